@@ -1,0 +1,1 @@
+//! Names, types, constants and control flow.

@@ -1,0 +1,6 @@
+//! Tokens in, our own syntax tree out.
+
+pub mod ast;
+mod body;
+
+pub use body::Body;

@@ -1,0 +1,91 @@
+//! What an analysis returns.
+
+use crate::Rule;
+use cuda_lint_preprocess::{FileId, Span};
+
+#[derive(Clone, Debug, Default)]
+pub struct Analysis {
+    /// Sorted by path, position and rule.
+    pub diagnostics: Vec<Diagnostic>,
+    pub skipped: Vec<Skipped>,
+    pub crashes: Vec<Crash>,
+    pub stats: Stats,
+}
+
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    pub rule: Rule,
+    /// One line that says what is wrong. It may quote the source.
+    pub message: String,
+    pub primary: Label,
+    /// The allocation, free or launch behind the finding, and the calls that lead to it, in the order they run.
+    pub related: Vec<Label>,
+    /// What happens at run time.
+    pub symptom: String,
+    /// How to mend it.
+    pub help: String,
+    pub fix: Option<Fix>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Label {
+    pub span: Span,
+    pub text: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Fix {
+    pub title: String,
+    pub applicability: Applicability,
+    /// Disjoint, and all on exact spans.
+    pub edits: Vec<Edit>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Applicability {
+    /// There is one right answer.
+    Safe,
+    /// It needs judgement.
+    Unsafe,
+}
+
+#[derive(Clone, Debug)]
+pub struct Edit {
+    pub span: Span,
+    /// A `\n` in it stands for the file's own line end.
+    pub replacement: String,
+}
+
+/// A file or function that was not analysed, or not to its end.
+#[derive(Clone, Debug)]
+pub struct Skipped {
+    pub file: FileId,
+    /// The function's name and place; none for a whole file.
+    pub function: Option<(String, Span)>,
+    pub reason: String,
+}
+
+/// A panic of ours while analysing a file.
+#[derive(Clone, Debug)]
+pub struct Crash {
+    pub file: FileId,
+    pub message: String,
+}
+
+/// Counts over the files that are reported on.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Stats {
+    pub files: usize,
+    /// Files with a kernel, a launch or a call of the CUDA API.
+    pub cuda_files: usize,
+    /// Functions analysed as entries.
+    pub functions: usize,
+    /// API calls and launches in live code. This and the next two need `Settings::coverage`.
+    pub live_calls: usize,
+    /// Those of them in functions that were parsed and lowered.
+    pub lowered_calls: usize,
+    /// API calls and launches in conditional branches that were left out, `#if 0` aside.
+    pub left_out_calls: usize,
+    /// Calls, loops and kernels that a budget cut short, and whose effects were forgotten.
+    pub cut_short: usize,
+}

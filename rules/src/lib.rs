@@ -1,0 +1,9 @@
+//! Events in, diagnostics out.
+
+mod catalog;
+mod diagnostic;
+mod settings;
+
+pub use catalog::{Family, Rule};
+pub use diagnostic::{Analysis, Applicability, Crash, Diagnostic, Edit, Fix, Label, Skipped, Stats};
+pub use settings::{Model, ModelKind, Settings};

@@ -1,0 +1,51 @@
+//! What a project can tell the analysis.
+
+use crate::Rule;
+use cuda_lint_preprocess::FileId;
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub rules: Vec<Rule>,
+    /// Kernels may use pageable memory, as on HMM and ATS systems.
+    pub pageable_access: bool,
+    /// Stream 0 is the per-thread stream in every file.
+    pub per_thread_stream: bool,
+    /// Files that are compiled with `--default-stream per-thread`.
+    pub per_thread_stream_files: Vec<FileId>,
+    pub models: Vec<Model>,
+    /// Count the API calls that were and were not seen, which parses more than the rules need.
+    pub coverage: bool,
+}
+
+/// A project's own function whose source is not in the tree. Arguments count from 0.
+#[derive(Clone, Debug)]
+pub struct Model {
+    /// Plain or qualified, as in `pool::acquire`.
+    pub name: String,
+    pub kind: ModelKind,
+}
+
+#[derive(Clone, Debug)]
+pub enum ModelKind {
+    /// `space` is `device`, `pinned`, `managed` or `host`. With no `out`, the pointer is returned.
+    Allocate {
+        space: String,
+        out: Option<usize>,
+        size: Option<usize>,
+    },
+    Free {
+        pointer: usize,
+    },
+    /// `direction` is `host-to-device`, `device-to-host`, `device-to-device` or `any`. With a stream it is asynchronous.
+    Copy {
+        destination: usize,
+        source: usize,
+        size: Option<usize>,
+        direction: String,
+        stream: Option<usize>,
+    },
+    /// With no stream it waits for the whole device.
+    Sync {
+        stream: Option<usize>,
+    },
+}
