@@ -1,8 +1,20 @@
 //! Text in, tokens with origins out.
 
+mod flags;
+mod problem;
+mod provider;
+mod sources;
 mod span;
+mod text;
+mod token;
 
+pub use flags::{Flags, ProjectFlags};
+pub use problem::{MAX_FILE_BYTES, Problem};
+pub use provider::{MemoryProvider, SourceProvider};
+pub use sources::{MacroNames, Sources};
 pub use span::{FileId, Span};
+pub use text::SourceText;
+pub use token::{Expansion, LeftOut, Token, TokenKind};
 
 /// An interned spelling. Equality and hashing are constant time; order is that of the text.
 pub type Symbol = ustr::Ustr;

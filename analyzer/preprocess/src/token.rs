@@ -1,0 +1,45 @@
+//! What preprocessing a file gives.
+
+use crate::{Span, Symbol};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TokenKind {
+    /// Keywords included.
+    Identifier,
+    Number,
+    Char,
+    String,
+    /// The longest match, so `<<<` is `<<` and `<`. Also any stray character.
+    Punct,
+    /// Stands for a conditional branch that was left out on a guess. Its text is the branch's distinct
+    /// identifiers, joined by blanks.
+    LeftOut,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Token {
+    pub text: Symbol,
+    pub span: Span,
+    pub kind: TokenKind,
+}
+
+/// A conditional branch of the file that is not live.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LeftOut {
+    pub span: Span,
+    /// In order, with repeats.
+    pub identifiers: Vec<Symbol>,
+    /// How many `<<<` it holds.
+    pub launches: usize,
+    /// No configuration makes it live, as with `#if 0`.
+    pub deliberate: bool,
+}
+
+/// A file's own tokens, with macros expanded and directives gone.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Expansion {
+    pub tokens: Vec<Token>,
+    pub left_out: Vec<LeftOut>,
+    /// The other view may give other tokens.
+    pub depends_on_view: bool,
+}
