@@ -2,5 +2,9 @@
 
 pub mod ast;
 mod body;
+mod error;
+mod outline;
 
 pub use body::Body;
+pub use error::ParseError;
+pub use outline::{Outline, Unparsed, outline};
