@@ -1,0 +1,146 @@
+//! The main command: lint, perhaps fix, and report.
+
+use crate::args::{CheckArgs, Options};
+use crate::baseline::Baseline;
+use crate::disk::{self, Overlay};
+use crate::finding::NoticeKind;
+use crate::fix::{self, Changes};
+use crate::lint::{self, Outcome};
+use crate::project::Workspace;
+use crate::report::{self, summary};
+use crate::{Status, output, paths};
+use anyhow::{Context, Result, ensure};
+use clap::ColorChoice;
+use cuda_lint_preprocess::MAX_FILE_BYTES;
+use indicatif::{ProgressBar, ProgressStyle};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+/// A shorter run shows no progress bar.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+pub fn run(args: &CheckArgs) -> Result<Status> {
+    lint::thread_pool(args.jobs)?.install(|| check(args))
+}
+
+fn check(args: &CheckArgs) -> Result<Status> {
+    let started = Instant::now();
+    let stdin = read_stdin(args)?;
+    let given = match &stdin {
+        Some((path, _)) => vec![path.clone()],
+        None if args.paths.is_empty() => vec![".".into()],
+        None => args.paths.clone(),
+    };
+    let overlay = Overlay::from_iter(stdin.clone());
+    let no_baseline = args.options.no_baseline || args.write_baseline.is_some();
+    let workspace = Workspace::open(&given, &overlay, &Options { no_baseline, ..args.options.clone() })?;
+    if let Some(file) = &args.output {
+        let is_source = paths::resolve(file).is_ok_and(|file| workspace.is_target(&file));
+        ensure!(!is_source, "refusing to write the report over {}, which is being linted", file.display());
+    }
+    let old_baseline = args.write_baseline.as_deref().map(Baseline::read_for_update).transpose()?;
+    let discovery = started.elapsed();
+
+    let pass = |overlay: &Overlay| lint_with_progress(&workspace, overlay, args.stats, started);
+    let is_fixing = args.fix || args.unsafe_fixes || args.diff;
+    let (changes, mut outcome) =
+        if is_fixing { fix::converge(overlay, args.unsafe_fixes, pass)? } else { (Changes::default(), pass(&overlay)) };
+    let analysis = started.elapsed() - discovery;
+
+    let mut is_clean = outcome.findings.is_empty();
+    let last_word = if let Some((path, mut baseline)) = args.write_baseline.as_deref().zip(old_baseline) {
+        is_clean = true;
+        record(&mut baseline, path, &outcome, &workspace)?
+    } else if args.diff {
+        is_clean &= changes.fixes == 0;
+        match &args.output {
+            Some(file) => disk::write(file, &changes.patch())?,
+            None => output::print(changes.shown().as_bytes())?,
+        }
+        summary::summary(&outcome, &changes, "Would fix")
+    } else if let Some((path, source)) = stdin.filter(|_| is_fixing) {
+        // Standard output carries the fixed source, so the findings go elsewhere.
+        output::print(changes.files.get(&path).map_or(&source, |change| &change.after))?;
+        let report = report::render(args.format, &outcome, &workspace.base, false)?;
+        match &args.output {
+            Some(file) => disk::write(file, report.as_bytes())?,
+            None => report.lines().for_each(output::say),
+        }
+        summary::summary(&outcome, &changes, "Fixed")
+    } else {
+        let failures = changes.write();
+        let verb = if failures.is_empty() { "Fixed" } else { "Tried to fix" };
+        outcome.notices.extend(failures);
+        deliver(args, &outcome, &workspace)?;
+        summary::summary(&outcome, &changes, verb)
+    };
+
+    summary::say_notices(&outcome, args.stats);
+    output::say(&last_word);
+    if args.stats {
+        output::say(&summary::stats(&outcome, &workspace, discovery, analysis));
+    }
+    Ok(status(&outcome, is_clean || args.exit_zero))
+}
+
+fn status(outcome: &Outcome, passes: bool) -> Status {
+    match (outcome.count(NoticeKind::Error), passes) {
+        (0, true) => Status::Clean,
+        (0, false) => Status::Findings,
+        _ => Status::Error,
+    }
+}
+
+/// The name and contents of standard input, if it is to be linted.
+fn read_stdin(args: &CheckArgs) -> Result<Option<(PathBuf, Vec<u8>)>> {
+    let is_dash = |path: &PathBuf| path.as_os_str() == "-";
+    if args.stdin_filename.is_none() && !args.paths.iter().any(is_dash) {
+        return Ok(None);
+    }
+    ensure!(args.paths.iter().all(is_dash), "standard input cannot be linted together with other paths");
+    let name = args.stdin_filename.as_deref().unwrap_or(Path::new("stdin.cu"));
+    let path = paths::resolve(name).with_context(|| format!("invalid --stdin-filename {}", name.display()))?;
+    let mut bytes = Vec::new();
+    io::stdin().take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes).context("cannot read standard input")?;
+    ensure!(
+        bytes.len() <= MAX_FILE_BYTES,
+        "standard input exceeds the file size limit of {} MiB",
+        MAX_FILE_BYTES >> 20
+    );
+    Ok(Some((path, bytes)))
+}
+
+/// The bar draws on standard error, and only if that is a terminal.
+fn lint_with_progress(workspace: &Workspace, overlay: &Overlay, coverage: bool, started: Instant) -> Outcome {
+    let style = ProgressStyle::with_template("Analysing [{bar:40}] {pos}/{len}").expect("the template is valid");
+    let bar = ProgressBar::no_length().with_style(style.progress_chars("=> "));
+    let outcome = lint::lint(workspace, overlay, coverage, &|done, total| {
+        if started.elapsed() > PATIENCE {
+            bar.update(|state| {
+                state.set_len(total as u64);
+                state.set_pos(done as u64);
+            });
+        }
+    });
+    bar.finish_and_clear();
+    outcome
+}
+
+fn deliver(args: &CheckArgs, outcome: &Outcome, workspace: &Workspace) -> Result<()> {
+    let render = |color| report::render(args.format, outcome, &workspace.base, color);
+    match &args.output {
+        Some(file) => disk::write(file, render(args.color == ColorChoice::Always)?.as_bytes()),
+        None => output::print(render(output::stdout_has_color())?.as_bytes()),
+    }
+}
+
+/// An incomplete run would drop known findings, so it leaves the baseline alone.
+fn record(baseline: &mut Baseline, path: &Path, outcome: &Outcome, workspace: &Workspace) -> Result<String> {
+    if outcome.count(NoticeKind::Error) > 0 {
+        return Ok("The baseline was not written.".into());
+    }
+    baseline.update(&outcome.findings, workspace);
+    baseline.write(path)?;
+    Ok(summary::recorded(outcome, path))
+}

@@ -1,0 +1,91 @@
+//! One pass of the analysis over a workspace.
+
+mod resolve;
+mod triage;
+
+use crate::disk::{Overlay, Provider};
+use crate::finding::{Finding, Notice, NoticeKind};
+use crate::project::{Project, Workspace};
+use anyhow::{Context, Result};
+use cuda_lint_preprocess::Sources;
+use cuda_lint_rules::{Settings, Stats};
+use std::panic::{self, AssertUnwindSafe};
+
+/// The analysis recurses as deep as the code nests. Untouched stack costs only address space.
+const STACK_BYTES: usize = 256 << 20;
+
+/// Is told how many files are done, and how many there are.
+pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
+
+#[derive(Debug, Default)]
+pub struct Outcome {
+    /// Sorted by path, position and rule.
+    pub findings: Vec<Finding>,
+    pub notices: Vec<Notice>,
+    /// One for each project.
+    pub stats: Vec<Stats>,
+    pub suppressed: usize,
+    pub baselined: usize,
+}
+
+impl Outcome {
+    pub fn count(&self, kind: NoticeKind) -> usize {
+        self.notices.iter().filter(|notice| notice.kind == kind).count()
+    }
+
+    pub fn total(&self, stat: impl Fn(&Stats) -> usize) -> usize {
+        self.stats.iter().map(stat).sum()
+    }
+}
+
+pub fn thread_pool(jobs: Option<u16>) -> Result<rayon::ThreadPool> {
+    let builder = rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(0, usize::from)).stack_size(STACK_BYTES);
+    builder.build().context("cannot start the threads; try fewer with -j")
+}
+
+/// Runs on the current thread pool.
+pub fn lint(workspace: &Workspace, overlay: &Overlay, coverage: bool, progress: Progress) -> Outcome {
+    let mut outcome = Outcome { notices: workspace.notices.clone(), ..Outcome::default() };
+    for project in workspace.projects.iter().filter(|project| !project.targets.is_empty()) {
+        if let Err(message) = catch_panic(|| lint_project(project, overlay, coverage, progress, &mut outcome)) {
+            outcome.notices.push(Notice::new(NoticeKind::Error, None, message));
+        }
+    }
+    if outcome.total(|stats| stats.cuda_files) == 0 && outcome.count(NoticeKind::Error) == 0 {
+        let message = match (outcome.total(|stats| stats.files), workspace.excluded) {
+            (0, 0) => "no CUDA code found: there are no C, C++ or CUDA files",
+            (0, _) => "no CUDA code found: every file is excluded",
+            _ => "no CUDA code found",
+        };
+        outcome.notices.push(Notice::new(NoticeKind::Warning, None, message));
+    }
+    outcome.findings.sort_by(|a, b| order(a).cmp(&order(b)));
+    outcome.notices.sort();
+    outcome.notices.dedup();
+    outcome
+}
+
+fn order(finding: &Finding) -> impl Ord {
+    (finding.place().path(), finding.place().start, finding.check.name(), &finding.message)
+}
+
+fn lint_project(project: &Project, overlay: &Overlay, coverage: bool, progress: Progress, outcome: &mut Outcome) {
+    let files = project.files.iter().cloned().collect();
+    let sources = Sources::new(Box::new(Provider(overlay.clone())), files, project.flags());
+    let targets = Vec::from_iter(project.targets.iter().filter_map(|target| sources.id(target)));
+    let settings = Settings { coverage, ..project.settings(&sources) };
+    let analysis = cuda_lint_rules::analyze(&sources, &targets, &settings, progress);
+    triage::triage(project, &sources, &targets, analysis, outcome);
+}
+
+/// Turns a panic into the words that report it.
+pub fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
+        let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        our_bug(message.unwrap_or("a panic"))
+    })
+}
+
+fn our_bug(message: &str) -> String {
+    format!("internal error: {message}. This is a bug in cuda-lint, not in your code; please report it")
+}

@@ -1,0 +1,155 @@
+//! A project: its files, and what its config, its build and the flags say together.
+
+mod root;
+mod walk;
+mod workspace;
+
+pub use workspace::Workspace;
+
+use crate::args::Options;
+use crate::baseline::Baseline;
+use crate::compile_commands::{self, Compilation, macro_name};
+use crate::config::{self, Config, DefaultStream, Pattern, Patterns, Selector};
+use crate::finding::{Notice, NoticeKind};
+use crate::paths;
+use anyhow::{Context, Result};
+use cuda_lint_preprocess::{Flags, ProjectFlags, Sources};
+use cuda_lint_rules::{Rule, Settings};
+use root::Root;
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+pub struct Project {
+    /// Every file that may be read for context.
+    pub files: BTreeSet<PathBuf>,
+    /// Those of them that are reported on.
+    pub targets: BTreeSet<PathBuf>,
+    pub baseline: Baseline,
+    /// The folder that the baseline's paths are relative to.
+    pub baseline_base: PathBuf,
+    pub report_unused_suppressions: bool,
+    settings: Settings,
+    flags: Flags,
+    default_stream: Option<DefaultStream>,
+    compilations: HashMap<PathBuf, Compilation>,
+    per_path_ignores: Vec<(Patterns, Vec<Selector>)>,
+}
+
+impl Project {
+    fn open(
+        root: &Root,
+        files: BTreeSet<PathBuf>,
+        targets: BTreeSet<PathBuf>,
+        options: &Options,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Self> {
+        let config = read_config(root, options)?;
+        let chosen = |flag: &Option<PathBuf>, key: &Option<PathBuf>| {
+            let from_flag = flag.as_ref().map(|path| paths::working_folder().join(path));
+            from_flag.or_else(|| key.as_ref().map(|path| root.folder.join(path)))
+        };
+        let baseline = match chosen(&options.baseline, &config.baseline) {
+            Some(path) if !options.no_baseline => Baseline::read(&path)?,
+            _ => Baseline::default(),
+        };
+        let compilations = match chosen(&options.compile_commands, &config.compile_commands) {
+            Some(path) => compile_commands::read(&path)?,
+            None => unasked_compilations(root, notices),
+        };
+        // An unmarked root changes with the paths that are given, and the working folder does not.
+        let is_adrift = !root.is_marked && root.folder.starts_with(paths::working_folder());
+        let per_path_ignores = config
+            .per_path_ignores
+            .iter()
+            .map(|(pattern, selectors)| Ok((Patterns::new(&root.folder, [pattern])?, selectors.clone())));
+        Ok(Self {
+            files,
+            targets,
+            baseline,
+            baseline_base: if is_adrift { paths::working_folder() } else { root.base() }.into(),
+            report_unused_suppressions: options.report_unused_suppressions || config.report_unused_suppressions,
+            flags: merged_flags(root, &config, options),
+            default_stream: options.default_stream.or(config.default_stream),
+            compilations,
+            per_path_ignores: per_path_ignores.collect::<Result<_>>()?,
+            settings: Settings {
+                rules: selected_rules(&config, options),
+                pageable_access: options.pageable_access || config.pageable_access,
+                models: config.models.into_list(),
+                ..Settings::default()
+            },
+        })
+    }
+
+    /// The patterns of files that are never reported on. An outer project can exclude a nested one.
+    fn exclusions(root: &Root, options: &Options) -> Result<Vec<Patterns>> {
+        let flags = options.exclude.iter().cloned().map(Pattern::try_from);
+        let mut patterns = read_config(root, options)?.exclude;
+        patterns.extend(flags.collect::<Result<Vec<_>, _>>().context("invalid --exclude")?);
+        let mut exclusions = vec![Patterns::new(&root.folder, &patterns)?];
+        if options.config.is_none() && !options.no_config {
+            for outer in root.outer_configured_folders() {
+                exclusions.push(Patterns::new(outer, &Config::of_root(outer)?.exclude)?);
+            }
+        }
+        Ok(exclusions)
+    }
+
+    pub fn flags(&self) -> ProjectFlags {
+        let per_file = self.compilations.iter().map(|(file, compilation)| (file.clone(), compilation.flags.clone()));
+        ProjectFlags { all: self.flags.clone(), per_file: per_file.collect() }
+    }
+
+    pub fn settings(&self, sources: &Sources) -> Settings {
+        let as_built = self.compilations.iter().filter(|_| self.default_stream.is_none());
+        let per_thread = as_built.filter(|(_, compilation)| compilation.per_thread_stream);
+        let mut per_thread_stream_files = Vec::from_iter(per_thread.filter_map(|(file, _)| sources.id(file)));
+        per_thread_stream_files.sort();
+        let per_thread_stream = self.default_stream == Some(DefaultStream::PerThread);
+        Settings { per_thread_stream, per_thread_stream_files, ..self.settings.clone() }
+    }
+
+    pub fn reports(&self, rule: Rule, file: &Path) -> bool {
+        let ignores = |(patterns, selectors): &(Patterns, Vec<Selector>)| {
+            selectors.iter().any(|selector| selector.matches(rule)) && patterns.matches(file)
+        };
+        self.settings.rules.contains(&rule) && !self.per_path_ignores.iter().any(ignores)
+    }
+}
+
+fn read_config(root: &Root, options: &Options) -> Result<Config> {
+    match &options.config {
+        Some(path) => Config::read(path),
+        None if options.no_config => Ok(Config::default()),
+        None => Config::of_root(&root.folder),
+    }
+}
+
+/// A broken database that nobody asked for must not stop the run.
+fn unasked_compilations(root: &Root, notices: &mut Vec<Notice>) -> HashMap<PathBuf, Compilation> {
+    let Some(path) = compile_commands::find(&root.folder) else { return HashMap::new() };
+    compile_commands::read(&path).unwrap_or_else(|error| {
+        notices.push(Notice::new(NoticeKind::Warning, None, format!("{error:#}; going on without it")));
+        HashMap::new()
+    })
+}
+
+fn selected_rules(config: &Config, options: &Options) -> Vec<Rule> {
+    let default = Vec::from_iter(Rule::ALL.iter().copied().filter(|rule| rule.is_default()));
+    let configured = config::refine(&default, config.select.as_deref(), &config.extend_select, &config.ignore);
+    config::refine(&configured, options.select.as_deref(), &options.extend_select, &options.ignore)
+}
+
+/// The flags' includes come first, and their word on a macro is the last.
+fn merged_flags(root: &Root, config: &Config, options: &Options) -> Flags {
+    let includes = options.includes.iter().cloned().chain(config.includes.iter().map(|path| root.folder.join(path)));
+    let by_flags = Vec::from_iter(options.defines.iter().chain(&options.undefines).map(|define| macro_name(define)));
+    let merge = |configured: &[String], given: &[String]| {
+        configured.iter().filter(|define| !by_flags.contains(&macro_name(define))).chain(given).cloned().collect()
+    };
+    Flags {
+        includes: includes.filter_map(|path| paths::resolve(&path).ok()).collect(),
+        defines: merge(&config.defines, &options.defines),
+        undefines: merge(&config.undefines, &options.undefines),
+    }
+}

@@ -1,0 +1,55 @@
+//! Where a project starts.
+
+use crate::config;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Root {
+    pub folder: PathBuf,
+    /// It holds `cuda-lint.toml` or `.git`. Otherwise it is only the folder that was given.
+    pub is_marked: bool,
+}
+
+impl Root {
+    /// The root for a folder that was given, or for the folder of a file that was.
+    pub fn find(folder: &Path) -> Self {
+        match folder.ancestors().find(|folder| has_config(folder) || has_git(folder)) {
+            Some(marked) => Self { folder: marked.into(), is_marked: true },
+            None => Self { folder: folder.into(), is_marked: false },
+        }
+    }
+
+    /// The root for a folder found below this root. A nested config starts a project of its own, as it would for a
+    /// hook that names its files. A submodule, whose files no hook names, stays with the project around it.
+    pub fn below(&self, folder: &Path) -> Self {
+        let mut between = folder.ancestors().take_while(|folder| *folder != self.folder);
+        match between.find(|folder| has_config(folder) || (!self.is_marked && has_git(folder))) {
+            Some(nested) => Self { folder: nested.into(), is_marked: true },
+            None => self.clone(),
+        }
+    }
+
+    pub fn git_root(&self) -> Option<&Path> {
+        self.folder.ancestors().find(|folder| has_git(folder))
+    }
+
+    /// The folder that paths in reports are relative to.
+    pub fn base(&self) -> &Path {
+        self.git_root().unwrap_or(&self.folder)
+    }
+
+    /// The folders above this one that have a config, within its repository.
+    pub fn outer_configured_folders(&self) -> impl Iterator<Item = &Path> {
+        let base = self.base();
+        self.folder.ancestors().skip(1).take_while(move |folder| folder.starts_with(base)).filter(|f| has_config(f))
+    }
+}
+
+fn has_config(folder: &Path) -> bool {
+    folder.join(config::FILE_NAME).symlink_metadata().is_ok()
+}
+
+/// In a worktree or a submodule, `.git` is a file.
+fn has_git(folder: &Path) -> bool {
+    folder.join(".git").exists()
+}

@@ -1,0 +1,93 @@
+//! Sorts the given paths into projects.
+
+use super::Project;
+use super::root::Root;
+use super::walk;
+use crate::args::Options;
+use crate::disk::Overlay;
+use crate::finding::Notice;
+use crate::paths;
+use anyhow::{Context, Result, ensure};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+/// All that one run reports on.
+pub struct Workspace {
+    pub projects: Vec<Project>,
+    /// The folder that paths in SARIF and in annotations are relative to.
+    pub base: PathBuf,
+    /// How many files the paths name that `exclude` takes away.
+    pub excluded: usize,
+    pub notices: Vec<Notice>,
+}
+
+impl Workspace {
+    pub fn open(given: &[PathBuf], overlay: &Overlay, options: &Options) -> Result<Self> {
+        // In this order a folder comes before what it holds, whatever order they were given in.
+        let given = given.iter().map(|path| resolve(path, overlay)).collect::<Result<BTreeSet<_>>>()?;
+        let mut roots: BTreeMap<PathBuf, Root> = BTreeMap::new();
+        let mut listed = HashMap::new();
+        let mut bases = Vec::new();
+        let mut notices = Vec::new();
+        for path in &given {
+            let is_folder = path.is_dir() && !overlay.contains_key(path);
+            let root = Root::find(if is_folder { path } else { folder_of(path) });
+            bases.push(root.base().to_owned());
+            if !is_folder {
+                roots.entry(path.clone()).or_insert(root);
+                continue;
+            }
+            let listing = walk::list(path, &root);
+            let mut root_of_folder = HashMap::new();
+            for file in &listing.files {
+                let root = root_of_folder.entry(folder_of(file)).or_insert_with_key(|folder| root.below(folder));
+                roots.entry(file.clone()).or_insert_with(|| root.clone());
+            }
+            notices.extend(listing.notices);
+            // The root's config is checked even if there is nothing to lint.
+            listed.insert(path.as_path(), (root, listing.files));
+        }
+
+        let mut targets: BTreeMap<Root, BTreeSet<PathBuf>> = BTreeMap::new();
+        targets.extend(listed.values().map(|(root, _)| (root.clone(), BTreeSet::new())));
+        for (file, root) in roots {
+            targets.entry(root).or_default().insert(file);
+        }
+        let mut projects = Vec::new();
+        let mut excluded = 0;
+        for (root, mut targets) in targets {
+            let exclusions = Project::exclusions(&root, options)?;
+            let mut files = targets.clone();
+            targets.retain(|target| !exclusions.iter().any(|patterns| patterns.matches(target)));
+            excluded += files.len() - targets.len();
+            if let Some((_, listing)) = listed.remove(root.folder.as_path()) {
+                files.extend(listing);
+            } else if !targets.is_empty() {
+                let context = walk::context(&root, &targets);
+                files.extend(context.files);
+                notices.extend(context.notices);
+            }
+            projects.push(Project::open(&root, files, targets, options, &mut notices)?);
+        }
+        let base = paths::common_ancestor(bases.iter().map(PathBuf::as_path)).to_owned();
+        Ok(Self { projects, base, excluded, notices })
+    }
+
+    pub fn is_target(&self, file: &Path) -> bool {
+        self.projects.iter().any(|project| project.targets.contains(file))
+    }
+}
+
+fn resolve(path: &Path, overlay: &Overlay) -> Result<PathBuf> {
+    if overlay.contains_key(path) {
+        return Ok(path.into());
+    }
+    let unreadable = || format!("cannot read {}", path.display());
+    let metadata = path.metadata().with_context(unreadable)?;
+    ensure!(metadata.is_file() || metadata.is_dir(), "{} is neither a regular file nor a folder", path.display());
+    dunce::canonicalize(path).with_context(unreadable)
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().unwrap_or(file)
+}

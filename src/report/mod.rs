@@ -1,0 +1,66 @@
+//! The formats that findings are printed in.
+
+mod full;
+mod github;
+mod gitlab;
+mod json;
+mod sarif;
+pub mod summary;
+
+use crate::args::Format;
+use crate::escape::{is_unprintable, printable};
+use crate::finding::Finding;
+use crate::lint::Outcome;
+use crate::{fingerprint, paths};
+use anyhow::Result;
+use clap::builder::styling::{AnsiColor, Style};
+use std::collections::HashMap;
+use std::path::Path;
+
+/// `base` is the folder that the formats for code review give paths from.
+pub fn render(format: Format, outcome: &Outcome, base: &Path, color: bool) -> Result<String> {
+    let findings = &outcome.findings;
+    match format {
+        Format::Full => full::render(findings, color),
+        Format::Concise => Ok(findings.iter().map(|finding| concise(finding, color)).collect()),
+        Format::Json => json_text(&json::render(findings, base)),
+        Format::Sarif => json_text(&sarif::render(outcome, base)),
+        Format::Github => Ok(github::render(findings, base)),
+        Format::Gitlab => json_text(&gitlab::render(findings, base)),
+    }
+}
+
+/// The shape of a compiler's errors, which editors and CI systems already match.
+fn concise(finding: &Finding, color: bool) -> String {
+    let hue = if finding.check.is_error() { AnsiColor::Red } else { AnsiColor::Yellow };
+    let style = if color { Style::new().fg_color(Some(hue.into())).bold() } else { Style::new() };
+    let (place, check) = (finding.place().shown(), finding.check);
+    let (place, message) = (printable(&place), printable(&finding.message));
+    format!("{place}: {style}{}:{style:#} {message} [{}]\n", check.level(), check.name())
+}
+
+/// JSON is read in terminals too, so it spells out the unprintable characters that it could carry as they are.
+fn json_text(value: &serde_json::Value) -> Result<String> {
+    let mut text = String::new();
+    for c in serde_json::to_string_pretty(value)?.chars().chain(['\n']) {
+        if c != '\n' && is_unprintable(c) {
+            text += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            text.push(c);
+        }
+    }
+    Ok(text)
+}
+
+/// A fingerprint for each finding that no other in the report shares. Equal findings are numbered from the top.
+fn unique_fingerprints(findings: &[Finding], base: &Path) -> Vec<String> {
+    let mut seen = HashMap::new();
+    let unique = |finding: &Finding| {
+        let path = paths::relative(finding.place().path(), base);
+        let identity = fingerprint::hash(&[&path, finding.check.name(), &finding.fingerprint.code].join("\n"));
+        let count = seen.entry(identity.clone()).or_insert(0);
+        *count += 1;
+        format!("{identity}:{count}")
+    };
+    findings.iter().map(unique).collect()
+}
