@@ -1,0 +1,27 @@
+//! Confirms the fixtures of cuda-lint on a GPU. The analyzer is only ever run as a program.
+//!
+//! Besides the command, this exports what the fixture tests share with it: the format and the tie to the linter.
+
+mod cli;
+mod compiler;
+mod docs;
+mod evidence;
+mod fixture;
+mod linter;
+mod machine;
+mod process;
+mod rules;
+mod run;
+mod sanitizer;
+mod sources;
+mod status;
+mod suite;
+mod symptom;
+mod verify;
+
+pub use cli::main;
+pub use fixture::{Finding, Fixture, Variant};
+pub use linter::Linter;
+pub use rules::Rule;
+pub use sources::Sources;
+pub use suite::Suite;

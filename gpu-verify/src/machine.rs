@@ -1,0 +1,100 @@
+//! The GPU at hand, and running programs on it.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use nix::sys::resource::{Resource, setrlimit};
+use serde::{Deserialize, Serialize};
+
+use crate::compiler::Compiler;
+use crate::process::{self, Output};
+use crate::sanitizer::{Report, Tool};
+
+const PROBE: &str = include_str!("../cuda/probe.c");
+/// A cold driver can be slow to start.
+const PROBE_TIMEOUT: Duration = Duration::from_secs(120);
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Environment {
+    pub gpu: String,
+    pub arch: String,
+    pub driver: String,
+    pub toolkit: String,
+    /// How kernels reach pageable memory: `none`, `hmm` or `ats`.
+    pub addressing: String,
+}
+
+impl Environment {
+    pub fn has_pageable_access(&self) -> bool {
+        self.addressing != "none"
+    }
+}
+
+impl std::fmt::Display for Environment {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Self { gpu, driver, toolkit, addressing, .. } = self;
+        let addressing = if self.has_pageable_access() { addressing.to_uppercase() } else { "no HMM or ATS".into() };
+        write!(f, "{gpu}, driver {driver}, nvcc {toolkit}, {addressing}")
+    }
+}
+
+pub struct Machine {
+    pub environment: Environment,
+    sanitizer: PathBuf,
+    timeout: Duration,
+}
+
+impl Machine {
+    pub fn probe(compiler: &Compiler, sanitizer: Option<&Path>, timeout: Duration) -> Result<Self> {
+        // Many fixtures crash on purpose, and a CUDA process's core dump is huge.
+        setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
+        let probe = compiler.own_source("probe.c", PROBE, &[]).context("nvcc does not work")?;
+        let output = process::run(&mut Command::new(&probe), PROBE_TIMEOUT).context("no usable GPU")?;
+        let [gpu, arch, driver_api, addressing] = output.stdout.lines().collect::<Vec<_>>()[..] else {
+            bail!("no usable GPU: {}", output.complaint());
+        };
+        let environment = Environment {
+            gpu: gpu.to_owned(),
+            arch: arch.to_owned(),
+            driver: driver_release().unwrap_or_else(|| format!("for {driver_api}")),
+            toolkit: compiler.version.clone(),
+            addressing: addressing.to_owned(),
+        };
+        let sanitizer = find_sanitizer(sanitizer, &compiler.nvcc)?;
+        let machine = Self { environment, sanitizer, timeout: PROBE_TIMEOUT };
+        let output = machine.run(&probe, Some(Tool::Memcheck))?;
+        let works = output.status.success() && Report::of(Tool::Memcheck, &output) == Report::Clean;
+        ensure!(works, "compute-sanitizer does not work here: {}", output.complaint());
+        Ok(Self { timeout, ..machine })
+    }
+
+    pub fn run(&self, program: &Path, tool: Option<Tool>) -> Result<Output> {
+        let mut command = Command::new(if tool.is_some() { &self.sanitizer } else { program });
+        if let Some(tool) = tool {
+            command.args(tool.arguments()).arg(program);
+        }
+        let folder = tempfile::tempdir()?;
+        // Both a blocking launch and the lazy loading of a kernel wait for the GPU, which hides races.
+        command.current_dir(&folder).env("CUDA_MODULE_LOADING", "EAGER").env_remove("CUDA_LAUNCH_BLOCKING");
+        process::run(&mut command, self.timeout)
+    }
+}
+
+fn find_sanitizer(named: Option<&Path>, nvcc: &Path) -> Result<PathBuf> {
+    const NAME: &str = "compute-sanitizer";
+    let found = match named {
+        Some(path) => which::which(path),
+        None => which::which(nvcc.with_file_name(NAME)).or_else(|_| which::which(NAME)),
+    };
+    let missing = |_| anyhow!("no {NAME}: put it beside nvcc or on PATH, or name it with --sanitizer");
+    Ok(std::path::absolute(found.map_err(missing)?)?)
+}
+
+fn driver_release() -> Option<String> {
+    let mut command = Command::new("nvidia-smi");
+    command.args(["--query-gpu=driver_version", "--format=csv,noheader"]);
+    let output = process::run(&mut command, PROBE_TIMEOUT).ok().filter(|output| output.status.success())?;
+    output.lines().next().map(str::to_owned)
+}
