@@ -1,17 +1,28 @@
 //! Text in, tokens with origins out.
 
+mod condition;
+mod decode;
+mod environment;
 mod flags;
+mod intern;
+mod lexer;
+mod macros;
+mod names;
+mod outline;
 mod problem;
+mod project;
 mod provider;
 mod sources;
 mod span;
 mod text;
 mod token;
+mod walk;
 
 pub use flags::{Flags, ProjectFlags};
+pub use outline::MacroNames;
 pub use problem::{MAX_FILE_BYTES, Problem};
 pub use provider::{MemoryProvider, SourceProvider};
-pub use sources::{MacroNames, Sources};
+pub use sources::Sources;
 pub use span::{FileId, Span};
 pub use text::SourceText;
 pub use token::{Expansion, LeftOut, Token, TokenKind};

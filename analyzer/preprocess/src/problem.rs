@@ -6,7 +6,8 @@ use std::fmt;
 pub const MAX_FILE_BYTES: usize = 16 << 20;
 pub(crate) const MAX_INCLUDE_DEPTH: usize = 200;
 pub(crate) const MAX_NESTING: usize = 256;
-pub(crate) const MAX_EXPANSION_TOKENS: usize = 20_000_000;
+pub(crate) const MAX_EXPANSION_TOKENS: usize = 5_000_000;
+pub(crate) const MAX_DIRECTIVES: usize = 2_000_000;
 
 /// Why a file could not be read or preprocessed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,6 +19,7 @@ pub enum Problem {
     IncludesTooDeep,
     NestedTooDeep,
     ExpansionTooLarge,
+    TooManyDirectives,
 }
 
 impl fmt::Display for Problem {
@@ -27,7 +29,10 @@ impl fmt::Display for Problem {
             Problem::Binary => write!(f, "holds binary data, not source text"),
             Problem::TooLarge => write!(f, "exceeds the file size limit of {} MiB", MAX_FILE_BYTES >> 20),
             Problem::IncludesTooDeep => write!(f, "exceeds the include depth limit of {MAX_INCLUDE_DEPTH}"),
-            Problem::NestedTooDeep => write!(f, "exceeds the macro nesting limit of {MAX_NESTING}"),
+            Problem::NestedTooDeep => write!(f, "exceeds the nesting limit of {MAX_NESTING} in a macro or #if"),
+            Problem::TooManyDirectives => {
+                write!(f, "exceeds the limit of {} million directives, with its includes", MAX_DIRECTIVES / 1_000_000)
+            }
             Problem::ExpansionTooLarge => {
                 write!(f, "exceeds the macro expansion limit of {} million tokens", MAX_EXPANSION_TOKENS / 1_000_000)
             }

@@ -1,0 +1,237 @@
+//! Runs the directives of a file and its includes in order, and expands the text of one target file.
+
+mod conditionals;
+mod scopes;
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+
+use crate::environment::{Language, include_toolkit_header, initial_macros};
+use crate::lexer::Lexer;
+use crate::macros::{Expander, Input, Item, Macros};
+use crate::outline::{Kind, Outline};
+use crate::problem::{MAX_DIRECTIVES, MAX_INCLUDE_DEPTH};
+use crate::project::Header;
+use crate::{Expansion, FileId, Problem, Sources, Symbol, Token, View};
+use conditionals::Surroundings;
+use scopes::Scopes;
+
+/// Spliced text counts against the expansion limit as one token for this many bytes.
+const SPLICED_BYTES_PER_TOKEN: usize = 4;
+
+pub(crate) struct Walk<'a> {
+    sources: &'a Sources,
+    target: FileId,
+    macros: Macros<'a>,
+    surroundings: Surroundings<'a>,
+    /// The open files, the innermost last.
+    frames: Vec<Frame<'a>>,
+    visits: FxHashMap<FileId, Visit>,
+    /// The files included since the target was reached.
+    included: Vec<FileId>,
+    directives_run: usize,
+    /// The stretch of ordinary text being read, and its file.
+    text: (Lexer<'a>, FileId),
+    /// `LeftOut` tokens that come before that text.
+    markers: VecDeque<Item>,
+    scopes: Scopes,
+    expansion: Expansion,
+}
+
+#[derive(Clone, Copy)]
+struct Frame<'a> {
+    file: FileId,
+    outline: &'a Outline,
+    /// The index of the next directive.
+    next: usize,
+    /// Its ordinary text is part of the result.
+    emits: bool,
+}
+
+#[derive(Default)]
+struct Visit {
+    entered: bool,
+    once: bool,
+    listed: bool,
+    marked_by_view: bool,
+}
+
+impl<'a> Walk<'a> {
+    /// Starts at the first line of `root`, which is `target` or includes it.
+    pub fn new(sources: &'a Sources, root: FileId, target: FileId, view: View) -> Self {
+        let options = sources.options_for(root);
+        let mut walk = Self {
+            sources,
+            target,
+            macros: initial_macros(sources, Language::of(sources, target), view, options),
+            surroundings: Surroundings::new(sources, root, options.include_path),
+            frames: vec![Frame { file: root, outline: sources.outline(root), next: 0, emits: false }],
+            visits: FxHashMap::default(),
+            included: Vec::new(),
+            directives_run: 0,
+            text: (Lexer::new(""), root),
+            markers: VecDeque::new(),
+            scopes: Scopes::default(),
+            expansion: Expansion::default(),
+        };
+        walk.visits.insert(root, Visit { entered: true, listed: true, ..Visit::default() });
+        walk
+    }
+
+    /// Runs up to the target's first line, and makes the target's end that of the walk. False if it is never included.
+    pub fn reach_target(&mut self) -> Result<bool, Problem> {
+        while self.frames.last().is_some_and(|frame| frame.file != self.target) {
+            self.step()?;
+        }
+        self.frames.drain(..self.frames.len().saturating_sub(1));
+        self.included.clear();
+        self.visits.iter_mut().for_each(|(&file, visit)| visit.listed = file == self.target);
+        Ok(!self.frames.is_empty())
+    }
+
+    pub fn run_directives(&mut self) -> Result<(), Problem> {
+        while !self.frames.is_empty() {
+            self.step()?;
+        }
+        Ok(())
+    }
+
+    /// The files included, and the names that conditions asked about in vain.
+    pub fn into_trace(self) -> (Vec<FileId>, Vec<Symbol>) {
+        (self.included, self.surroundings.asked)
+    }
+
+    pub fn definer(&self, name: Symbol) -> Option<FileId> {
+        self.macros.peek(name).definition.map(|definition| definition.file)
+    }
+
+    /// Expands the target, which must have been reached.
+    pub fn expand(mut self) -> Result<Expansion, Problem> {
+        self.frames.iter_mut().for_each(|frame| frame.emits = true);
+        self.open_text();
+        let mut expander = Expander::default();
+        while let Some(Item { text, span, kind, .. }) = expander.next(&mut self)? {
+            self.expansion.tokens.push(Token { text, span, kind });
+        }
+        self.expansion.depends_on_view |= self.macros.saw_view;
+        self.expansion.left_out.sort_by_key(|branch| branch.span.start);
+        Ok(self.expansion)
+    }
+
+    /// Runs one directive, or leaves a file that has no more.
+    fn step(&mut self) -> Result<(), Problem> {
+        let Some(&frame) = self.frames.last() else { return Ok(()) };
+        let Some(directive) = frame.outline.directives.get(frame.next) else {
+            self.frames.pop();
+            return Ok(());
+        };
+        self.count_directives(1)?;
+        self.go_past(frame.next);
+        match &directive.kind {
+            Kind::Branch(branch) if branch.first => self.choose_branch(frame, branch.end)?,
+            Kind::Branch(branch) => self.go_past(branch.end),
+            Kind::Define(definition) => self.macros.define(definition),
+            Kind::Undefine(name) => self.macros.undefine(*name),
+            Kind::Include(header, slot) => {
+                self.include(frame, *header, self.surroundings.resolve(frame.file, *header, Some(slot)))?;
+            }
+            Kind::ComputedInclude(items) => {
+                self.macros.spend(items.len())?;
+                if let Some(header) = Header::computed(items, &mut self.macros)? {
+                    self.include(frame, header, self.surroundings.resolve(frame.file, header, None))?;
+                }
+            }
+            Kind::PragmaOnce => self.visits.entry(frame.file).or_default().once = true,
+            Kind::PushMacro(name) => self.macros.push(*name),
+            Kind::PopMacro(name) => self.macros.pop(*name),
+            Kind::Endif | Kind::Error | Kind::Ignored => {}
+        }
+        Ok(())
+    }
+
+    /// Goes on after a directive of the current file. An unclosed conditional ends past the last one.
+    fn go_past(&mut self, directive: usize) {
+        if let Some(frame) = self.frames.last_mut() {
+            frame.next = directive + 1;
+        }
+    }
+
+    fn count_directives(&mut self, count: usize) -> Result<(), Problem> {
+        self.directives_run += count;
+        if self.directives_run > MAX_DIRECTIVES { Err(Problem::TooManyDirectives) } else { Ok(()) }
+    }
+
+    fn include(&mut self, from: Frame, header: Header, found: Option<FileId>) -> Result<(), Problem> {
+        let Some(file) = found else {
+            if header.is_of_toolkit() {
+                include_toolkit_header(header, &mut self.macros);
+            }
+            return Ok(());
+        };
+        let visit = self.visit(file);
+        visit.entered = true;
+        if visit.once {
+            return Ok(());
+        }
+        if self.frames.len() > MAX_INCLUDE_DEPTH {
+            return Err(Problem::IncludesTooDeep);
+        }
+        let emits = from.emits && self.scopes.is_within_declaration(&self.expansion.tokens);
+        if emits {
+            self.macros.spend(self.source(file).len() / SPLICED_BYTES_PER_TOKEN)?;
+        }
+        self.frames.push(Frame { file, outline: self.sources.outline(file), next: 0, emits });
+        Ok(())
+    }
+
+    /// Lists a file as included.
+    fn visit(&mut self, file: FileId) -> &mut Visit {
+        let visit = self.visits.entry(file).or_default();
+        if !std::mem::replace(&mut visit.listed, true) {
+            self.included.push(file);
+        }
+        visit
+    }
+
+    fn source(&self, file: FileId) -> &'a str {
+        self.sources.text(file).map_or("", |text| text.as_str())
+    }
+
+    /// Points the lexer at the text before the next directive, if that text is wanted.
+    fn open_text(&mut self) {
+        if let Some(frame) =
+            self.frames.last().filter(|frame| frame.emits && frame.next <= frame.outline.directives.len())
+        {
+            let source = self.source(frame.file);
+            self.text = (Lexer::within(source, frame.outline.text_before(frame.next, source)), frame.file);
+        }
+    }
+}
+
+impl<'a> Input<'a> for Walk<'a> {
+    #[inline]
+    fn read(&mut self) -> Result<Option<Item>, Problem> {
+        loop {
+            if let Some(marker) = self.markers.pop_front() {
+                return Ok(Some(marker));
+            }
+            let (lexer, file) = &mut self.text;
+            if let Some(lexeme) = lexer.next() {
+                return Ok(Some(Item::lexed(lexer, lexeme, *file)));
+            }
+            if self.frames.is_empty() {
+                return Ok(None);
+            }
+            self.step()?;
+            while self.frames.last().is_some_and(|frame| !frame.emits) {
+                self.step()?;
+            }
+            self.open_text();
+        }
+    }
+
+    fn macros(&mut self) -> &mut Macros<'a> {
+        &mut self.macros
+    }
+}
