@@ -1,6 +1,6 @@
 //! The command line.
 
-use crate::config::{DefaultStream, Selector};
+use crate::config::{DefaultStream, Pattern, Selector};
 use clap::{ArgGroup, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
 use std::path::PathBuf;
 
@@ -29,6 +29,11 @@ pub enum Command {
     },
     /// List the rules
     Rules,
+    /// Run the language server on standard input and output
+    Server {
+        #[command(flatten)]
+        options: Box<Options>,
+    },
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
 }
@@ -122,7 +127,7 @@ pub struct Options {
     pub pageable_access: bool,
     /// Never report on paths that match PATTERN, in .gitignore syntax
     #[arg(long, value_name = "PATTERN", help_heading = "Project")]
-    pub exclude: Vec<String>,
+    pub exclude: Vec<Pattern>,
     /// Read FILE instead of the root's cuda-lint.toml
     #[arg(long, value_name = "FILE", help_heading = "Project")]
     pub config: Option<PathBuf>,

@@ -144,3 +144,45 @@ fn record(baseline: &mut Baseline, path: &Path, outcome: &Outcome, workspace: &W
     baseline.write(path)?;
     Ok(summary::recorded(outcome, path))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::args::Format;
+    use cuda_lint_preprocess::{FileId, Sources, Span};
+    use cuda_lint_rules::{Analysis, Crash, Diagnostic, Label, Rule};
+
+    fn leak(file: FileId) -> Diagnostic {
+        Diagnostic {
+            rule: Rule::Leak,
+            message: "lost".into(),
+            primary: Label { span: Span { file, start: 0, end: 1, exact: true }, text: String::new() },
+            related: Vec::new(),
+            symptom: String::new(),
+            help: String::new(),
+            fix: None,
+        }
+    }
+
+    #[test]
+    fn a_panic_is_our_bug_and_loses_no_other_finding() {
+        let folder = tempfile::tempdir().unwrap();
+        let files = ["one/a.cu", "one/b.cu", "two/c.cu"].map(|name| paths::resolve(&folder.path().join(name)).unwrap());
+        let overlay = Overlay::from_iter(files.iter().map(|file| (file.clone(), b"x".into())));
+        let workspace = Workspace::open(&files, &overlay, &Options::default()).unwrap();
+
+        let outcome = lint::lint_with(&workspace, &overlay, &|sources: &Sources, targets: &[FileId], _| {
+            let name = |file| sources.path(file).ends_with("c.cu");
+            assert!(!targets.iter().copied().any(name), "outside any file");
+            let crashes = vec![Crash { file: targets[0], message: "in one file".into() }];
+            Analysis { diagnostics: vec![leak(targets[1])], crashes, ..Analysis::default() }
+        });
+
+        assert_eq!(Vec::from_iter(outcome.findings.iter().map(|finding| finding.place().path())), [&files[1]]);
+        assert_eq!(status(&outcome, true), Status::Error);
+        let sarif = report::render(Format::Sarif, &outcome, &workspace.base, false).unwrap();
+        assert!(sarif.contains(r#""executionSuccessful": false"#));
+        assert!(sarif.contains("internal error: in one file. This is a bug in cuda-lint"));
+        assert!(sarif.contains("internal error: outside any file. This is a bug in cuda-lint"));
+    }
+}

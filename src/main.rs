@@ -17,6 +17,7 @@ mod output;
 mod paths;
 mod project;
 mod report;
+mod server;
 mod spelling;
 mod suppression;
 
@@ -54,6 +55,7 @@ fn main() -> ExitCode {
 fn run(args: Args) -> Result<Status> {
     match args.command {
         None => return check::run(&args.check),
+        Some(Command::Server { options }) => return server::run(*options),
         Some(Command::Explain { name }) => output::print(explain::explain(&name)?.as_bytes())?,
         Some(Command::Rules) => output::print(explain::list_rules().as_bytes())?,
         Some(Command::Completions { shell }) => {

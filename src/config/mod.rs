@@ -1,6 +1,7 @@
 //! `cuda-lint.toml`.
 
 mod models;
+mod parsed;
 mod patterns;
 mod selection;
 

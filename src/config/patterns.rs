@@ -2,21 +2,27 @@
 
 use anyhow::Result;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Pattern(String);
 
-impl TryFrom<String> for Pattern {
-    type Error = ignore::Error;
+impl FromStr for Pattern {
+    type Err = ignore::Error;
 
-    fn try_from(text: String) -> Result<Self, Self::Error> {
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
         // To git, `./build` matches nothing.
-        let text = if text.starts_with("./") { text[1..].into() } else { text };
-        GitignoreBuilder::new("").allow_unclosed_class(false).add_line(None, &text)?;
-        Ok(Self(text))
+        let text = if text.starts_with("./") { &text[1..] } else { text };
+        GitignoreBuilder::new("").allow_unclosed_class(false).add_line(None, text)?;
+        Ok(Self(text.into()))
+    }
+}
+
+impl<'de> Deserialize<'de> for Pattern {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        super::parsed::deserialize(deserializer)
     }
 }
 

@@ -7,8 +7,8 @@ use crate::disk::{Overlay, Provider};
 use crate::finding::{Finding, Notice, NoticeKind};
 use crate::project::{Project, Workspace};
 use anyhow::{Context, Result};
-use cuda_lint_preprocess::Sources;
-use cuda_lint_rules::{Settings, Stats};
+use cuda_lint_preprocess::{FileId, Sources};
+use cuda_lint_rules::{Analysis, Settings, Stats};
 use std::panic::{self, AssertUnwindSafe};
 
 /// The analysis recurses as deep as the code nests. Untouched stack costs only address space.
@@ -16,6 +16,7 @@ const STACK_BYTES: usize = 256 << 20;
 
 /// Is told how many files are done, and how many there are.
 pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
+type Analyze<'a> = &'a dyn Fn(&Sources, &[FileId], Settings) -> Analysis;
 
 #[derive(Debug, Default)]
 pub struct Outcome {
@@ -45,9 +46,15 @@ pub fn thread_pool(jobs: Option<u16>) -> Result<rayon::ThreadPool> {
 
 /// Runs on the current thread pool.
 pub fn lint(workspace: &Workspace, overlay: &Overlay, coverage: bool, progress: Progress) -> Outcome {
+    lint_with(workspace, overlay, &|sources, targets, settings| {
+        cuda_lint_rules::analyze(sources, targets, &Settings { coverage, ..settings }, progress)
+    })
+}
+
+pub fn lint_with(workspace: &Workspace, overlay: &Overlay, analyze: Analyze) -> Outcome {
     let mut outcome = Outcome { notices: workspace.notices.clone(), ..Outcome::default() };
     for project in workspace.projects.iter().filter(|project| !project.targets.is_empty()) {
-        if let Err(message) = catch_panic(|| lint_project(project, overlay, coverage, progress, &mut outcome)) {
+        if let Err(message) = catch_panic(|| lint_project(project, overlay, analyze, &mut outcome)) {
             outcome.notices.push(Notice::new(NoticeKind::Error, None, message));
         }
     }
@@ -69,12 +76,11 @@ fn order(finding: &Finding) -> impl Ord {
     (finding.place().path(), finding.place().start, finding.check.name(), &finding.message)
 }
 
-fn lint_project(project: &Project, overlay: &Overlay, coverage: bool, progress: Progress, outcome: &mut Outcome) {
+fn lint_project(project: &Project, overlay: &Overlay, analyze: Analyze, outcome: &mut Outcome) {
     let files = project.files.iter().cloned().collect();
     let sources = Sources::new(Box::new(Provider(overlay.clone())), files, project.flags());
     let targets = Vec::from_iter(project.targets.iter().filter_map(|target| sources.id(target)));
-    let settings = Settings { coverage, ..project.settings(&sources) };
-    let analysis = cuda_lint_rules::analyze(&sources, &targets, &settings, progress);
+    let analysis = analyze(&sources, &targets, project.settings(&sources));
     triage::triage(project, &sources, &targets, analysis, outcome);
 }
 

@@ -9,10 +9,10 @@ pub use workspace::Workspace;
 use crate::args::Options;
 use crate::baseline::Baseline;
 use crate::compile_commands::{self, Compilation, macro_name};
-use crate::config::{self, Config, DefaultStream, Pattern, Patterns, Selector};
+use crate::config::{self, Config, DefaultStream, Patterns, Selector};
 use crate::finding::{Notice, NoticeKind};
 use crate::paths;
-use anyhow::{Context, Result};
+use anyhow::Result;
 use cuda_lint_preprocess::{Flags, ProjectFlags, Sources};
 use cuda_lint_rules::{Rule, Settings};
 use root::Root;
@@ -83,10 +83,8 @@ impl Project {
 
     /// The patterns of files that are never reported on. An outer project can exclude a nested one.
     fn exclusions(root: &Root, options: &Options) -> Result<Vec<Patterns>> {
-        let flags = options.exclude.iter().cloned().map(Pattern::try_from);
-        let mut patterns = read_config(root, options)?.exclude;
-        patterns.extend(flags.collect::<Result<Vec<_>, _>>().context("invalid --exclude")?);
-        let mut exclusions = vec![Patterns::new(&root.folder, &patterns)?];
+        let configured = read_config(root, options)?.exclude;
+        let mut exclusions = vec![Patterns::new(&root.folder, configured.iter().chain(&options.exclude))?];
         if options.config.is_none() && !options.no_config {
             for outer in root.outer_configured_folders() {
                 exclusions.push(Patterns::new(outer, &Config::of_root(outer)?.exclude)?);
