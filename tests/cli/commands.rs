@@ -1,0 +1,79 @@
+//! `explain`, `rules`, `completions`, and the rule index.
+
+use crate::sandbox::Sandbox;
+use cuda_lint_rules::{Family, Rule};
+use std::fs;
+
+#[test]
+fn explain_prints_a_rules_page() {
+    assert_eq!(Sandbox::bare().run("explain double-free").exits(0).stdout, Rule::DoubleFree.page());
+    Sandbox::bare().run("explain dubble-free").exits(2).says("the nearest is `double-free`");
+}
+
+#[test]
+fn explain_lists_the_rules_for_an_error() {
+    let run = Sandbox::bare().run("explain cudaErrorInvalidValue").exits(0).prints("pointer-address-as-buffer");
+    assert!(!run.stdout.contains("stream-race"));
+    assert_eq!(Sandbox::bare().run("explain 'invalid argument'").stdout, run.stdout);
+    Sandbox::bare().run("explain segfault").exits(0).prints("host-access-to-device-memory");
+    Sandbox::bare().run("explain cudaErrorNoDevice").exits(2).says("no rule names `cudaErrorNoDevice`");
+}
+
+#[test]
+fn rules_lists_every_rule() {
+    let run = Sandbox::bare().run("rules").exits(0).prints("guidelines (off by default)");
+    for rule in Rule::ALL {
+        assert!(run.stdout.lines().any(|line| line.contains(rule.name()) && line.ends_with(rule.summary())));
+    }
+}
+
+#[test]
+fn completions_know_the_flags() {
+    for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
+        Sandbox::bare().run(&format!("completions {shell}")).exits(0).prints("write-baseline");
+    }
+}
+
+#[test]
+fn bad_arguments_are_errors() {
+    let sandbox = Sandbox::repository();
+    sandbox.run("missing.cu").exits(2).says("cannot read missing.cu");
+    sandbox.run("--select leek").exits(2).says("unknown rule `leek`; the nearest is `leak`");
+    sandbox.run("--format xml").exits(2).says("sarif");
+    sandbox.run("-j 0").exits(2).says("--jobs");
+    sandbox.run("- other.cu").exits(2).says("standard input cannot be linted together");
+}
+
+#[test]
+fn the_manual_names_every_flag() {
+    let manual = include_str!("../../docs/cli.md");
+    let help = Sandbox::bare().run("--help").exits(0).stdout;
+    let flags = Vec::from_iter(help.split([' ', ',', '\n']).filter(|word| word.starts_with("--")));
+    assert!(flags.contains(&"--fix"));
+    assert_eq!(Vec::from_iter(flags.into_iter().filter(|flag| !manual.contains(flag))), [""; 0]);
+}
+
+#[test]
+fn the_rule_index_is_current() {
+    const UPDATE: &str = "UPDATE_DOCS=1 cargo test --test cli rule_index";
+    let mut index = format!(
+        "<!-- Generated from the rules by `{UPDATE}`. -->\n\n# Rules\n\n\
+         `cuda-lint explain RULE` prints a rule's page. [`select` and `ignore`](configuration.md#choosing-rules) take \
+         a rule's name\nor its family's.\n"
+    );
+    for &family in Family::ALL {
+        let rules = Vec::from_iter(Rule::ALL.iter().filter(|rule| rule.family() == family));
+        let note = if rules.iter().any(|rule| rule.is_default()) { "" } else { " (off by default)" };
+        index += &format!("\n## {}{note}\n\n| rule | reports | run-time errors |\n|---|---|---|\n", family.name());
+        for rule in rules {
+            let page = format!("../rules/src/{}/{}.md", family.name(), rule.name()).replace('-', "_");
+            let errors = Vec::from_iter(rule.errors().iter().map(|error| format!("`{error}`"))).join(", ");
+            index += &format!("| [`{}`]({page}) | {} | {errors} |\n", rule.name(), rule.summary());
+            assert_eq!(fs::read_to_string(format!("docs/{page}")).unwrap(), rule.page());
+        }
+    }
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        fs::write("docs/rules.md", &index).unwrap();
+    }
+    assert!(fs::read_to_string("docs/rules.md").unwrap().lines().eq(index.lines()), "stale; run `{UPDATE}`");
+}

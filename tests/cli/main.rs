@@ -1,0 +1,15 @@
+//! End-to-end tests of the real binary.
+
+mod any_input;
+mod baseline;
+mod commands;
+mod compile_commands;
+mod config;
+mod fixes;
+mod formats;
+mod programs;
+mod project;
+mod sandbox;
+mod server;
+mod suppression;
+mod tools;

@@ -1,0 +1,92 @@
+//! Checks by the tools that we integrate with. With those on the PATH: `cargo test --test cli -- --ignored`.
+
+use crate::programs::*;
+use crate::sandbox::{Run, Sandbox};
+use std::path::Path;
+use std::process::Command;
+
+const ACTION: &str = include_str!("../../action.yml");
+
+fn tool(name: &str, sandbox: &Sandbox) -> Command {
+    let ours = Path::new(env!("CARGO_BIN_EXE_cuda-lint")).parent().unwrap().to_owned();
+    let path = std::env::var_os("PATH").unwrap();
+    let path = std::env::join_paths([ours].into_iter().chain(std::env::split_paths(&path))).unwrap();
+    let mut command = Command::new(name);
+    command.current_dir(sandbox.path("")).env("PATH", path);
+    command
+}
+
+fn finish(command: &mut Command) -> Run {
+    command.output().unwrap_or_else(|error| panic!("cannot run {:?}: {error}", command.get_program())).into()
+}
+
+/// The first code block in `language` that holds `word`.
+fn example<'a>(manual: &'a str, language: &str, word: &str) -> &'a str {
+    let mut blocks = manual.split("```").skip(1).step_by(2).filter_map(|block| block.strip_prefix(language));
+    blocks.find(|block| block.contains(word)).unwrap()
+}
+
+#[test]
+#[ignore = "needs Neovim 0.11 or later"]
+fn neovim_shows_and_fixes_a_finding() {
+    let sandbox = Sandbox::repository().with("init.lua", example(include_str!("../../docs/editors.md"), "lua", "lsp"));
+    sandbox.write("test.lua", include_str!("neovim.lua"));
+    let texts = [BAD_COPY, GOOD_COPY].map(|copy| program(&format!("/* é😀 */ {copy}")));
+    let mut neovim = tool("nvim", &sandbox);
+    neovim.env("XDG_STATE_HOME", sandbox.path("state"));
+    finish(
+        neovim.args(["--headless", "-n", "-i", "NONE", "-u", "init.lua", "-l", "test.lua", "größe 1.cu"]).args(texts),
+    )
+    .exits(0);
+}
+
+/// actionlint reads only an action's metadata, so its steps are checked as those of a workflow too.
+#[test]
+#[ignore = "needs actionlint and shellcheck"]
+fn actionlint_accepts_the_action() {
+    let usage = example(include_str!("../../docs/integrations.md"), "yaml", "runs-on");
+    let sandbox = Sandbox::repository().with("action.yml", ACTION);
+    sandbox.write(".github/workflows/usage.yml", usage.replace("OWNER/cuda-lint@COMMIT", "./"));
+    let inputs = ACTION.split_once("\ninputs:\n").unwrap().1.split_once("\n\n").unwrap().0.lines();
+    let inputs = inputs.filter(|line| !line.starts_with("    ")).map(|name| format!("    {name} {{ type: string }}\n"));
+    let steps = ACTION.split_once("  steps:\n").unwrap().1;
+    let job = format!("jobs:\n  lint:\n    runs-on: ubuntu-latest\n    steps:\n{steps}");
+    let workflow = format!("on:\n  workflow_call:\n    inputs:\n{}{job}", String::from_iter(inputs));
+    sandbox.write(".github/workflows/steps.yml", workflow);
+    finish(tool("shellcheck", &sandbox).arg("--version")).exits(0);
+    finish(&mut tool("actionlint", &sandbox)).exits(0);
+}
+
+#[test]
+#[ignore = "needs pre-commit and git"]
+fn pre_commit_blocks_a_fault_and_honours_the_config() {
+    let hooks = include_str!("../../.pre-commit-hooks.yaml").replace("language: rust", "language: system");
+    let config = format!("repos:\n- repo: local\n  hooks:\n  {}", hooks.replace('\n', "\n  "));
+    let sandbox = Sandbox::bare().with(".pre-commit-config.yaml", config).with("cuda-lint.toml", "exclude = ['old']");
+    sandbox.write("old/b.cu", function("b", TOUCH));
+    finish(tool("git", &sandbox).arg("init")).exits(0);
+    let hook = |body| {
+        sandbox.write("a.CU", program(body));
+        finish(tool("git", &sandbox).args(["add", "a.CU", "old", ".pre-commit-config.yaml"])).exits(0);
+        finish(tool("pre-commit", &sandbox).arg("run").env("PRE_COMMIT_HOME", sandbox.path(".cache")))
+    };
+    hook(BAD_COPY).exits(1).prints(ADDRESS);
+    hook(GOOD_COPY).exits(0).prints("Passed");
+}
+
+#[cfg(unix)]
+#[test]
+fn the_actions_script_writes_sarif_and_annotations() {
+    let step = ACTION.split_once("- id: lint").unwrap().1.split_once("- name:").unwrap().0;
+    let sandbox = Sandbox::repository().with("my src/a.cu", program(TOUCH)).with("b.cu", function("b", BAD_COPY));
+    sandbox.write("temp/cuda-lint/bin/.keep", "");
+    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_cuda-lint"), sandbox.path("temp/cuda-lint/bin/cuda-lint")).unwrap();
+    let mut bash = tool("bash", &sandbox);
+    bash.args(["-eo", "pipefail", "-c", step.split_once("run: |").unwrap().1]);
+    bash.envs([("PATHS", "my src\nb.cu\n"), ("ARGS", &format!("--ignore\n{ADDRESS}")), ("UPLOAD", "false")]);
+    bash.envs([("RUNNER_TEMP", sandbox.path("temp")), ("GITHUB_OUTPUT", sandbox.path("outputs"))]);
+    assert_eq!(finish(&mut bash).exits(0).prints("file=my src/a.cu,line=4").stdout.lines().count(), 1);
+    let sarif = sandbox.path("temp/cuda-lint.sarif");
+    assert_eq!(sandbox.read("outputs"), format!("status=1\nsarif-file={}\n", sarif.display()));
+    assert!(sandbox.read("temp/cuda-lint.sarif").contains("my%20src/a.cu"));
+}
