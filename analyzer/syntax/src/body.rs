@@ -1,38 +1,92 @@
 //! Function bodies, kept as tokens until someone needs their statements.
 
-use crate::{ParseError, ast::Definition};
+use crate::ast::Definition;
+use crate::names::Surroundings;
+use crate::{ParseError, parser, scan, spans};
 use cuda_lint_preprocess::{Span, Symbol, Token};
+use std::fmt;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
-#[derive(Debug)]
-pub struct Body {}
+/// A function's block, with a constructor's initialisers. Clones share one parse.
+#[derive(Clone)]
+pub struct Body(Arc<Shared>);
+
+struct Shared {
+    /// A lambda or a local class shares the tokens of the function around it.
+    tokens: Arc<[Token]>,
+    range: Range<usize>,
+    surroundings: Surroundings,
+    parsed: OnceLock<Box<Result<Parsed, ParseError>>>,
+    identifiers: OnceLock<Box<[Symbol]>>,
+    callees: OnceLock<Box<[Symbol]>>,
+}
+
+pub(crate) struct Parsed {
+    pub definition: Definition,
+    pub opaque: Vec<Span>,
+}
 
 impl Body {
+    pub(crate) fn deferred(tokens: &[Token], surroundings: Surroundings) -> Self {
+        Self::new(tokens.into(), 0..tokens.len(), surroundings, OnceLock::new())
+    }
+
+    pub(crate) fn ready(tokens: Arc<[Token]>, range: Range<usize>, parsed: Parsed) -> Self {
+        Self::new(tokens, range, Surroundings::default(), Box::new(Ok(parsed)).into())
+    }
+
+    fn new(
+        tokens: Arc<[Token]>,
+        range: Range<usize>,
+        surroundings: Surroundings,
+        parsed: OnceLock<Box<Result<Parsed, ParseError>>>,
+    ) -> Self {
+        let (identifiers, callees) = Default::default();
+        Self(Arc::new(Shared { tokens, range, surroundings, parsed, identifiers, callees }))
+    }
+
     pub fn span(&self) -> Span {
-        todo!()
+        spans::of(&self.0.tokens, self.0.range.clone())
     }
 
+    /// Parses on the first call.
     pub fn parse(&self) -> Result<&Definition, &ParseError> {
-        todo!()
+        self.parsed().map(|parsed| &parsed.definition)
     }
 
+    /// The statements that did not parse and became `Opaque`, also in lambdas. Parses the body.
+    pub fn opaque_statements(&self) -> &[Span] {
+        self.parsed().map_or(&[], |parsed| &parsed.opaque)
+    }
+
+    fn parsed(&self) -> Result<&Parsed, &ParseError> {
+        let parse = || Box::new(parser::parse_body(&self.0.tokens, &self.0.surroundings));
+        self.0.parsed.get_or_init(parse).as_ref().as_ref()
+    }
+
+    /// Distinct, keywords and those of left-out branches included. Does not parse.
     pub fn identifiers(&self) -> &[Symbol] {
-        todo!()
+        self.0.identifiers.get_or_init(|| scan::distinct(scan::identifiers(self.tokens())).into())
     }
 
+    /// The distinct names that are followed by `(`, `{` or `<<<`, perhaps after `<…>`. Does not parse.
     pub fn callees(&self) -> &[Symbol] {
-        todo!()
+        self.0.callees.get_or_init(|| scan::distinct(scan::callees(self.tokens())).into())
     }
 
+    /// Does not parse.
     pub fn launches(&self) -> usize {
-        todo!()
+        scan::launches(self.tokens())
     }
 
     pub fn tokens(&self) -> &[Token] {
-        todo!()
+        &self.0.tokens[self.0.range.clone()]
     }
+}
 
-    /// The statements that did not parse and became `Opaque`. Parses the body.
-    pub fn opaque_statements(&self) -> &[Span] {
-        todo!()
+impl fmt::Debug for Body {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Body").field(&self.span()).finish()
     }
 }

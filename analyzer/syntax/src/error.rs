@@ -1,4 +1,4 @@
-//! Why code was not parsed.
+//! Why code was not parsed, and the limits on what is.
 
 use cuda_lint_preprocess::Span;
 use std::fmt;
@@ -21,3 +21,22 @@ impl fmt::Display for ParseError {
 }
 
 impl std::error::Error for ParseError {}
+
+pub(crate) type Result<T> = std::result::Result<T, ParseError>;
+
+pub(crate) struct Limit {
+    what: &'static str,
+    limit: usize,
+}
+
+pub(crate) const NESTING: Limit = Limit { what: "levels of nesting", limit: 256 };
+/// Bounds the height of every tree, and with it the stack of code that walks or drops one.
+pub(crate) const CHAIN: Limit = Limit { what: "chained operators or `else if` arms", limit: 2_500 };
+pub(crate) const EXPRESSION_SIZE: Limit = Limit { what: "tokens in one expression", limit: 50_000 };
+pub(crate) const FUNCTION_SIZE: Limit = Limit { what: "tokens in one function", limit: 1_000_000 };
+
+impl Limit {
+    pub fn check(&self, count: usize) -> Result<()> {
+        if count > self.limit { Err(ParseError::Limit { what: self.what, limit: self.limit }) } else { Ok(()) }
+    }
+}

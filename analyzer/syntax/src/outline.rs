@@ -1,6 +1,6 @@
 //! A file's declarations.
 
-use crate::{ParseError, ast::Item};
+use crate::{ParseError, ast::Item, parser};
 use cuda_lint_preprocess::{Span, Symbol, Token};
 
 #[derive(Debug, Default)]
@@ -20,6 +20,7 @@ pub struct Unparsed {
     pub reason: ParseError,
 }
 
-pub fn outline(_tokens: Vec<Token>) -> Outline {
-    todo!()
+/// Parses a file's declarations. Function bodies wait for [`crate::Body::parse`].
+pub fn outline(tokens: Vec<Token>) -> Outline {
+    parser::parse_file(&tokens)
 }

@@ -3,14 +3,14 @@
 use super::{Function, Path, Segment, Stmt, TypeExpr};
 use cuda_lint_preprocess::{Span, Symbol};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Expr {
     pub kind: ExprKind,
     /// Covers the parentheses around the expression too.
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum ExprKind {
     /// Also a character literal, with `bytes` 1.
     Int {
@@ -78,7 +78,7 @@ pub enum ExprKind {
     Unknown(Vec<Expr>),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct New {
     pub placement: Vec<Expr>,
     /// The element type, for an array.
@@ -88,7 +88,7 @@ pub struct New {
     pub args: Option<Vec<Expr>>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Lambda {
     /// `[=]`; with `[&]` or no default it is false.
     pub copies_by_default: bool,
@@ -98,7 +98,7 @@ pub struct Lambda {
 }
 
 /// A named capture; `this` is left out.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Capture {
     pub name: Symbol,
     pub by_reference: bool,

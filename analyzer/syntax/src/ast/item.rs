@@ -6,7 +6,7 @@ use cuda_lint_preprocess::{Span, Symbol};
 
 /// A declaration of one name. `extern "C" { … }` is dissolved into its surroundings, a friend
 /// function that is defined in a class follows that class, and other friends are dropped.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Item {
     /// No name: an unnamed or inline namespace. `namespace a::b` nests.
     Namespace {
@@ -30,7 +30,7 @@ pub enum Item {
     Variable(Box<Variable>),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct TemplateParam {
     /// Empty if unnamed.
     pub name: Symbol,
@@ -40,7 +40,7 @@ pub struct TemplateParam {
     pub pack: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Function {
     /// Qualified for a definition outside its class; with arguments for a specialisation.
     pub name: Path,
@@ -75,7 +75,7 @@ pub struct FunctionTraits {
     pub noreturn: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Param {
     /// Empty if unnamed.
     pub name: Symbol,
@@ -86,7 +86,7 @@ pub struct Param {
 }
 
 /// A parsed [`Body`].
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Definition {
     /// A constructor's `: base(…), member{…}`.
     pub initializers: Vec<Initializer>,
@@ -94,14 +94,14 @@ pub struct Definition {
     pub block: Stmt,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Initializer {
     pub name: Path,
     pub span: Span,
     pub args: Vec<Expr>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Record {
     /// With arguments for a specialisation.
     pub name: Path,
@@ -119,7 +119,7 @@ pub struct Record {
     pub incomplete: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Enum {
     pub name: Symbol,
     pub scoped: bool,
@@ -127,14 +127,14 @@ pub struct Enum {
     pub values: Vec<(Symbol, Option<Expr>)>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Alias {
     pub name: Symbol,
     pub template: Option<Vec<TemplateParam>>,
     pub ty: TypeExpr,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Variable {
     /// Qualified for the definition of a static member.
     pub name: Path,
@@ -148,7 +148,7 @@ pub struct Variable {
     pub is_constexpr: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Init {
     None,
     /// `= value`; `T x{a}` and `T x = {a}` both hold a `List`.

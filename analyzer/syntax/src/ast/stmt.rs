@@ -3,14 +3,14 @@
 use super::{Expr, Item, Variable};
 use cuda_lint_preprocess::{Span, Symbol};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Stmt {
     pub kind: StmtKind,
     /// Includes the closing `;` or `}`.
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum StmtKind {
     Block(Vec<Stmt>),
     Expr(Expr),

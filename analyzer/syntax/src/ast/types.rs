@@ -5,7 +5,7 @@ use cuda_lint_preprocess::Symbol;
 
 /// `a::b<T>::c`. Special names are spelled without blanks: `~Buffer`, `operator[]`, `operator=`,
 /// `operatornew`. Every conversion operator is named `operator`, with its type as the result.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Path {
     /// Starts with `::`.
     pub global: bool,
@@ -13,7 +13,7 @@ pub struct Path {
     pub segments: Vec<Segment>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Segment {
     pub name: Symbol,
     pub args: Option<Vec<TemplateArg>>,
@@ -33,7 +33,7 @@ impl Path {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum TemplateArg {
     /// Also a bare name, which may turn out to be a constant.
     Type(TypeExpr),
@@ -42,7 +42,7 @@ pub enum TemplateArg {
     Expansion(Box<TemplateArg>),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum TypeExpr {
     Builtin(Builtin),
     /// Also `struct S`, `typename T::x`, and library names such as `size_t` and `uint8_t`.

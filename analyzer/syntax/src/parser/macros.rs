@@ -1,0 +1,197 @@
+//! Defaults for macros whose header is missing.
+
+use super::{Parser, Place};
+use crate::Unparsed;
+use crate::ast::{Expr, ExprKind, Stmt, StmtKind};
+use crate::error::{ParseError, Result};
+use crate::kind::Kind;
+use crate::names::Role;
+use crate::scan;
+
+impl Parser<'_> {
+    pub(super) fn is_macro_like(&self, at: usize) -> bool {
+        self.kind(at) == Kind::Name && self.names.is_macro_like(self.text(at))
+    }
+
+    fn has_name_part(&self, at: usize, parts: &[&str]) -> bool {
+        self.text(at).split('_').any(|part| parts.iter().any(|wanted| part.eq_ignore_ascii_case(wanted)))
+    }
+
+    /// The end of a run of `NAME` and `NAME(…)`.
+    fn macro_run_end(&self, mut at: usize, end: usize) -> usize {
+        while at < end && matches!(self.kind(at), Kind::Name | Kind::Asm) {
+            at = self.optional(at + 1, Kind::LParen);
+        }
+        at
+    }
+
+    /// Whether `NAME(…)`, which ends at `after`, stands among a declaration's specifiers.
+    pub(super) fn is_attribute_macro(&self, at: usize, after: usize, before_type: bool) -> bool {
+        let next = self.kind(after);
+        if before_type {
+            // Without a type, `f(a) int a; {` is a definition in the old style of C.
+            let continues = next.starts_type() || next.is_specifier() || next.starts_path() || next == Kind::Tilde;
+            continues && (self.is_macro_like(at) || !self.has_old_style_parameters(at + 1, self.last()))
+        } else {
+            let declares = next == Kind::Name && !self.is_macro_like(after) && self.kind(after + 1) == Kind::LParen;
+            self.is_macro_like(at) && declares
+        }
+    }
+
+    /// The place after the macros and `asm` labels that end a declarator.
+    pub(super) fn skip_trailing_macros(&self, at: usize, end: usize) -> usize {
+        use Kind::*;
+        if self.kind(at) != Asm && !self.is_macro_like(at) {
+            return at;
+        }
+        let after = self.macro_run_end(at, end);
+        let ends = matches!(self.kind(after), Semi | Comma | Assign | LBrace | Colon | Try | Arrow | Noexcept);
+        // In `f(a) FILE a; {` the run is an old-style parameter.
+        let declares = self.kind(at + 1) == Name && !self.is_macro_like(at + 1) && !self.is_word(at + 1, "override");
+        if (ends || after == end) && !declares { after } else { at }
+    }
+
+    /// The place after the macros that stand alone where a declaration should start.
+    pub(super) fn skip_lone_macros(&mut self, at: usize, end: usize) -> usize {
+        use Kind::*;
+        let after = self.macro_run_end(at, end);
+        let next = self.kind(after);
+        let alone = after == end
+            || matches!(next, Namespace | Template | Using | Access | StaticAssert)
+            || next == Inline && self.kind(after + 1) == Namespace
+            || next == Extern && self.kind(after + 1) == Str
+            || next == Semi && after == at + 1;
+        if after == at || !alone {
+            return at;
+        }
+        self.note_macro(at, after);
+        after
+    }
+
+    /// A dropped macro counts as unparsed if its arguments hold code.
+    pub(super) fn note_macro(&mut self, at: usize, end: usize) {
+        let holds_code =
+            |open| (open + 1..self.close(open)).any(|at| matches!(self.kind(at), Kind::LParen | Kind::LBrace));
+        if self.top_level(at, end).any(|at| self.kind(at) == Kind::LParen && holds_code(at)) {
+            self.note_unparsed(at, end, self.error(at));
+        }
+    }
+
+    pub(super) fn note_unparsed(&mut self, at: usize, end: usize, reason: ParseError) {
+        let tokens = &self.tokens[self.token_range(at, end)];
+        self.unparsed.push(Unparsed {
+            span: self.span(at, end),
+            identifiers: scan::identifiers(tokens),
+            launches: scan::launches(tokens),
+            has_body: tokens.iter().any(|token| token.text == "{"),
+            reason,
+        });
+    }
+
+    pub(super) fn opaque(&self, at: usize, end: usize) -> Stmt {
+        let names = scan::distinct(scan::identifiers(&self.tokens[self.token_range(at, end)]));
+        Stmt { kind: StmtKind::Opaque(names), span: self.span(at, end) }
+    }
+
+    /// Parses a statement that starts with a name, if only a macro can explain it.
+    pub(super) fn macro_statement(&mut self, at: usize, end: usize, out: &mut Vec<Stmt>) -> Result<Option<usize>> {
+        if self.kind(at + 1) == Kind::LParen {
+            return self.invocation_statement(at, end, out);
+        }
+        if !self.is_macro_line(at, end) {
+            return Ok(None);
+        }
+        let after = self.optional(at + 1, Kind::Semi);
+        if !self.is_loop_hint(at, at + 1) {
+            out.push(self.opaque(at, after));
+        }
+        Ok(Some(after))
+    }
+
+    fn is_loop_hint(&self, at: usize, after: usize) -> bool {
+        matches!(self.kind(after), Kind::For | Kind::While | Kind::Do)
+            && self.has_name_part(at, &["pragma", "unroll", "nounroll", "omp", "simd", "ivdep"])
+    }
+
+    fn invocation_statement(&mut self, at: usize, end: usize, out: &mut Vec<Stmt>) -> Result<Option<usize>> {
+        let after = self.after(at + 1);
+        let next = self.kind(after);
+        let starts_statement = match next {
+            Kind::Star | Kind::Scope => self.is_macro_like(at),
+            Kind::Increment | Kind::Decrement => self.kind(after + 1) == Kind::Name,
+            Kind::LBrace | Kind::Asm | Kind::Delete | Kind::Throw | Kind::Using | Kind::StaticAssert => true,
+            _ => next.only_starts_operand() || next.is_control() || next.starts_type() || next.is_specifier(),
+        };
+        if after < end && !starts_statement {
+            return Ok(None);
+        }
+        if self.is_loop_hint(at, after) {
+            return Ok(Some(after));
+        }
+        let wraps_call = self.kind(at + 3) == Kind::LParen && self.after(at + 3) == after - 1;
+        let loops = self.has_name_part(at, &["for", "foreach", "loop"]) || next == Kind::LBrace && !wraps_call;
+        if after == end || !loops || next == Kind::Else {
+            let call = self.expression(at, after).map(StmtKind::Expr);
+            return self.push_or_opaque(call, at, after, out).map(|()| Some(after));
+        }
+        out.push(self.opaque(at, after));
+        let condition = Some(Expr { kind: ExprKind::Unknown(Vec::new()), span: self.span(at, after) });
+        let (body, stop) = self.substatement(after, end)?;
+        let kind = StmtKind::For { init: None, declare: None, condition, step: None, body };
+        out.push(Stmt { kind, span: self.span(at, stop) });
+        Ok(Some(stop))
+    }
+
+    /// Whether a name with no arguments is a statement of its own.
+    fn is_macro_line(&mut self, at: usize, end: usize) -> bool {
+        let next = self.kind(at + 1);
+        let unknown = || self.role(at) == Role::Unknown;
+        match next {
+            _ if at + 1 == end || next.is_control() => unknown(),
+            Kind::Semi | Kind::Asm | Kind::Delete | Kind::Throw | Kind::Using | Kind::This | Kind::StaticAssert => {
+                unknown()
+            }
+            Kind::LBrace => unknown() && self.find(at + 2, self.close(at + 1), Kind::Semi).is_some(),
+            Kind::Increment | Kind::Decrement => self.kind(at + 2) == Kind::Name && unknown(),
+            Kind::Star => {
+                self.is_macro_like(at) && self.role(at + 2) == Role::Value && self.cannot_be_declared(at, at + 2)
+            }
+            Kind::Name => self.is_macro_like(at) && self.statement_follows(at),
+            _ => false,
+        }
+    }
+
+    /// Whether `MACRO name…` is better read as two statements than as a declaration.
+    fn statement_follows(&mut self, at: usize) -> bool {
+        let Some(path) = self.scan_path(at + 1, Place::Type) else { return false };
+        let next = self.kind(path.end);
+        if next == Kind::Name || next.is_pointer_operator() || next.is_cv() {
+            // The declaration that follows drops the macro.
+            return false;
+        }
+        let mut after = path.end;
+        while self.kind(after) == Kind::LBracket {
+            after = self.after(after);
+        }
+        let declarable = match self.kind(after) {
+            Kind::Assign if after > path.end => matches!(self.kind(after + 1), Kind::LBrace | Kind::Str),
+            next => matches!(next, Kind::Assign | Kind::Semi | Kind::Comma | Kind::LParen | Kind::LBrace),
+        };
+        let is_call = next == Kind::LParen
+            && (self.role(at + 1) == Role::Function
+                || self.is_macro_like(at + 1)
+                || self.text(at + 1).starts_with("cuda"));
+        !path.is_simple()
+            || !declarable
+            || is_call
+            || matches!(next, Kind::Assign | Kind::LParen) && self.cannot_be_declared(at, at + 1)
+    }
+
+    /// Tokens do not know their lines, but more than one blank after a name is most often a line break.
+    fn cannot_be_declared(&self, macro_at: usize, name: usize) -> bool {
+        let apart = self.gap_after(macro_at).is_some_and(|gap| gap > 1);
+        let is_phrase =
+            self.text(macro_at).trim_matches('_').contains('_') && !self.has_name_part(macro_at, &["type", "t"]);
+        self.names.in_innermost_scope(self.text(name)) || apart && (self.role(name) == Role::Value || is_phrase)
+    }
+}
