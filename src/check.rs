@@ -172,8 +172,9 @@ mod tests {
         let workspace = Workspace::open(&files, &overlay, &Options::default()).unwrap();
 
         let outcome = lint::lint_with(&workspace, &overlay, &|sources: &Sources, targets: &[FileId], _| {
-            let name = |file| sources.path(file).ends_with("c.cu");
-            assert!(!targets.iter().copied().any(name), "outside any file");
+            if sources.path(targets[0]).ends_with("c.cu") {
+                panic!("outside any file");
+            }
             let crashes = vec![Crash { file: targets[0], message: "in one file".into() }];
             Analysis { diagnostics: vec![leak(targets[1])], crashes, ..Analysis::default() }
         });

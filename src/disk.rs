@@ -47,7 +47,7 @@ pub fn read_text(path: &Path, limit: usize) -> Result<String> {
 }
 
 /// Decodes UTF-8 or UTF-16, and takes anything else for Latin-1.
-pub fn decode(bytes: &[u8]) -> String {
+fn decode(bytes: &[u8]) -> String {
     let without_mark = match bytes {
         [1..=255, 0, ..] => encoding_rs::UTF_16LE,
         [0, 1..=255, ..] => encoding_rs::UTF_16BE,

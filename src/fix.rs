@@ -6,7 +6,7 @@ use crate::finding::{Edit, Finding, Notice, NoticeKind};
 use crate::lint::Outcome;
 use crate::paths;
 use anyhow::{Context, Result, bail, ensure};
-use cuda_lint_preprocess::{MAX_FILE_BYTES, MemoryProvider, ProjectFlags, SourceProvider, Sources};
+use cuda_lint_preprocess::{MAX_FILE_BYTES, SourceProvider, SourceText};
 use cuda_lint_rules::Applicability;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -41,7 +41,7 @@ pub fn converge(
         let provider = Provider(overlay.clone());
         for (path, edits) in edits {
             let before = provider.read(path).with_context(|| format!("cannot read {}", paths::shown(path)))?;
-            ensure!(decodes_to(path, &before, &edits[0].place.file.text), changed_meanwhile(path));
+            ensure!(decoded(&before) == edits[0].place.file.text, changed_meanwhile(path));
             let after = apply(&before, edits);
             changes.files.entry(path.into()).or_insert(Change { before, after: Vec::new() }).after = after.clone();
             overlay.insert(path.into(), after);
@@ -80,11 +80,8 @@ fn apply(bytes: &[u8], mut edits: Vec<&Edit>) -> Vec<u8> {
     result
 }
 
-/// Whether `bytes` are still what the analysis saw.
-fn decodes_to(path: &Path, bytes: &[u8], text: &str) -> bool {
-    let provider = MemoryProvider::from_iter([(path, bytes)]);
-    let sources = Sources::new(Box::new(provider), vec![path.into()], ProjectFlags::default());
-    sources.id(path).is_some_and(|file| sources.text(file).is_ok_and(|decoded| decoded.as_str() == text))
+fn decoded(bytes: &[u8]) -> String {
+    SourceText::decode(bytes.into()).map_or(String::new(), |text| text.as_str().into())
 }
 
 fn changed_meanwhile(path: &Path) -> String {
@@ -125,7 +122,7 @@ impl Changes {
 }
 
 fn printable_lines(bytes: &[u8]) -> Vec<String> {
-    let text = disk::decode(bytes);
+    let text = decoded(bytes);
     let text = if text.contains('\n') { text } else { text.replace('\r', "\n") };
     let escape = |line: &str| {
         let content = line.strip_suffix("\r\n").or(line.strip_suffix('\n')).unwrap_or(line);

@@ -97,11 +97,9 @@ fn next_statement(comments: &Comments, line: u32) -> RangeInclusive<u32> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use cuda_lint_preprocess::Sources;
 
     fn parse(source: &str) -> Suppressions {
-        let sources = Sources::from_memory(&[("/a.cu", source)]);
-        Suppressions::parse(sources.text(sources.files()[0]).unwrap(), &Comments::scan(source))
+        Suppressions::parse(&SourceText::decode(source.into()).unwrap(), &Comments::scan(source))
     }
 
     fn silenced_lines(source: &str) -> Vec<u32> {

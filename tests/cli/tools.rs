@@ -12,7 +12,7 @@ fn tool(name: &str, sandbox: &Sandbox) -> Command {
     let path = std::env::var_os("PATH").unwrap();
     let path = std::env::join_paths([ours].into_iter().chain(std::env::split_paths(&path))).unwrap();
     let mut command = Command::new(name);
-    command.current_dir(sandbox.path("")).env("PATH", path);
+    command.current_dir(sandbox.path("")).env("PATH", path).env_remove("GIT_DIR").env_remove("GIT_INDEX_FILE");
     command
 }
 
