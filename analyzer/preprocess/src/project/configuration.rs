@@ -31,6 +31,7 @@ impl Configuration {
             knowledge: Knowledge { graph, file: FileId(0), assumed: UstrMap::default(), settled: UstrMap::default() },
             conditionals: Vec::new(),
             testing: UstrMap::default(),
+            unlocked: UstrMap::default(),
         };
         files.iter().for_each(|&file| search.add_conditionals(file, sources.outline(file)));
         for _ in 0..MAX_ROUNDS {
@@ -60,6 +61,8 @@ struct Conditional<'a> {
     parent: Option<(usize, usize)>,
     /// The directive indices of the branches that hold an `#error` directly.
     errors: Vec<usize>,
+    /// The names that its branches define directly, each with its branch's directive index.
+    defines: Vec<(usize, Symbol)>,
     /// The directive indices of the branches that may be live. Empty if the conditional is itself dead.
     live: Vec<usize>,
     reachable: bool,
@@ -70,7 +73,10 @@ struct Search<'a> {
     knowledge: Knowledge<'a>,
     /// Enclosing ones come first.
     conditionals: Vec<Conditional<'a>>,
+    /// The conditionals that test each name.
     testing: UstrMap<Vec<usize>>,
+    /// How much more CUDA code is live under `#ifdef name` than in its other branch.
+    unlocked: UstrMap<i64>,
 }
 
 impl<'a> Search<'a> {
@@ -90,15 +96,26 @@ impl<'a> Search<'a> {
                             parent,
                             errors,
                             live,
+                            defines: Vec::new(),
                             reachable: false,
                         });
                     }
                     open.push((conditional, index));
+                    if let Test::Defined { name, wanted: true } = branch.test {
+                        let rest = outline.cuda_weight(branch.next, branch.end);
+                        *self.unlocked.entry(name).or_default() +=
+                            i64::from(outline.cuda_weight(index, branch.next) - rest);
+                    }
                     for (name, _) in tested(&branch.test) {
                         self.testing.entry(name).or_default().push(conditional);
                     }
                 }
                 Kind::Endif => drop(open.pop()),
+                Kind::Define(definition) => {
+                    if let Some(&(conditional, branch)) = open.last() {
+                        self.conditionals[conditional].defines.push((branch, definition.name));
+                    }
+                }
                 Kind::Error => {
                     if let Some(&(conditional, branch)) = open.last() {
                         self.conditionals[conditional].errors.push(branch);
@@ -109,19 +126,28 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// A branch's own CUDA code, and that which it switches on by defining a name.
+    fn weight(&self, conditional: usize, at: usize, branch: &Branch) -> i64 {
+        let Conditional { outline, defines, .. } = &self.conditionals[conditional];
+        let own = defines[defines.partition_point(|define| define.0 < at)..].iter().take_while(|define| define.0 == at);
+        let unlocked = own.filter(|(_, name)| may_be_assumed(name)).filter_map(|(_, name)| self.unlocked.get(name));
+        i64::from(outline.cuda_weight(at, branch.next)) + unlocked.sum::<i64>()
+    }
+
     /// Whether it turned anything on.
     fn round(&mut self) -> Result<bool, Problem> {
         let (mut candidates, mut seen) = (Vec::new(), FxHashSet::default());
         for index in 0..self.conditionals.len() {
             let Conditional { outline, first, parent, ref errors, .. } = self.conditionals[index];
-            let has_cuda = outline.branches(first).any(|(at, branch)| outline.cuda_weight(at, branch.next) != 0);
+            let has_cuda = outline.branches(first).any(|(at, branch)| self.weight(index, at, branch) != 0);
             let matters = has_cuda || !errors.is_empty();
-            // A conditional without CUDA code is not decided: whatever it encloses is taken to be reachable.
+
             let reachable =
                 parent.is_none_or(|(parent, branch)| self.conditionals[parent].live.binary_search(&branch).is_ok());
             self.conditionals[index].reachable = reachable && matters;
             self.conditionals[index].live = match (reachable, matters) {
                 (false, _) => Vec::new(),
+                // Not worth deciding: any branch may be live.
                 (true, false) => outline.branches(first).map(|(at, _)| at).collect(),
                 (true, true) => self.outcome(index)?.live,
             };
@@ -187,14 +213,15 @@ impl<'a> Search<'a> {
     fn total(&mut self, conditionals: &[usize]) -> Result<(i64, usize), Problem> {
         conditionals.iter().try_fold((0, 0), |(weight, errors), &index| {
             let outcome = self.outcome(index)?;
-            Ok((weight + i64::from(outcome.weight), errors + usize::from(outcome.fails)))
+            Ok((weight + outcome.weight, errors + usize::from(outcome.fails)))
         })
     }
 
     fn outcome(&mut self, index: usize) -> Result<Outcome, Problem> {
         let Conditional { file, outline, first, ref errors, .. } = self.conditionals[index];
         self.knowledge.file = file;
-        let mut outcome = Outcome { live: Vec::new(), weight: i32::MIN, fails: false };
+        self.macros.spend(self.conditionals[index].defines.len())?;
+        let mut outcome = Outcome { live: Vec::new(), weight: i64::MIN, fails: false };
         for (at, branch) in outline.branches(first) {
             self.macros.spend(1)?;
             self.macros.saw_view = false;
@@ -203,7 +230,7 @@ impl<'a> Search<'a> {
             if undecided || value.is_true() {
                 outcome.fails = !undecided && outcome.live.is_empty() && errors.binary_search(&at).is_ok();
                 outcome.live.push(at);
-                outcome.weight = outcome.weight.max(outline.cuda_weight(at, branch.next));
+                outcome.weight = outcome.weight.max(self.weight(index, at, branch));
                 if !undecided {
                     return Ok(outcome);
                 }
@@ -216,7 +243,7 @@ impl<'a> Search<'a> {
 struct Outcome {
     live: Vec<usize>,
     /// Of the best branch that may be live.
-    weight: i32,
+    weight: i64,
     fails: bool,
 }
 

@@ -5,8 +5,6 @@ mod scopes;
 
 use std::collections::VecDeque;
 
-use rustc_hash::FxHashMap;
-
 use crate::environment::{Language, include_toolkit_header, initial_macros};
 use crate::lexer::Lexer;
 use crate::macros::{Expander, Input, Item, Macros};
@@ -27,7 +25,8 @@ pub(crate) struct Walk<'a> {
     surroundings: Surroundings<'a>,
     /// The open files, the innermost last.
     frames: Vec<Frame<'a>>,
-    visits: FxHashMap<FileId, Visit>,
+    /// By file id.
+    visits: Vec<Visit>,
     /// The files included since the target was reached.
     included: Vec<FileId>,
     directives_run: usize,
@@ -49,7 +48,7 @@ struct Frame<'a> {
     emits: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Visit {
     entered: bool,
     once: bool,
@@ -67,7 +66,7 @@ impl<'a> Walk<'a> {
             macros: initial_macros(sources, Language::of(sources, target), view, options),
             surroundings: Surroundings::new(sources, root, options.include_path),
             frames: vec![Frame { file: root, outline: sources.outline(root), next: 0, emits: false }],
-            visits: FxHashMap::default(),
+            visits: Vec::new(),
             included: Vec::new(),
             directives_run: 0,
             text: (Lexer::new(""), root),
@@ -75,7 +74,7 @@ impl<'a> Walk<'a> {
             scopes: Scopes::default(),
             expansion: Expansion::default(),
         };
-        walk.visits.insert(root, Visit { entered: true, listed: true, ..Visit::default() });
+        walk.visit(root).entered = true;
         walk
     }
 
@@ -85,8 +84,9 @@ impl<'a> Walk<'a> {
             self.step()?;
         }
         self.frames.drain(..self.frames.len().saturating_sub(1));
-        self.included.clear();
-        self.visits.iter_mut().for_each(|(&file, visit)| visit.listed = file == self.target);
+        for file in self.included.drain(..) {
+            self.visits[file.0 as usize].listed = false;
+        }
         Ok(!self.frames.is_empty())
     }
 
@@ -121,7 +121,10 @@ impl<'a> Walk<'a> {
 
     /// Runs one directive, or leaves a file that has no more.
     fn step(&mut self) -> Result<(), Problem> {
-        let Some(&frame) = self.frames.last() else { return Ok(()) };
+        let Some(mut frame) = self.frames.last().copied() else { return Ok(()) };
+        if !frame.emits {
+            frame.next = frame.outline.next_with_effect(frame.next);
+        }
         let Some(directive) = frame.outline.directives.get(frame.next) else {
             self.frames.pop();
             return Ok(());
@@ -142,7 +145,7 @@ impl<'a> Walk<'a> {
                     self.include(frame, header, self.surroundings.resolve(frame.file, header, None))?;
                 }
             }
-            Kind::PragmaOnce => self.visits.entry(frame.file).or_default().once = true,
+            Kind::PragmaOnce => self.visit(frame.file).once = true,
             Kind::PushMacro(name) => self.macros.push(*name),
             Kind::PopMacro(name) => self.macros.pop(*name),
             Kind::Endif | Kind::Error | Kind::Ignored => {}
@@ -186,9 +189,14 @@ impl<'a> Walk<'a> {
     }
 
     /// Lists a file as included.
+    #[inline]
     fn visit(&mut self, file: FileId) -> &mut Visit {
-        let visit = self.visits.entry(file).or_default();
-        if !std::mem::replace(&mut visit.listed, true) {
+        let index = file.0 as usize;
+        if index >= self.visits.len() {
+            self.visits.resize(index + 1, Visit::default());
+        }
+        let visit = &mut self.visits[index];
+        if !std::mem::replace(&mut visit.listed, true) && file != self.target {
             self.included.push(file);
         }
         visit

@@ -1,73 +1,17 @@
-//! What one pass over a file's raw text gives: its directives and its identifiers.
+//! The pass that makes an outline.
 
 use std::borrow::Cow;
-use std::ops::Range;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashSet;
 
+use super::{Branch, Directive, Kind, Outline, Test};
 use crate::intern::intern;
 use crate::lexer::{Lexeme, Lexer};
 use crate::macros::{Item, Macro};
 use crate::names::cuda_weight;
 use crate::project::Header;
-use crate::{FileId, Symbol, TokenKind};
-
-/// A `#define` as written, whether live or not.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct MacroNames {
-    pub name: Symbol,
-    /// The identifiers of its replacement.
-    pub identifiers: Vec<Symbol>,
-}
-
-#[derive(Default)]
-pub(crate) struct Outline {
-    pub directives: Vec<Directive>,
-    /// Distinct, in order of appearance.
-    pub identifiers: Vec<Symbol>,
-    /// It holds a kernel or a launch, so only a CUDA compiler can build it.
-    pub needs_nvcc: bool,
-    /// The offset of each sign of CUDA code, with the total weight up to and including it.
-    signs: Vec<(usize, i32)>,
-}
-
-pub(crate) struct Directive {
-    pub range: Range<usize>,
-    pub kind: Kind,
-}
-
-pub(crate) enum Kind {
-    /// `#if`, `#elif`, `#else` and their kin.
-    Branch(Branch),
-    Endif,
-    Define(Box<Macro>),
-    Undefine(Symbol),
-    /// Holds what the header resolves to under the flags of the whole project.
-    Include(Header, OnceLock<Option<FileId>>),
-    ComputedInclude(Box<[Item]>),
-    PragmaOnce,
-    PushMacro(Symbol),
-    PopMacro(Symbol),
-    Error,
-    Ignored,
-}
-
-pub(crate) struct Branch {
-    pub test: Test,
-    /// It starts its conditional.
-    pub first: bool,
-    /// The index of the directive that ends this branch; the number of directives if none does.
-    pub next: usize,
-    /// Likewise, for the whole conditional.
-    pub end: usize,
-}
-
-pub(crate) enum Test {
-    Expression(Box<[Item]>),
-    Defined { name: Symbol, wanted: bool },
-    Else,
-}
+use crate::{FileId, TokenKind};
 
 impl Outline {
     pub fn new(file: FileId, text: &str) -> Self {
@@ -88,43 +32,8 @@ impl Outline {
             scan.directive(&line);
         }
         link_branches(&mut scan.outline.directives);
+        scan.outline.shortcuts = shortcuts(&scan.outline.directives);
         scan.outline
-    }
-
-    /// The branches, by index, of the conditional that starts at directive `first`.
-    pub fn branches(&self, first: usize) -> impl Iterator<Item = (usize, &Branch)> {
-        let branch = |index: usize| match &self.directives.get(index)?.kind {
-            Kind::Branch(branch) => Some((index, branch)),
-            _ => None,
-        };
-        std::iter::successors(branch(first), move |(_, previous)| branch(previous.next))
-    }
-
-    /// Its first directive opens a conditional that the last one closes.
-    pub fn has_guard(&self) -> bool {
-        self.branches(0).next().is_some_and(|(_, branch)| branch.next + 1 == self.directives.len())
-    }
-
-    pub fn macros(&self) -> impl Iterator<Item = &Macro> {
-        self.directives.iter().filter_map(|directive| match &directive.kind {
-            Kind::Define(definition) => Some(&**definition),
-            _ => None,
-        })
-    }
-
-    /// The ordinary text between directive `index` and the one before it.
-    pub fn text_before(&self, index: usize, text: &str) -> Range<usize> {
-        let start = index.checked_sub(1).map_or(0, |previous| self.directives[previous].range.end);
-        start..self.directives.get(index).map_or(text.len(), |directive| directive.range.start)
-    }
-
-    /// How much CUDA code lies between two directives, less the code for other vendors.
-    pub fn cuda_weight(&self, from: usize, to: usize) -> i32 {
-        let total_before = |index: usize| {
-            let offset = self.directives.get(index).map_or(usize::MAX, |directive| directive.range.start);
-            self.signs[..self.signs.partition_point(|sign| sign.0 < offset)].last().map_or(0, |sign| sign.1)
-        };
-        total_before(to) - total_before(from)
     }
 }
 
@@ -186,7 +95,7 @@ impl Scan<'_> {
         let branch = |test| Kind::Branch(Branch { test, first: name.starts_with("if"), next: 0, end: 0 });
         let defined = |wanted| branch(Test::Defined { name: operand(0).unwrap_or_default(), wanted });
         Some(match name {
-            "if" | "elif" => branch(Test::Expression(items())),
+            "if" | "elif" => branch(Test::of(items())),
             "ifdef" | "elifdef" => defined(true),
             "ifndef" | "elifndef" => defined(false),
             "else" => branch(Test::Else),
@@ -235,4 +144,21 @@ fn close(directives: &mut [Directive], branches: &[usize], end: usize) {
             (branch.next, branch.end) = (branches.get(position + 1).copied().unwrap_or(end), end);
         }
     }
+}
+
+fn shortcuts(directives: &[Directive]) -> Vec<u32> {
+    let mut shortcuts = vec![directives.len() as u32; directives.len() + 1];
+    let mut next_effect = directives.len();
+    for (index, directive) in directives.iter().enumerate().rev() {
+        shortcuts[index] = match &directive.kind {
+            Kind::Branch(branch) if branch.first && next_effect >= branch.end => shortcuts[branch.end],
+            Kind::Branch(_) => index as u32,
+            Kind::Endif | Kind::Error | Kind::Ignored => shortcuts[index + 1],
+            _ => {
+                next_effect = index;
+                index as u32
+            }
+        };
+    }
+    shortcuts
 }

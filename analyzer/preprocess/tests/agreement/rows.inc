@@ -1,0 +1,2 @@
+ROW(red, 1)
+ROW(green, 2)

@@ -1,0 +1,10 @@
+//! Tests of the public interface.
+
+mod agreement;
+mod configuration;
+mod encodings;
+mod includes;
+mod index;
+mod limits;
+mod support;
+mod tokens;
