@@ -37,6 +37,10 @@ pub(crate) const FUNCTION_SIZE: Limit = Limit { what: "tokens in one function", 
 
 impl Limit {
     pub fn check(&self, count: usize) -> Result<()> {
-        if count > self.limit { Err(ParseError::Limit { what: self.what, limit: self.limit }) } else { Ok(()) }
+        if count > self.limit { Err(self.exceeded()) } else { Ok(()) }
+    }
+
+    pub fn exceeded(&self) -> ParseError {
+        ParseError::Limit { what: self.what, limit: self.limit }
     }
 }

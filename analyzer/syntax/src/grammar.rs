@@ -141,7 +141,8 @@ impl Grammar {
     fn parse(&mut self, goal: Goal, shape: &[Glyph]) -> Option<Tree> {
         let (before, after) = match goal {
             Goal::Expression => ("return ", ";"),
-            Goal::Declarator => ("void f(int ", ");"),
+            // Without `const`, `int (*n)[]` could be an expression.
+            Goal::Declarator => ("void f(const int ", ");"),
         };
         let mut text = String::from(before);
         let mut glyph_at = vec![None; text.len()];

@@ -79,7 +79,9 @@ fn is_c_name(before: Kind, keyword: Kind, after: Kind) -> bool {
     match keyword {
         _ if before == Operator => false,
         Class | Typename | New | Access | Try | Namespace | Using | Virtual | Friend | Explicit => {
-            used_as_value() || after == Star || matches!(before, Dot | Arrow) && keyword != Typename
+            used_as_value()
+                || matches!(after, Star | LBracket) && keyword != Class && keyword != Namespace
+                || matches!(before, Dot | Arrow) && keyword != Typename
         }
         Template => used_as_value() || matches!(after, Star | LBracket),
         Delete => before != Assign && used_as_value() && !matches!(after, Increment | Decrement),

@@ -54,12 +54,9 @@ pub fn callees(tokens: &[Token]) -> Vec<Symbol> {
             ";" => while open.pop_if(|top| top.is_some()).is_some() {},
             "<" => open.push(Some(at)),
             closer @ (">" | ">>") => {
-                for _ in 0..closer.len() {
-                    if let Some(Some(less)) = open.pop_if(|top| top.is_some())
-                        && calls(at + 1)
-                    {
-                        found.extend(less.checked_sub(1).and_then(name));
-                    }
+                let outermost = (0..closer.len()).filter_map(|_| open.pop_if(|top| top.is_some())?).last();
+                if let Some(less) = outermost.filter(|_| calls(at + 1)) {
+                    found.extend(less.checked_sub(1).and_then(name));
                 }
             }
             _ => {}

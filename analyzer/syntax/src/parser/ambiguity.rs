@@ -27,6 +27,7 @@ impl Parser<'_> {
                     at = member.map_or(at, |member| member.end);
                     continue;
                 }
+                Kind::Name if self.is_qualifier_macro(at, reading.is_some()) => keyword = true,
                 Kind::Name | Kind::Scope if reading.is_none() => {
                     let path = self.scan_path(at, if keyword { Place::Type } else { place })?;
                     (reading, at) = (Some(AsType::Name(self.path_role(path))), path.end);
@@ -38,7 +39,7 @@ impl Parser<'_> {
         }
     }
 
-    fn skip_pointer_operators(&self, mut at: usize, end: usize) -> usize {
+    pub(super) fn skip_pointer_operators(&self, mut at: usize, end: usize) -> usize {
         while at < end && (self.kind(at).is_pointer_operator() || self.kind(at).is_cv()) {
             at += 1;
         }
@@ -52,7 +53,12 @@ impl Parser<'_> {
             return (base_end == end).then_some(reading);
         }
         let mut at = self.skip_pointer_operators(base_end, end);
-        if at > base_end && at + 1 == end && self.is_word(at, "restrict") {
+        if at > base_end
+            && at + 1 == end
+            && self.kind(at) == Kind::Name
+            && self.has_name_part(at, &["restrict"])
+            && reading == AsType::Certain
+        {
             at = end;
         }
         if at == end {
@@ -64,7 +70,7 @@ impl Parser<'_> {
             // Nothing is named in `T(*)[4]`, unlike in `f(*p)[4]`.
             Kind::LParen if self.opens_pointer_declarator(at) => {
                 let last = self.kind(self.close(at) - 1);
-                last.is_pointer_operator() || last.is_cv()
+                last.is_pointer_operator() || last.is_cv() || self.kind(at + 1) == Kind::LParen
             }
             // A function type, as in `function<void(int)>`.
             Kind::LParen if place == Place::Type => {
@@ -96,7 +102,8 @@ impl Parser<'_> {
 
     /// Whether this `(` starts `(*`, `(&`, `(T::*` or `(CALLBACK *`.
     pub(super) fn opens_pointer_declarator(&mut self, open: usize) -> bool {
-        if self.kind(open + 1).is_pointer_operator() {
+        let inner = open + 1 + usize::from(self.kind(open + 1) == Kind::LParen && self.kind(open + 3) == Kind::RParen);
+        if self.kind(inner).is_pointer_operator() {
             return true;
         }
         if self.kind(open + 2) == Kind::Star {

@@ -35,6 +35,7 @@ impl Parser<'_> {
             return None;
         }
         if self.lexemes[open].partner == 0 {
+            self.angles_too_deep |= depth == DEEPEST;
             let possible = depth < DEEPEST && !self.compares_variable(open, depth);
             let close = if possible { self.scan_arguments(open, place, depth) } else { None };
             self.lexemes[open].partner = close.map_or(COMPARISON, |close| close as u32);
@@ -52,23 +53,37 @@ impl Parser<'_> {
             return role == Role::Value;
         }
         // Among template arguments, a wrong guess would take the outer list's `>`.
-        let constant = || if qualified { self.text(name) == "value" } else { self.role(name) == Role::Value };
+        let constant = || match self.kind_before(name) {
+            // A dependent member template would need `template` in front.
+            Kind::Scope if self.kind_before(name - 1) == Kind::Greater => {
+                self.text(name).starts_with(char::is_lowercase)
+            }
+            _ if qualified => self.text(name) == "value",
+            _ => self.role(name) == Role::Value,
+        };
         depth > 0 && constant() && !matches!(self.kind(open + 2), Kind::Greater | Kind::HalfShift)
     }
 
     fn scan_arguments(&mut self, open: usize, place: Place, depth: usize) -> Option<usize> {
         use BinaryOp::{BitOr, BitXor, Eq, Ne, Or};
         let mut contents = Contents::default();
+        let mut inner: Option<usize> = None;
         let mut at = open + 1;
         loop {
             match self.kind(at) {
                 Kind::Greater | Kind::HalfShift => {
-                    return self.are_arguments(open, at, &contents, place, depth).then_some(at);
+                    let accepted = self.are_arguments(open, at, &contents, place, depth);
+                    if let Some(inner) = inner.filter(|_| !accepted && self.kind(at - 1) == Kind::HalfShift) {
+                        // The `>>` is a shift, then.
+                        self.lexemes[inner].partner = COMPARISON;
+                    }
+                    return accepted.then_some(at);
                 }
                 Kind::Less if matches!(self.kind(at - 1), Kind::Name | Kind::NamedCast) => {
                     if self.compares_variable(at, depth + 1) {
                         self.lexemes[at].partner = COMPARISON;
                     } else {
+                        inner = Some(at);
                         // Whatever stops the inner list stops this one too.
                         at = self.decide_angle(at, place, depth + 1)?;
                     }

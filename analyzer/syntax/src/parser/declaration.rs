@@ -43,7 +43,7 @@ impl Parser<'_> {
             return Ok(self.optional(at, Kind::Semi));
         }
         loop {
-            // A declarator seldom has a comma after it, so the type is only copied if one is in sight.
+            // The type need not be copied for a declarator that is plainly the last.
             let stop = self.seek(at, end, Place::Type, |kind| {
                 matches!(kind, Kind::Comma | Kind::Semi | Kind::LBrace | Kind::Assign)
             });

@@ -147,7 +147,9 @@ impl Parser<'_> {
                     if next == Kind::Scope && self.kind(path.end + 1) == Kind::Star {
                         shape.push(Glyph::Prefix, Layer::MemberPointer);
                         at = path.end + 1;
-                    } else if path.is_simple() && (next.is_pointer_operator() || named && (next.is_cv() || before_name))
+                    } else if path.is_simple()
+                        && (next.is_pointer_operator()
+                            || if named { next.is_cv() || before_name } else { self.has_name_part(at, &["restrict"]) })
                     {
                         // A macro for `restrict` or a calling convention.
                     } else if named {

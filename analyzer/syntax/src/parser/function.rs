@@ -150,8 +150,9 @@ impl Parser<'_> {
         if !(next.starts_type() || matches!(next, Kind::Name | Kind::Specifier)) || !(open + 1..close).all(listed) {
             return false;
         }
-        // Each name has one declaration at most.
-        let mut stops = self.top_level(close + 1, end).filter(|&at| matches!(self.kind(at), Kind::Semi | Kind::LBrace));
+        // Each name has one short declaration at most.
+        let near = self.top_level(close + 1, end).take(8 * (close - open).min(64));
+        let mut stops = near.filter(|&at| matches!(self.kind(at), Kind::Semi | Kind::LBrace));
         let brace = stops.by_ref().take((close - open) / 2 + 1).find(|&at| self.kind(at) == Kind::LBrace);
         brace.is_some_and(|brace| self.kind(brace - 1) == Kind::Semi)
     }

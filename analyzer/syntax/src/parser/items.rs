@@ -20,6 +20,7 @@ impl Parser<'_> {
     pub(super) fn items(&mut self, mut at: usize, end: usize, context: Context, out: &mut Vec<Item>) -> Extras {
         let mut extras = Extras::default();
         while at < end {
+            self.angles_too_deep = false;
             let (items, unparsed) = (out.len(), self.unparsed.len());
             let next = self.scoped(|p| p.item(at, end, &mut Site::new(context, out), &mut extras));
             at = next.unwrap_or_else(|reason| {

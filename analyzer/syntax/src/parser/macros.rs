@@ -13,7 +13,18 @@ impl Parser<'_> {
         self.kind(at) == Kind::Name && self.names.is_macro_like(self.text(at))
     }
 
-    fn has_name_part(&self, at: usize, parts: &[&str]) -> bool {
+    /// As in `MACRO float*` and `float MACRO*`.
+    pub(super) fn is_qualifier_macro(&self, at: usize, after_type: bool) -> bool {
+        let next = self.kind(at + 1);
+        let fits = if after_type {
+            next == Kind::Star
+        } else {
+            next.starts_type() && !next.is_cv() || next == Kind::Name && self.kind(at + 2) == Kind::Star
+        };
+        fits && self.is_macro_like(at)
+    }
+
+    pub(super) fn has_name_part(&self, at: usize, parts: &[&str]) -> bool {
         self.text(at).split('_').any(|part| parts.iter().any(|wanted| part.eq_ignore_ascii_case(wanted)))
     }
 

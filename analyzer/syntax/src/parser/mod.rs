@@ -67,6 +67,8 @@ struct Parser<'a> {
     depth: usize,
     /// The height of the tallest tree built at this depth.
     tallest: usize,
+    /// Template arguments were given up on, which explains any error that follows.
+    angles_too_deep: bool,
     unparsed: Vec<Unparsed>,
     opaque: Vec<Span>,
 }
@@ -74,7 +76,17 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     fn new(tokens: &'a [Token], names: Names) -> Self {
         let lexemes = normalise(tokens);
-        Self { tokens, body: None, lexemes, names, depth: 0, tallest: 0, unparsed: Vec::new(), opaque: Vec::new() }
+        Self {
+            tokens,
+            body: None,
+            lexemes,
+            names,
+            depth: 0,
+            tallest: 0,
+            angles_too_deep: false,
+            unparsed: Vec::new(),
+            opaque: Vec::new(),
+        }
     }
 
     /// The place of `Kind::End`.
@@ -157,10 +169,22 @@ impl<'a> Parser<'a> {
     /// The first wanted place outside brackets and template arguments, or else the end of the range or group.
     fn seek(&mut self, mut at: usize, end: usize, place: Place, wanted: impl Fn(Kind) -> bool) -> usize {
         while at < end && !wanted(self.kind(at)) && !self.kind(at).closes() {
-            let may_open = self.kind(at) == Kind::Less && matches!(self.kind_before(at), Kind::Name | Kind::NamedCast);
+            let mut may_open =
+                self.kind(at) == Kind::Less && matches!(self.kind_before(at), Kind::Name | Kind::NamedCast);
+            // A lambda's template parameters.
+            if self.kind(at) == Kind::LBracket
+                && self.kind(self.after(at)) == Kind::Less
+                && self.is_operand_position(at)
+            {
+                (at, may_open) = (self.after(at), true);
+            }
             at = if may_open && let Some(close) = self.angle_close(at, place) { close + 1 } else { self.after(at) };
         }
         at.min(end)
+    }
+
+    fn is_operand_position(&self, at: usize) -> bool {
+        matches!(self.kind_before(at), Kind::Assign | Kind::Comma | Kind::LParen | Kind::LBrace | Kind::Return)
     }
 
     /// Parses each part between commas. The last may be empty.
@@ -202,7 +226,7 @@ impl<'a> Parser<'a> {
     }
 
     fn error(&self, at: usize) -> ParseError {
-        ParseError::Syntax(self.token(at).span)
+        if self.angles_too_deep { NESTING.exceeded() } else { ParseError::Syntax(self.token(at).span) }
     }
 
     /// Runs `parse` one level deeper. All recursion goes through here.

@@ -36,7 +36,7 @@ impl Parser<'_> {
             Kind::Name | Kind::Scope | Kind::Operator => self.named_operand(at, end)?,
             Kind::LBrace => (self.list(at)?, self.after(at)),
             Kind::LBracket => self.nested(|p| p.scoped(|p| p.lambda(at, end)))?,
-            Kind::LParen => self.parenthesized_operand(at)?,
+            Kind::LParen => self.parenthesized_operand(at, end)?,
             Kind::NamedCast => self.named_cast(at)?,
             Kind::Sizeof => self.sizeof(at)?,
             Kind::Query | Kind::Noexcept => (UNKNOWN, self.group(at + 1, Kind::LParen)? + 1),
@@ -74,7 +74,8 @@ impl Parser<'_> {
     fn named_operand(&mut self, at: usize, end: usize) -> Result<(ExprKind, usize)> {
         let place = self.scan_path(at, Place::Value).ok_or_else(|| self.error(at))?;
         let next = if place.end < end { self.kind(place.end) } else { Kind::End };
-        let pointer = next.is_pointer_operator() && matches!(self.kind(place.end + 1), Kind::Comma | Kind::RParen);
+        let pointer = next.is_pointer_operator()
+            && matches!(self.kind(self.skip_pointer_operators(place.end, end)), Kind::Comma | Kind::RParen);
         if (pointer || next.is_cv())
             && let Some(after) = self.type_argument_end(at, end)
         {
@@ -127,29 +128,25 @@ impl Parser<'_> {
         }
     }
 
-    /// `({ … })`, a fold, or `(T){…}`.
-    fn parenthesized_operand(&mut self, open: usize) -> Result<(ExprKind, usize)> {
+    /// `(T){…}`, `({ … })`, a fold, or parentheses that are parsed apart.
+    fn parenthesized_operand(&mut self, open: usize, end: usize) -> Result<(ExprKind, usize)> {
         let close = self.close(open);
-        if self.is_statement_expression(open) {
-            return Ok((ExprKind::Statements(Box::new(self.block(open + 1)?.0)), close + 1));
+        if close + 1 < end && self.kind(close + 1) == Kind::LBrace {
+            let ty = self.whole_type(open + 1, close)?;
+            return self.construct(ty, close + 1);
         }
-        if self.is_fold(open)
-            && let Some(dots) = self.fold_ellipsis(open)
-        {
-            let left =
-                self.optional_expression(open + 1, dots - 1 - usize::from(self.kind(dots - 2) == Kind::HalfShift))?;
-            let right =
-                self.optional_expression(dots + 2 + usize::from(self.kind(dots + 1) == Kind::HalfShift), close)?;
-            return Ok((ExprKind::Unknown(left.into_iter().chain(right).collect()), close + 1));
-        }
-        self.expect(close + 1, Kind::LBrace)?;
-        let ty = self.whole_type(open + 1, close)?;
-        self.construct(ty, close + 1)
-    }
-
-    fn fold_ellipsis(&self, open: usize) -> Option<usize> {
-        self.top_level(open + 1, self.close(open))
-            .find(|&at| self.kind(at) == Kind::Ellipsis && !matches!(self.kind(at - 1), Kind::Name | Kind::Sizeof))
+        let dots = self.seek(open + 1, close, Place::Value, |kind| kind == Kind::Ellipsis);
+        let kind = if self.is_statement_expression(open) {
+            ExprKind::Statements(Box::new(self.block(open + 1)?.0))
+        } else if dots < close && self.kind(dots - 1) != Kind::Sizeof {
+            let width = |first| 1 + usize::from(self.kind(first) == Kind::HalfShift);
+            let (left_end, right_start) = (dots - width(dots.wrapping_sub(2)), dots + 1 + width(dots + 1));
+            let left = self.optional_expression(open + 1, left_end)?;
+            ExprKind::Unknown(left.into_iter().chain(self.optional_expression(right_start, close)?).collect())
+        } else {
+            self.expression(open + 1, close)?.kind
+        };
+        Ok((kind, close + 1))
     }
 
     fn named_cast(&mut self, at: usize) -> Result<(ExprKind, usize)> {

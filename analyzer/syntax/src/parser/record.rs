@@ -95,7 +95,7 @@ impl Parser<'_> {
         let has_macro = at > start
             && match self.kind(end) {
                 Kind::LBrace => is_macro || name.is_some() && self.find(end + 1, self.close(end), Kind::Semi).is_some(),
-                Kind::Colon => context != Context::Block,
+                Kind::Colon => !matches!(context, Context::Block | Context::Parameter),
                 Kind::Semi => {
                     is_macro && self.text(start).contains('_') && self.text(at).starts_with(char::is_uppercase)
                 }

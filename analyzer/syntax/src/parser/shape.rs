@@ -100,7 +100,7 @@ impl Parser<'_> {
                     return Ok((Glyph::Prefix, Meaning::Cast(Box::new(self.whole_type(at + 1, close)?)), close + 1));
                 }
             }
-            Kind::LParen if !self.is_statement_expression(at) && !self.is_fold(at) => return self.read_operator(at),
+            Kind::LParen if !self.is_parsed_apart(at) => return self.read_operator(at),
             _ => {}
         }
         let (operand, after) = self.operand(at, end)?;
@@ -159,15 +159,12 @@ impl Parser<'_> {
         self.kind(open + 1) == Kind::LBrace && self.after(open + 1) == self.close(open)
     }
 
-    pub(super) fn is_fold(&self, open: usize) -> bool {
-        self.top_level(open + 1, self.close(open)).any(|at| {
-            let operator = |kind: Kind| !kind.closes() && !matches!(kind, Kind::Name | Kind::Greater | Kind::Sizeof);
-            self.kind(at) == Kind::Ellipsis
-                && (at == open + 1
-                    || operator(self.kind(at - 1)) && !self.kind(at - 1).is_pointer_operator()
-                    || self.kind(at - 1).is_pointer_operator()
-                        && !matches!(self.kind(at + 1), Kind::Greater | Kind::HalfShift | Kind::Comma))
-        })
+    /// Parentheses that the grammar does not see into. It rejects `(a = b, c)` and misreads `(a ? b : c = d)`.
+    fn is_parsed_apart(&self, open: usize) -> bool {
+        self.is_statement_expression(open)
+            || self
+                .top_level(open + 1, self.close(open))
+                .any(|at| matches!(self.kind(at), Kind::Comma | Kind::Ellipsis | Kind::Assign | Kind::Compound(_)))
     }
 }
 

@@ -166,7 +166,7 @@ impl Parser<'_> {
             return Ok((TypeExpr::Unknown, member.end));
         }
         let ty = if self.is_certain_type(at + 2, close) {
-            self.whole_type(at + 2, close)?
+            self.nested(|p| p.whole_type(at + 2, close))?
         } else {
             TypeExpr::Decltype(Box::new(self.expression(at + 2, close)?))
         };
@@ -182,6 +182,9 @@ impl Parser<'_> {
         keywords: &mut Keywords,
     ) -> Option<usize> {
         let missing = matches!(base, Base::Missing);
+        if context == Context::TypeId && self.is_qualifier_macro(at, !missing) {
+            return Some(at + 1);
+        }
         if context == Context::TypeId && !missing {
             return None;
         }
