@@ -55,7 +55,7 @@ fn gcc_words(sources: &Sources, file: FileId, scratch: &Path) -> Result<Vec<Stri
     let language = if path.extension() == Some("c".as_ref()) { "c" } else { "c++" };
     let mut predefined = String::from(include_str!("../src/predefined/platform.h"));
     let mut gcc = Command::new("gcc");
-    gcc.args(["-E", "-w", "-undef", "-nostdinc", "-ftrack-macro-expansion=0", "-x", language]);
+    gcc.args(["-E", "-w", "-undef", "-nostdinc", "-x", language]);
     let defines = defines(sources, file)?;
     if language == "c++" {
         predefined += include_str!("../src/predefined/cpp.h");

@@ -8,8 +8,8 @@ use memchr::{memchr_iter, memchr2, memmem};
 use crate::intern::intern;
 use crate::{Symbol, TokenKind};
 
-/// How much of a name, number or operator may follow a line splice within it.
-const SPLICED_TOKEN_BYTES: usize = 256;
+/// How many characters are tried, in turn, for a name, number or operator with a line splice in it.
+const SPLICED_TOKEN_WINDOWS: [usize; 3] = [6, 32, 512];
 
 /// A token's place in the text.
 #[derive(Clone, Copy, Debug)]
@@ -57,11 +57,14 @@ impl<'a> Lexer<'a> {
     /// Lexes again, with the splices taken out, a token that runs into one.
     #[cold]
     fn join_lines(&self, start: usize) -> Option<(TokenKind, usize)> {
-        let chars: Vec<_> = unspliced(&self.text[start..]).take(SPLICED_TOKEN_BYTES).collect();
-        let joined: String = chars.iter().map(|(_, c)| c).collect();
-        let (kind, length, _) = scan(&joined, 0);
-        let (offset, last) = chars[joined[..length].chars().count() - 1];
-        (length < joined.len() || chars.len() < SPLICED_TOKEN_BYTES).then_some((kind, start + offset + last.len_utf8()))
+        SPLICED_TOKEN_WINDOWS.into_iter().find_map(|window| {
+            let chars: Vec<_> = unspliced(&self.text[start..]).take(window).collect();
+            let joined: String = chars.iter().map(|(_, c)| c).collect();
+            let (kind, length, _) = scan(&joined, 0);
+            let (offset, last) = chars[joined[..length].chars().count() - 1];
+            // Where a token ends can depend on the two characters after it.
+            (length + 2 < joined.len() || chars.len() < window).then_some((kind, start + offset + last.len_utf8()))
+        })
     }
 }
 
@@ -99,7 +102,8 @@ impl Iterator for Lexer<'_> {
             spaced = true;
         }
         let (mut kind, mut end, mut spliced) = scan(self.text, at);
-        if bytes.get(end) == Some(&b'\\')
+        if end < bytes.len()
+            && splice_end(bytes, end).is_some()
             && !matches!(kind, TokenKind::String | TokenKind::Char)
             && let Some(joined) = self.join_lines(at)
         {

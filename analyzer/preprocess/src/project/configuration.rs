@@ -270,7 +270,9 @@ impl Knowledge<'_> {
 
 impl Facts for Knowledge<'_> {
     fn unset(&mut self, name: Symbol) -> Unset {
-        if self.is_settled(name) && (!is_platform_macro(&name) || self.graph.definers(name).contains(&self.file)) {
+        if self.is_settled(name)
+            && (!is_platform_macro(&name) || self.graph.definers(name).binary_search(&self.file).is_ok())
+        {
             return Unset::Unknown;
         }
         self.assumed.get(&name).map_or(Unset::Undefined, |&value| Unset::Assumed(value))
