@@ -82,7 +82,8 @@ impl Names {
     /// An unknown name in the style of a macro.
     pub fn is_macro_like(&self, name: Symbol) -> bool {
         let capitals = name.len() > 2 && !name.bytes().any(|byte| byte.is_ascii_lowercase());
-        let reserved = matches!(name.as_bytes(), [b'_', b'_' | b'A'..=b'Z', ..]);
+        // `__inline_hint__` and `_In_`, but not the type `__half_raw`.
+        let reserved = matches!(name.as_bytes(), [b'_', b'_' | b'A'..=b'Z', .., b'_']);
         (capitals || reserved) && self.role(name) == Role::Unknown
     }
 

@@ -72,14 +72,7 @@ impl Parser<'_> {
                 let last = self.kind(self.close(at) - 1);
                 last.is_pointer_operator() || last.is_cv() || self.kind(at + 1) == Kind::LParen
             }
-            // A function type, as in `function<void(int)>`.
-            Kind::LParen if place == Place::Type => {
-                let builtin = matches!(self.kind(base_end - 1), Kind::Builtin(_));
-                self.has_certain_parameter(at, place)
-                    || (builtin || at > base_end && known)
-                        && !self.has_certain_argument(at)
-                        && (self.text(base_end - 1) == "void" || self.close(at) == at + 1 || self.has_two_parts(at))
-            }
+            Kind::LParen => place == Place::Type && self.is_function_type(at),
             Kind::Name => self.kind(end - 1) == Kind::Star && self.kind(end - 2) == Kind::Scope,
             _ => false,
         };
@@ -90,6 +83,14 @@ impl Parser<'_> {
             )
         };
         (fits && (self.kind(at) == Kind::Name || self.top_level(at, end).all(is_suffix))).then_some(AsType::Certain)
+    }
+
+    /// Tells `function<float(T, U)>` from `array<T, int(N)>`.
+    fn is_function_type(&mut self, open: usize) -> bool {
+        let result = self.kind(open - 1);
+        let is_result = matches!(result, Kind::Builtin(_)) || result.is_pointer_operator();
+        let no_cast = self.text(open - 1) == "void" || self.close(open) == open + 1 || self.has_two_parts(open);
+        self.has_certain_parameter(open, Place::Type) || is_result && no_cast && !self.has_certain_argument(open)
     }
 
     fn has_two_parts(&self, open: usize) -> bool {
@@ -198,7 +199,9 @@ impl Parser<'_> {
     fn has_certain_argument(&mut self, open: usize) -> bool {
         self.any_part(open, Place::Type, |p, at, end| match p.scan_base_type(at, Place::Type) {
             None => p.kind(at) != Kind::Ellipsis && !p.kind(at).is_specifier(),
-            Some((_, AsType::Name(Role::Value | Role::Function))) => true,
+            Some((base_end, AsType::Name(Role::Value | Role::Function))) if base_end == at + 1 || base_end == end => {
+                true
+            }
             Some((base_end, _)) if base_end == end => false,
             Some((base_end, _)) => match p.kind(base_end) {
                 Kind::LParen => !p.opens_pointer_declarator(base_end),

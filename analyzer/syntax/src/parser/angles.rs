@@ -89,7 +89,9 @@ impl Parser<'_> {
                     }
                 }
                 Kind::Comma => contents.comma = true,
-                Kind::AndAnd | Kind::Amp => contents.logic |= !self.ends_argument(at + 1),
+                Kind::AndAnd | Kind::Amp => {
+                    contents.logic |= !self.ends_argument(at + 1) && at > open + 1 && self.kind(at - 1) != Kind::Comma
+                }
                 Kind::Question | Kind::Binary(Or | BitOr | BitXor | Eq | Ne) => contents.logic = true,
                 Kind::Semi | Kind::Assign | Kind::Compound(_) | Kind::Str | Kind::End => return None,
                 Kind::LBrace if self.kind(at - 1) == Kind::RParen && self.close(at) > at + 1 => return None,
@@ -124,6 +126,7 @@ impl Parser<'_> {
         let role = if member { Role::Unknown } else { self.role(name) };
         match next {
             _ if role == Role::Type => true,
+            Kind::LParen if self.close(close + 1) == close + 2 => true,
             Kind::LParen if contents.logic => {
                 role == Role::Function || role == Role::Unknown && !member && self.gap_after(name) == Some(0)
             }

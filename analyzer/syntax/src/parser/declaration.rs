@@ -2,12 +2,14 @@
 
 use super::declarator::Declarator;
 use super::items::Extras;
+use super::path::simple_path;
 use super::specifiers::{Keywords, Site};
 use super::{Context, Parser, Place};
-use crate::ast::{Alias, Builtin, Init, Item, MemorySpace, TypeExpr, Variable};
+use crate::ast::{Alias, Builtin, Init, Item, MemorySpace, Path, TypeExpr, Variable};
 use crate::error::Result;
 use crate::kind::{Kind, Marks};
 use crate::names::Role;
+use cuda_lint_preprocess::{Span, Symbol};
 
 /// What the declarators of one declaration share.
 #[derive(Clone, Copy)]
@@ -37,9 +39,13 @@ impl Parser<'_> {
         let mut at = specifiers.end;
         let Some(mut base) = specifiers.ty else { return self.untyped_declaration(head, at, end, site, extras) };
         if at == end || self.kind(at) == Kind::Semi {
-            self.anonymous_member(head, base, at, &mut site.out[earlier..])
-                .into_iter()
-                .for_each(|item| site.out.push(item));
+            // `struct { … };` stands for an unnamed variable.
+            let unnamed =
+                |item: &Item| matches!(item, Item::Record(record) if record.name.last().name.starts_with('$'));
+            if !head.keywords.typedef && site.out.get(earlier).is_some_and(unnamed) {
+                let variable = new_variable(head, simple_path(Symbol::default()), self.span(at, at + 1), base);
+                site.out.push(Item::Variable(Box::new(variable)));
+            }
             return Ok(self.optional(at, Kind::Semi));
         }
         loop {
@@ -94,19 +100,11 @@ impl Parser<'_> {
         } else {
             TypeExpr::Builtin(Builtin::Void)
         };
-        let context = if site.context == Context::Namespace { Context::Parameter } else { site.context };
-        let declarator = self.declarator(result, at, end, context)?;
+        // As in a parameter, the parentheses cannot be an initialiser.
+        let declarator = self.declarator(result, at, end, Context::Parameter)?;
         let head = Head { marks: head.marks | self.marks(at, declarator.end), ..head };
         let (after, finished) = self.function(head, declarator, end, site, extras)?;
         if finished { Ok(after) } else { self.expect(after, Kind::Semi) }
-    }
-
-    /// The variable that `struct { … };` stands for.
-    fn anonymous_member(&self, head: Head, ty: TypeExpr, at: usize, defined: &mut [Item]) -> Option<Item> {
-        let Some(Item::Record(record)) = defined.first() else { return None };
-        let unnamed = record.name.last().name.starts_with('$') && !head.keywords.typedef;
-        let name = super::path::simple_path(Default::default());
-        unnamed.then(|| Item::Variable(Box::new(new_variable(head, name, self.span(at, at + 1), ty))))
     }
 
     fn typedef(&mut self, declarator: Declarator, marks: Marks, site: &mut Site) -> Result<usize> {
@@ -170,12 +168,7 @@ impl Parser<'_> {
     }
 }
 
-pub(super) fn new_variable(
-    head: Head,
-    name: crate::ast::Path,
-    name_span: cuda_lint_preprocess::Span,
-    ty: TypeExpr,
-) -> Variable {
+fn new_variable(head: Head, name: Path, name_span: Span, ty: TypeExpr) -> Variable {
     // `__device__` may accompany any of the others.
     let spaces = [
         (Marks::SHARED, MemorySpace::Shared),

@@ -134,12 +134,9 @@ impl Parser<'_> {
         } else {
             None
         };
-        let (name, span) = match declarator.name {
-            Some(name) => (self.text(name.name), self.span(name.start, name.end)),
-            None => (Symbol::default(), self.span(at, declarator.end)),
-        };
+        let name = declarator.name.map_or_else(Symbol::default, |name| self.text(name.name));
         self.declare(name, Role::Value, Context::Parameter);
-        Ok(Param { name, span, pack: declarator.pack, ty: declarator.into_type(), default })
+        Ok(Param { name, span: self.span(at, end), pack: declarator.pack, ty: declarator.into_type(), default })
     }
 
     /// As in `f(a, b) int a; char *b; {`.

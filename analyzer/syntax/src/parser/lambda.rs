@@ -1,6 +1,6 @@
 //! Lambdas.
 
-use super::function::traits_from;
+use super::function::{traits_from, uses_threads};
 use super::path::simple_path;
 use super::{Context, Parser, Place};
 use crate::ast::{Capture, ExprKind, Function, FunctionTraits, Init, Lambda, TypeExpr};
@@ -56,7 +56,7 @@ impl Parser<'_> {
         }
         function.traits = FunctionTraits { is_const: !mutable, is_constexpr, ..traits_from(self.marks(close + 1, at)) };
         let body = self.body(at, self.after(at))?;
-        function.traits.device |= has_macro && super::function::uses_threads(&body);
+        function.traits.device |= has_macro && uses_threads(&body);
         function.body = Some(body);
         let copies_by_default = self.kind(open + 1) == Kind::Assign;
         Ok((ExprKind::Lambda(Box::new(Lambda { copies_by_default, captures, function })), self.after(at)))
