@@ -34,6 +34,8 @@ pub(crate) const NESTING: Limit = Limit { what: "levels of nesting", limit: 256 
 pub(crate) const CHAIN: Limit = Limit { what: "chained operators or `else if` arms", limit: 2_500 };
 pub(crate) const EXPRESSION_SIZE: Limit = Limit { what: "tokens in one expression", limit: 50_000 };
 pub(crate) const FUNCTION_SIZE: Limit = Limit { what: "tokens in one function", limit: 1_000_000 };
+/// Each may have looked ahead to the end of the file.
+pub(crate) const BAD_DECLARATIONS: Limit = Limit { what: "declarations that do not parse", limit: 200 };
 
 impl Limit {
     pub fn check(&self, count: usize) -> Result<()> {

@@ -110,9 +110,12 @@ static FORMS: LazyLock<Vec<Option<Form>>> = LazyLock::new(|| {
     (0..language.node_kind_count() as u16).map(|id| language.node_kind_for_id(id).and_then(form)).collect()
 });
 
+type Trees = FxHashMap<Box<[Glyph]>, Option<Rc<Tree>>>;
+
 struct Grammar {
     parser: Parser,
-    trees: [FxHashMap<Box<[Glyph]>, Option<Rc<Tree>>>; 2],
+    /// By goal.
+    trees: [Trees; 2],
     glyphs_remembered: usize,
 }
 

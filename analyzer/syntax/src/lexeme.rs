@@ -59,7 +59,7 @@ pub fn normalise(tokens: &[Token]) -> Vec<Lexeme> {
 }
 
 fn attribute_end(kinds: &[Kind], open: usize) -> Option<usize> {
-    const LONGEST: usize = 1024;
+    const LONGEST: usize = 256;
     let mut depth = 0;
     let length = kinds[open..].iter().take(LONGEST).take_while(|&&kind| kind != Kind::Semi).position(|kind| {
         depth += i32::from(kind.opens()) - i32::from(kind.closes());

@@ -3,7 +3,7 @@
 use super::specifiers::Site;
 use super::{Context, Parser, Place, tight};
 use crate::ast::{Alias, Item};
-use crate::error::{NESTING, Result};
+use crate::error::{BAD_DECLARATIONS, NESTING, Result};
 use crate::kind::Kind;
 use crate::names::Role;
 
@@ -27,7 +27,11 @@ impl Parser<'_> {
                 out.truncate(items);
                 self.unparsed.truncate(unparsed);
                 extras.incomplete = true;
-                let next = self.recovery_point(at, end);
+                self.failures += 1;
+                let (next, reason) = match BAD_DECLARATIONS.check(self.failures) {
+                    Ok(()) => (self.recovery_point(at, end), reason),
+                    Err(limit) => (end, limit),
+                };
                 self.note_unparsed(at, next, reason);
                 next
             });

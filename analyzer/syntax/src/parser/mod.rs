@@ -69,6 +69,8 @@ struct Parser<'a> {
     tallest: usize,
     /// Template arguments were given up on, which explains any error that follows.
     angles_too_deep: bool,
+    /// How many declarations did not parse.
+    failures: usize,
     unparsed: Vec<Unparsed>,
     opaque: Vec<Span>,
 }
@@ -83,6 +85,7 @@ impl<'a> Parser<'a> {
             names,
             depth: 0,
             tallest: 0,
+            failures: 0,
             angles_too_deep: false,
             unparsed: Vec::new(),
             opaque: Vec::new(),

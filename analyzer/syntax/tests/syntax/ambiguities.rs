@@ -29,6 +29,7 @@ fn variable_or_prototype() {
         ("dim3 block(16, 16);", "(var block dim3 (args 16 16))"),
         ("int n; V v(n);", "(var n i32) (var v V (args n))"),
         ("V v(a.b + 1);", "(var v V (args (Add (. a b) 1)))"),
+        ("int d; V f(n::d& x);", "(var d i32) (fn f (x n::d&) -> V)"),
         ("V f(A, B*);", "(fn f (A) (B*) -> V)"),
         ("V f(pair<A, B> p);", "(fn f (p pair<A B>) -> V)"),
     ]);
@@ -78,6 +79,7 @@ fn comparison_or_template() {
         ("a < b && c < n >> s", "(And (Lt a b) (Lt c (Shr n s)))"),
         ("a < b && c < d && e > f", "(And (And (Lt a b) (Lt c d)) (Gt e f))"),
         ("a < limit<T>::value && b > c", "(And (Lt a limit<T>::value) (Gt b c))"),
+        ("x.call<&f>(y)", "(call (. x call<=(AddressOf f)>) y)"),
         ("foo<T>(x)", "(call foo<T> x)"),
         ("foo<A && B, 2>(x)", "(call foo<=(And A B) =2> x)"),
         ("same<A, B> && size<C<D>> - 1", "(And same<A B> (Sub size<C<D>> 1))"),

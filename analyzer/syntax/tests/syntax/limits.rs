@@ -93,6 +93,13 @@ fn sizes_are_limited() {
     );
 }
 
+#[test]
+fn a_file_of_bad_declarations_is_given_up_on() {
+    let outline = outline(&format!("int first; {}", "using a {} ".repeat(1_000)));
+    assert_eq!((outline.items.len(), outline.unparsed.len()), (1, 201));
+    assert_eq!(outline.unparsed[200].reason.to_string(), "it is over the limit of 200 declarations that do not parse");
+}
+
 /// Whatever is done to the tokens, each result is a tree or an error.
 #[test]
 fn damaged_code_never_panics() {

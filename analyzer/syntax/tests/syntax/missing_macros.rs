@@ -26,6 +26,7 @@ fn bare_lines() {
         ("int* p; MACRO\n  *p = 1;", "(var p i32*) (opaque MACRO) (= (Deref p) 1)"),
         ("MACRO; MACRO return; MACRO", "(opaque MACRO) (opaque MACRO) (return) (opaque MACRO)"),
         ("if (a) PRAGMA_UNROLL for (;;) ;", "(if a (for ; ; ;))"),
+        ("int x; __half_raw   raw(x);", "(var x i32) (var raw __half_raw (args x))"),
         ("MAYBE_UNUSED int a; MAYBE_UNUSED Foo b;", "(var a i32) (var b Foo)"),
         ("REAL a = 1; DATA_TYPE   b = 2; FLOAT_PAIR *c;", "(var a REAL 1) (var b DATA_TYPE 2) (var c FLOAT_PAIR*)"),
     ]);

@@ -43,6 +43,7 @@ fn local_declarations() {
         ("using T = int; typedef T* P; using std::min;", "(alias T i32) (alias P T*) (using std::min)"),
         ("namespace cg = a::b; static_assert(x, \"\");", "(namespace-alias cg a::b) ;"),
         ("struct L { int f() { return 1; } } l;", "(record L (fn f -> i32 {(return 1)})) (var l L)"),
+        ("auto f = []<class A, class B>() {};", "(var f auto (lambda (fn operator() <(A) (B)> const -> auto {})))"),
         ("bool a = x < y, b = z > w;", "(var a bool (Lt x y)) (var b bool (Gt z w))"),
         ("float *a = 0, b, *c[2];", "(var a f32* 0) (var b f32) (var c f32*[2])"),
     ]);
