@@ -1,1 +1,33 @@
-//! Names, types, constants and control flow.
+//! Names, types, layout, constants and control flow.
+//!
+//! A [`Project`] parses files on demand and is shared between threads. A [`Unit`] is one file's view
+//! of it, and answers every question about names and types. What it cannot work out is unknown.
+
+pub mod cfg;
+mod constant;
+mod deduce;
+mod definitions;
+mod entity;
+mod entries;
+mod layout;
+mod lookup;
+mod lower;
+mod overload;
+mod project;
+mod records;
+mod resolve;
+mod scope;
+mod types;
+mod unit;
+mod walk;
+
+pub use constant::fold;
+pub use entity::{Arg, Callable, Entity, Global, Instance, LocalId, Template};
+pub use layout::{Field, Layout};
+pub use overload::{Argument, Selection};
+pub use project::{ParsedFile, Project};
+pub use records::RecordInfo;
+pub use scope::Scope;
+pub use types::{RecordId, Type, TypeKind};
+pub use unit::Unit;
+pub use walk::{visit_expr, visit_functions, visit_stmt};

@@ -1,0 +1,45 @@
+//! What the host knows of a launch.
+
+use cuda_lint_preprocess::Span;
+use cuda_lint_sema::Instance;
+use std::rc::Rc;
+
+#[derive(Clone, Debug)]
+pub struct Launch<'p> {
+    pub kernel: Rc<Instance<'p>>,
+    /// None for a kernel that is analysed on its own.
+    pub span: Option<Span>,
+    pub grid: [Option<Number>; 3],
+    pub block: [Option<Number>; 3],
+    pub shared_bytes: Option<Number>,
+    /// One for each of the kernel's `params`.
+    pub args: Vec<Input>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Number {
+    pub value: i64,
+    /// It depends on something unknown, for which the host picked a value that the path allows. All
+    /// numbers of a launch use the same picks, so `n` and `(n + 255) / 256` agree.
+    pub guessed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Input {
+    Unknown,
+    Int(Number),
+    Null,
+    Pointer(Buffer),
+    /// The known scalar parts of a struct, by byte offset.
+    Record(Vec<(u64, Input)>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Buffer {
+    /// Equal for pointers into one allocation.
+    pub id: usize,
+    /// In bytes, from the start of the allocation.
+    pub offset: Option<Number>,
+    pub size: Option<Number>,
+    pub allocated: Option<Span>,
+}

@@ -1,0 +1,149 @@
+//! The project's files, parsed on demand and shared between threads.
+
+use crate::walk::visit_functions;
+use cuda_lint_preprocess::{FileId, LeftOut, Problem, Sources, Symbol, View};
+use cuda_lint_syntax::ast::{Function, Item};
+use cuda_lint_syntax::{Outline, outline};
+use elsa::sync::FrozenMap;
+use rustc_hash::FxHashMap;
+use std::sync::OnceLock;
+
+pub struct Project<'s> {
+    sources: &'s Sources,
+    /// Our own C++ models of the libraries, which every file sees.
+    pub(crate) models: Vec<FileId>,
+    parsed: FrozenMap<(FileId, View), Box<OnceLock<Result<ParsedFile, Problem>>>>,
+}
+
+pub struct ParsedFile {
+    pub outline: Outline,
+    pub left_out: Vec<LeftOut>,
+    depends_on_view: bool,
+    /// Namespace-level items by the last part of their name.
+    by_name: FxHashMap<Symbol, Vec<Position>>,
+    /// The last part of each namespace that a `using namespace` names.
+    pub(crate) used_namespaces: Vec<Symbol>,
+}
+
+struct Position {
+    namespace: Symbol,
+    /// Indices through the nested namespaces.
+    indices: Box<[u32]>,
+}
+
+/// A namespace-level item and where it stands.
+#[derive(Clone, Copy)]
+pub(crate) struct Declaration<'p> {
+    pub item: &'p Item,
+    pub namespace: Symbol,
+    pub file: FileId,
+}
+
+impl<'s> Project<'s> {
+    /// `models` are the names and texts of headers that stand in for libraries outside the tree.
+    pub fn new(sources: &'s Sources, models: &[(&str, &'static str)]) -> Self {
+        let models = models.iter().map(|(name, text)| sources.add_builtin(name, text)).collect();
+        Project { sources, models, parsed: FrozenMap::new() }
+    }
+
+    pub fn sources(&self) -> &'s Sources {
+        self.sources
+    }
+
+    pub fn parsed(&self, file: FileId, view: View) -> Result<&ParsedFile, &Problem> {
+        let key = (file, view);
+        let slot = self.parsed.get(&key).unwrap_or_else(|| self.parsed.insert(key, Box::default()));
+        slot.get_or_init(|| {
+            let expansion = self.sources.preprocess(file, view)?;
+            let mut parsed = ParsedFile {
+                outline: Outline { items: Vec::new(), unparsed: Vec::new() },
+                left_out: expansion.left_out,
+                depends_on_view: expansion.depends_on_view,
+                by_name: FxHashMap::default(),
+                used_namespaces: Vec::new(),
+            };
+            let outline = outline(expansion.tokens);
+            parsed.index(&outline.items, Symbol::default(), &mut Vec::new());
+            parsed.outline = outline;
+            Ok(parsed)
+        })
+        .as_ref()
+    }
+
+    pub(crate) fn declarations<'p>(&'p self, file: FileId, name: Symbol, into: &mut Vec<Declaration<'p>>) {
+        let Ok(parsed) = self.parsed(file, View::Host) else { return };
+        for position in parsed.by_name.get(&name).into_iter().flatten() {
+            let mut item = &parsed.outline.items[position.indices[0] as usize];
+            for &index in &position.indices[1..] {
+                if let Item::Namespace { items, .. } = item {
+                    item = &items[index as usize];
+                }
+            }
+            into.push(Declaration { item, namespace: position.namespace, file });
+        }
+    }
+
+    /// The same function as device code sees it, with `__CUDA_ARCH__` set.
+    pub(crate) fn device_view<'p>(&'p self, file: FileId, function: &'p Function) -> &'p Function {
+        if !self.parsed(file, View::Host).is_ok_and(|parsed| parsed.depends_on_view) {
+            return function;
+        }
+        let Ok(parsed) = self.parsed(file, View::Device) else { return function };
+        let mut found = function;
+        visit_functions(&parsed.outline.items, &mut |other| {
+            if other.name_span == function.name_span
+                && other.name.last().name == function.name.last().name
+                && other.params.len() == function.params.len()
+            {
+                found = other;
+            }
+        });
+        found
+    }
+
+    /// How many folders one leaves to get from the first file to the second.
+    pub fn distance(&self, from: FileId, to: FileId) -> usize {
+        let (from, to) = (self.sources.path(from).as_os_str(), self.sources.path(to).as_os_str());
+        let (from, to) = (from.as_encoded_bytes(), to.as_encoded_bytes());
+        let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
+        from[shared..].iter().filter(|&&byte| std::path::is_separator(byte.into())).count()
+    }
+}
+
+impl ParsedFile {
+    fn index(&mut self, items: &[Item], namespace: Symbol, indices: &mut Vec<u32>) {
+        for (index, item) in items.iter().enumerate() {
+            indices.push(index as u32);
+            for name in declared_names(item) {
+                self.by_name.entry(name).or_default().push(Position { namespace, indices: indices[..].into() });
+            }
+            match item {
+                Item::Namespace { name, items } => {
+                    self.index(items, name.map_or(namespace, |name| qualify(namespace, name)), indices)
+                }
+                Item::UsingNamespace(path) => self.used_namespaces.push(path.last().name),
+                _ => {}
+            }
+            indices.pop();
+        }
+    }
+}
+
+pub(crate) fn declared_names(item: &Item) -> impl Iterator<Item = Symbol> + '_ {
+    let (own, values) = match item {
+        Item::Namespace { name, .. } => (*name, &[][..]),
+        Item::NamespaceAlias { name, .. } => (Some(*name), &[][..]),
+        Item::UsingNamespace(_) => (None, &[][..]),
+        Item::Using(path) => (Some(path.last().name), &[][..]),
+        Item::Function(function) => (Some(function.name.last().name), &[][..]),
+        Item::Record(record) => (Some(record.name.last().name), &[][..]),
+        Item::Enum(list) => (Some(list.name), if list.scoped { &[][..] } else { &list.values[..] }),
+        Item::Alias(alias) => (Some(alias.name), &[][..]),
+        Item::Variable(variable) => (Some(variable.name.last().name), &[][..]),
+    };
+    own.into_iter().chain(values.iter().map(|(name, _)| *name))
+}
+
+pub(crate) fn qualify(namespace: Symbol, name: Symbol) -> Symbol {
+    if namespace.is_empty() { name } else { Symbol::from(&format!("{namespace}::{name}")) }
+}

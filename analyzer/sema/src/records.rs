@@ -1,0 +1,159 @@
+//! Classes, and instances of class templates.
+
+use crate::deduce::{Deduction, Match};
+use crate::entity::{Arg, Callable, Entity, Template};
+use crate::scope::{Bindings, Scope, ScopeKind};
+use crate::types::{RecordId, Type, TypeKind};
+use crate::unit::{Unit, address};
+use cuda_lint_preprocess::Symbol;
+use cuda_lint_syntax::ast::{Item, Record, TemplateArg, TypeExpr};
+use std::rc::Rc;
+
+#[derive(Debug)]
+pub struct RecordInfo<'p> {
+    pub name: Symbol,
+    pub definition: &'p Record,
+    /// The primary template's arguments, packs spread out.
+    pub args: Rc<[Arg<'p>]>,
+    /// The inside of the class.
+    pub scope: Scope,
+}
+
+impl<'p> Unit<'p> {
+    pub fn record(&self, record: RecordId) -> Rc<RecordInfo<'p>> {
+        self.records.borrow()[record.0 as usize].clone()
+    }
+
+    /// Whether the class is one of our own models of a library.
+    pub fn is_model(&self, record: RecordId) -> bool {
+        self.project.sources().is_builtin(self.record(record).definition.name_span.file)
+    }
+
+    pub(crate) fn plain_record(&self, definition: &'p Record, scope: Scope) -> Type {
+        self.make_record(definition, scope, Rc::new([]), Rc::new([]))
+    }
+
+    pub(crate) fn make_record(
+        &self,
+        definition: &'p Record,
+        outer: Scope,
+        bindings: Bindings<'p>,
+        args: Rc<[Arg<'p>]>,
+    ) -> Type {
+        self.record_ids.get_or((address(definition), outer, args.clone()), || {
+            let id = RecordId(self.records.borrow().len() as u32);
+            let scope = self.nest(self.bind(outer, bindings), ScopeKind::Record(id));
+            self.records.borrow_mut().push(Rc::new(RecordInfo {
+                name: definition.name.last().name,
+                definition,
+                args,
+                scope,
+            }));
+            self.intern(TypeKind::Record(id))
+        })
+    }
+
+    pub(crate) fn instantiate(&self, template: &Template<'p>, args: &[Arg<'p>]) -> Type {
+        let records = match template {
+            Template::Alias(alias, scope) => {
+                let bindings = self.bind_params(alias.template.as_deref().unwrap_or(&[]), args, *scope);
+                return self.resolve_type(&alias.ty, self.bind(*scope, bindings));
+            }
+            Template::Records(records) => records,
+        };
+        let primary = records.first().filter(|(record, _)| record.name.last().args.is_none());
+        let bindings =
+            primary.map(|(record, scope)| self.bind_params(record.template.as_deref().unwrap_or(&[]), args, *scope));
+        let args: Rc<[Arg<'p>]> = bindings.as_ref().map_or_else(|| args.into(), spread);
+        let key = (address(records[0].0) + 1, records[0].1, args.clone());
+        self.record_ids.get_or(key, || {
+            let mut best: Option<(u32, &'p Record, Scope, Bindings<'p>)> = None;
+            for &(record, scope) in records.iter() {
+                let Some(patterns) = &record.name.last().args else { continue };
+                let mut deduction = Deduction::new(self, record.template.as_deref().unwrap_or(&[]), scope);
+                match deduction.match_list(patterns, &args) {
+                    Match::No => {}
+                    Match::Maybe => return Type::UNKNOWN,
+                    Match::Yes if best.as_ref().is_some_and(|best| best.0 >= deduction.specificity) => {}
+                    Match::Yes => best = Some((deduction.specificity, record, scope, deduction.finish())),
+                }
+            }
+            match (best, primary, bindings) {
+                (Some((_, record, scope, bindings)), ..) | (None, Some(&(record, scope)), Some(bindings)) => {
+                    self.make_record(record, scope, bindings, args.clone())
+                }
+                _ => Type::UNKNOWN,
+            }
+        })
+    }
+
+    pub(crate) fn bases(&self, record: RecordId) -> Vec<Type> {
+        let info = self.record(record);
+        let outer = self.scope(info.scope).parent.unwrap_or(info.scope);
+        let own = self.intern(TypeKind::Record(record));
+        let resolve = |base: &'p TypeExpr| Some(self.resolve_type(base, outer)).filter(|base| *base != own);
+        info.definition.bases.iter().map(|base| resolve(base).unwrap_or(Type::UNKNOWN)).collect()
+    }
+
+    /// The constructors that the class declares or inherits with `using`.
+    pub fn constructors(&self, record: RecordId) -> Option<Rc<[Callable<'p>]>> {
+        let found = self.members.get_or_recursive(
+            (record, "$constructors".into()),
+            || None,
+            || {
+                let info = self.record(record);
+                let mut all = self.own_functions(record, info.name);
+                for item in &info.definition.members {
+                    if let Item::Using(path) = item
+                        && let [.., class, name] = &path.segments[..]
+                        && class.name == name.name
+                        && let Some(base) = self.bases(record).first().and_then(|base| self.as_record(*base))
+                    {
+                        all.extend(self.constructors(base).iter().flat_map(|inherited| inherited.iter()));
+                    }
+                }
+                (!all.is_empty()).then(|| Entity::Functions(all.into(), None))
+            },
+        );
+        match found {
+            Some(Entity::Functions(constructors, _)) => Some(constructors),
+            _ => None,
+        }
+    }
+
+    /// The functions of this name that the class itself declares.
+    pub fn own_functions(&self, record: RecordId, name: Symbol) -> Vec<Callable<'p>> {
+        let scope = self.record(record).scope;
+        let file = self.home(scope).1;
+        let members = self.own_members(record);
+        let function = |item: &&'p Item| match *item {
+            Item::Function(function) => Some(Callable { function, scope, owner: Some(record), file }),
+            _ => None,
+        };
+        members.get(&name).into_iter().flatten().filter_map(function).collect()
+    }
+
+    /// Looks up `object.name`, with any template arguments as they resolve in `scope`.
+    pub fn member_with_args(
+        &self,
+        record: RecordId,
+        name: Symbol,
+        args: Option<&'p [TemplateArg]>,
+        scope: Scope,
+    ) -> Entity<'p> {
+        match (self.member(record, name), args) {
+            (Some(Entity::Functions(functions, _)), Some(args)) => {
+                Entity::Functions(functions, Some(self.template_args(args, scope)))
+            }
+            (found, _) => found.unwrap_or(Entity::Unknown),
+        }
+    }
+}
+
+pub(crate) fn spread<'p>(bindings: &Bindings<'p>) -> Rc<[Arg<'p>]> {
+    let parts = bindings.iter().flat_map(|(_, arg)| match arg {
+        Arg::Pack(pack) => &pack[..],
+        arg => std::slice::from_ref(arg),
+    });
+    parts.cloned().collect()
+}

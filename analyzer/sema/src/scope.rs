@@ -1,0 +1,119 @@
+//! Scopes: chains of places in which to look for a name.
+
+use crate::entity::{Arg, LocalId};
+use crate::types::RecordId;
+use crate::unit::Unit;
+use cuda_lint_preprocess::{FileId, Symbol};
+use cuda_lint_syntax::ast::{Item, TypeExpr, Variable};
+use rustc_hash::FxHashSet;
+use std::rc::Rc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Scope(u32);
+
+pub(crate) type Bindings<'p> = Rc<[(Symbol, Arg<'p>)]>;
+
+#[derive(Clone)]
+pub(crate) struct ScopeData<'p> {
+    pub parent: Option<Scope>,
+    /// The file whose includes decide which declarations are visible.
+    pub context: FileId,
+    pub kind: ScopeKind<'p>,
+}
+
+#[derive(Clone)]
+pub(crate) enum ScopeKind<'p> {
+    /// Ends every chain. The file is the one that the code is in.
+    Namespace(Symbol, FileId),
+    Record(RecordId),
+    Template(Bindings<'p>),
+    Local {
+        name: Symbol,
+        id: LocalId,
+        variable: Option<&'p Variable>,
+        ty: Option<&'p TypeExpr>,
+    },
+    /// A type, alias or `using` in a function.
+    Item(&'p Item),
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) enum ScopeKey<'p> {
+    Namespace(Symbol, FileId),
+    Template(Scope, FileId, Bindings<'p>),
+}
+
+impl<'p> Unit<'p> {
+    pub(crate) fn scope(&self, scope: Scope) -> ScopeData<'p> {
+        self.scopes.borrow()[scope.0 as usize].clone()
+    }
+
+    pub(crate) fn context(&self, scope: Scope) -> FileId {
+        self.scopes.borrow()[scope.0 as usize].context
+    }
+
+    fn add_scope(&self, parent: Option<Scope>, context: FileId, kind: ScopeKind<'p>) -> Scope {
+        let mut scopes = self.scopes.borrow_mut();
+        scopes.push(ScopeData { parent, context, kind });
+        Scope(scopes.len() as u32 - 1)
+    }
+
+    pub(crate) fn nest(&self, parent: Scope, kind: ScopeKind<'p>) -> Scope {
+        self.add_scope(Some(parent), self.context(parent), kind)
+    }
+
+    pub(crate) fn namespace_scope(&self, namespace: Symbol, file: FileId) -> Scope {
+        self.scope_ids.get_or(ScopeKey::Namespace(namespace, file), || {
+            self.add_scope(None, self.context_of(file), ScopeKind::Namespace(namespace, file))
+        })
+    }
+
+    /// The top level of the unit's own file.
+    pub fn root_scope(&self) -> Scope {
+        self.namespace_scope(Symbol::default(), self.root)
+    }
+
+    pub(crate) fn bind(&self, parent: Scope, bindings: Bindings<'p>) -> Scope {
+        if bindings.is_empty() { parent } else { self.bind_in(parent, self.context(parent), bindings) }
+    }
+
+    pub(crate) fn bind_in(&self, parent: Scope, context: FileId, bindings: Bindings<'p>) -> Scope {
+        self.scope_ids.get_or(ScopeKey::Template(parent, context, bindings.clone()), || {
+            self.add_scope(Some(parent), context, ScopeKind::Template(bindings))
+        })
+    }
+
+    /// A header that the unit's file includes sees what that file sees; any other file sees its own includes.
+    pub(crate) fn context_of(&self, file: FileId) -> FileId {
+        if self.project.sources().is_builtin(file) || !self.visible_from(self.root).contains(&file) {
+            file
+        } else {
+            self.root
+        }
+    }
+
+    pub(crate) fn visible_from(&self, context: FileId) -> Rc<FxHashSet<FileId>> {
+        self.visible.get_or(context, || {
+            let sources = self.project.sources();
+            let included = if sources.is_builtin(context) { &[] } else { sources.included(context) };
+            Rc::new(included.iter().copied().chain([context]).collect())
+        })
+    }
+
+    /// The namespace and the file in which a scope's chain ends.
+    pub(crate) fn home(&self, mut scope: Scope) -> (Symbol, FileId) {
+        loop {
+            let data = self.scope(scope);
+            match (data.kind, data.parent) {
+                (ScopeKind::Namespace(namespace, file), _) => return (namespace, file),
+                (_, Some(parent)) => scope = parent,
+                (_, None) => return (Symbol::default(), self.root),
+            }
+        }
+    }
+
+    /// The namespace that a scope lies in, as in `thrust::cuda`.
+    pub fn namespace_of(&self, scope: Scope) -> Symbol {
+        self.home(scope).0
+    }
+}
