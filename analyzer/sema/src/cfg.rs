@@ -45,6 +45,8 @@ pub struct Loop {
     pub end: BlockId,
     /// Locals from outside the loop that it assigns by name.
     pub assigned: Vec<usize>,
+    /// Those of them that it only changes with `++` and `+=`.
+    pub rising: Vec<usize>,
     /// The names that it calls, or None if it launches, allocates, or calls something with no name.
     pub callees: Option<Vec<Symbol>>,
 }

@@ -141,7 +141,12 @@ impl<'u, 'p> Lowering<'u, 'p> {
             if to <= from {
                 let inner = loops.iter().filter(|blocks| blocks.contains(&from) && !blocks.contains(&to));
                 let end = inner.map(|blocks| blocks.end).fold(from + 1, usize::max);
-                let header = self.blocks[to].header_of.get_or_insert(Loop { end, assigned: Vec::new(), callees: None });
+                let header = self.blocks[to].header_of.get_or_insert(Loop {
+                    end,
+                    assigned: Vec::new(),
+                    rising: Vec::new(),
+                    callees: None,
+                });
                 header.end = header.end.max(end);
             }
         }
@@ -356,10 +361,16 @@ impl<'u, 'p> Lowering<'u, 'p> {
         self.start(header);
         let first = self.current();
         let (names, callees) = summarise(whole);
-        let assigned = self.live.iter().copied().filter(|slot| names.contains(&self.locals[*slot].name)).collect();
+        let changes = |slot: usize| {
+            let local = self.locals[slot].name;
+            names.iter().filter(move |(name, _)| *name == local)
+        };
+        let locals = self.live.iter().copied();
+        let assigned: Vec<usize> = locals.filter(|slot| changes(*slot).next().is_some()).collect();
+        let rising = assigned.iter().copied().filter(|slot| changes(*slot).all(|(_, rises)| *rises)).collect();
         blocks(self, header, after);
         self.place(after);
-        self.blocks[first].header_of = Some(Loop { end: self.current(), assigned, callees });
+        self.blocks[first].header_of = Some(Loop { end: self.current(), assigned, rising, callees });
     }
 
     fn loop_body(&mut self, body: &'p Stmt, after: Label) {
@@ -376,14 +387,18 @@ impl<'u, 'p> Lowering<'u, 'p> {
     }
 }
 
-/// The names that a loop assigns, and those that it calls.
-fn summarise(whole: &Stmt) -> (Vec<Symbol>, Option<Vec<Symbol>>) {
+/// The names that a loop assigns, each with whether that makes it rise, and those that it calls.
+fn summarise(whole: &Stmt) -> (Vec<(Symbol, bool)>, Option<Vec<Symbol>>) {
     let (mut assigned, mut callees, mut simple, mut opaque) = (Vec::new(), Vec::new(), true, false);
     let mut on_expr = |expr: &Expr| match &expr.kind {
         ExprKind::Assign(_, target, _)
         | ExprKind::Unary(UnaryOp::PreInc | UnaryOp::PreDec | UnaryOp::PostInc | UnaryOp::PostDec, target) => {
             if let ExprKind::Name(path) = &target.kind {
-                assigned.extend(path.simple());
+                let rises = matches!(
+                    expr.kind,
+                    ExprKind::Assign(Some(BinaryOp::Add), ..) | ExprKind::Unary(UnaryOp::PreInc | UnaryOp::PostInc, _)
+                );
+                assigned.extend(path.simple().map(|name| (name, rises)));
             }
         }
         ExprKind::Call(callee, _) => match &callee.kind {
