@@ -3,6 +3,8 @@
 mod analyze;
 mod catalog;
 mod diagnostic;
+mod guidelines;
+mod kernels;
 mod settings;
 
 pub use analyze::analyze;

@@ -1,0 +1,168 @@
+//! What the shape of a function's graph says about its branches and loops.
+
+use cuda_lint_preprocess::Symbol;
+use cuda_lint_sema::cfg::{BlockId, Cfg, Exit, Op};
+use cuda_lint_sema::visit_expr;
+use cuda_lint_syntax::ast::{BinaryOp, Expr, ExprKind, UnaryOp};
+use smallvec::{SmallVec, smallvec};
+
+/// Facts about a graph in which each back edge leads out of its loop instead.
+pub struct Graph {
+    /// The first block that all paths from each block meet in; the block count for the function's end.
+    pub joins: Vec<BlockId>,
+    pub loops: Vec<Option<LoopShape>>,
+    reached: Vec<bool>,
+}
+
+pub struct LoopShape {
+    /// The header tests something other than a literal, and leaves the loop if it fails.
+    pub tested: bool,
+    pub other_exits: bool,
+    /// Locals that change once in every round, by an addition.
+    pub counters: Vec<usize>,
+    /// The test compares counters with things that the loop does not assign.
+    pub counted: bool,
+}
+
+fn targets(exit: &Exit) -> SmallVec<[BlockId; 2]> {
+    match exit {
+        Exit::Jump(to) => smallvec![*to],
+        Exit::Branch { then, otherwise, .. } | Exit::HasNext { then, otherwise, .. } => smallvec![*then, *otherwise],
+        Exit::Switch { cases, default, .. } => cases.iter().map(|case| case.1).chain([*default]).collect(),
+        Exit::Return { .. } | Exit::Lost => smallvec![],
+    }
+}
+
+impl Graph {
+    pub fn new(cfg: &Cfg) -> Graph {
+        let count = cfg.blocks.len();
+        let mut reached = vec![false; count + 1];
+        reached[0] = true;
+        for block in 0..count {
+            if reached[block] {
+                targets(&cfg.blocks[block].exit).into_iter().for_each(|to| reached[to.min(count)] = true);
+            }
+        }
+        let mut joins = vec![count; count + 1];
+        for block in (0..count).rev() {
+            let forward = |to: BlockId| match cfg.blocks.get(to).and_then(|header| header.header_of.as_ref()) {
+                Some(around) if to <= block => around.end.max(block + 1),
+                _ => to.max(block + 1),
+            };
+            let meet = |mut a: BlockId, mut b: BlockId| {
+                while a != b {
+                    if a < b { a = joins[a] } else { b = joins[b] }
+                }
+                a
+            };
+            let next = targets(&cfg.blocks[block].exit).into_iter().map(|to| forward(to).min(count));
+            joins[block] = next.reduce(meet).unwrap_or(count);
+        }
+        let mut graph = Graph { joins, loops: Vec::new(), reached };
+        graph.loops = (0..count).map(|header| graph.loop_shape(cfg, header)).collect();
+        graph
+    }
+
+    /// The blocks that can run from `start` before `end`, and whether one of them jumps back to `header`.
+    pub fn explore(cfg: &Cfg, start: BlockId, end: BlockId, header: Option<BlockId>) -> (Vec<BlockId>, bool) {
+        let end = end.min(cfg.blocks.len());
+        let mut seen = vec![false; end.saturating_sub(start)];
+        let (mut blocks, mut repeats) = (Vec::new(), false);
+        for block in start..end {
+            if block == start || seen[block - start] {
+                blocks.push(block);
+                for to in targets(&cfg.blocks[block].exit) {
+                    repeats |= Some(to) == header && to <= block;
+                    if (block..end).contains(&to) {
+                        seen[to - start] = true;
+                    }
+                }
+            }
+        }
+        (blocks, repeats)
+    }
+
+    fn loop_shape(&self, cfg: &Cfg, header: BlockId) -> Option<LoopShape> {
+        let around = cfg.blocks[header].header_of.as_ref()?;
+        let test = match cfg.blocks[header].exit {
+            Exit::Branch { condition, otherwise, .. } if otherwise == around.end => {
+                Some(condition).filter(|test| !matches!(test.kind, ExprKind::Int { .. } | ExprKind::Bool(_)))
+            }
+            _ => None,
+        };
+        let inside = header..around.end.min(cfg.blocks.len());
+        let leaves = |block: BlockId| {
+            let next = targets(&cfg.blocks[block].exit);
+            self.reached[block] && (next.is_empty() || next.iter().any(|to| !inside.contains(to)))
+        };
+        let other_exits = inside.clone().skip(1).any(leaves);
+        // The last block holds a `for` loop's step, which runs in every round that goes on.
+        let mut always: Vec<_> =
+            std::iter::successors(Some(header + 1), |block| self.joins.get(*block).copied().filter(|to| to > block))
+                .collect();
+        always.push(inside.end - 1);
+        let mut changes: Vec<(Symbol, bool)> = Vec::new();
+        for block in inside {
+            let mut note = |root: &Expr, regular: bool| {
+                let plain = !has_choice(root);
+                visit_expr(root, &mut |expr| {
+                    changes.extend(change(expr).map(|(name, adds)| (name, adds && regular && plain)));
+                });
+            };
+            for instr in &cfg.blocks[block].instrs {
+                if let Op::Eval(expr) = instr.op {
+                    note(expr, always.contains(&block));
+                }
+            }
+            if let Exit::Branch { condition, .. } = cfg.blocks[block].exit {
+                note(condition, false);
+            }
+        }
+        let is_counter = |slot: &usize| {
+            let mut own = changes.iter().filter(|(name, _)| *name == cfg.locals[*slot].name);
+            matches!((own.next(), own.next()), (Some((_, true)), None))
+        };
+        let counters: Vec<_> = around.assigned.iter().copied().filter(is_counter).collect();
+        let mut tested_slots = Vec::new();
+        test.inspect(|test| {
+            visit_expr(test, &mut |expr| {
+                tested_slots.extend(around.assigned.iter().filter(|slot| name(expr) == Some(cfg.locals[**slot].name)));
+            })
+        });
+        let counted = !tested_slots.is_empty() && tested_slots.iter().all(|slot| counters.contains(slot));
+        Some(LoopShape { tested: test.is_some(), other_exits, counters, counted })
+    }
+}
+
+fn name(expr: &Expr) -> Option<Symbol> {
+    match &expr.kind {
+        ExprKind::Name(path) => path.simple(),
+        _ => None,
+    }
+}
+
+fn has_choice(root: &Expr) -> bool {
+    let mut found = false;
+    visit_expr(root, &mut |expr| {
+        found |= matches!(expr.kind, ExprKind::Conditional(..) | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, ..));
+    });
+    found
+}
+
+/// The variable that an expression assigns, and whether it adds to it.
+fn change(expr: &Expr) -> Option<(Symbol, bool)> {
+    match &expr.kind {
+        ExprKind::Unary(UnaryOp::PreInc | UnaryOp::PreDec | UnaryOp::PostInc | UnaryOp::PostDec, target) => {
+            Some((name(target)?, true))
+        }
+        ExprKind::Assign(op, target, value) => {
+            let adds = match (op, &value.kind) {
+                (Some(BinaryOp::Add | BinaryOp::Sub), _) => true,
+                (None, ExprKind::Binary(BinaryOp::Add | BinaryOp::Sub, old, _)) => name(old) == name(target),
+                _ => false,
+            };
+            Some((name(target)?, adds))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,179 @@
+//! Chooses the runs for a launch, and keeps the faults that do not hang on its own guesses.
+
+use crate::fault::{Coordinates, Fault, MaskFault, Outcome, RaceKind, Storage};
+use crate::launch::{Input, Launch};
+use crate::machine::{Caches, Habits, Machine, Setup};
+use crate::mask::{MAX_THREADS, WARP};
+use crate::races::Candidate;
+use cuda_lint_sema::{Instance, Unit};
+
+/// Values for unknown sizes: the usual one, and the one that must confirm what depends on it.
+const GUESSES: [i64; 2] = [2048, 384];
+
+/// Shapes to try for a block of one, two and three dimensions.
+const SHAPES: [&[Coordinates]; 3] = [
+    &[[256, 1, 1], [128, 1, 1], [64, 1, 1]],
+    &[[16, 16, 1], [32, 8, 1], [32, 4, 1], [8, 8, 1]],
+    &[[8, 8, 4], [32, 4, 2], [4, 4, 4]],
+];
+
+#[derive(Default)]
+pub struct Simulator<'p> {
+    caches: Caches<'p>,
+}
+
+struct Run {
+    faults: Vec<Fault>,
+    races: Vec<Candidate>,
+    habits: Habits,
+    spent: bool,
+}
+
+/// The first argument of the kernel's `__launch_bounds__`.
+pub fn launch_bound<'p>(unit: &Unit<'p>, kernel: &Instance<'p>) -> Option<i64> {
+    let bounds = [(kernel.function, kernel.scope), (kernel.declaration, kernel.declaration_scope)];
+    bounds.into_iter().find_map(|(function, scope)| unit.constant(function.launch_bounds.first()?, scope)).filter(|it| *it > 0)
+}
+
+impl<'p> Simulator<'p> {
+    pub fn simulate(&mut self, unit: &Unit<'p>, launch: &Launch<'p>) -> Outcome {
+        let known = launch.block.map(|size| size.filter(|size| !size.guessed).map(|size| size.value));
+        let is_valid = |size: i64| (1..=MAX_THREADS as i64).contains(&size);
+        if !known.iter().flatten().all(|size| is_valid(*size)) || !is_valid(known.iter().flatten().product()) {
+            return Outcome::default();
+        }
+        if launch.grid.iter().flatten().any(|size| !(1..=i64::from(i32::MAX)).contains(&size.value)) {
+            return Outcome::default();
+        }
+        let setup = Setup { shape: [0; 3], shape_guessed: false, last_block: false, contrary: false, keeps_picks: true, guess: GUESSES[0] };
+        match known {
+            [Some(x), Some(y), Some(z)] => self.with_shape(unit, launch, Setup { shape: [x, y, z], ..setup }),
+            _ => self.without_shape(unit, launch, known, Setup { shape_guessed: true, keeps_picks: false, ..setup }),
+        }
+    }
+
+    fn run(&mut self, unit: &Unit<'p>, launch: &Launch<'p>, setup: Setup) -> Run {
+        let mut machine = Machine::new(unit, &mut self.caches, launch, setup);
+        machine.run_kernel();
+        let (races, spent) = (machine.races(), machine.is_spent());
+        // A kernel that reads the grid's size may stride over what the grid leaves out.
+        machine.faults.retain(|fault| !matches!(fault, Fault::Shortfall(_)) || !(machine.habits.reads_grid_size || spent));
+        Run { faults: machine.faults, races, habits: machine.habits, spent }
+    }
+
+    fn with_shape(&mut self, unit: &Unit<'p>, launch: &Launch<'p>, first: Setup) -> Outcome {
+        let mut outcome = Outcome::default();
+        let mut add = |this: &mut Self, setup: Setup| {
+            let mut run = this.run(unit, launch, setup);
+            this.confirm_guesses(unit, launch, setup, &mut run);
+            let habits = run.habits;
+            outcome.absorb(run);
+            habits
+        };
+        let habits = add(self, first);
+        let has_others = launch.grid.iter().flatten().any(|size| size.value > 1);
+        if has_others || (habits.has_choice && habits.uses_shared) {
+            add(self, Setup { last_block: true, contrary: true, ..first });
+        }
+        // The host's picks may have led round every use of memory that the launch does not provide.
+        let has_picks = launch.args.iter().any(|arg| matches!(arg, Input::Int(number) if number.guessed));
+        if has_picks && launch.shared_bytes.is_some_and(|size| size.value == 0) && self.cooperates(unit, launch) && !habits.uses_shared {
+            let mut run = self.run(unit, launch, Setup { keeps_picks: false, ..first });
+            run.races.clear();
+            run.faults.retain(|fault| matches!(fault, Fault::Overrun(it) if it.storage == Storage::DynamicShared));
+            outcome.absorb(run);
+        }
+        outcome
+    }
+
+    fn cooperates(&mut self, unit: &Unit<'p>, launch: &Launch<'p>) -> bool {
+        self.caches.survey.function(unit, launch.kernel.function, launch.kernel.scope, 0)
+    }
+
+    fn confirm_guesses(&mut self, unit: &Unit<'p>, launch: &Launch<'p>, setup: Setup, run: &mut Run) {
+        if run.races.iter().any(|race| race.guessed) {
+            let other = self.run(unit, launch, Setup { keeps_picks: false, guess: GUESSES[1], ..setup });
+            run.races.retain(|race| !race.guessed || other.shows(race));
+        }
+    }
+
+    /// Reports only what shows with every shape that the kernel's arrays and assertions allow.
+    fn without_shape(&mut self, unit: &Unit<'p>, launch: &Launch<'p>, known: [Option<i64>; 3], setup: Setup) -> Outcome {
+        let mut outcome = Outcome::default();
+        let complete = |shape: &Coordinates| [0, 1, 2].map(|axis| known[axis].unwrap_or(shape[axis]));
+        let bound = launch_bound(unit, &launch.kernel);
+        let most = bound.unwrap_or(i64::MAX).min(MAX_THREADS as i64);
+        let mut probe = self.run(unit, launch, Setup { shape: complete(&[2, 1, 1]).map(|size| size.min(8)), ..setup });
+        let is_unsure = |fault: &Fault| matches!(fault, Fault::WarpMask { .. });
+        probe.faults.retain(|fault| !is_unsure(fault));
+        probe.races.clear();
+        let habits = probe.habits;
+        outcome.absorb(probe);
+        if !habits.uses_shared && !self.cooperates(unit, launch) {
+            return outcome;
+        }
+        let dimensions = (0..3).rfind(|axis| habits.axes[*axis] && known[*axis] != Some(1)).unwrap_or(0);
+        let mut shapes: Vec<_> = SHAPES[dimensions].iter().map(complete).collect();
+        shapes.extend(bound.filter(|_| dimensions == 0).map(|bound| complete(&[bound, 1, 1])));
+        shapes.retain(|shape| shape.iter().product::<i64>() <= most);
+        for contrary in [false, true] {
+            let mut agreed: Option<Run> = None;
+            for shape in &shapes {
+                let setup = Setup { shape: *shape, contrary, ..setup };
+                let mut run = self.run(unit, launch, setup);
+                let is_flatter = (dimensions + 1..3).any(|axis| run.habits.axes[axis] && known[axis].is_none());
+                if run.habits.misfit || is_flatter {
+                    continue;
+                }
+                self.confirm_guesses(unit, launch, setup, &mut run);
+                let habits = run.habits;
+                let is_for_warps = habits.has_barrier || bound.is_some_and(|bound| bound > WARP as i64);
+                run.races.retain(|it| {
+                    is_for_warps || it.race.kind == RaceKind::LockStep || (!it.volatile && (habits.reads_block_size || !habits.uses_dynamic))
+                });
+                let agreed = match &mut agreed {
+                    Some(agreed) => {
+                        agreed.races.retain(|race| run.shows(race));
+                        agreed.faults.retain(|fault| !is_unsure(fault) || run.faults.iter().any(|other| same_mask_fault(fault, other)));
+                        agreed
+                    }
+                    None => agreed.insert(run),
+                };
+                if agreed.races.is_empty() && !agreed.faults.iter().any(is_unsure) {
+                    break;
+                }
+            }
+            let goes_on = agreed.as_ref().is_some_and(|run| run.habits.has_choice && run.habits.uses_shared);
+            agreed.into_iter().for_each(|run| outcome.absorb(run));
+            if !goes_on {
+                break;
+            }
+        }
+        outcome
+    }
+}
+
+fn same_mask_fault(a: &Fault, b: &Fault) -> bool {
+    let key = |fault: &Fault| match fault {
+        Fault::WarpMask { call, fault, .. } => Some((*call, std::mem::discriminant::<MaskFault>(fault))),
+        _ => None,
+    };
+    key(a) == key(b)
+}
+
+impl Run {
+    /// Whether it has a race of the same sort on the same variable.
+    fn shows(&self, candidate: &Candidate) -> bool {
+        let sort = |it: &Candidate| (it.race.declared, std::mem::discriminant(&it.race.kind));
+        self.races.iter().any(|other| sort(other) == sort(candidate))
+    }
+}
+
+impl Outcome {
+    fn absorb(&mut self, run: Run) {
+        self.faults.extend(run.faults);
+        self.faults.extend(run.races.into_iter().map(|candidate| Fault::Race(candidate.race)));
+        self.static_shared_bytes = self.static_shared_bytes.max(run.habits.static_shared_bytes);
+        self.cut_short |= run.spent;
+    }
+}

@@ -1,0 +1,101 @@
+//! Shuffles and votes.
+
+use crate::calls::Call;
+use crate::fault::{Fault, MaskFault};
+use crate::machine::{Machine, coordinates};
+use crate::mask::WARP;
+use crate::value::{Lanes, Operand, Taint, Value};
+use cuda_lint_sema::Type;
+
+impl<'p> Machine<'_, 'p> {
+    pub fn warp_intrinsic(&mut self, call: &Call<'p>) -> Option<Operand> {
+        let name = call.name.name.as_str().strip_prefix("__")?;
+        let (operation, masked) = name.strip_suffix("_sync").map_or((name, false), |operation| (operation, true));
+        let is_vote = matches!(operation, "ballot" | "any" | "all" | "uni" | "activemask" | "syncwarp");
+        if !is_vote && !["shfl", "match_", "reduce_"].iter().any(|start| operation.starts_with(start)) {
+            return None;
+        }
+        let mut values = self.arguments(call);
+        let mask = (masked && !values.is_empty()).then(|| values.remove(0));
+        let width = values.get(2).filter(|_| operation.starts_with("shfl"));
+        if let Some(fault) = self.mask_fault(mask.as_ref(), width) {
+            let is_known = |other: &Fault| matches!(other, Fault::WarpMask { call: span, .. } if *span == call.span);
+            if !self.faults.iter().any(is_known) {
+                self.faults.push(Fault::WarpMask { call: call.span, name: call.name.name, fault });
+            }
+        }
+        Some(Operand::Value(self.warp_operation(operation, &values, WARP as i64)))
+    }
+
+    fn mask_fault(&self, mask: Option<&Value>, width: Option<&Value>) -> Option<MaskFault> {
+        let is_sure = |value: &&Value| value.is_exact() && !value.taint.intersects(Taint::DOUBT - Taint::SHAPE);
+        let control = self.control();
+        if control.contains(Taint::OPAQUE) {
+            return None;
+        }
+        let width = width.filter(|width| is_sure(width) && !width.taint.contains(Taint::SHAPE));
+        if let Some(width) = width.and_then(|width| width.lanes.common(&self.active))
+            && !matches!(width, 1 | 2 | 4 | 8 | 16 | 32)
+        {
+            return Some(MaskFault::Width(width));
+        }
+        let masks = mask.filter(is_sure).filter(|_| !control.intersects(Taint::ASSUMED | Taint::GUESS))?;
+        let elsewhere = self.alive - self.active;
+        self.active.threads().find_map(|thread| {
+            let (mask, warp) = (masks.lanes.at(thread) as u32, thread / WARP);
+            let at = |thread| coordinates(self.setup.shape, thread);
+            match mask & elsewhere.warp(warp) {
+                _ if mask >> (thread % WARP) & 1 == 0 => Some(MaskFault::LeftOut { thread: at(thread), mask }),
+                0 => None,
+                absent => Some(MaskFault::Absent { thread: at(warp * WARP + absent.trailing_zeros() as usize), mask }),
+            }
+        })
+    }
+
+    /// `values` follow the mask. `width` is that of a shuffle which names none.
+    pub fn warp_operation(&mut self, operation: &str, values: &[Value], width: i64) -> Value {
+        if operation != "activemask" {
+            self.trace.warp_barrier();
+        }
+        let values: Vec<_> = values.iter().map(|value| self.settle(value.clone(), None)).collect();
+        let taint = values.iter().fold(self.shape_taint(), |all, value| all | value.taint);
+        let (threads, active) = (self.threads, self.active);
+        self.steps += threads as u32 / 128;
+        match (operation, &values[..]) {
+            ("activemask", _) => {
+                let lanes = Lanes::from_fn(threads, |thread| active.warp(thread / WARP).into());
+                Value::exact(lanes, Type::UNSIGNED, taint | self.control())
+            }
+            ("ballot" | "any" | "all", [vote]) if vote.is_exact() && width == WARP as i64 => {
+                let votes = active & crate::mask::Mask::nonzero(&(0..threads).map(|t| vote.lanes.at(t)).collect::<Vec<_>>());
+                let result = |thread: usize| match (operation, votes.warp(thread / WARP)) {
+                    ("ballot", votes) => votes.into(),
+                    ("any", votes) => (votes != 0).into(),
+                    (_, votes) => (votes == active.warp(thread / WARP)).into(),
+                };
+                Value::exact(Lanes::from_fn(threads, result), Type::UNSIGNED, taint)
+            }
+            (_, [value, from, rest @ ..]) if operation.starts_with("shfl") && values.iter().all(Value::is_exact) => {
+                let width = rest.first().map_or(width, |width| width.lanes.at(0)).clamp(1, WARP as i64);
+                let source = |thread: usize| {
+                    let (lane, from) = (thread as i64 % width, from.lanes.at(thread));
+                    let other = match operation {
+                        "shfl_up" => lane.wrapping_sub(from),
+                        "shfl_down" => lane.wrapping_add(from),
+                        "shfl_xor" => lane ^ from,
+                        _ => from.rem_euclid(width),
+                    };
+                    let other = if (0..width).contains(&other) { thread as i64 - lane + other } else { thread as i64 };
+                    value.lanes.at((other as usize).min(threads - 1))
+                };
+                Value { lanes: Lanes::from_fn(threads, source), taint, ..value.clone() }
+            }
+            (_, [value, ..]) => {
+                let ty = if matches!(operation, "ballot" | "any" | "all") { Type::UNSIGNED } else { value.ty };
+                let origin = if value.is_data() { Taint::DATA } else { Taint::OPAQUE };
+                self.fresh(ty, origin | Taint::VARIES | Taint::MIXED)
+            }
+            _ => Value::opaque(Type::UNKNOWN),
+        }
+    }
+}

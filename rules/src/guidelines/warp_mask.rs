@@ -1,0 +1,30 @@
+//! A shuffle or vote with a bad width, or a mask that does not match the threads that reach it.
+
+use crate::kernels::wording::{Context, label, spell};
+use crate::{Diagnostic, Rule};
+use cuda_lint_kernel::MaskFault;
+use cuda_lint_preprocess::Span;
+
+pub(crate) fn report(context: &Context, call: Span, name: &str, fault: &MaskFault) -> Diagnostic {
+    let from_vote = "take the mask from `__ballot_sync` before the branch, or let the whole warp make the call";
+    let (message, help) = match *fault {
+        MaskFault::Width(width) => {
+            (format!("the width of `{name}` is {width}, which is not a power of two up to 32"), "use 2, 4, 8, 16 or 32")
+        }
+        MaskFault::LeftOut { thread, mask } => {
+            (format!("thread {} calls `{name}`, but the mask {mask:#x} leaves it out", spell(thread)), from_vote)
+        }
+        MaskFault::Absent { thread, mask } => {
+            (format!("the mask {mask:#x} names thread {}, which does not reach this `{name}`", spell(thread)), from_vote)
+        }
+    };
+    Diagnostic {
+        rule: Rule::WarpMask,
+        message,
+        primary: label(call, "the result is undefined"),
+        related: context.launch_label().into_iter().collect(),
+        symptom: "the call may give a right value, give a wrong one, or hang the warp".into(),
+        help: help.into(),
+        fix: None,
+    }
+}

@@ -1,0 +1,39 @@
+//! A thread that indexes outside its allocation or array.
+
+use super::wording::{Context, label, spell, verb};
+use crate::{Diagnostic, Rule};
+use cuda_lint_kernel::{Overrun, Storage};
+
+pub(super) fn report(context: &Context, overrun: &Overrun) -> Diagnostic {
+    let Overrun { name, width, size, .. } = *overrun;
+    let offset = overrun.offset.unwrap_or(0);
+    let (unit, scale) = if offset % width == 0 && size % width == 0 { ("element", width) } else { ("byte", 1) };
+    let index = if offset < 0 { offset / scale } else { offset.max(size) / scale };
+    let count = size / scale;
+    let thread = format!("thread {} of block {}", spell(overrun.by.thread), spell(overrun.block));
+    let deed = format!("{thread} {} {unit} {index} of `{name}`", verb(overrun.by.action));
+    let message = match (offset < 0, overrun.example) {
+        (true, _) => format!("{deed}, which is before its start"),
+        (false, false) => format!("{deed}, which has {count}"),
+        (false, true) => format!("{deed} when that has {count}"),
+    };
+    let made = if overrun.storage == Storage::Buffer { "allocated" } else { "declared" };
+    let origin = overrun.origin.map(|span| match overrun.example {
+        true => label(span, format!("{made} here")),
+        false => label(span, format!("{made} here with {size} bytes")),
+    });
+    let call = overrun.by.call.filter(|call| *call != overrun.by.span).map(|call| label(call, "in this call"));
+    let help = match overrun.storage {
+        Storage::Buffer => "guard the access with the buffer's length, or allocate enough for every thread",
+        _ => "keep the index within the array, or make the array as large as the launch needs",
+    };
+    Diagnostic {
+        rule: Rule::KernelOutOfBounds,
+        message,
+        primary: label(overrun.by.span, "out of bounds"),
+        related: [origin, context.launch_label(), call].into_iter().flatten().collect(),
+        symptom: "a small overrun uses nearby data with no error; a larger one fails with `cudaErrorIllegalAddress`".into(),
+        help: help.into(),
+        fix: None,
+    }
+}

@@ -1,0 +1,117 @@
+//! A launch that the hardware refuses, or whose grid ends before its data.
+
+use super::wording::{Context, label};
+use crate::{Diagnostic, Rule};
+use cuda_lint_kernel::{Input, Number, Shortfall, launch_bound};
+use cuda_lint_preprocess::{Span, View};
+use cuda_lint_sema::visit_functions;
+
+const AXES: [char; 3] = ['x', 'y', 'z'];
+const MAX_BLOCK: [i64; 3] = [1024, 1024, 64];
+const MAX_THREADS: i64 = 1024;
+const MAX_GRID: [i64; 3] = [i32::MAX as i64, 65535, 65535];
+/// What a kernel gets without asking for more.
+const MAX_SHARED_BYTES: i64 = 48 * 1024;
+/// The calls with which it asks.
+const OPT_INS: [&str; 3] = ["cudaFuncSetAttribute", "cuFuncSetAttribute", "hipFuncSetAttribute"];
+
+fn sure(number: Option<Number>) -> Option<i64> {
+    number.filter(|number| !number.guessed).map(|number| number.value)
+}
+
+fn refused(context: &Context, fault: &str, help: &str) -> Option<Diagnostic> {
+    Some(Diagnostic {
+        rule: Rule::LaunchConfig,
+        message: format!("`{}` is launched with {fault}", context.kernel()),
+        primary: label(context.launch.span?, "this launch fails"),
+        related: Vec::new(),
+        symptom: "the kernel never runs, and only `cudaGetLastError` tells, with `cudaErrorInvalidValue` or \
+                  `cudaErrorInvalidConfiguration`"
+            .into(),
+        help: help.into(),
+        fix: None,
+    })
+}
+
+pub(super) fn check_limits(context: &Context) -> Option<Diagnostic> {
+    let launch = context.launch;
+    for (what, sizes, limits) in [("block", launch.block, MAX_BLOCK), ("grid", launch.grid, MAX_GRID)] {
+        for ((size, limit), axis) in sizes.into_iter().zip(limits).zip(AXES) {
+            let (fault, help) = match sure(size) {
+                Some(0) => (format!("a {what} whose {axis} is 0"), "round the division up, or skip the launch when there is no work"),
+                Some(size) if !(1..=limit).contains(&size) => (
+                    format!("a {what} whose {axis} is {size}, and the limit is {limit}"),
+                    if what == "block" { "use more blocks of fewer threads; the grid comes first in `<<<…>>>`" } else { "put the long side in the grid's x, or let each block loop" },
+                ),
+                _ => continue,
+            };
+            return refused(context, &fault, help);
+        }
+    }
+    let threads: i64 = launch.block.into_iter().filter_map(sure).product();
+    if threads > MAX_THREADS {
+        return refused(context, &format!("blocks of {threads} threads, and the limit is {MAX_THREADS}"), "use more blocks of fewer threads");
+    }
+    if let Some(bound) = launch_bound(context.unit, &launch.kernel).filter(|bound| threads > *bound) {
+        let fault = format!("blocks of {threads} threads, and its `__launch_bounds__` allow {bound}");
+        let mut diagnostic = refused(context, &fault, "launch fewer threads, or raise the bound")?;
+        diagnostic.related.push(label(launch.kernel.function.name_span, format!("compiled for at most {bound} threads")));
+        return Some(diagnostic);
+    }
+    check_block_of_all(context)
+}
+
+/// `<<<(n + 127) / 128, n>>>`: the grid shows that `n` outgrows a block.
+fn check_block_of_all(context: &Context) -> Option<Diagnostic> {
+    let launch = context.launch;
+    let (block, grid) = (launch.block[0]?, launch.grid[0]?);
+    let is_count = block.guessed && grid.guessed && grid.value > 1 && launch.args.contains(&Input::Int(block));
+    let meant = [32, 64, 128, 256, 512].into_iter().find(|size| is_count && (block.value + size - 1) / size == grid.value)?;
+    let fault = format!("a thread for every element in each block, though its grid is made for blocks of {meant}");
+    let mut diagnostic = refused(context, &fault, &format!("launch blocks of {meant} threads"))?;
+    diagnostic.primary.text = format!("this launch fails above {MAX_THREADS} elements");
+    Some(diagnostic)
+}
+
+pub(super) fn check_shared_size(context: &Context, static_bytes: i64) -> Option<Diagnostic> {
+    let (launch, sources) = (context.launch, context.unit.project().sources());
+    let dynamic = sure(launch.shared_bytes).filter(|bytes| *bytes > 0 && bytes.saturating_add(static_bytes) > MAX_SHARED_BYTES)?;
+    let files = [launch.kernel.file, launch.span?.file, context.unit.root()];
+    let mut near = files.iter().flat_map(|file| sources.included(*file).iter().chain([file]));
+    if near.any(|file| OPT_INS.iter().any(|name| sources.mentions(*file, (*name).into()))) {
+        return None;
+    }
+    let fault = format!("{} bytes of shared memory, and the limit is {MAX_SHARED_BYTES}", dynamic.saturating_add(static_bytes));
+    refused(context, &fault, "use less, or raise the limit with `cudaFuncSetAttribute` and `cudaFuncAttributeMaxDynamicSharedMemorySize`")
+}
+
+pub(super) fn report_shortfall(context: &Context, shortfall: &Shortfall) -> Option<Diagnostic> {
+    let (span, Shortfall { covered, needed, .. }) = (context.launch.span?, *shortfall);
+    if may_launch_remainder(context, span) {
+        return None;
+    }
+    let axis = AXES[shortfall.axis];
+    let evidence = if shortfall.guarded { format!("the kernel expects {needed}") } else { format!("this buffer has {needed} elements") };
+    Some(Diagnostic {
+        rule: Rule::LaunchConfig,
+        message: format!("the grid of `{}` has {covered} threads in {axis} for {needed} elements, so element {covered} and those after it are missed", context.kernel()),
+        primary: label(span, "the grid is rounded down"),
+        related: vec![label(shortfall.evidence, evidence)],
+        symptom: "the last elements are never processed, with no error".into(),
+        help: "round the grid up, as in `(n + threads - 1) / threads`, and guard the spare threads".into(),
+        fix: None,
+    })
+}
+
+/// Whether the function that holds the launch takes a remainder, and goes on to another launch.
+fn may_launch_remainder(context: &Context, launch: Span) -> bool {
+    let Ok(parsed) = context.unit.project().parsed(launch.file, View::Host) else { return true };
+    let mut found = false;
+    visit_functions(&parsed.outline.items, &mut |function| {
+        if let Some(body) = function.body.as_ref().filter(|body| body.launches() > 1 && body.span().contains(launch)) {
+            let mentions = |word: &str| body.tokens().iter().filter(|token| token.text == word).count();
+            found |= mentions("%") > 0 || mentions(&context.kernel()) > 1;
+        }
+    });
+    found
+}

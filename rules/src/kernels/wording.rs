@@ -1,0 +1,78 @@
+//! The phrases and labels that the kernel rules share.
+
+use crate::Label;
+use cuda_lint_kernel::{Action, Coordinates, Launch, Race, Use};
+use cuda_lint_preprocess::{Span, Symbol};
+use cuda_lint_sema::Unit;
+
+pub(crate) struct Context<'a, 'p> {
+    pub unit: &'a Unit<'p>,
+    pub launch: &'a Launch<'p>,
+}
+
+pub(crate) fn label(span: Span, text: impl Into<String>) -> Label {
+    Label { span, text: text.into() }
+}
+
+/// `7`, or `(7, 2)` where there is a second dimension.
+pub(crate) fn spell(at: Coordinates) -> String {
+    match at {
+        [x, 0, 0] => x.to_string(),
+        [x, y, 0] => format!("({x}, {y})"),
+        [x, y, z] => format!("({x}, {y}, {z})"),
+    }
+}
+
+pub(crate) fn verb(action: Action) -> &'static str {
+    match action {
+        Action::Read => "reads",
+        Action::Write => "writes",
+        Action::Atomic => "atomically updates",
+    }
+}
+
+/// "thread 1 reads `tile[0]`"
+pub(crate) fn deed(by: &Use, element: &str) -> String {
+    format!("thread {} {} `{element}`", spell(by.thread), verb(by.action))
+}
+
+/// "thread 1 reads `tile[0]`, which thread 0 writes"
+pub(crate) fn witness(race: &Race) -> String {
+    let also = if race.earlier.action == race.later.action { "also " } else { "" };
+    let proviso = if race.by_data { "for some data, " } else { "" };
+    let (thread, verb) = (spell(race.earlier.thread), verb(race.earlier.action));
+    format!("{proviso}{}, which thread {thread} {also}{verb}", deed(&race.later, &race.element))
+}
+
+impl Context<'_, '_> {
+    pub fn kernel(&self) -> Symbol {
+        self.launch.kernel.name()
+    }
+
+    pub fn text(&self, span: Span) -> &str {
+        let text = self.unit.project().sources().text(span.file).map_or("", |text| text.as_str());
+        text.get(span.start as usize..span.end as usize).unwrap_or("")
+    }
+
+    pub fn launch_label(&self) -> Option<Label> {
+        let sizes = |sizes: [Option<cuda_lint_kernel::Number>; 3]| {
+            let known: Vec<_> = sizes.iter().map(|size| size.filter(|it| !it.guessed).map(|it| it.value)).collect::<Option<_>>()?;
+            let used = known.iter().rposition(|size| *size != 1).unwrap_or(0);
+            Some(known[..=used].iter().map(i64::to_string).collect::<Vec<_>>().join(" x "))
+        };
+        let text = match (sizes(self.launch.grid), sizes(self.launch.block)) {
+            (Some(grid), Some(block)) => format!("launched here with a grid of {grid} and blocks of {block}"),
+            (None, Some(block)) => format!("launched here with blocks of {block}"),
+            _ => "launched here".into(),
+        };
+        Some(label(self.launch.span?, text))
+    }
+
+    /// The launch and the earlier access of a race, and the calls that lead to both accesses.
+    pub fn race_labels(&self, race: &Race, earlier: String) -> Vec<Label> {
+        let call = |by: &Use| Some(label(by.call.filter(|call| *call != by.span)?, "in this call"));
+        let later_call = call(&race.later).filter(|_| race.later.call != race.earlier.call);
+        let labels = [self.launch_label(), call(&race.earlier), Some(label(race.earlier.span, earlier)), later_call];
+        labels.into_iter().flatten().collect()
+    }
+}
