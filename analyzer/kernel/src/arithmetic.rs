@@ -91,7 +91,9 @@ impl Machine<'_, '_> {
             BinaryOp::Add if a_points => return self.advance(a, b, 1),
             BinaryOp::Add if b_points => return self.advance(b, a, 1),
             BinaryOp::Sub if a_points && !b_points => return self.advance(a, b, -1),
-            _ if a_points || b_points || a.target.is_some() || b.target.is_some() => return self.on_addresses(op, a, b),
+            _ if a_points || b_points || a.target.is_some() || b.target.is_some() => {
+                return self.on_addresses(op, a, b);
+            }
             _ => {}
         }
         let shifts = matches!(op, BinaryOp::Shl | BinaryOp::Shr);
@@ -227,7 +229,9 @@ impl Machine<'_, '_> {
                 let taint = if widens { value.taint | Taint::WIDENED } else { value.taint };
                 Value::exact(if fits { value.lanes } else { value.lanes.map(|v| to.wrap(v)) }, ty, taint)
             }
-            (TypeKind::Int { .. } | TypeKind::Enum { .. }, Form::Unknown) if from_float => self.data(value.with_type(ty)),
+            (TypeKind::Int { .. } | TypeKind::Enum { .. }, Form::Unknown) if from_float => {
+                self.data(value.with_type(ty))
+            }
             (TypeKind::Float { .. } | TypeKind::Record(_), Form::Exact) => match value.lanes {
                 Lanes::Same(number) => Value::float(number as f64, ty).tainted(value.legacy()),
                 Lanes::Each(_) => Value { lanes: value.lanes.clone(), ..Value::derived("float", &[&value], ty) },

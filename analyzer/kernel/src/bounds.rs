@@ -10,13 +10,20 @@ use cuda_lint_syntax::ast::BinaryOp;
 
 impl Machine<'_, '_> {
     pub fn use_by(&self, thread: usize, action: Action, span: Span) -> Use {
-        Use { thread: coordinates(self.setup.shape, thread), action, span, call: self.frames.get(1).and_then(|it| it.call) }
+        Use {
+            thread: coordinates(self.setup.shape, thread),
+            action,
+            span,
+            call: self.frames.get(1).and_then(|it| it.call),
+        }
     }
 
     pub fn access(&mut self, place: &Value, action: Action, stored: Option<&Value>, span: Span) {
         let Some(target) = place.target else {
             if action != Action::Read && !place.is_data() {
-                (0..self.objects.len()).filter(|it| self.objects[*it].space.is_shared()).for_each(|it| self.trace.lose_track(it));
+                (0..self.objects.len())
+                    .filter(|it| self.objects[*it].space.is_shared())
+                    .for_each(|it| self.trace.lose_track(it));
             }
             return;
         };
@@ -37,9 +44,12 @@ impl Machine<'_, '_> {
 
     /// An accessor only does what it is told, so its caller is to blame.
     fn blame(&self, span: Span) -> Span {
-        let accessors = self.frames.iter().skip(1).rev().take_while(|frame| {
-            matches!(&frame.cfg.blocks[..], [only] | [only, _] if only.instrs.len() <= 1)
-        });
+        let accessors = self
+            .frames
+            .iter()
+            .skip(1)
+            .rev()
+            .take_while(|frame| matches!(&frame.cfg.blocks[..], [only] | [only, _] if only.instrs.len() <= 1));
         accessors.last().and_then(|frame| frame.call).unwrap_or(span)
     }
 
@@ -163,10 +173,12 @@ impl Machine<'_, '_> {
     }
 
     fn inspect_store(&mut self, place: &Value, size: i64, width: i64, span: Span) {
-        let is_flat = self.setup.shape[1..] == [1, 1] && self.launch.grid[1..].iter().all(|it| it.is_some_and(|it| it.value == 1));
+        let is_flat = self.setup.shape[1..] == [1, 1]
+            && self.launch.grid[1..].iter().all(|it| it.is_some_and(|it| it.value == 1));
         // A few spare elements are padding.
         let is_padded = size / width % self.setup.shape[0] <= 8;
-        if is_flat && !is_padded && self.active == self.alive && !self.guarded && self.is_global_index(place, 0, width) {
+        if is_flat && !is_padded && self.active == self.alive && !self.guarded && self.is_global_index(place, 0, width)
+        {
             self.note_need(0, size / width, span, false);
         }
     }
@@ -184,15 +196,22 @@ impl Machine<'_, '_> {
 
     fn check_product(&mut self, place: &Value, size: Option<Number>, span: Span) {
         let wrapped = place.taint.contains(Taint::WRAPPED) && !place.taint.intersects(Taint::DOUBT);
-        let is_bounded = size.is_some_and(|size| !size.guessed) || self.launch.grid.iter().all(|it| it.is_some_and(|it| !it.guessed));
-        let pick = |arg: &Input| if let Input::Int(Number { value, guessed: true }) = arg { Some(*value) } else { None };
+        let is_bounded = size.is_some_and(|size| !size.guessed)
+            || self.launch.grid.iter().all(|it| it.is_some_and(|it| !it.guessed));
+        let pick =
+            |arg: &Input| if let Input::Int(Number { value, guessed: true }) = arg { Some(*value) } else { None };
         let largest = self.launch.args.iter().filter_map(pick).max();
         // Two unknown sizes multiply to it.
-        let is_area = size.zip(largest).is_some_and(|(size, side)| size.value / self.room(place.ty).max(1) / 256 > side);
+        let is_area =
+            size.zip(largest).is_some_and(|(size, side)| size.value / self.room(place.ty).max(1) / 256 > side);
         let is_wide = place.taint.contains(Taint::WIDENED) || self.wide_guard || is_area;
         let is_new = !self.faults.iter().any(|fault| matches!(fault, Fault::IndexOverflow { .. }));
         if let Some(product) = self.product.filter(|_| is_new && (wrapped || (is_wide && !is_bounded))) {
-            self.faults.push(Fault::IndexOverflow { access: self.blame(span), product, block: wrapped.then_some(self.block_index) });
+            self.faults.push(Fault::IndexOverflow {
+                access: self.blame(span),
+                product,
+                block: wrapped.then_some(self.block_index),
+            });
         }
     }
 }

@@ -122,17 +122,22 @@ impl<'p> Machine<'_, 'p> {
             && !cooperates
             && self.only_computes(instance, &call.operands)
         {
-            let values: Vec<_> = call.operands.iter().map(|operand| self.value_of(operand.clone(), call.span)).collect();
+            let values: Vec<_> =
+                call.operands.iter().map(|operand| self.value_of(operand.clone(), call.span)).collect();
             let values: Vec<_> = values.iter().collect();
             // It may read the thread's id, or make equal things of unequal ones.
             let taint = Taint::VARIES | Taint::MIXED;
             return Operand::Value(Value::derived(call.name.name, &values, instance.result).tainted(taint));
         }
         let this = this.filter(|_| instance.as_ref().is_some_and(|instance| instance.is_method()));
-        instance.as_ref().and_then(|instance| self.invoke(instance, this, &call.operands, call.span)).unwrap_or_else(|| {
-            let result = self.unknown_call(call, cooperates).inner().clone().tainted(Taint::OPAQUE | Taint::VARIES);
-            Operand::Value(result.with_type(instance.map_or(Type::UNKNOWN, |it| self.unit.without_reference(it.result))))
-        })
+        instance.as_ref().and_then(|instance| self.invoke(instance, this, &call.operands, call.span)).unwrap_or_else(
+            || {
+                let result = self.unknown_call(call, cooperates).inner().clone().tainted(Taint::OPAQUE | Taint::VARIES);
+                Operand::Value(
+                    result.with_type(instance.map_or(Type::UNKNOWN, |it| self.unit.without_reference(it.result))),
+                )
+            },
+        )
     }
 
     /// A function from floating-point numbers to such numbers has nothing to show.
@@ -156,7 +161,10 @@ impl<'p> Machine<'_, 'p> {
     ) -> Option<Rc<Instance<'p>>> {
         let argument = |operand: &Operand| Argument {
             lvalue: matches!(operand, Operand::Place(_)),
-            null: matches!(operand, Operand::Value(Value { form: Form::Exact, lanes: Lanes::Same(0), target: None, .. })),
+            null: matches!(
+                operand,
+                Operand::Value(Value { form: Form::Exact, lanes: Lanes::Same(0), target: None, .. })
+            ),
             ..Argument::value(operand.ty())
         };
         match self.unit.select(functions, written, &operands.iter().map(argument).collect::<Vec<_>>()) {
@@ -190,10 +198,20 @@ impl<'p> Machine<'_, 'p> {
     }
 
     /// None if the function cannot be followed.
-    pub fn invoke(&mut self, instance: &Instance<'p>, this: Option<Value>, operands: &[Operand], span: Span) -> Option<Operand> {
+    pub fn invoke(
+        &mut self,
+        instance: &Instance<'p>,
+        this: Option<Value>,
+        operands: &[Operand],
+        span: Span,
+    ) -> Option<Operand> {
         let function = instance.function;
         let depth = self.frames.len();
-        if depth >= MAX_DEPTH || function.traits.is_virtual || instance.declaration.traits.is_virtual || self.has_ended() {
+        if depth >= MAX_DEPTH
+            || function.traits.is_virtual
+            || instance.declaration.traits.is_virtual
+            || self.has_ended()
+        {
             return None;
         }
         let cfg = self.unit.cfg(instance, View::Device)?;
@@ -202,7 +220,8 @@ impl<'p> Machine<'_, 'p> {
         }
         self.steps += 4;
         let mut locals = vec![None; cfg.locals.len()];
-        for (slot, (param, ty)) in function.params.iter().zip(&instance.params).enumerate().filter(|(_, it)| !it.0.pack) {
+        for (slot, (param, ty)) in function.params.iter().zip(&instance.params).enumerate().filter(|(_, it)| !it.0.pack)
+        {
             let default = instance.declaration.params.get(slot).and_then(|param| param.default.as_ref());
             let operand = match (operands.get(slot), default) {
                 (Some(operand), _) => operand.clone(),
@@ -210,7 +229,10 @@ impl<'p> Machine<'_, 'p> {
                 (None, None) => self.lost(*ty),
             };
             // A conversion that needs this very constructor would never end.
-            if instance.owner.is_some() && instance.owner == self.unit.as_record(*ty) && self.upcast(operand.ty(), *ty).is_none() {
+            if instance.owner.is_some()
+                && instance.owner == self.unit.as_record(*ty)
+                && self.upcast(operand.ty(), *ty).is_none()
+            {
                 return None;
             }
             self.steps += 1;
@@ -228,7 +250,9 @@ impl<'p> Machine<'_, 'p> {
             self.default_members(&this, owner);
             for initializer in cfg.initializers {
                 let (offset, ty) = match self.unit.lookup(&initializer.name, instance.scope) {
-                    _ if let Some(field) = self.unit.field(owner, initializer.name.last().name) => (field.offset, field.ty),
+                    _ if let Some(field) = self.unit.field(owner, initializer.name.last().name) => {
+                        (field.offset, field.ty)
+                    }
                     Entity::Type(base) if let Some(offset) = self.upcast(this.ty, base) => (offset, base),
                     _ => continue,
                 };
@@ -260,7 +284,8 @@ impl<'p> Machine<'_, 'p> {
                 true => Value::opaque(operand.ty()),
                 false => self.value_of(operand.clone(), arg.span),
             };
-            waits |= self.space(&value).is_some_and(Space::is_shared) || matches!(value.form, Form::Group(_) | Form::Closure(_));
+            waits |= self.space(&value).is_some_and(Space::is_shared)
+                || matches!(value.form, Form::Group(_) | Form::Closure(_));
             self.escape(operand, by_reference);
             values.push(value);
         }
@@ -282,7 +307,8 @@ impl<'p> Machine<'_, 'p> {
         if matches!(operand, Operand::Place(_)) && !is_array {
             let object = &self.objects[target];
             let held: Vec<_> = object.parts.iter().filter_map(|part| part.value.target).collect();
-            let is_handle = object.parts.iter().any(|part| matches!(part.value.form, Form::Group(_) | Form::Closure(_)));
+            let is_handle =
+                object.parts.iter().any(|part| matches!(part.value.form, Form::Group(_) | Form::Closure(_)));
             let is_pointer = self.unit.is_pointer(value.ty);
             held.into_iter().for_each(|held| self.forget(held, Taint::OPAQUE));
             if !itself || is_handle || is_pointer {

@@ -14,7 +14,8 @@ impl<'p> Machine<'_, 'p> {
     /// Creates a local variable, and gives its place.
     pub fn declare(&mut self, variable: &'p Variable, scope: Scope) -> Value {
         let (name, span) = (variable.name.last().name, variable.name_span);
-        let is_constant = variable.is_constexpr || self.unit.constant_entity(&Entity::Global(cuda_lint_sema::Global { variable, scope })).is_some();
+        let is_constant = variable.is_constexpr
+            || self.unit.constant_entity(&Entity::Global(cuda_lint_sema::Global { variable, scope })).is_some();
         if variable.space != MemorySpace::Plain || (variable.is_static && !is_constant) {
             return self.common_variable(variable, scope);
         }
@@ -123,9 +124,19 @@ impl<'p> Machine<'_, 'p> {
         }
     }
 
-    fn initialise_record(&mut self, place: &Value, record: RecordId, args: &'p [Expr], braced: bool, scope: Scope, span: Span) {
+    fn initialise_record(
+        &mut self,
+        place: &Value,
+        record: RecordId,
+        args: &'p [Expr],
+        braced: bool,
+        scope: Scope,
+        span: Span,
+    ) {
         let (constructors, layout) = (self.unit.constructors(record), self.unit.layout(record));
-        if constructors.is_none() && (args.len() != 1 || matches!(args[0].kind, ExprKind::List(_) | ExprKind::Designated(..))) {
+        if constructors.is_none()
+            && (args.len() != 1 || matches!(args[0].kind, ExprKind::List(_) | ExprKind::Designated(..)))
+        {
             self.default_members(place, record);
             let nests = |ty| matches!(self.unit.kind(ty), TypeKind::Array(..));
             for (index, item) in args.iter().enumerate() {
@@ -134,7 +145,9 @@ impl<'p> Machine<'_, 'p> {
                     _ => (layout.fields.get(index).copied().filter(|_| layout.bases.is_empty()), item),
                 };
                 match field.filter(|field| !nests(field.ty) || matches!(item.kind, ExprKind::List(_))) {
-                    Some(field) => self.initialise_part(Self::within(place.clone(), field.offset, field.ty), item, scope),
+                    Some(field) => {
+                        self.initialise_part(Self::within(place.clone(), field.offset, field.ty), item, scope)
+                    }
                     None => return self.store_private(place, Value::opaque(place.ty)),
                 }
             }
@@ -142,8 +155,14 @@ impl<'p> Machine<'_, 'p> {
         }
         let operands: Vec<_> = args.iter().map(|arg| self.operand(arg, scope)).collect();
         let value = match (&operands[..], layout.fields.first()) {
-            ([only], _) if self.upcast(only.ty(), place.ty).is_some() => self.convert(only.clone(), place.ty, args[0].span),
-            ([only], Some(field)) if constructors.is_none() && braced && self.unit.element(field.ty).is_none_or(|_| self.unit.is_pointer(field.ty)) => {
+            ([only], _) if self.upcast(only.ty(), place.ty).is_some() => {
+                self.convert(only.clone(), place.ty, args[0].span)
+            }
+            ([only], Some(field))
+                if constructors.is_none()
+                    && braced
+                    && self.unit.element(field.ty).is_none_or(|_| self.unit.is_pointer(field.ty)) =>
+            {
                 let value = self.convert(only.clone(), field.ty, args[0].span);
                 return self.store_private(&Self::within(place.clone(), field.offset, field.ty), value);
             }

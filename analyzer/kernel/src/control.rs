@@ -60,7 +60,9 @@ impl<'p> Machine<'_, 'p> {
                 next.is_none_or(|next| cfg.blocks[*header].header_of.as_ref().is_none_or(|around| next >= around.end))
             };
             let repeats = repeating.0.first().is_some_and(due);
-            let Some((index, mask)) = (if repeats { Some(repeating.0.remove(0)) } else { waiting.0.pop() }) else { break };
+            let Some((index, mask)) = (if repeats { Some(repeating.0.remove(0)) } else { waiting.0.pop() }) else {
+                break;
+            };
             let Some(block) = cfg.blocks.get(index) else { continue };
             self.active = mask;
             self.steps += 1;
@@ -75,7 +77,8 @@ impl<'p> Machine<'_, 'p> {
             for instr in &block.instrs {
                 self.execute(&instr.op, instr.scope);
             }
-            let mut go = |to: BlockId, mask: Mask| if to <= index { repeating.add(to, mask) } else { waiting.add(to, mask) };
+            let mut go =
+                |to: BlockId, mask: Mask| if to <= index { repeating.add(to, mask) } else { waiting.add(to, mask) };
             match &block.exit {
                 Exit::Jump(to) => go(*to, mask),
                 Exit::Branch { condition, scope, then, otherwise } => {
@@ -172,7 +175,8 @@ impl<'p> Machine<'_, 'p> {
             && join >= round.end
         {
             let stays = |side| side == round.header || Graph::explore(cfg, side, round.end, Some(round.header)).1;
-            let [then, otherwise] = if block == round.header && sides[1] == round.end { [true, false] } else { sides.map(stays) };
+            let [then, otherwise] =
+                if block == round.header && sides[1] == round.end { [true, false] } else { sides.map(stays) };
             if then != otherwise {
                 let is_tested = graph.loops[round.header].as_ref().is_some_and(|shape| shape.tested);
                 let ends = round.number >= ASSUMED_ROUNDS && (block == round.header || !is_tested);

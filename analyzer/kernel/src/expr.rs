@@ -18,7 +18,9 @@ impl<'p> Machine<'_, 'p> {
         match &expr.kind {
             ExprKind::Call(callee, args) => _ = self.call(callee, args, scope, expr.span, true),
             // A macro that nothing defines.
-            ExprKind::Name(path) if matches!(self.unit.lookup(path, scope), Entity::Unknown) => self.trace.maybe_barrier(),
+            ExprKind::Name(path) if matches!(self.unit.lookup(path, scope), Entity::Unknown) => {
+                self.trace.maybe_barrier()
+            }
             _ => _ = self.operand(expr, scope),
         }
     }
@@ -31,7 +33,9 @@ impl<'p> Machine<'_, 'p> {
             ExprKind::Float { value, .. } => Value::float(*value, self.unit.static_type(expr, scope)),
             ExprKind::Bool(value) => Value::int(i64::from(*value), Type::BOOL),
             ExprKind::Null => Value::int(0, Type::VOID_POINTER),
-            ExprKind::Str(text) => self.data(Value::unknown(identity(text), self.unit.pointer_to(Type::CHAR), Taint::DATA)),
+            ExprKind::Str(text) => {
+                self.data(Value::unknown(identity(text), self.unit.pointer_to(Type::CHAR), Taint::DATA))
+            }
             ExprKind::This => match self.frame().this.clone() {
                 Some(this) => Value { ty: self.unit.pointer_to(this.ty), ..this },
                 None => return self.lost(Type::UNKNOWN),
@@ -57,7 +61,9 @@ impl<'p> Machine<'_, 'p> {
                 return self.operate(*op, a, b, scope, span);
             }
             ExprKind::Assign(op, target, value) => return self.assign(*op, target, value, scope, span),
-            ExprKind::Conditional(condition, then, otherwise) => return self.choose(condition, [then, otherwise], scope),
+            ExprKind::Conditional(condition, then, otherwise) => {
+                return self.choose(condition, [then, otherwise], scope);
+            }
             ExprKind::Index(base, index) => return self.index(base, index, scope, span),
             ExprKind::Member { base, arrow, name, .. } => {
                 if let ExprKind::Name(path) = &base.kind
@@ -192,7 +198,8 @@ impl<'p> Machine<'_, 'p> {
         if !arrow {
             return self.place_of(operand);
         }
-        let pointer = self.overloaded("operator->", std::slice::from_ref(&operand), scope, base.span).unwrap_or(operand);
+        let pointer =
+            self.overloaded("operator->", std::slice::from_ref(&operand), scope, base.span).unwrap_or(operand);
         let pointer = self.value_of(pointer, base.span);
         self.pointee(pointer)
     }
@@ -222,7 +229,9 @@ impl<'p> Machine<'_, 'p> {
                 None => place,
             });
         }
-        if let Some(entity @ (Entity::Global(_) | Entity::Constant(..))) = record.and_then(|r| self.unit.member(r, name)) {
+        if let Some(entity @ (Entity::Global(_) | Entity::Constant(..))) =
+            record.and_then(|r| self.unit.member(r, name))
+        {
             let constant = self.unit.constant_entity(&entity).map(|value| Operand::Value(Value::int(value, Type::INT)));
             return constant.or_else(|| self.variable(&entity)).unwrap_or_else(|| self.lost(Type::UNKNOWN));
         }
@@ -311,7 +320,14 @@ impl<'p> Machine<'_, 'p> {
         })
     }
 
-    fn assign(&mut self, op: Option<BinaryOp>, target: &'p Expr, source: &'p Expr, scope: Scope, span: Span) -> Operand {
+    fn assign(
+        &mut self,
+        op: Option<BinaryOp>,
+        target: &'p Expr,
+        source: &'p Expr,
+        scope: Scope,
+        span: Span,
+    ) -> Operand {
         if let (None, ExprKind::List(items)) = (op, &source.kind) {
             let place = self.operand(target, scope);
             let (value, place) = (self.make(place.ty(), items, scope, source.span), self.place_of(place));

@@ -93,9 +93,15 @@ pub struct Shortfall {
 pub enum MaskFault {
     Width(i64),
     /// The thread makes the call, but its mask leaves it out.
-    LeftOut { thread: Coordinates, mask: u32 },
+    LeftOut {
+        thread: Coordinates,
+        mask: u32,
+    },
     /// The mask names the thread, which does not make the call.
-    Absent { thread: Coordinates, mask: u32 },
+    Absent {
+        thread: Coordinates,
+        mask: u32,
+    },
 }
 
 #[derive(Clone, Debug)]

@@ -61,7 +61,9 @@ impl<'p> Machine<'_, 'p> {
             ("tiled_partition" | "binary_partition" | "labeled_partition", _) if in_warp => {
                 Value::of(Form::Group(Group::Coalesced), Type::UNKNOWN)
             }
-            ("thread_rank" | "size" | "num_threads" | "meta_group_rank" | "meta_group_size", _) => Value::opaque(Type::UNSIGNED),
+            ("thread_rank" | "size" | "num_threads" | "meta_group_rank" | "meta_group_size", _) => {
+                Value::opaque(Type::UNSIGNED)
+            }
             _ if in_warp && !matches!(name, "memcpy_async" | "wait") => {
                 let values = self.arguments(call);
                 match group {
@@ -87,14 +89,22 @@ impl<'p> Machine<'_, 'p> {
         let is_block_wide = self.active == self.alive && self.active.count() > WARP && !storage.lanes.is_each();
         let is_sure = !self.control().contains(Taint::OPAQUE) && !self.setup.shape_guessed;
         let target = storage.target.filter(|_| shares && is_block_wide && is_sure);
-        let (key, now) = (target.map(|target| (target, storage.lanes.at(0))), self.use_by(WARP, Action::Write, call.span));
+        let (key, now) =
+            (target.map(|target| (target, storage.lanes.at(0))), self.use_by(WARP, Action::Write, call.span));
         let earlier = key.and_then(|key| self.trace.collectives.get(&key).copied());
         if let (Some(target), Some(earlier)) = (target, earlier)
             && let Some(declared) = self.objects[target].origin
         {
             let earlier = Use { thread: coordinates(self.setup.shape, 0), action: Action::Read, ..earlier };
             let element = self.objects[target].name.to_string();
-            self.faults.push(Fault::Race(Race { declared, element, earlier, later: now, kind: RaceKind::Collective, by_data: false }));
+            self.faults.push(Fault::Race(Race {
+                declared,
+                element,
+                earlier,
+                later: now,
+                kind: RaceKind::Collective,
+                by_data: false,
+            }));
         }
         let result = self.unknown_call(call, true).inner().clone();
         self.trace.collectives.extend(key.map(|key| (key, now)));

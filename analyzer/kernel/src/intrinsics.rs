@@ -91,7 +91,9 @@ impl<'p> Machine<'_, 'p> {
                 let vote = self.fresh(Type::INT, Taint::DATA);
                 self.data(vote)
             }
-            _ if count >= 2 && let Some(operation) = atomic(name) => {
+            _ if count >= 2
+                && let Some(operation) = atomic(name) =>
+            {
                 let pointer = self.arguments(call).swap_remove(0);
                 let place = self.pointee(pointer);
                 self.access(&place, Action::Atomic, None, call.span);
@@ -196,9 +198,11 @@ impl<'p> Machine<'_, 'p> {
             let place = self.operand(output, scope);
             let place = self.place_of(place);
             let value = match self.unit.kind(place.ty) {
-                TypeKind::Int { .. } if text.contains("%laneid") => {
-                    Value::exact(Lanes::from_fn(self.threads, |thread| (thread % WARP) as i64), place.ty, self.shape_taint())
-                }
+                TypeKind::Int { .. } if text.contains("%laneid") => Value::exact(
+                    Lanes::from_fn(self.threads, |thread| (thread % WARP) as i64),
+                    place.ty,
+                    self.shape_taint(),
+                ),
                 _ => self.fresh(place.ty, Taint::OPAQUE | Taint::VARIES),
             };
             self.store(&place, value, output.span);

@@ -49,7 +49,8 @@ impl Machine<'_, '_> {
         }
         let Some(round) = rounds.last_mut() else { return true };
         if round.number <= 2 && shape.counted {
-            let exact = |slot: &usize| self.scalar_local(*slot).filter(|value| value.is_exact()).map(|v| v.lanes.clone());
+            let exact =
+                |slot: &usize| self.scalar_local(*slot).filter(|value| value.is_exact()).map(|v| v.lanes.clone());
             round.counters.push(shape.counters.iter().map(exact).collect());
         }
         if round.number == 2 && shape.counted {
@@ -105,7 +106,9 @@ impl Machine<'_, '_> {
         let doubt = if shape.other_exits { Taint::GUESS } else { Taint::empty() };
         let mut kept = Vec::new();
         for (index, slot) in shape.counters.iter().enumerate() {
-            let [Some(a), Some(b), Some(c)] = [0, 1, 2].map(|number| round.counters[number][index].as_ref()) else { continue };
+            let [Some(a), Some(b), Some(c)] = [0, 1, 2].map(|number| round.counters[number][index].as_ref()) else {
+                continue;
+            };
             let step = b.zip(a, i64::wrapping_sub);
             let is_steady = self.active.threads().all(|t| c.at(t).wrapping_sub(b.at(t)) == step.at(t));
             if let (true, Some(old), Some(place)) = (is_steady, self.scalar_local(*slot), &self.frame().locals[*slot]) {
@@ -150,7 +153,9 @@ impl Machine<'_, '_> {
                         Form::Unknown => new.lanes = old.lanes,
                         Form::Free => new = self.data(new),
                         // A count of what each thread's data led to.
-                        Form::Exact if old.taint.contains(Taint::ASSUMED) && !old.lanes.is_each() && old.target.is_none() => {
+                        Form::Exact
+                            if old.taint.contains(Taint::ASSUMED) && !old.lanes.is_each() && old.target.is_none() =>
+                        {
                             new.taint |= Taint::DATA | Taint::MIXED;
                         }
                         _ => new.taint |= Taint::OPAQUE,

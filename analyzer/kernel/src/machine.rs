@@ -140,7 +140,7 @@ impl<'a, 'p> Machine<'a, 'p> {
             margin: None,
             product: None,
             wide_guard: false,
- guarded: false,
+            guarded: false,
             trace: Trace::new(all),
             faults: Vec::new(),
             habits: Habits::default(),
@@ -214,9 +214,8 @@ impl<'a, 'p> Machine<'a, 'p> {
                     let layout = self.unit.layout(record);
                     let fields = layout.fields.iter().map(|field| (field.name, field.ty, field.offset));
                     let mut parts = fields.chain(layout.bases.iter().map(|(ty, at)| (name, *ty, *at)));
-                    let part = parts.find(|(_, part, at)| {
-                        *part != ty && (*at..at + self.unit.room_of(*part)).contains(&offset)
-                    })?;
+                    let part = parts
+                        .find(|(_, part, at)| *part != ty && (*at..at + self.unit.room_of(*part)).contains(&offset))?;
                     (name, ty, offset) = (part.0, part.1, offset - part.2);
                 }
                 _ => return (offset == 0).then_some((name, ty)),

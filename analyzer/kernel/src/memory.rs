@@ -181,7 +181,8 @@ impl<'p> Machine<'_, 'p> {
                 true => Part { offset: part.offset - offset, ..part.clone() },
                 false => Part { offset: 0, size, value: piece(part), stored: part.stored },
             };
-            return Value::of(Form::Record(parts.iter().filter(overlaps).map(moved).collect()), place.ty).tainted(doubt);
+            return Value::of(Form::Record(parts.iter().filter(overlaps).map(moved).collect()), place.ty)
+                .tainted(doubt);
         }
         if last.offset == offset && last.size == size {
             return self.retype(last.value.clone(), place.ty).tainted(doubt);
@@ -212,7 +213,8 @@ impl<'p> Machine<'_, 'p> {
                 _ => Value::unknown(value.id, value.ty, value.taint - Taint::VARIES),
             };
             // Whichever threads' data led here, all threads read one value.
-            let taint = if control.contains(Taint::ASSUMED) { (control - Taint::ASSUMED) | Taint::GUESS } else { control };
+            let taint =
+                if control.contains(Taint::ASSUMED) { (control - Taint::ASSUMED) | Taint::GUESS } else { control };
             object.parts.push(Part { offset, size, value: kept.tainted(taint), stored: steps });
         }
     }
@@ -222,7 +224,8 @@ impl<'p> Machine<'_, 'p> {
         let offset = place.lanes.common(&self.active).filter(|_| place.is_exact());
         let Some(offset) = offset.filter(|_| self.objects[target].parts.len() < MAX_PARTS) else {
             let parts = &self.objects[target].parts;
-            let all_data = value.is_data() && parts.iter().all(|part| !part.value.lanes.is_each() || part.value.is_data());
+            let all_data =
+                value.is_data() && parts.iter().all(|part| !part.value.lanes.is_each() || part.value.is_data());
             return self.forget(target, if all_data { Taint::DATA } else { Taint::OPAQUE });
         };
         let outlived = self.doubts.iter().filter(|doubt| target < doubt.first_object);

@@ -66,7 +66,8 @@ impl Machine<'_, '_> {
     fn search(&self, interval: &[usize], writes: &mut Writes, found: &mut Vec<Candidate>, bad_guess: &mut bool) {
         let log = &self.trace.accesses;
         let accesses = || interval.iter().map(|time| (*time, &log[*time]));
-        if accesses().all(|(_, it)| it.action == Action::Read) || accesses().all(|(_, it)| it.action == Action::Atomic) {
+        if accesses().all(|(_, it)| it.action == Action::Read) || accesses().all(|(_, it)| it.action == Action::Atomic)
+        {
             return;
         }
         let shift = accesses().map(|(_, access)| access.width.max(1).trailing_zeros()).min().unwrap_or(0);
@@ -100,10 +101,14 @@ impl Machine<'_, '_> {
                 for cell in cells(access, thread) {
                     let Some(&(mut next, owner)) = writes.heads.get(cell) else { continue };
                     for _ in 0..if owner == Some(thread as u16) { 0 } else { MAX_RIVALS } {
-                        let Some(&(write, earlier)) = writes.entries.get((next as usize).wrapping_sub(1)) else { break };
+                        let Some(&(write, earlier)) = writes.entries.get((next as usize).wrapping_sub(1)) else {
+                            break;
+                        };
                         next = earlier;
                         let same_warp = write.thread / WARP == thread / WARP;
-                        if write.thread == thread || (same_warp && log[write.time].warp_interval != access.warp_interval) {
+                        if write.thread == thread
+                            || (same_warp && log[write.time].warp_interval != access.warp_interval)
+                        {
                             continue;
                         }
                         let tries = judged.entry((time, write.time, same_warp)).or_default();
@@ -111,7 +116,9 @@ impl Machine<'_, '_> {
                             continue;
                         }
                         *tries += 1;
-                        let Some(candidate) = self.judge(write, Touch { time, thread }, interval, bad_guess) else { continue };
+                        let Some(candidate) = self.judge(write, Touch { time, thread }, interval, bad_guess) else {
+                            continue;
+                        };
                         *tries = u8::MAX;
                         let is_final = gravity(&candidate) >= (2, true, true);
                         found.push(candidate);
@@ -131,12 +138,15 @@ impl Machine<'_, '_> {
         let touches = |access: &Access, thread: usize| {
             access.threads.has(thread) && (0..access.width).contains(&offset.wrapping_sub(access.offsets.at(thread)))
         };
-        let is_nominal = |access: &Access| access.address.contains(Taint::NOMINAL) || self.unit.size_of(access.ty).is_none();
+        let is_nominal =
+            |access: &Access| access.address.contains(Taint::NOMINAL) || self.unit.size_of(access.ty).is_none();
         if (a.action == Action::Atomic && b.action == Action::Atomic)
             || (a.by_data && b.by_data)
             || !touches(a, write.thread)
             || !touches(b, other.thread)
-            || (self.objects[a.object].space == Space::DynamicShared && (is_nominal(a) || is_nominal(b)) && a.ty != b.ty)
+            || (self.objects[a.object].space == Space::DynamicShared
+                && (is_nominal(a) || is_nominal(b))
+                && a.ty != b.ty)
         {
             return None;
         }
@@ -148,7 +158,10 @@ impl Machine<'_, '_> {
         let both_write = a.action == Action::Write && b.action == Action::Write;
         // The data may pick one thread for both accesses.
         let is_assumed = |access: &Access| (access.control | access.address).contains(Taint::ASSUMED);
-        if is_assumed(a) && is_assumed(b) && (both_write || !is_spread(a) || (a.address | b.address).contains(Taint::ASSUMED)) {
+        if is_assumed(a)
+            && is_assumed(b)
+            && (both_write || !is_spread(a) || (a.address | b.address).contains(Taint::ASSUMED))
+        {
             return None;
         }
         let (first, second) = if write.time <= other.time { (write, other) } else { (other, write) };
@@ -164,7 +177,9 @@ impl Machine<'_, '_> {
                 overwrites || !self.differ(write, other)
             }
             // The reader has stored the same value there itself.
-            (Action::Write, Action::Read) => own(0..other.time, Action::Write).any(|time| !self.differ(write, Touch { time, ..other })),
+            (Action::Write, Action::Read) => {
+                own(0..other.time, Action::Write).any(|time| !self.differ(write, Touch { time, ..other }))
+            }
             // A look before an atomic, which then settles the matter.
             (Action::Atomic, Action::Read) => own(other.time..usize::MAX, Action::Atomic).next().is_some(),
             _ => false,
@@ -181,10 +196,17 @@ impl Machine<'_, '_> {
     fn classify(&self, first: Touch, second: Touch, write: Touch, interval: &[usize]) -> Option<RaceKind> {
         let log = &self.trace.accesses;
         let (a, b) = (&log[first.time], &log[second.time]);
-        let mut skips = self.trace.skips.iter().filter(|skip| skip.time <= second.time && skip.healed.is_none_or(|at| at > second.time));
+        let mut skips = self
+            .trace
+            .skips
+            .iter()
+            .filter(|skip| skip.time <= second.time && skip.healed.is_none_or(|at| at > second.time));
         if let Some(skip) = skips.find(|skip| skip.present.has(first.thread) != skip.present.has(second.thread)) {
             let absent = if skip.present.has(first.thread) { second.thread } else { first.thread };
-            return Some(RaceKind::SkippedBarrier { barrier: skip.span, absent: coordinates(self.setup.shape, absent) });
+            return Some(RaceKind::SkippedBarrier {
+                barrier: skip.span,
+                absent: coordinates(self.setup.shape, absent),
+            });
         }
         if first.thread / WARP != second.thread / WARP {
             return Some(RaceKind::AcrossWarps);
@@ -201,7 +223,8 @@ impl Machine<'_, '_> {
                 && later.threads == stored.threads
                 && later.offsets == stored.offsets
         });
-        let is_cached = write.time == first.time && b.action == Action::Read && a.threads == b.threads && is_overwritten;
+        let is_cached =
+            write.time == first.time && b.action == Action::Read && a.threads == b.threads && is_overwritten;
         Some(if is_cached && !a.volatile && !b.volatile { RaceKind::Cached } else { RaceKind::LockStep })
     }
 
@@ -216,7 +239,11 @@ impl Machine<'_, '_> {
             _ if a.time == b.time => false,
             (Form::Unknown, Form::Unknown) if x.id == y.id => lanes_differ,
             // One statement in two rounds of a loop may well store the same thing again.
-            _ if log[a.time].span == log[b.time].span && (x.legacy() | y.legacy()).intersects(Taint::MIXED | Taint::OPAQUE) => false,
+            _ if log[a.time].span == log[b.time].span
+                && (x.legacy() | y.legacy()).intersects(Taint::MIXED | Taint::OPAQUE) =>
+            {
+                false
+            }
             _ => x.fingerprint() != y.fingerprint(),
         }
     }
@@ -231,11 +258,19 @@ impl Machine<'_, '_> {
         let (mut written, mut missed) = (FxHashMap::default(), FxHashMap::default());
         for (time, access) in accesses().take_while(|(_, access)| access.width == width) {
             if access.action == Action::Read {
-                let is_sure = !access.by_data && !(access.address | access.control).intersects(Taint::ASSUMED | Taint::GUESS);
+                let is_sure =
+                    !access.by_data && !(access.address | access.control).intersects(Taint::ASSUMED | Taint::GUESS);
                 for thread in access.threads.threads().filter(|_| is_sure && !missed.is_empty()) {
                     let offset = access.offsets.at(thread);
-                    if let Some(&(write, barrier)) = missed.get(&offset).filter(|(_, skip): &&(Touch, usize)| skips[*skip].time <= time) {
-                        return self.candidate(write, Touch { time, thread }, offset, RaceKind::SkippedWrite { barrier: skips[barrier].span });
+                    if let Some(&(write, barrier)) =
+                        missed.get(&offset).filter(|(_, skip): &&(Touch, usize)| skips[*skip].time <= time)
+                    {
+                        return self.candidate(
+                            write,
+                            Touch { time, thread },
+                            offset,
+                            RaceKind::SkippedWrite { barrier: skips[barrier].span },
+                        );
                     }
                 }
                 continue;
@@ -294,7 +329,9 @@ impl Machine<'_, '_> {
                 TypeKind::Record(record) if ty != access.ty => {
                     let layout = self.unit.layout(record);
                     let field = layout.fields.iter().rev().find(|field| field.offset as i64 <= offset);
-                    let Some(field) = field.filter(|field| !field.name.is_empty() && field.ty != ty) else { return text };
+                    let Some(field) = field.filter(|field| !field.name.is_empty() && field.ty != ty) else {
+                        return text;
+                    };
                     text += &format!(".{}", field.name);
                     (ty, offset) = (field.ty, offset - field.offset as i64);
                 }

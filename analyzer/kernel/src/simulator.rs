@@ -32,7 +32,10 @@ struct Run {
 /// The first argument of the kernel's `__launch_bounds__`.
 pub fn launch_bound<'p>(unit: &Unit<'p>, kernel: &Instance<'p>) -> Option<i64> {
     let bounds = [(kernel.function, kernel.scope), (kernel.declaration, kernel.declaration_scope)];
-    bounds.into_iter().find_map(|(function, scope)| unit.constant(function.launch_bounds.first()?, scope)).filter(|it| *it > 0)
+    bounds
+        .into_iter()
+        .find_map(|(function, scope)| unit.constant(function.launch_bounds.first()?, scope))
+        .filter(|it| *it > 0)
 }
 
 impl<'p> Simulator<'p> {
@@ -45,7 +48,14 @@ impl<'p> Simulator<'p> {
         if launch.grid.iter().flatten().any(|size| !(1..=i64::from(i32::MAX)).contains(&size.value)) {
             return Outcome::default();
         }
-        let setup = Setup { shape: [0; 3], shape_guessed: false, last_block: false, contrary: false, keeps_picks: true, guess: GUESSES[0] };
+        let setup = Setup {
+            shape: [0; 3],
+            shape_guessed: false,
+            last_block: false,
+            contrary: false,
+            keeps_picks: true,
+            guess: GUESSES[0],
+        };
         match known {
             [Some(x), Some(y), Some(z)] => self.with_shape(unit, launch, Setup { shape: [x, y, z], ..setup }),
             _ => self.without_shape(unit, launch, known, Setup { shape_guessed: true, keeps_picks: false, ..setup }),
@@ -57,7 +67,9 @@ impl<'p> Simulator<'p> {
         machine.run_kernel();
         let (races, spent) = (machine.races(), machine.is_spent());
         // A kernel that reads the grid's size may stride over what the grid leaves out.
-        machine.faults.retain(|fault| !matches!(fault, Fault::Shortfall(_)) || !(machine.habits.reads_grid_size || spent));
+        machine
+            .faults
+            .retain(|fault| !matches!(fault, Fault::Shortfall(_)) || !(machine.habits.reads_grid_size || spent));
         Run { faults: machine.faults, races, habits: machine.habits, spent }
     }
 
@@ -77,7 +89,11 @@ impl<'p> Simulator<'p> {
         }
         // The host's picks may have led round every use of memory that the launch does not provide.
         let has_picks = launch.args.iter().any(|arg| matches!(arg, Input::Int(number) if number.guessed));
-        if has_picks && launch.shared_bytes.is_some_and(|size| size.value == 0) && self.cooperates(unit, launch) && !habits.uses_shared {
+        if has_picks
+            && launch.shared_bytes.is_some_and(|size| size.value == 0)
+            && self.cooperates(unit, launch)
+            && !habits.uses_shared
+        {
             let mut run = self.run(unit, launch, Setup { keeps_picks: false, ..first });
             run.races.clear();
             run.faults.retain(|fault| matches!(fault, Fault::Overrun(it) if it.storage == Storage::DynamicShared));
@@ -98,7 +114,13 @@ impl<'p> Simulator<'p> {
     }
 
     /// Reports only what shows with every shape that the kernel's arrays and assertions allow.
-    fn without_shape(&mut self, unit: &Unit<'p>, launch: &Launch<'p>, known: [Option<i64>; 3], setup: Setup) -> Outcome {
+    fn without_shape(
+        &mut self,
+        unit: &Unit<'p>,
+        launch: &Launch<'p>,
+        known: [Option<i64>; 3],
+        setup: Setup,
+    ) -> Outcome {
         let mut outcome = Outcome::default();
         let complete = |shape: &Coordinates| [0, 1, 2].map(|axis| known[axis].unwrap_or(shape[axis]));
         let bound = launch_bound(unit, &launch.kernel);
@@ -129,12 +151,16 @@ impl<'p> Simulator<'p> {
                 let habits = run.habits;
                 let is_for_warps = habits.has_barrier || bound.is_some_and(|bound| bound > WARP as i64);
                 run.races.retain(|it| {
-                    is_for_warps || it.race.kind == RaceKind::LockStep || (!it.volatile && (habits.reads_block_size || !habits.uses_dynamic))
+                    is_for_warps
+                        || it.race.kind == RaceKind::LockStep
+                        || (!it.volatile && (habits.reads_block_size || !habits.uses_dynamic))
                 });
                 let agreed = match &mut agreed {
                     Some(agreed) => {
                         agreed.races.retain(|race| run.shows(race));
-                        agreed.faults.retain(|fault| !is_unsure(fault) || run.faults.iter().any(|other| same_mask_fault(fault, other)));
+                        agreed.faults.retain(|fault| {
+                            !is_unsure(fault) || run.faults.iter().any(|other| same_mask_fault(fault, other))
+                        });
                         agreed
                     }
                     None => agreed.insert(run),

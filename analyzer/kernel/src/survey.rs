@@ -36,7 +36,9 @@ impl Survey {
                 Entity::Functions(all, _) if body.callees().contains(name) => {
                     all.iter().any(|other| self.function(unit, other.function, other.scope, depth + 1))
                 }
-                Entity::Type(ty) => unit.as_record(ty).is_some_and(|it| has_cooperative_words(unit.record(it).definition)),
+                Entity::Type(ty) => {
+                    unit.as_record(ty).is_some_and(|it| has_cooperative_words(unit.record(it).definition))
+                }
                 Entity::Template(Template::Records(all)) => all.iter().any(|(record, _)| has_cooperative_words(record)),
                 _ => false,
             });
@@ -55,7 +57,9 @@ fn is_cooperative_word(name: &str) -> bool {
 
 fn has_cooperative_words(record: &Record) -> bool {
     record.members.iter().any(|member| match member {
-        Item::Function(function) => function.body.iter().flat_map(|body| body.identifiers()).any(|it| is_cooperative_word(it)),
+        Item::Function(function) => {
+            function.body.iter().flat_map(|body| body.identifiers()).any(|it| is_cooperative_word(it))
+        }
         _ => false,
     })
 }

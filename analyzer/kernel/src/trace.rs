@@ -131,7 +131,9 @@ impl Machine<'_, '_> {
         let control = self.control();
         let by_data = matches!(place.form, Form::Partial);
         let is_known = (place.is_exact() || by_data) && !(place.taint | control).contains(Taint::OPAQUE);
-        if action != Action::Read && (by_data || !is_known || (place.taint | control).intersects(Taint::ASSUMED | Taint::GUESS)) {
+        if action != Action::Read
+            && (by_data || !is_known || (place.taint | control).intersects(Taint::ASSUMED | Taint::GUESS))
+        {
             self.trace.lose_track(object);
         }
         if !is_known {

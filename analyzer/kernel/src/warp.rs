@@ -67,7 +67,8 @@ impl<'p> Machine<'_, 'p> {
                 Value::exact(lanes, Type::UNSIGNED, taint | self.control())
             }
             ("ballot" | "any" | "all", [vote]) if vote.is_exact() && width == WARP as i64 => {
-                let votes = active & crate::mask::Mask::nonzero(&(0..threads).map(|t| vote.lanes.at(t)).collect::<Vec<_>>());
+                let votes =
+                    active & crate::mask::Mask::nonzero(&(0..threads).map(|t| vote.lanes.at(t)).collect::<Vec<_>>());
                 let result = |thread: usize| match (operation, votes.warp(thread / WARP)) {
                     ("ballot", votes) => votes.into(),
                     ("any", votes) => (votes != 0).into(),

@@ -14,9 +14,10 @@ pub(crate) fn report(context: &Context, call: Span, name: &str, fault: &MaskFaul
         MaskFault::LeftOut { thread, mask } => {
             (format!("thread {} calls `{name}`, but the mask {mask:#x} leaves it out", spell(thread)), from_vote)
         }
-        MaskFault::Absent { thread, mask } => {
-            (format!("the mask {mask:#x} names thread {}, which does not reach this `{name}`", spell(thread)), from_vote)
-        }
+        MaskFault::Absent { thread, mask } => (
+            format!("the mask {mask:#x} names thread {}, which does not reach this `{name}`", spell(thread)),
+            from_vote,
+        ),
     };
     Diagnostic {
         rule: Rule::WarpMask,

@@ -15,13 +15,20 @@ pub(super) fn skipped_barrier(context: &Context, race: &Race, barrier: Span, abs
 pub(super) fn skipped_write(context: &Context, race: &Race, barrier: Span) -> Diagnostic {
     let (absent, element) = (spell(race.earlier.thread), &race.element);
     let reader = spell(race.later.thread);
-    let message = format!("thread {absent} skips this barrier and its store to `{element}`, which thread {reader} then reads");
+    let message =
+        format!("thread {absent} skips this barrier and its store to `{element}`, which thread {reader} then reads");
     let earlier = format!("thread {absent} would write `{element}` here");
     let symptom = "the other threads read what happens to be in shared memory, with no error";
     report(context, race, (barrier, race.earlier.thread), [message, earlier], symptom)
 }
 
-fn report(context: &Context, race: &Race, (barrier, absent): (Span, Coordinates), [message, earlier]: [String; 2], symptom: &str) -> Diagnostic {
+fn report(
+    context: &Context,
+    race: &Race,
+    (barrier, absent): (Span, Coordinates),
+    [message, earlier]: [String; 2],
+    symptom: &str,
+) -> Diagnostic {
     let mut related = context.race_labels(race, earlier);
     related.push(label(race.later.span, format!("{} here", deed(&race.later, &race.element))));
     Diagnostic {

@@ -13,8 +13,14 @@ pub(super) fn report(context: &Context, overrun: &Overrun) -> Option<Diagnostic>
     };
     let (message, here) = match (size, overrun.example) {
         (0, _) => (format!("`{kernel}` is launched with no dynamic shared memory, but {deed}"), "the shared size is 0"),
-        (_, false) => (format!("`{kernel}` is launched with {size} bytes of dynamic shared memory, but {deed}"), "the shared size is too small"),
-        (_, true) => (format!("`{kernel}` is launched with too little dynamic shared memory: if that is {size} bytes, {deed}"), "the shared size is too small"),
+        (_, false) => (
+            format!("`{kernel}` is launched with {size} bytes of dynamic shared memory, but {deed}"),
+            "the shared size is too small",
+        ),
+        (_, true) => (
+            format!("`{kernel}` is launched with too little dynamic shared memory: if that is {size} bytes, {deed}"),
+            "the shared size is too small",
+        ),
     };
     let declared = overrun.origin.map(|span| label(span, format!("`{name}` gets its size from the launch")));
     Some(Diagnostic {

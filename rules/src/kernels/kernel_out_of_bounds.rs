@@ -32,7 +32,8 @@ pub(super) fn report(context: &Context, overrun: &Overrun) -> Diagnostic {
         message,
         primary: label(overrun.by.span, "out of bounds"),
         related: [origin, context.launch_label(), call].into_iter().flatten().collect(),
-        symptom: "a small overrun uses nearby data with no error; a larger one fails with `cudaErrorIllegalAddress`".into(),
+        symptom: "a small overrun uses nearby data with no error; a larger one fails with `cudaErrorIllegalAddress`"
+            .into(),
         help: help.into(),
         fix: None,
     }

@@ -38,10 +38,17 @@ pub(super) fn check_limits(context: &Context) -> Option<Diagnostic> {
     for (what, sizes, limits) in [("block", launch.block, MAX_BLOCK), ("grid", launch.grid, MAX_GRID)] {
         for ((size, limit), axis) in sizes.into_iter().zip(limits).zip(AXES) {
             let (fault, help) = match sure(size) {
-                Some(0) => (format!("a {what} whose {axis} is 0"), "round the division up, or skip the launch when there is no work"),
+                Some(0) => (
+                    format!("a {what} whose {axis} is 0"),
+                    "round the division up, or skip the launch when there is no work",
+                ),
                 Some(size) if !(1..=limit).contains(&size) => (
                     format!("a {what} whose {axis} is {size}, and the limit is {limit}"),
-                    if what == "block" { "use more blocks of fewer threads; the grid comes first in `<<<…>>>`" } else { "put the long side in the grid's x, or let each block loop" },
+                    if what == "block" {
+                        "use more blocks of fewer threads; the grid comes first in `<<<…>>>`"
+                    } else {
+                        "put the long side in the grid's x, or let each block loop"
+                    },
                 ),
                 _ => continue,
             };
@@ -50,12 +57,18 @@ pub(super) fn check_limits(context: &Context) -> Option<Diagnostic> {
     }
     let threads: i64 = launch.block.into_iter().filter_map(sure).product();
     if threads > MAX_THREADS {
-        return refused(context, &format!("blocks of {threads} threads, and the limit is {MAX_THREADS}"), "use more blocks of fewer threads");
+        return refused(
+            context,
+            &format!("blocks of {threads} threads, and the limit is {MAX_THREADS}"),
+            "use more blocks of fewer threads",
+        );
     }
     if let Some(bound) = launch_bound(context.unit, &launch.kernel).filter(|bound| threads > *bound) {
         let fault = format!("blocks of {threads} threads, and its `__launch_bounds__` allow {bound}");
         let mut diagnostic = refused(context, &fault, "launch fewer threads, or raise the bound")?;
-        diagnostic.related.push(label(launch.kernel.function.name_span, format!("compiled for at most {bound} threads")));
+        diagnostic
+            .related
+            .push(label(launch.kernel.function.name_span, format!("compiled for at most {bound} threads")));
         return Some(diagnostic);
     }
     check_block_of_all(context)
@@ -66,7 +79,8 @@ fn check_block_of_all(context: &Context) -> Option<Diagnostic> {
     let launch = context.launch;
     let (block, grid) = (launch.block[0]?, launch.grid[0]?);
     let is_count = block.guessed && grid.guessed && grid.value > 1 && launch.args.contains(&Input::Int(block));
-    let meant = [32, 64, 128, 256, 512].into_iter().find(|size| is_count && (block.value + size - 1) / size == grid.value)?;
+    let meant =
+        [32, 64, 128, 256, 512].into_iter().find(|size| is_count && (block.value + size - 1) / size == grid.value)?;
     let fault = format!("a thread for every element in each block, though its grid is made for blocks of {meant}");
     let mut diagnostic = refused(context, &fault, &format!("launch blocks of {meant} threads"))?;
     diagnostic.primary.text = format!("this launch fails above {MAX_THREADS} elements");
@@ -75,14 +89,20 @@ fn check_block_of_all(context: &Context) -> Option<Diagnostic> {
 
 pub(super) fn check_shared_size(context: &Context, static_bytes: i64) -> Option<Diagnostic> {
     let (launch, sources) = (context.launch, context.unit.project().sources());
-    let dynamic = sure(launch.shared_bytes).filter(|bytes| *bytes > 0 && bytes.saturating_add(static_bytes) > MAX_SHARED_BYTES)?;
+    let dynamic = sure(launch.shared_bytes)
+        .filter(|bytes| *bytes > 0 && bytes.saturating_add(static_bytes) > MAX_SHARED_BYTES)?;
     let files = [launch.kernel.file, launch.span?.file, context.unit.root()];
     let mut near = files.iter().flat_map(|file| sources.included(*file).iter().chain([file]));
     if near.any(|file| OPT_INS.iter().any(|name| sources.mentions(*file, (*name).into()))) {
         return None;
     }
-    let fault = format!("{} bytes of shared memory, and the limit is {MAX_SHARED_BYTES}", dynamic.saturating_add(static_bytes));
-    refused(context, &fault, "use less, or raise the limit with `cudaFuncSetAttribute` and `cudaFuncAttributeMaxDynamicSharedMemorySize`")
+    let fault =
+        format!("{} bytes of shared memory, and the limit is {MAX_SHARED_BYTES}", dynamic.saturating_add(static_bytes));
+    refused(
+        context,
+        &fault,
+        "use less, or raise the limit with `cudaFuncSetAttribute` and `cudaFuncAttributeMaxDynamicSharedMemorySize`",
+    )
 }
 
 pub(super) fn report_shortfall(context: &Context, shortfall: &Shortfall) -> Option<Diagnostic> {
@@ -91,10 +111,17 @@ pub(super) fn report_shortfall(context: &Context, shortfall: &Shortfall) -> Opti
         return None;
     }
     let axis = AXES[shortfall.axis];
-    let evidence = if shortfall.guarded { format!("the kernel expects {needed}") } else { format!("this buffer has {needed} elements") };
+    let evidence = if shortfall.guarded {
+        format!("the kernel expects {needed}")
+    } else {
+        format!("this buffer has {needed} elements")
+    };
     Some(Diagnostic {
         rule: Rule::LaunchConfig,
-        message: format!("the grid of `{}` has {covered} threads in {axis} for {needed} elements, so element {covered} and those after it are missed", context.kernel()),
+        message: format!(
+            "the grid of `{}` has {covered} threads in {axis} for {needed} elements, so element {covered} and those after it are missed",
+            context.kernel()
+        ),
         primary: label(span, "the grid is rounded down"),
         related: vec![label(shortfall.evidence, evidence)],
         symptom: "the last elements are never processed, with no error".into(),

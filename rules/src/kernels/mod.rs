@@ -65,7 +65,8 @@ impl<'p> KernelChecker<'p> {
         }
         let is_new = |(subject, diagnostic): (Option<Subject>, Diagnostic)| {
             let is_new = subject.is_none_or(|subject| self.reported.insert(subject));
-            (is_new && self.reported.insert(Subject::Place(diagnostic.rule, diagnostic.primary.span))).then_some(diagnostic)
+            (is_new && self.reported.insert(Subject::Place(diagnostic.rule, diagnostic.primary.span)))
+                .then_some(diagnostic)
         };
         found.into_iter().filter_map(is_new).collect()
     }
@@ -83,7 +84,8 @@ impl<'p> KernelChecker<'p> {
             args: renumbered(&launch.args),
         };
         if !self.outcomes.contains_key(&configuration) {
-            let (here, in_all) = (self.runs_at.entry((kernel, launch.span)).or_default(), self.runs_of.entry(kernel).or_default());
+            let (here, in_all) =
+                (self.runs_at.entry((kernel, launch.span)).or_default(), self.runs_of.entry(kernel).or_default());
             if *here >= RUNS_PER_SITE || (*here > 0 && *in_all >= RUNS_PER_KERNEL) || *in_all >= 2 * RUNS_PER_KERNEL {
                 return None;
             }
@@ -117,19 +119,27 @@ fn judge(context: &Context, kernel: Kernel, fault: &Fault) -> Option<(Option<Sub
         Fault::Race(race) => {
             let diagnostic = match race.kind {
                 RaceKind::LockStep => implicit_warp_sync::report(context, race),
-                RaceKind::SkippedBarrier { barrier, absent } => divergent_barrier::skipped_barrier(context, race, barrier, absent),
+                RaceKind::SkippedBarrier { barrier, absent } => {
+                    divergent_barrier::skipped_barrier(context, race, barrier, absent)
+                }
                 RaceKind::SkippedWrite { barrier } => divergent_barrier::skipped_write(context, race, barrier),
                 _ => shared_memory_race::report(context, race),
             };
             let is_default = race.kind != RaceKind::LockStep;
             (Some(Subject::SharedVariable { kernel, declared: race.declared, is_default }), diagnostic)
         }
-        Fault::Overrun(overrun) if overrun.storage == Storage::DynamicShared && overrun.offset.is_none_or(|it| it >= 0) => {
+        Fault::Overrun(overrun)
+            if overrun.storage == Storage::DynamicShared && overrun.offset.is_none_or(|it| it >= 0) =>
+        {
             (None, dynamic_shared_memory::report(context, overrun)?)
         }
-        Fault::Overrun(overrun) => (Some(Subject::Object(kernel, overrun.origin)), kernel_out_of_bounds::report(context, overrun)),
+        Fault::Overrun(overrun) => {
+            (Some(Subject::Object(kernel, overrun.origin)), kernel_out_of_bounds::report(context, overrun))
+        }
         Fault::Shortfall(shortfall) => (None, launch_config::report_shortfall(context, shortfall)?),
         Fault::WarpMask { call, name, fault } => (None, warp_mask::report(context, *call, name, fault)),
-        Fault::IndexOverflow { access, product, block } => (None, index_overflow::report(context, *access, *product, *block)),
+        Fault::IndexOverflow { access, product, block } => {
+            (None, index_overflow::report(context, *access, *product, *block))
+        }
     })
 }

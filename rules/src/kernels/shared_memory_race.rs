@@ -11,7 +11,10 @@ pub(super) fn report(context: &Context, race: &Race) -> Diagnostic {
     let is_one_statement = race.earlier.span == race.later.span && race.earlier.call == race.later.call;
     let (message, help) = match race.kind {
         RaceKind::Collective => (
-            format!("this block collective reuses `{}` while thread 0 may still read it in the one before", race.element),
+            format!(
+                "this block collective reuses `{}` while thread 0 may still read it in the one before",
+                race.element
+            ),
             "call `__syncthreads()` between the two, or give each its own storage",
         ),
         RaceKind::Cached => (
@@ -55,13 +58,17 @@ fn barrier_between(context: &Context, race: &Race) -> Option<Fix> {
     (indent.trim().is_empty() && !gap.contains(['#', '\\'])).then(|| Fix {
         title: "Insert `__syncthreads();`".into(),
         applicability: Applicability::Unsafe,
-        edits: vec![Edit { span: Span { end: span.start, ..span }, replacement: format!("__syncthreads();\n{indent}") }],
+        edits: vec![Edit {
+            span: Span { end: span.start, ..span },
+            replacement: format!("__syncthreads();\n{indent}"),
+        }],
     })
 }
 
 fn may_leave(statement: &Stmt) -> bool {
     let mut leaves = false;
-    let mut note = |inner: &Stmt| leaves |= matches!(inner.kind, StmtKind::Return(_) | StmtKind::Goto(_) | StmtKind::Opaque(_));
+    let mut note =
+        |inner: &Stmt| leaves |= matches!(inner.kind, StmtKind::Return(_) | StmtKind::Goto(_) | StmtKind::Opaque(_));
     visit_stmt(statement, &mut note, &mut |_| {});
     leaves
 }

@@ -56,7 +56,8 @@ impl Context<'_, '_> {
 
     pub fn launch_label(&self) -> Option<Label> {
         let sizes = |sizes: [Option<cuda_lint_kernel::Number>; 3]| {
-            let known: Vec<_> = sizes.iter().map(|size| size.filter(|it| !it.guessed).map(|it| it.value)).collect::<Option<_>>()?;
+            let known: Vec<_> =
+                sizes.iter().map(|size| size.filter(|it| !it.guessed).map(|it| it.value)).collect::<Option<_>>()?;
             let used = known.iter().rposition(|size| *size != 1).unwrap_or(0);
             Some(known[..=used].iter().map(i64::to_string).collect::<Vec<_>>().join(" x "))
         };
