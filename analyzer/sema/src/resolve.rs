@@ -150,6 +150,8 @@ impl<'p> Unit<'p> {
             Entity::Symbolic(name) => Some(Arg::Symbolic(name)),
             Entity::Pack(pack) => Some(Arg::Pack(pack)),
             Entity::Type(ty) | Entity::Enum(ty, ..) => Some(Arg::Type(ty)),
+            // Instances for different functions have different statics.
+            Entity::Functions(..) => Some(Arg::Symbolic(path.last().name)),
             Entity::Unknown => None,
             value => Some(self.constant_entity(&value).map_or(Arg::Unknown, Arg::Value)),
         };
