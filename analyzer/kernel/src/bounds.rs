@@ -73,7 +73,7 @@ impl Machine<'_, '_> {
         };
         let Some(thread) = thread else { return };
         let (offset, doubt) = (place.lanes.at(thread), address | control);
-        if space == Space::Shared && doubt == Taint::SHAPE {
+        if space == Space::Shared && address == Taint::SHAPE {
             self.habits.misfit = true;
         }
         let is_proven = match self.unit.size_of(place.ty) {
@@ -144,7 +144,7 @@ impl Machine<'_, '_> {
         }
         let (low, high) = index.lanes.hull();
         if (low < 0 || high > length) && self.active.threads().any(|t| !(0..=length).contains(&index.lanes.at(t))) {
-            self.habits.misfit |= doubt == Taint::SHAPE;
+            self.habits.misfit |= index.taint & Taint::DOUBT == Taint::SHAPE;
             index.taint |= Taint::OPAQUE;
         }
     }

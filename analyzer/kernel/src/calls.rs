@@ -6,7 +6,7 @@ use crate::survey::suggests_waiting;
 use crate::value::{Form, Lanes, Operand, Taint, Value};
 use cuda_lint_preprocess::{Span, Symbol, View};
 use cuda_lint_sema::{Arg, Argument, Callable, Entity, Instance, Scope, Selection, Type, TypeKind};
-use cuda_lint_syntax::ast::{Expr, ExprKind, Segment};
+use cuda_lint_syntax::ast::{Expr, ExprKind, Path, Segment};
 use std::rc::Rc;
 
 const MAX_DEPTH: usize = 16;
@@ -29,7 +29,7 @@ impl<'p> Machine<'_, 'p> {
             Call { name, operands, args, scope, span, discarded }
         };
         match &callee.kind {
-            ExprKind::Name(path) => match self.unit.lookup(path, scope) {
+            ExprKind::Name(path) => match self.callee(path, scope) {
                 Entity::Type(ty) | Entity::Enum(ty, ..) => self.make(ty, args, scope, span),
                 _ if matches!(path.last().name.as_str(), "assert" | "__builtin_assume") && args.len() == 1 => {
                     self.assertion(&args[0], scope);
@@ -66,6 +66,14 @@ impl<'p> Machine<'_, 'p> {
                     self.lost(Type::UNKNOWN)
                 })
             }
+        }
+    }
+
+    /// A template parameter may stand for a function.
+    fn callee(&self, path: &'p Path, scope: Scope) -> Entity<'p> {
+        match self.unit.lookup(path, scope) {
+            Entity::Symbolic(name) if name != path.last().name => self.unit.lookup_name(name, scope),
+            entity => entity,
         }
     }
 

@@ -2,6 +2,7 @@
 
 use crate::control::Wish;
 use crate::machine::{Frame, Machine};
+use crate::memory::Space;
 use crate::value::{Form, Lanes, Operand, Taint, Value, identity};
 use cuda_lint_preprocess::{Span, Symbol};
 use cuda_lint_sema::{Entity, Global, Scope, Type, TypeKind};
@@ -217,7 +218,7 @@ impl<'p> Machine<'_, 'p> {
             let is_nominal = field.offset != 0 && !self.unit.layout(record).exact;
             let mut place = Self::within(object, field.offset, field.ty);
             self.charge(&place.lanes);
-            let is_private = self.space(&place) == Some(crate::memory::Space::Private);
+            let is_private = self.space(&place) == Some(Space::Private);
             if is_nominal && !is_private {
                 place.taint |= Taint::NOMINAL;
             }
@@ -254,8 +255,9 @@ impl<'p> Machine<'_, 'p> {
             return Operand::Place(self.pointee(pointer));
         }
         // Data that is used as an index may be any element.
-        if matches!(count.form, Form::Free) && self.space(&pointer).is_some_and(|space| space.is_shared()) {
-            let is_open = self.free.get(&count.id).is_none_or(|(_, chosen)| chosen.is_none());
+        if matches!(count.form, Form::Free) && self.space(&pointer) == Some(Space::Shared) {
+            let is_open =
+                self.free.get(&count.id).is_none_or(|(rank, chosen)| chosen.is_none() && *rank >= self.free_arguments);
             if is_open {
                 count = Value::unknown(count.id, count.ty, Taint::DATA | Taint::VARIES | Taint::GUESS);
             }

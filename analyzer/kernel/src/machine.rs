@@ -93,6 +93,8 @@ pub struct Machine<'a, 'p> {
     pub closures: Vec<(Rc<[Callable<'p>]>, Option<Value>)>,
     /// For each free integer, its rank and the value that it got.
     pub free: FxHashMap<u64, (i64, Option<i64>)>,
+    /// How many of them are the kernel's arguments, which come first.
+    pub free_arguments: i64,
     pub decisions: FxHashMap<u64, bool>,
     /// How far the last ordering test was from failing.
     pub margin: Option<Lanes>,
@@ -136,6 +138,7 @@ impl<'a, 'p> Machine<'a, 'p> {
             named: FxHashMap::default(),
             closures: Vec::new(),
             free: FxHashMap::default(),
+            free_arguments: 0,
             decisions: FxHashMap::default(),
             margin: None,
             product: None,
@@ -160,6 +163,7 @@ impl<'a, 'p> Machine<'a, 'p> {
             self.receive(&place, input, identity(("parameter", slot)), param.name);
             locals[slot] = Some(place);
         }
+        self.free_arguments = self.free.len() as i64;
         let volatile = self.caches.survey.says_volatile(kernel.function);
         self.frames.push(Frame { cfg, locals, this: None, call: None, volatile });
         self.run_frame(Type::VOID);

@@ -22,6 +22,8 @@ pub struct Candidate {
     /// A guessed value decides the addresses, so other guesses must show it too.
     pub guessed: bool,
     pub volatile: bool,
+    /// When the later access runs.
+    time: usize,
 }
 
 /// One thread's part in an access of the log.
@@ -54,7 +56,7 @@ impl Machine<'_, '_> {
             }
             candidates.extend(self.skipped_write(log[of_object[0]].object));
             for candidate in candidates.into_iter().filter(|candidate| !(candidate.guessed && bad_guess)) {
-                if best.as_ref().is_none_or(|best| gravity(&candidate) > gravity(best)) {
+                if best.as_ref().is_none_or(|best| (gravity(&candidate), best.time) > (gravity(best), candidate.time)) {
                     best = Some(candidate);
                 }
             }
@@ -96,7 +98,11 @@ impl Machine<'_, '_> {
         }
         // Once a pair of accesses has shown what it can, its other threads add nothing.
         let mut judged: FxHashMap<(usize, usize, bool), u8> = FxHashMap::default();
+        let mut settled = usize::MAX;
         for (time, access) in accesses() {
+            if time >= settled {
+                return;
+            }
             for thread in access.threads.threads() {
                 for cell in cells(access, thread) {
                     let Some(&(mut next, owner)) = writes.heads.get(cell) else { continue };
@@ -120,11 +126,10 @@ impl Machine<'_, '_> {
                             continue;
                         };
                         *tries = u8::MAX;
-                        let is_final = gravity(&candidate) >= (2, true, true);
-                        found.push(candidate);
-                        if is_final {
-                            return;
+                        if gravity(&candidate) >= (2, true, true) {
+                            settled = settled.min(candidate.time);
                         }
+                        found.push(candidate);
                     }
                 }
             }
@@ -310,7 +315,7 @@ impl Machine<'_, '_> {
             kind,
             by_data: a.by_data || b.by_data,
         };
-        Some(Candidate { race, guessed: false, volatile: a.volatile || b.volatile })
+        Some(Candidate { race, guessed: false, volatile: a.volatile || b.volatile, time: second.time })
     }
 
     fn spell_element(&self, access: &Access, mut offset: i64) -> String {

@@ -144,7 +144,9 @@ impl<'p> Simulator<'p> {
                 let setup = Setup { shape: *shape, contrary, ..setup };
                 let mut run = self.run(unit, launch, setup);
                 let is_flatter = (dimensions + 1..3).any(|axis| run.habits.axes[axis] && known[axis].is_none());
-                if run.habits.misfit || is_flatter {
+                // A kernel may read an axis along which it is launched with one thread.
+                let collides = |it: &Candidate| dimensions > 0 && it.race.earlier.span == it.race.later.span;
+                if run.habits.misfit || is_flatter || run.races.iter().any(collides) {
                     continue;
                 }
                 self.confirm_guesses(unit, launch, setup, &mut run);

@@ -80,7 +80,12 @@ pub fn is_volatile(ty: &TypeExpr) -> bool {
     }
 }
 
+/// A fence keeps values out of registers just as `volatile` does.
 fn says_volatile(function: &Function) -> bool {
     function.params.iter().any(|param| is_volatile(&param.ty))
-        || function.body.iter().flat_map(|body| body.identifiers()).any(|name| *name == "volatile")
+        || function
+            .body
+            .iter()
+            .flat_map(|body| body.identifiers())
+            .any(|name| *name == "volatile" || name.starts_with("__threadfence"))
 }

@@ -1,0 +1,84 @@
+//! Simulates small kernels, and compares the faults with the lines that are marked `//~ kind`.
+
+mod barriers;
+mod bounds;
+mod language;
+mod races;
+
+use cuda_lint_kernel::{Buffer, Fault, Input, Launch, Number, RaceKind, Simulator, Storage};
+use cuda_lint_preprocess::Sources;
+use cuda_lint_sema::{Project, Unit};
+use std::collections::BTreeSet;
+
+const MODEL: &str = "
+typedef unsigned long size_t;
+struct uint3 { unsigned x, y, z; };
+struct dim3 { unsigned x, y, z; };
+struct float4 { float x, y, z, w; };
+";
+
+#[derive(Clone, Default)]
+struct Config {
+    grid: [Option<Number>; 3],
+    block: [Option<Number>; 3],
+    shared_bytes: Option<Number>,
+    args: Vec<Input>,
+}
+
+fn sure(value: i64) -> Number {
+    Number { value, guessed: false }
+}
+
+fn picked(value: i64) -> Number {
+    Number { value, guessed: true }
+}
+
+fn int(value: i64) -> Input {
+    Input::Int(sure(value))
+}
+
+fn buffer(bytes: Number) -> Input {
+    Input::Pointer(Buffer { id: bytes.value as usize, offset: Some(sure(0)), size: Some(bytes), allocated: None })
+}
+
+fn unlaunched() -> Config {
+    Config::default()
+}
+
+fn launched(blocks: Number, threads: i64, args: &[Input]) -> Config {
+    let flat = |x| [Some(x), Some(sure(1)), Some(sure(1))];
+    Config { grid: flat(blocks), block: flat(sure(threads)), shared_bytes: None, args: args.to_vec() }
+}
+
+fn block_of(threads: i64) -> Config {
+    launched(sure(1), threads, &[])
+}
+
+/// Runs the kernel `k`.
+#[track_caller]
+fn check(config: Config, text: &str) {
+    let sources = Sources::from_memory(&[("/test.cu", text)]);
+    let (project, file) = (Project::new(&sources, &[("cuda.h", MODEL)]), sources.files()[0]);
+    let unit = Unit::new(&project, file);
+    let kernel = unit.functions_of(file, &mut |function| function.name.last().name == "k").remove(0);
+    let Config { grid, block, shared_bytes, args } = config;
+    let outcome = Simulator::default().simulate(&unit, &Launch { kernel, span: None, grid, block, shared_bytes, args });
+    let describe = |fault: &Fault| {
+        let (span, kind) = match fault {
+            Fault::Race(race) => match race.kind {
+                RaceKind::SkippedBarrier { barrier, .. } | RaceKind::SkippedWrite { barrier } => (barrier, "skipped"),
+                RaceKind::LockStep => (race.later.span, "lock-step"),
+                _ => (race.later.span, "race"),
+            },
+            Fault::Overrun(overrun) if overrun.storage == Storage::DynamicShared => (overrun.by.span, "dynamic"),
+            Fault::Overrun(overrun) => (overrun.by.span, "overrun"),
+            Fault::Shortfall(shortfall) => (shortfall.evidence, "shortfall"),
+            Fault::WarpMask { call, .. } => (*call, "mask"),
+            Fault::IndexOverflow { access, .. } => (*access, "overflow"),
+        };
+        (text[..span.start as usize].matches('\n').count(), kind)
+    };
+    let found: BTreeSet<_> = outcome.faults.iter().map(describe).collect();
+    let marks = text.lines().enumerate().filter_map(|(number, line)| Some((number, line.split_once("//~ ")?.1)));
+    assert_eq!(found, marks.collect(), "{:#?}", outcome.faults);
+}

@@ -1,0 +1,153 @@
+use crate::*;
+
+const TREE: &str = "__global__ void k(float* out) {
+    extern __shared__ float s[];
+    s[threadIdx.x] = out[threadIdx.x];
+    for (int stride = blockDim.x / 2; stride >= 1; stride /= 2) {
+        __syncthreads();
+        if (threadIdx.x < stride) s[threadIdx.x] += s[threadIdx.x + stride];
+    }
+    out[threadIdx.x] = s[0]; //~ race
+}";
+
+#[test]
+fn last_round_of_a_tree_races_with_what_follows() {
+    check(block_of(256), TREE);
+    check(unlaunched(), TREE);
+    check(block_of(256), &TREE.replace("out[threadIdx.x] = s[0]; //~ race", "if (threadIdx.x == 0) *out = s[0];"));
+}
+
+#[test]
+fn loop_of_unknown_length_races_across_its_back_edge() {
+    let text = "__global__ void k(float* g, int n) {
+        __shared__ float s[128];
+        float sum = 0;
+        for (int base = 0; base < n; base += 128) {
+            s[threadIdx.x] = g[base + threadIdx.x]; //~ race
+            __syncthreads();
+            for (int j = 0; j < 128; ++j) sum += s[j];
+        }
+    }";
+    check(block_of(128), text);
+    check(unlaunched(), text);
+}
+
+#[test]
+fn threads_may_all_store_what_they_then_read() {
+    let text = "__global__ void k(float* g) {
+        __shared__ float row[32], scale;
+        row[threadIdx.x % 32] = 2 * g[threadIdx.x % 32];
+        scale = g[blockIdx.x];
+        g[threadIdx.x] = scale * row[threadIdx.x % 32];
+    }";
+    check(block_of(128), text);
+}
+
+#[test]
+fn threads_store_different_values_in_one_place() {
+    let text = "__global__ void k(float* g) {
+        __shared__ float last;
+        last = g[threadIdx.x]; //~ race
+    }";
+    check(block_of(32), text);
+}
+
+#[test]
+fn data_may_pick_a_single_writer() {
+    let text = "__global__ void k(int* g, int key) {
+        __shared__ int found;
+        if (g[threadIdx.x] == key) { found = threadIdx.x; g[0] = found; }
+    }";
+    check(block_of(128), text);
+}
+
+#[test]
+fn index_from_data_may_be_any_element_of_its_row() {
+    let histogram = "__global__ void k(int* g) {
+        __shared__ int bins[128];
+        bins[threadIdx.x] = 0;
+        atomicAdd(&bins[g[threadIdx.x] & 127], 1); //~ race
+    }";
+    check(block_of(128), histogram);
+    let own_rows = "__global__ void k(int* g) {
+        __shared__ int bins[128 * 4];
+        for (int i = 0; i < 4; ++i) bins[threadIdx.x * 4 + i] = 0;
+        bins[threadIdx.x * 4 + g[threadIdx.x]]++;
+    }";
+    check(block_of(128), own_rows);
+}
+
+#[test]
+fn read_before_a_compare_and_swap_is_harmless() {
+    let text = "__device__ void raise(int* at, int value) {
+        int old = *at, seen;
+        do { seen = old; old = atomicCAS(at, seen, max(seen, value)); } while (seen != old);
+    }
+    __global__ void k(int* g) { __shared__ int top; raise(&top, g[threadIdx.x]); }";
+    check(block_of(128), text);
+}
+
+#[test]
+fn modes_that_exclude_each_other_do_not_race() {
+    let text = "__global__ void k(float* g, int mode) {
+        __shared__ float s[128];
+        if (mode == 0) s[threadIdx.x] = 1;
+        if (mode == 1) g[0] = s[127 - threadIdx.x];
+        if (g[1] > 0) s[threadIdx.x] = 1;
+        if (!(g[1] > 0) && mode != 0) g[0] = s[127 - threadIdx.x];
+    }";
+    check(block_of(128), text);
+}
+
+#[test]
+fn guessed_count_proves_no_overlap_of_rows() {
+    let text = "__global__ void k(float* g, int depth) {
+        extern __shared__ float s[];
+        for (int i = 0; i < depth; ++i) s[threadIdx.x * 4 + i] = g[i];
+        for (int i = 0; i < depth; ++i) g[i] = s[threadIdx.x * 4 + i];
+    }";
+    check(block_of(1024), text);
+}
+
+#[test]
+fn warp_exchange_needs_volatile_to_work_at_all() {
+    let text = "__global__ void k(float* g) {
+        __shared__ float s[64];
+        int t = threadIdx.x;
+        s[t] += s[t + 16];
+        s[t] += s[t + 8]; //~ race
+        s[t] += s[t + 4];
+    }";
+    check(block_of(16), text);
+    check(block_of(16), &text.replace("float s", "volatile float s").replace("race", "lock-step"));
+}
+
+#[test]
+fn kernel_whose_array_fits_one_warp_is_not_tried_with_more() {
+    let text = "__global__ void k(float* g) {
+        __shared__ float s[32];
+        s[threadIdx.x] = g[threadIdx.x];
+        g[threadIdx.x] = s[0];
+    }";
+    check(unlaunched(), text);
+}
+
+#[test]
+fn kernel_that_reads_a_second_axis_may_have_one_row() {
+    let text = "__global__ void k(float* g) {
+        __shared__ float s[256];
+        s[threadIdx.x] = g[threadIdx.y * 256 + threadIdx.x];
+        __syncthreads();
+    }";
+    check(unlaunched(), text);
+}
+
+#[test]
+fn argument_that_splits_an_array_is_no_index_from_data() {
+    let text = "__global__ void k(float* g, int n) {
+        __shared__ float s[4096];
+        float* second = &s[n];
+        second[threadIdx.x] = s[threadIdx.x + 1];
+    }";
+    check(block_of(64), text);
+}
