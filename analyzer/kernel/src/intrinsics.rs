@@ -80,7 +80,9 @@ impl<'p> Machine<'_, 'p> {
 
     pub fn intrinsic(&mut self, call: &Call<'p>) -> Option<Operand> {
         let name = call.name.name.as_str();
-        if let Some(result) = self.warp_intrinsic(call).or_else(|| self.group_function(call)) {
+        if let Some(result) =
+            self.warp_intrinsic(call).or_else(|| self.matrix_intrinsic(call)).or_else(|| self.group_function(call))
+        {
             return Some(result);
         }
         let count = call.operands.len();

@@ -1,11 +1,12 @@
-//! Shuffles and votes.
+//! Shuffles, votes and tensor-core calls.
 
 use crate::calls::Call;
-use crate::fault::{Fault, MaskFault};
+use crate::fault::{Action, Fault, MaskFault};
 use crate::machine::{Machine, coordinates};
 use crate::mask::WARP;
 use crate::value::{Lanes, Operand, Taint, Value};
 use cuda_lint_sema::Type;
+use cuda_lint_syntax::ast::BinaryOp;
 
 impl<'p> Machine<'_, 'p> {
     pub fn warp_intrinsic(&mut self, call: &Call<'p>) -> Option<Operand> {
@@ -25,6 +26,36 @@ impl<'p> Machine<'_, 'p> {
             }
         }
         Some(Operand::Value(self.warp_operation(operation, &values, WARP as i64)))
+    }
+
+    /// The tensor-core calls. Whatever its shape, a tile in memory has 4 lines of 8 elements.
+    pub fn matrix_intrinsic(&mut self, call: &Call<'p>) -> Option<Operand> {
+        let (action, pointer) = match call.name.name.as_str() {
+            "load_matrix_sync" if call.operands.len() >= 3 => (Action::Read, 1),
+            "store_matrix_sync" if call.operands.len() >= 3 => (Action::Write, 0),
+            "mma_sync" | "fill_fragment" => return Some(self.lost(Type::VOID)),
+            _ => return None,
+        };
+        let [pointer, pitch] = [pointer, 2].map(|index| self.value_of(call.operands[index].clone(), call.span));
+        let lanes = |of: fn(usize) -> usize| {
+            Value::exact(Lanes::from_fn(self.threads, |thread| of(thread % WARP) as i64), Type::INT, Taint::empty())
+        };
+        let (line, column) = (lanes(|lane| lane / 8), lanes(|lane| lane % 8));
+        let start = self.binary(BinaryOp::Mul, line, pitch, call.span);
+        let index = self.binary(BinaryOp::Add, start, column, call.span);
+        let element = self.advance(pointer, index, 1);
+        let element = self.pointee(element);
+        self.trace.warp_barrier();
+        match action {
+            Action::Read => _ = self.load(&element, call.span),
+            _ => {
+                let value = self.fresh(element.ty, Taint::DATA | Taint::VARIES | Taint::MIXED);
+                self.store(&element, value, call.span);
+                element.target.into_iter().for_each(|target| self.trace.lose_track(target));
+            }
+        }
+        self.trace.warp_barrier();
+        Some(self.lost(Type::VOID))
     }
 
     fn mask_fault(&self, mask: Option<&Value>, width: Option<&Value>) -> Option<MaskFault> {

@@ -98,3 +98,15 @@ fn each_instance_has_its_own_shared_variables() {
     check(block_of(64), text);
     check(block_of(64), &text.replace("<low>(g[1])", "<high>(g[1])").replace("//~ race", ""));
 }
+
+#[test]
+fn tensor_core_calls_wait_for_their_warp_only() {
+    let text = "__global__ void k(float* g) {
+        __shared__ float s[2][256];
+        wmma::fragment<wmma::accumulator, 16, 16, 16, float> tile;
+        wmma::store_matrix_sync(s[threadIdx.x / 32], tile, 16, wmma::mem_row_major);
+        g[0] = s[threadIdx.x / 32][0];
+        wmma::load_matrix_sync(tile, s[0], 16, wmma::mem_row_major); //~ race
+    }";
+    check(block_of(64), text);
+}
