@@ -30,6 +30,9 @@ impl<'p> Machine<'_, 'p> {
         };
         match &callee.kind {
             ExprKind::Name(path) => match self.callee(path, scope) {
+                Entity::Type(Type::UNKNOWN) if let Some(ty) = self.shared_memory_class(path, scope) => {
+                    self.make(ty, args, scope, span)
+                }
                 Entity::Type(ty) | Entity::Enum(ty, ..) => self.make(ty, args, scope, span),
                 _ if matches!(path.last().name.as_str(), "assert" | "__builtin_assume") && args.len() == 1 => {
                     self.assertion(&args[0], scope);
@@ -125,10 +128,9 @@ impl<'p> Machine<'_, 'p> {
     ) -> Operand {
         let spreads = call.args.iter().any(|arg| matches!(arg.kind, ExprKind::Expansion(_)));
         let instance = self.select(functions, written, &call.operands).filter(|_| !spreads);
-        let cooperates = self.caches.survey.cooperates(self.unit, functions);
         if let Some(instance) = &instance
-            && !cooperates
             && self.only_computes(instance, &call.operands)
+            && !self.caches.survey.cooperates(self.unit, functions)
         {
             let values: Vec<_> =
                 call.operands.iter().map(|operand| self.value_of(operand.clone(), call.span)).collect();
@@ -140,6 +142,7 @@ impl<'p> Machine<'_, 'p> {
         let this = this.filter(|_| instance.as_ref().is_some_and(|instance| instance.is_method()));
         instance.as_ref().and_then(|instance| self.invoke(instance, this, &call.operands, call.span)).unwrap_or_else(
             || {
+                let cooperates = self.caches.survey.cooperates(self.unit, functions);
                 let result = self.unknown_call(call, cooperates).inner().clone().tainted(Taint::OPAQUE | Taint::VARIES);
                 Operand::Value(
                     result.with_type(instance.map_or(Type::UNKNOWN, |it| self.unit.without_reference(it.result))),

@@ -2,10 +2,11 @@
 
 use crate::machine::Machine;
 use crate::memory::Space;
+use crate::survey::has_cooperative_words;
 use crate::value::{Form, Operand, Taint, Value};
 use cuda_lint_preprocess::{Span, Symbol};
 use cuda_lint_sema::{Entity, RecordId, Scope, Type, TypeKind};
-use cuda_lint_syntax::ast::{Expr, ExprKind, Init, MemorySpace, Variable};
+use cuda_lint_syntax::ast::{Expr, ExprKind, Init, MemorySpace, Path, TypeExpr, Variable};
 
 /// A longer list is a table of data.
 const MAX_LIST: usize = 32;
@@ -20,7 +21,11 @@ impl<'p> Machine<'_, 'p> {
             return self.common_variable(variable, scope);
         }
         let is_auto = self.unit.deduce_auto(&variable.ty, Type::UNKNOWN).is_some();
-        let ty = if is_auto { Type::UNKNOWN } else { self.unit.variable_type(variable, scope) };
+        let ty = match (self.unit.variable_type(variable, scope), &variable.ty) {
+            _ if is_auto => Type::UNKNOWN,
+            (Type::UNKNOWN, TypeExpr::Named(path)) => self.shared_memory_class(path, scope).unwrap_or(Type::UNKNOWN),
+            (ty, _) => ty,
+        };
         let (args, braced) = match &variable.init {
             Init::None => (&[][..], false),
             Init::Value(Expr { kind: ExprKind::List(items), .. }) => (&items[..], true),
@@ -37,6 +42,14 @@ impl<'p> Machine<'_, 'p> {
         let place = self.private(ty, name, Some(span));
         self.initialise(&place, args, braced, scope, span);
         place
+    }
+
+    /// The specialisations of a class that hands out dynamic shared memory differ only in how they name it.
+    pub fn shared_memory_class(&self, path: &'p Path, scope: Scope) -> Option<Type> {
+        let record = self.unit.primary_instance(path, scope)?;
+        let is_handle =
+            self.unit.layout(record).fields.is_empty() && has_cooperative_words(self.unit.record(record).definition);
+        is_handle.then(|| self.unit.intern(TypeKind::Record(record)))
     }
 
     /// The place of a variable or parameter of this type that starts with the operand.

@@ -64,6 +64,7 @@ pub struct Habits {
     pub axes: [bool; 3],
     pub reads_block_size: bool,
     pub reads_grid_size: bool,
+    pub uses_sized_buffer: bool,
     pub uses_shared: bool,
     pub uses_dynamic: bool,
     pub has_barrier: bool,
@@ -192,6 +193,7 @@ impl<'a, 'p> Machine<'a, 'p> {
             Input::Pointer(buffer) if self.unit.as_record(ty).is_none() => {
                 let known = |number: Option<Number>| number.filter(|n| self.setup.keeps_picks || !n.guessed);
                 let (offset, size) = (known(buffer.offset), known(buffer.size));
+                self.habits.uses_sized_buffer |= size.is_some();
                 let target = self.named_object(identity(("buffer", buffer.id)), |_| Object {
                     size,
                     origin: buffer.allocated,

@@ -55,7 +55,10 @@ impl Machine<'_, '_> {
                 self.search(interval, &mut writes, &mut candidates, &mut bad_guess);
             }
             candidates.extend(self.skipped_write(log[of_object[0]].object));
-            for candidate in candidates.into_iter().filter(|candidate| !(candidate.guessed && bad_guess)) {
+            // `volatile` code expects a size that keeps it within a warp.
+            for candidate in
+                candidates.into_iter().filter(|candidate| !(candidate.guessed && (bad_guess || candidate.volatile)))
+            {
                 if best.as_ref().is_none_or(|best| (gravity(&candidate), best.time) > (gravity(best), candidate.time)) {
                     best = Some(candidate);
                 }

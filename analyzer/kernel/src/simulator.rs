@@ -78,21 +78,25 @@ impl<'p> Simulator<'p> {
         let mut add = |this: &mut Self, setup: Setup| {
             let mut run = this.run(unit, launch, setup);
             this.confirm_guesses(unit, launch, setup, &mut run);
-            let habits = run.habits;
+            let seen = (run.habits, run.spent);
             outcome.absorb(run);
-            habits
+            seen
         };
-        let habits = add(self, first);
+        let (habits, spent) = add(self, first);
         let has_others = launch.grid.iter().flatten().any(|size| size.value > 1);
-        if has_others || (habits.has_choice && habits.uses_shared) {
+        let is_sized =
+            launch.grid.iter().flatten().any(|size| size.value > 1 && !size.guessed) || habits.uses_sized_buffer;
+        let has_more =
+            if habits.uses_shared { !spent && (has_others || habits.has_choice) } else { has_others && is_sized };
+        if has_more {
             add(self, Setup { last_block: true, contrary: true, ..first });
         }
         // The host's picks may have led round every use of memory that the launch does not provide.
         let has_picks = launch.args.iter().any(|arg| matches!(arg, Input::Int(number) if number.guessed));
         if has_picks
             && launch.shared_bytes.is_some_and(|size| size.value == 0)
-            && self.cooperates(unit, launch)
             && !habits.uses_shared
+            && self.cooperates(unit, launch)
         {
             let mut run = self.run(unit, launch, Setup { keeps_picks: false, ..first });
             run.races.clear();
@@ -171,7 +175,8 @@ impl<'p> Simulator<'p> {
                     break;
                 }
             }
-            let goes_on = agreed.as_ref().is_some_and(|run| run.habits.has_choice && run.habits.uses_shared);
+            let goes_on =
+                agreed.as_ref().is_some_and(|run| !run.spent && run.habits.has_choice && run.habits.uses_shared);
             agreed.into_iter().for_each(|run| outcome.absorb(run));
             if !goes_on {
                 break;

@@ -29,9 +29,12 @@ impl Survey {
         };
         self.cooperative.insert(key, false);
         let names = body.identifiers();
+        // Looking up every name is dear, and pays only where one may be a shared variable or hand one out.
+        let has_shared = unit.project().sources().mentions(body.span().file, "__shared__".into());
+        let followed = if has_shared { names } else { body.callees() };
         let found = names.iter().any(|name| is_cooperative_word(name))
             || body.callees().iter().any(|name| suggests_waiting(name))
-            || names.iter().any(|name| match unit.lookup_name(*name, scope) {
+            || followed.iter().any(|name| match unit.lookup_name(*name, scope) {
                 Entity::Global(global) => global.variable.space == MemorySpace::Shared,
                 Entity::Functions(all, _) if body.callees().contains(name) => {
                     all.iter().any(|other| self.function(unit, other.function, other.scope, depth + 1))
@@ -55,7 +58,7 @@ fn is_cooperative_word(name: &str) -> bool {
     name == "__shared__" || name.starts_with("__sync") || (name.starts_with("__") && name.ends_with("_sync"))
 }
 
-fn has_cooperative_words(record: &Record) -> bool {
+pub fn has_cooperative_words(record: &Record) -> bool {
     record.members.iter().any(|member| match member {
         Item::Function(function) => {
             function.body.iter().flat_map(|body| body.identifiers()).any(|it| is_cooperative_word(it))

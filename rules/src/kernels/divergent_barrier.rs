@@ -30,7 +30,7 @@ fn report(
     symptom: &str,
 ) -> Diagnostic {
     let mut related = context.race_labels(race, earlier);
-    related.push(label(race.later.span, format!("{} here", deed(&race.later, &race.element))));
+    related.push(context.race_place(race));
     Diagnostic {
         rule: Rule::DivergentBarrier,
         message,

@@ -18,6 +18,7 @@ use wording::Context;
 /// How many different launches are simulated for one place in the source, and for one kernel.
 const RUNS_PER_SITE: usize = 4;
 const RUNS_PER_KERNEL: usize = 12;
+const RUNS_IF_CUT_SHORT: usize = 2;
 
 /// A kernel's definition, by its address.
 type Kernel = usize;
@@ -86,7 +87,12 @@ impl<'p> KernelChecker<'p> {
         if !self.outcomes.contains_key(&configuration) {
             let (here, in_all) =
                 (self.runs_at.entry((kernel, launch.span)).or_default(), self.runs_of.entry(kernel).or_default());
-            if *here >= RUNS_PER_SITE || (*here > 0 && *in_all >= RUNS_PER_KERNEL) || *in_all >= 2 * RUNS_PER_KERNEL {
+            let is_dear = self.cut_short.contains(&kernel) && *in_all >= RUNS_IF_CUT_SHORT;
+            if is_dear
+                || *here >= RUNS_PER_SITE
+                || (*here > 0 && *in_all >= RUNS_PER_KERNEL)
+                || *in_all >= 2 * RUNS_PER_KERNEL
+            {
                 return None;
             }
             (*here, *in_all) = (*here + 1, *in_all + 1);

@@ -1,6 +1,6 @@
 //! Two threads on one shared location, with no barrier between.
 
-use super::wording::{Context, deed, label, witness};
+use super::wording::{Context, deed, witness};
 use crate::{Applicability, Diagnostic, Edit, Fix, Rule};
 use cuda_lint_kernel::{Race, RaceKind, Use};
 use cuda_lint_preprocess::Span;
@@ -34,7 +34,7 @@ pub(super) fn report(context: &Context, race: &Race) -> Diagnostic {
     Diagnostic {
         rule: Rule::SharedMemoryRace,
         message,
-        primary: label(race.later.span, format!("{} here", deed(&race.later, &race.element))),
+        primary: context.race_place(race),
         related: context.race_labels(race, format!("{} here", deed(&race.earlier, &race.element))),
         symptom: symptom.into(),
         help: help.into(),

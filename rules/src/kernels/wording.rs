@@ -69,10 +69,24 @@ impl Context<'_, '_> {
         Some(label(self.launch.span?, text))
     }
 
+    /// The later access of a race. A helper in another file serves other kernels too, so there it is the call.
+    pub fn race_place(&self, race: &Race) -> Label {
+        let deed = deed(&race.later, &race.element);
+        match race.later.call.filter(|call| call.file != race.later.span.file) {
+            Some(call) => label(call, format!("{deed} in this call")),
+            None => label(race.later.span, format!("{deed} here")),
+        }
+    }
+
     /// The launch and the earlier access of a race, and the calls that lead to both accesses.
     pub fn race_labels(&self, race: &Race, earlier: String) -> Vec<Label> {
         let call = |by: &Use| Some(label(by.call.filter(|call| *call != by.span)?, "in this call"));
-        let later_call = call(&race.later).filter(|_| race.later.call != race.earlier.call);
+        let later_call = match race.later.call {
+            Some(call) if call.file != race.later.span.file => {
+                Some(label(race.later.span, format!("{} here", deed(&race.later, &race.element))))
+            }
+            _ => call(&race.later).filter(|_| race.later.call != race.earlier.call),
+        };
         let labels = [self.launch_label(), call(&race.earlier), Some(label(race.earlier.span, earlier)), later_call];
         labels.into_iter().flatten().collect()
     }

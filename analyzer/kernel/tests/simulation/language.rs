@@ -7,6 +7,9 @@ fn conversion_operator_hands_out_dynamic_memory() {
     let text = "template <class T> struct SharedMemory {
         __device__ operator T*() { extern __shared__ int raw[]; return (T*)raw; }
     };
+    template <> struct SharedMemory<double> {
+        __device__ operator double*() { extern __shared__ double wide[]; return wide; }
+    };
     template <class T> __global__ void k(T* g) {
         T* s = SharedMemory<T>();
         s[threadIdx.x] = g[threadIdx.x];

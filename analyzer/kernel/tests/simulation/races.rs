@@ -151,3 +151,13 @@ fn argument_that_splits_an_array_is_no_index_from_data() {
     }";
     check(block_of(64), text);
 }
+
+#[test]
+fn volatile_exchange_in_groups_of_unknown_size_stays_within_a_warp() {
+    let text = "__global__ void k(float* g, int group) {
+        __shared__ volatile float s[256];
+        for (int half = group / 2; half > 0; half /= 2)
+            if (threadIdx.x % group < half) s[threadIdx.x] += s[threadIdx.x + half];
+    }";
+    check(block_of(256), text);
+}
