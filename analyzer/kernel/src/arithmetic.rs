@@ -100,7 +100,7 @@ impl Machine<'_, '_> {
         let common = self.unit.common_type(a.ty, if shifts { a.ty } else { b.ty });
         let ty = if is_comparison(op) { Type::BOOL } else { common };
         if matches!(self.unit.kind(common), TypeKind::Float { .. }) {
-            return Value::derived(op, &[&a, &b], ty);
+            return self.real_binary(op, &a, &b, ty).unwrap_or_else(|| Value::derived(op, &[&a, &b], ty));
         }
         let (a, b) = (self.settle(a, None), self.settle(b, None));
         let (width, mut taint) = (self.width(common), a.taint | b.taint);
@@ -229,11 +229,14 @@ impl Machine<'_, '_> {
                 let taint = if widens { value.taint | Taint::WIDENED } else { value.taint };
                 Value::exact(if fits { value.lanes } else { value.lanes.map(|v| to.wrap(v)) }, ty, taint)
             }
+            (TypeKind::Int { .. }, Form::Unknown) if let Some(number) = self.as_real(&value) => {
+                Value::int(self.unit.wrap(number as i64, ty), ty).tainted(value.taint)
+            }
             (TypeKind::Int { .. } | TypeKind::Enum { .. }, Form::Unknown) if from_float => {
                 self.data(value.with_type(ty))
             }
             (TypeKind::Float { .. } | TypeKind::Record(_), Form::Exact) => match value.lanes {
-                Lanes::Same(number) => Value::float(number as f64, ty).tainted(value.legacy()),
+                Lanes::Same(number) => self.real(number as f64, ty, value.legacy()),
                 Lanes::Each(_) => Value { lanes: value.lanes.clone(), ..Value::derived("float", &[&value], ty) },
             },
             (TypeKind::Float { .. } | TypeKind::Record(_), Form::Free) => Value::unknown(value.id, ty, Taint::GUESS),

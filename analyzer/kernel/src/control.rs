@@ -21,11 +21,13 @@ pub struct Wish {
     pub outcome: bool,
     /// It goes before an earlier outcome of the same test, so that a loop can end.
     pub firm: bool,
+    /// The other outcome leaves the loop or the function with nothing done.
+    pub needed: bool,
 }
 
 impl Wish {
     pub fn to(outcome: bool) -> Wish {
-        Wish { outcome, firm: false }
+        Wish { outcome, firm: false, needed: false }
     }
 }
 
@@ -180,11 +182,16 @@ impl<'p> Machine<'_, 'p> {
             if then != otherwise {
                 let is_tested = graph.loops[round.header].as_ref().is_some_and(|shape| shape.tested);
                 let ends = round.number >= ASSUMED_ROUNDS && (block == round.header || !is_tested);
-                return Wish { outcome: then != ends, firm: ends };
+                return Wish { outcome: then != ends, firm: ends, needed: round.number == 0 };
             }
         }
         if sides[1] == join {
-            return Wish::to(true);
+            // A guard round the rest of the function.
+            let is_last = cfg.blocks.get(join).is_some_and(|block| {
+                block.instrs.iter().all(|it| matches!(it.op, Op::Destroy(_)))
+                    && matches!(block.exit, Exit::Return { .. })
+            });
+            return Wish { needed: is_last, ..Wish::to(true) };
         }
         let weight = |side| {
             let blocks = Graph::explore(cfg, side, join, None).0;
@@ -193,7 +200,7 @@ impl<'p> Machine<'_, 'p> {
         };
         let [then, otherwise] = sides.map(weight);
         let contrary = self.setup.contrary && then.min(otherwise) > 0;
-        Wish::to((then >= otherwise) != contrary)
+        Wish { needed: then.min(otherwise) == 0, ..Wish::to((then >= otherwise) != contrary) }
     }
 
     /// The active threads for which a condition holds. Adds what that rests on to `taint`.
@@ -264,8 +271,24 @@ impl<'p> Machine<'_, 'p> {
         if matches!(op, BinaryOp::Eq | BinaryOp::Ne) {
             [&a, &b].into_iter().for_each(|value| self.note_choice(value));
         }
-        let a = self.settle(a, matching(&b));
-        let b = self.settle(b, matching(&a));
+        // Which side has to be the larger.
+        let order = match op {
+            BinaryOp::Lt | BinaryOp::Le if wish.needed => Some(wish.outcome),
+            BinaryOp::Gt | BinaryOp::Ge if wish.needed => Some(!wish.outcome),
+            _ => None,
+        };
+        let (a, b) = match order {
+            Some(true) => self.settle_in_order(a, b),
+            Some(false) => {
+                let (b, a) = self.settle_in_order(b, a);
+                (a, b)
+            }
+            None => {
+                let a = self.settle(a, matching(&b));
+                let wish = matching(&a);
+                (a, self.settle(b, wish))
+            }
+        };
         if a.is_exact() && b.is_exact() && a.target == b.target {
             self.inspect_guard(op, &a, &b, expr.span);
             if self.frame().cfg.blocks.len() > 1 {

@@ -31,7 +31,7 @@ impl<'p> Machine<'_, 'p> {
         let span = expr.span;
         Operand::Value(match &expr.kind {
             ExprKind::Int { value, .. } => Value::int(*value as i64, self.unit.static_type(expr, scope)),
-            ExprKind::Float { value, .. } => Value::float(*value, self.unit.static_type(expr, scope)),
+            ExprKind::Float { value, .. } => self.real(*value, self.unit.static_type(expr, scope), Taint::empty()),
             ExprKind::Bool(value) => Value::int(i64::from(*value), Type::BOOL),
             ExprKind::Null => Value::int(0, Type::VOID_POINTER),
             ExprKind::Str(text) => {

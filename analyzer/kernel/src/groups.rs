@@ -34,6 +34,7 @@ impl<'p> Machine<'_, 'p> {
         let ranks = |rank: &dyn Fn(i64) -> i64| number(Lanes::from_fn(threads, |thread| rank(thread as i64)));
         let in_warp = matches!(group, Group::Coalesced | Group::Tile(..=32));
         Operand::Value(match (name, group) {
+            (_, Group::Thread) => Value::opaque(Type::UNKNOWN),
             ("sync", Group::Block | Group::Grid) => {
                 self.barrier(call.span);
                 Value::opaque(Type::VOID)
@@ -73,6 +74,21 @@ impl<'p> Machine<'_, 'p> {
             }
             _ => return self.unknown_call(call, true),
         })
+    }
+
+    pub fn is_own_pipeline(&mut self, operand: &Operand, call: &Call<'p>) -> bool {
+        self.space(operand.inner()) == Some(Space::Private)
+            && matches!(self.value_of(operand.clone(), call.span).form, Form::Group(Group::Thread))
+    }
+
+    /// A copy that one thread starts and waits for. It writes at least the first element.
+    pub fn copy_async(&mut self, call: &Call<'p>) -> Value {
+        let pointer = self.value_of(call.operands[0].clone(), call.span);
+        let place = self.pointee(pointer);
+        let value = self.fresh(place.ty, Taint::DATA | Taint::VARIES | Taint::MIXED);
+        self.store(&place, value, call.span);
+        place.target.into_iter().for_each(|target| self.trace.lose_track(target));
+        Value::opaque(Type::VOID)
     }
 
     fn tile_size(&mut self, call: &Call<'p>) -> Option<i64> {

@@ -5,7 +5,7 @@ use crate::control::Wish;
 use crate::fault::Action;
 use crate::machine::Machine;
 use crate::mask::WARP;
-use crate::value::{Form, Lanes, Operand, Part, Taint, Value, identity};
+use crate::value::{Form, Group, Lanes, Operand, Part, Taint, Value, identity};
 use cuda_lint_sema::{Entity, Scope, Type, TypeKind};
 use cuda_lint_syntax::ast::{BinaryOp, Expr, Path};
 
@@ -130,6 +130,14 @@ impl<'p> Machine<'_, 'p> {
                     _ => Value::derived(name, &[&a, &b], ty).tainted(Taint::MIXED),
                 }
             }
+            "ceil" | "ceilf" | "floor" | "floorf" if count == 1 => {
+                let value = self.arguments(call).swap_remove(0);
+                self.real_function(name, &value)
+                    .unwrap_or_else(|| Value::derived(name, &[&value], value.ty).tainted(Taint::MIXED))
+            }
+            "__pipeline_memcpy_async" if count >= 3 => self.copy_async(call),
+            "memcpy_async" if count == 4 && self.is_own_pipeline(&call.operands[3], call) => self.copy_async(call),
+            "make_pipeline" if count == 0 => Value::of(Form::Group(Group::Thread), Type::UNKNOWN),
             "__mul24" | "__umul24" if count == 2 => {
                 let [a, b] = self.arguments(call).try_into().ok()?;
                 self.binary(BinaryOp::Mul, a, b, call.span)
@@ -155,7 +163,13 @@ impl<'p> Machine<'_, 'p> {
                 Value::opaque(Type::VOID)
             }
             "clock" | "clock64" => self.fresh(Type::LONG, Taint::DATA | Taint::VARIES | Taint::MIXED),
-            "printf" | "__threadfence" | "__threadfence_block" | "__threadfence_system" | "__nanosleep" => {
+            "printf"
+            | "__pipeline_commit"
+            | "__pipeline_wait_prior"
+            | "__threadfence"
+            | "__threadfence_block"
+            | "__threadfence_system"
+            | "__nanosleep" => {
                 self.arguments(call);
                 Value::opaque(Type::INT)
             }

@@ -20,6 +20,7 @@ mod machine;
 mod mask;
 mod memory;
 mod races;
+mod reals;
 mod simulator;
 mod survey;
 mod trace;

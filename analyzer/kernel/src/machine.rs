@@ -96,6 +96,8 @@ pub struct Machine<'a, 'p> {
     pub free: FxHashMap<u64, (i64, Option<i64>)>,
     /// How many of them are the kernel's arguments, which come first.
     pub free_arguments: i64,
+    /// The known floating-point numbers, by identity.
+    pub reals: FxHashMap<u64, f64>,
     pub decisions: FxHashMap<u64, bool>,
     /// How far the last ordering test was from failing.
     pub margin: Option<Lanes>,
@@ -140,6 +142,7 @@ impl<'a, 'p> Machine<'a, 'p> {
             closures: Vec::new(),
             free: FxHashMap::default(),
             free_arguments: 0,
+            reals: FxHashMap::default(),
             decisions: FxHashMap::default(),
             margin: None,
             product: None,
@@ -268,6 +271,16 @@ impl<'a, 'p> Machine<'a, 'p> {
         };
         let chosen = self.unit.wrap(*chosen.get_or_insert(wish.unwrap_or(usual)), value.ty);
         Value::int(chosen, value.ty).tainted((value.taint - Taint::DATA) | Taint::GUESS)
+    }
+
+    /// Makes two integers exact, the first the smaller if either is still free.
+    pub fn settle_in_order(&mut self, small: Value, large: Value) -> (Value, Value) {
+        let guess = self.setup.guess;
+        let below = Some(large.lanes.hull().0).filter(|least| large.is_exact() && (1..=16 * guess).contains(least));
+        let small = self.settle(small, below.map(|least| least / 2));
+        let above = Some(small.lanes.hull().1).filter(|most| small.is_exact() && *most >= guess);
+        let large = self.settle(large, above.map(|most| (most / guess).saturating_add(2).saturating_mul(guess)));
+        (small, large)
     }
 
     /// What the running of the current code rests on.

@@ -163,6 +163,9 @@ impl<'p> Machine<'_, 'p> {
     fn load_private(&mut self, target: ObjectId, place: &Value, offset: Option<i64>) -> Value {
         let (parts, size) = (&self.objects[target].parts, self.room(place.ty));
         let Some(offset) = offset else {
+            if let Some(value) = self.gather(parts, place) {
+                return value;
+            }
             let taint = parts.iter().fold(Taint::VARIES | Taint::MIXED, |all, part| all | part.value.taint);
             let follows_thread = parts.iter().any(|part| part.value.is_exact());
             return self.fresh(place.ty, if follows_thread { taint | Taint::OPAQUE } else { taint });
@@ -189,6 +192,21 @@ impl<'p> Machine<'_, 'p> {
         }
         let piece = piece(last);
         self.data(piece).tainted(doubt)
+    }
+
+    /// Each thread's own element of a private table of known numbers, or of pointers into one object.
+    fn gather(&self, parts: &[Part], place: &Value) -> Option<Value> {
+        let last = &parts.last().filter(|_| place.is_exact())?.value;
+        let element = |thread: usize| {
+            let part = parts.iter().rev().find(|part| part.offset == place.lanes.at(thread))?;
+            Some(&part.value).filter(|value| value.is_exact() && value.target == last.target && value.ty == place.ty)
+        };
+        let taint = self
+            .active
+            .threads()
+            .try_fold(place.taint & Taint::DOUBT, |all, thread| Some(all | element(thread)?.taint))?;
+        let lanes = Lanes::from_fn(self.threads, |thread| element(thread).map_or(0, |value| value.lanes.at(thread)));
+        Some(Value { target: last.target, ..Value::exact(lanes, place.ty, taint) })
     }
 
     pub fn store(&mut self, place: &Value, value: Value, span: Span) {

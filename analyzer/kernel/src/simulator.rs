@@ -163,7 +163,15 @@ impl<'p> Simulator<'p> {
                 });
                 let agreed = match &mut agreed {
                     Some(agreed) => {
-                        agreed.races.retain(|race| run.shows(race));
+                        // A tree over two warps crosses between them only in its first step.
+                        let is_any_size = habits.reads_block_size && shape.iter().product::<i64>() <= 2 * WARP as i64;
+                        let shrinks = |it: &Candidate| {
+                            is_any_size
+                                && !it.volatile
+                                && it.race.kind == RaceKind::AcrossWarps
+                                && run.races.iter().any(|other| other.race.declared == it.race.declared)
+                        };
+                        agreed.races.retain(|race| run.shows(race) || shrinks(race));
                         agreed.faults.retain(|fault| {
                             !is_unsure(fault) || run.faults.iter().any(|other| same_mask_fault(fault, other))
                         });

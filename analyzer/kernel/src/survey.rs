@@ -90,5 +90,5 @@ fn says_volatile(function: &Function) -> bool {
             .body
             .iter()
             .flat_map(|body| body.identifiers())
-            .any(|name| *name == "volatile" || name.starts_with("__threadfence"))
+            .any(|name| *name == "volatile" || *name == "__threadfence_block")
 }

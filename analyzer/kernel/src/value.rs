@@ -137,6 +137,8 @@ pub enum Group {
     Tile(i64),
     /// Some threads of one warp.
     Coalesced,
+    /// One thread, or a pipeline of its own.
+    Thread,
 }
 
 /// A stretch of an object. Later parts lie over earlier ones.

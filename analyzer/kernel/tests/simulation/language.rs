@@ -113,3 +113,49 @@ fn tensor_core_calls_wait_for_their_warp_only() {
     }";
     check(block_of(64), text);
 }
+
+#[test]
+fn loop_may_count_in_floats() {
+    let text = "__global__ void k(float* g) {
+        __shared__ float s[64];
+        s[threadIdx.x] = 1;
+        for (float x = -1; x <= ceilf(0.5f); x++) g[0] += s[int(x) + 1]; //~ race
+    }";
+    check(block_of(64), text);
+}
+
+#[test]
+fn own_pipeline_waits_for_no_other_thread() {
+    let text = "__global__ void k(float* g) {
+        __shared__ float s[64];
+        cuda::pipeline<cuda::thread_scope_thread> pipe = cuda::make_pipeline();
+        cuda::memcpy_async(&s[threadIdx.x], &g[threadIdx.x], 4, pipe);
+        pipe.consumer_wait();
+        g[0] = s[0]; //~ race
+    }";
+    check(block_of(64), text);
+    check(block_of(64), &text.replace("pipeline()", "pipeline(block, &state)").replace("//~ race", ""));
+}
+
+#[test]
+fn unknown_sizes_get_past_an_early_return() {
+    let text = "__global__ void k(float* g, int limit, int depth) {
+        __shared__ float s[64];
+        if (depth >= limit) return;
+        s[threadIdx.x] = 1;
+        g[0] = s[0]; //~ race
+    }";
+    check(block_of(64), text);
+}
+
+#[test]
+fn private_table_is_indexed_by_each_thread() {
+    let text = "__global__ void k(float* g) {
+        __shared__ float s[64];
+        float* rows[2] = {s, s + 32};
+        rows[threadIdx.x / 32][threadIdx.x % 32] = 1;
+        g[0] = s[threadIdx.x];
+        g[0] = s[0]; //~ race
+    }";
+    check(block_of(64), text);
+}
