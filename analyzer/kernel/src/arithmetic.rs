@@ -6,6 +6,9 @@ use cuda_lint_preprocess::Span;
 use cuda_lint_sema::{Type, TypeKind};
 use cuda_lint_syntax::ast::{BinaryOp, UnaryOp};
 
+/// Beyond any object, and far enough from the end of `i64` to add sizes to.
+const MAX_OFFSET: i64 = 1 << 56;
+
 pub fn is_comparison(op: BinaryOp) -> bool {
     matches!(op, BinaryOp::Eq | BinaryOp::Ne | BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge)
 }
@@ -192,7 +195,9 @@ impl Machine<'_, '_> {
             let taint = if pointer.target.is_some() { taint | Taint::OPAQUE } else { taint | count.legacy() };
             return Value { form: Form::Unknown, lanes: Lanes::Same(0), id, taint, ..pointer };
         };
-        let lanes = pointer.lanes.zip(&known, |base, count| base.wrapping_add(count.wrapping_mul(stride)));
+        let lanes = pointer
+            .lanes
+            .zip(&known, |base, count| base.wrapping_add(count.wrapping_mul(stride)).clamp(-MAX_OFFSET, MAX_OFFSET));
         self.charge(&lanes);
         let form = if pointer.is_exact() && count.is_exact() { Form::Exact } else { Form::Partial };
         Value { form, lanes, id, taint, ..pointer }

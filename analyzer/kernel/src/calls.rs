@@ -216,13 +216,25 @@ impl<'p> Machine<'_, 'p> {
         operands: &[Operand],
         span: Span,
     ) -> Option<Operand> {
+        // Converting an argument calls functions before the callee has a frame.
+        if self.calls >= MAX_DEPTH {
+            return None;
+        }
+        self.calls += 1;
+        let result = self.enter(instance, this, operands, span);
+        self.calls -= 1;
+        result
+    }
+
+    fn enter(
+        &mut self,
+        instance: &Instance<'p>,
+        this: Option<Value>,
+        operands: &[Operand],
+        span: Span,
+    ) -> Option<Operand> {
         let function = instance.function;
-        let depth = self.frames.len();
-        if depth >= MAX_DEPTH
-            || function.traits.is_virtual
-            || instance.declaration.traits.is_virtual
-            || self.has_ended()
-        {
+        if function.traits.is_virtual || instance.declaration.traits.is_virtual || self.has_ended() {
             return None;
         }
         let cfg = self.unit.cfg(instance, View::Device)?;
@@ -285,6 +297,10 @@ impl<'p> Machine<'_, 'p> {
             && storage.is_exact()
         {
             return Operand::Value(self.library_object(call.operands.clone(), call.span));
+        }
+        // A macro that nothing defines.
+        if call.discarded && !call.name.name.contains(|letter: char| letter.is_ascii_lowercase()) {
+            self.hidden_code();
         }
         let mut waits = may_wait || call.discarded || suggests_waiting(&call.name.name);
         let mut values = Vec::new();

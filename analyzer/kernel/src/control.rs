@@ -93,9 +93,7 @@ impl<'p> Machine<'_, 'p> {
                         round.margins.push(self.margin.take().filter(|_| is_plain));
                     }
                     // A loop on a lock orders what follows it in a way that barriers do not show.
-                    if taint.contains(Taint::LOCK) && !rounds.is_empty() {
-                        self.doubt(Taint::OPAQUE, BlockId::MAX - 1);
-                    }
+                    self.trace.locked |= taint.contains(Taint::LOCK) && !rounds.is_empty();
                     self.doubt(taint, graph.joins[index]);
                     go(*then, taken);
                     go(*otherwise, mask - taken);
@@ -160,8 +158,14 @@ impl<'p> Machine<'_, 'p> {
         }
     }
 
-    fn unparsed(&mut self, names: &[Symbol], scope: Scope) {
+    /// Code that cannot be seen may be a barrier, or a guard that returns.
+    pub fn hidden_code(&mut self) {
         self.trace.maybe_barrier();
+        self.doubt(Taint::GUESS, BlockId::MAX);
+    }
+
+    fn unparsed(&mut self, names: &[Symbol], scope: Scope) {
+        self.hidden_code();
         for name in names {
             let entity = self.unit.lookup_name(*name, scope);
             if let Some(place) = self.variable(&entity) {
@@ -302,7 +306,10 @@ impl<'p> Machine<'_, 'p> {
                 };
             }
         }
-        self.binary(op, a, b, expr.span)
+        // A lock is compared with a constant; an atomic that is made from a loop, with what was there.
+        let lock = if a.is_exact() || b.is_exact() { Taint::empty() } else { Taint::LOCK };
+        let result = self.binary(op, a, b, expr.span);
+        Value { taint: result.taint - lock, ..result }
     }
 
     fn dispatch(

@@ -19,9 +19,7 @@ impl<'p> Machine<'_, 'p> {
         match &expr.kind {
             ExprKind::Call(callee, args) => _ = self.call(callee, args, scope, expr.span, true),
             // A macro that nothing defines.
-            ExprKind::Name(path) if matches!(self.unit.lookup(path, scope), Entity::Unknown) => {
-                self.trace.maybe_barrier()
-            }
+            ExprKind::Name(path) if matches!(self.unit.lookup(path, scope), Entity::Unknown) => self.hidden_code(),
             _ => _ = self.operand(expr, scope),
         }
     }

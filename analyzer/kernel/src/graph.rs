@@ -18,6 +18,7 @@ pub struct LoopShape {
     /// The header tests something other than a literal, and leaves the loop if it fails.
     pub tested: bool,
     pub other_exits: bool,
+    pub statements: usize,
     /// Locals that change once in every round, by an addition.
     pub counters: Vec<usize>,
     /// The test compares counters with things that the loop does not assign.
@@ -96,6 +97,8 @@ impl Graph {
             self.reached[block] && (next.is_empty() || next.iter().any(|to| !inside.contains(to)))
         };
         let other_exits = inside.clone().skip(1).any(leaves);
+        let instrs = cfg.blocks[inside.clone()].iter().flat_map(|block| &block.instrs);
+        let statements = instrs.filter(|instr| !matches!(instr.op, Op::Destroy(_))).count();
         // The last block holds a `for` loop's step, which runs in every round that goes on.
         let mut always: Vec<_> =
             std::iter::successors(Some(header + 1), |block| self.joins.get(*block).copied().filter(|to| to > block))
@@ -130,7 +133,7 @@ impl Graph {
             })
         });
         let counted = !tested_slots.is_empty() && tested_slots.iter().all(|slot| counters.contains(slot));
-        Some(LoopShape { tested: test.is_some(), other_exits, counters, counted })
+        Some(LoopShape { tested: test.is_some(), other_exits, statements, counters, counted })
     }
 }
 

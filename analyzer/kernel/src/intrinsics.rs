@@ -202,7 +202,9 @@ impl<'p> Machine<'_, 'p> {
     pub fn asm(&mut self, text: &str, outputs: &'p [Expr], inputs: &'p [Expr], scope: Scope) {
         let values: Vec<_> = inputs.iter().map(|input| self.value(input, scope)).collect();
         values.iter().for_each(|value| self.escape(&Operand::Value(value.clone()), false));
-        if text.contains("bar.warp") {
+        if text.contains("exit") || text.contains("trap") {
+            self.stopped = true;
+        } else if text.contains("bar.warp") {
             self.trace.warp_barrier();
         } else if text.replace("membar", "").contains("bar") || text.contains("wait") {
             self.habits.has_barrier = true;

@@ -32,6 +32,10 @@ impl Machine<'_, '_> {
     /// False if the loop is cut off here.
     pub fn begin_round(&mut self, cfg: &Cfg, graph: &Graph, header: BlockId, rounds: &mut Vec<Round>) -> bool {
         let (Some(around), Some(shape)) = (&cfg.blocks[header].header_of, &graph.loops[header]) else { return true };
+        // A loop that does nothing but look waits for another thread.
+        if shape.counters.is_empty() && shape.statements <= usize::from(self.frame().volatile) {
+            self.trace.maybe_barrier();
+        }
         rounds.retain(|round| round.header <= header);
         match rounds.last_mut() {
             Some(round) if round.header == header => round.number += 1,

@@ -87,6 +87,8 @@ pub struct Machine<'a, 'p> {
     pub active: Mask,
     pub alive: Mask,
     pub frames: Vec<Frame<'p>>,
+    /// The calls that have begun and not ended.
+    pub calls: usize,
     pub doubts: Vec<Doubt>,
     pub objects: Vec<Object>,
     /// Objects that are found again by an identity: variables, buffers, and the targets of unknown pointers.
@@ -136,6 +138,7 @@ impl<'a, 'p> Machine<'a, 'p> {
             active: all,
             alive: all,
             frames: Vec::new(),
+            calls: 0,
             doubts: Vec::new(),
             objects: Vec::new(),
             named: FxHashMap::default(),

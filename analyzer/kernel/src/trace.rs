@@ -48,6 +48,8 @@ pub struct Trace {
     pub collectives: FxHashMap<(ObjectId, i64), Use>,
     /// The guessed values break a condition of the kernel's.
     pub bad_guess: bool,
+    /// A lock may have been taken since the last barrier.
+    pub locked: bool,
     /// Threads by how many barriers they have reached. The hardware pairs arrivals by that count, not by place.
     arrivals: Vec<(Mask, u32)>,
     everyone: Mask,
@@ -64,6 +66,7 @@ impl Trace {
             untracked: FxHashMap::default(),
             collectives: FxHashMap::default(),
             bad_guess: false,
+            locked: false,
             arrivals: vec![(everyone, 0)],
             everyone,
             maybe_barriers: 0,
@@ -110,6 +113,7 @@ impl Machine<'_, '_> {
             trace.skips.push(Skip { span, present, time: trace.accesses.len(), healed: None, control });
         }
         trace.barriers += 1;
+        trace.locked = false;
         trace.collectives.clear();
         let mut arrivals: Vec<(Mask, u32)> = Vec::new();
         for (threads, count) in &trace.arrivals {
@@ -130,7 +134,8 @@ impl Machine<'_, '_> {
     pub fn log(&mut self, object: ObjectId, place: &Value, action: Action, stored: Option<&Value>, span: Span) {
         let control = self.control();
         let by_data = matches!(place.form, Form::Partial);
-        let is_known = (place.is_exact() || by_data) && !(place.taint | control).contains(Taint::OPAQUE);
+        let is_known =
+            (place.is_exact() || by_data) && !(place.taint | control).contains(Taint::OPAQUE) && !self.trace.locked;
         if action != Action::Read
             && (by_data || !is_known || (place.taint | control).intersects(Taint::ASSUMED | Taint::GUESS))
         {

@@ -73,3 +73,20 @@ fn mask_must_match_the_threads_that_call() {
     }";
     check(block_of(64), text);
 }
+
+#[test]
+fn locks_and_flags_order_what_they_guard() {
+    let lock = "__device__ void lock(int* at) { while (atomicCAS(at, 0, 1) != 0) {} }
+    __global__ void k(int* g) {
+        __shared__ int total;
+        if (threadIdx.x % 32 == 0) { lock(g); total += 1; atomicExch(g, 0); }
+    }";
+    check(block_of(128), lock);
+    let flag = "__global__ void k(int* g) {
+        __shared__ volatile int ready, value;
+        if (threadIdx.x == 0) { value = g[0]; __threadfence_block(); ready = 1; }
+        while (!ready) {}
+        g[threadIdx.x] = value;
+    }";
+    check(block_of(128), flag);
+}

@@ -75,3 +75,10 @@ fn product_that_wraps_is_no_overrun() {
     let text = "__global__ void k(char* g) { int row = blockIdx.x; g[row * 100000] = 0; } //~ overflow";
     check(launched(sure(100_000), 32, &[buffer(sure(10_000_000_000))]), text);
 }
+
+#[test]
+fn code_that_cannot_be_seen_may_be_a_guard() {
+    let config = launched(sure(4), 256, &[buffer(sure(4000)), int(1000)]);
+    check(config.clone(), &flat("RETURN_IF(i >= n);", ""));
+    check(config, &flat("if (i >= n) asm(\"exit;\");", ""));
+}

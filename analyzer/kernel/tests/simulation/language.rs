@@ -159,3 +159,17 @@ fn private_table_is_indexed_by_each_thread() {
     }";
     check(block_of(64), text);
 }
+
+#[test]
+fn endless_recursion_and_loops_end() {
+    let text = "struct B; struct A { __device__ A(B b); }; struct B { __device__ B(A a) {} };
+    __device__ A::A(B b) {}
+    __device__ int down(int n) { return down(n + 1) + down(n + 2); }
+    __global__ void k(float* g) {
+        __shared__ float s[64];
+        A a(g);
+        down(0);
+        for (;;) s[threadIdx.x] = 1;
+    }";
+    check(block_of(64), text);
+}
