@@ -9,6 +9,9 @@ typedef short int16_t;
 typedef unsigned char uint8_t, uchar, u_char;
 typedef signed char int8_t;
 
+struct timeval { long tv_sec, tv_usec; };
+struct timespec { long tv_sec, tv_nsec; };
+
 #define LANES(name, T)              \
   struct name##1 { T x; };          \
   struct name##2 { T x, y; };       \

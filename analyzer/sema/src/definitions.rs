@@ -120,21 +120,4 @@ impl<'p> Unit<'p> {
             && a.function.params.len() == b.function.params.len()
             && types(a).zip(types(b)).all(|(a, b)| self.same_type(a, b) != Match::No)
     }
-
-    /// The function of a derived class that replaces a virtual one.
-    pub fn overrider(
-        &self,
-        method: &crate::Instance<'p>,
-        class: crate::RecordId,
-    ) -> Option<std::rc::Rc<crate::Instance<'p>>> {
-        let crate::Entity::Functions(functions, _) = self.member(class, method.name())? else { return None };
-        let declared = Callable {
-            function: method.declaration,
-            scope: method.declaration_scope,
-            owner: method.owner,
-            file: method.file,
-        };
-        let found = functions.iter().find(|other| self.same_signature(declared, **other))?;
-        Some(self.generic_instance(*found))
-    }
 }

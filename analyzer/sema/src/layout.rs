@@ -142,6 +142,50 @@ impl<'p> Unit<'p> {
         })?
     }
 
+    /// The field, own or inherited, that holds a byte of the record.
+    pub fn field_at(&self, record: RecordId, offset: u64) -> Option<Field<'p>> {
+        let layout = self.layout(record);
+        let holds = |ty: Type, start: u64| (start..start + self.room_of(ty)).contains(&offset);
+        if let Some(field) = layout.fields.iter().find(|field| holds(field.ty, field.offset)) {
+            return Some(*field);
+        }
+        let (base, start) = *layout.bases.iter().find(|(ty, start)| holds(*ty, *start))?;
+        let field = self.bounded(|| self.field_at(self.as_record(base)?, offset - start))??;
+        Some(Field { offset: field.offset + start, ..field })
+    }
+
+    /// Whether we see all the members of the type and of its bases.
+    pub fn layout_is_known(&self, ty: Type) -> bool {
+        match self.as_record(ty) {
+            Some(record) => {
+                let bases_known = || self.layout(record).bases.iter().all(|(base, _)| self.layout_is_known(*base));
+                !self.record(record).definition.incomplete && self.bounded(bases_known).unwrap_or(false)
+            }
+            None => !self.is_unresolved(ty),
+        }
+    }
+
+    /// Whether making, copying and destroying the class runs no code.
+    pub fn is_trivial(&self, record: RecordId) -> bool {
+        let check = || {
+            let info = self.record(record);
+            let is_special = |item: &Item| match item {
+                Item::Function(function) => {
+                    let name = function.name.last().name;
+                    (name == info.name || name.starts_with('~') || name == "operator=") && !function.traits.defaulted
+                }
+                Item::Variable(variable) => !variable.is_static && !matches!(variable.init, cuda_lint_syntax::ast::Init::None),
+                _ => false,
+            };
+            let layout = self.layout(record);
+            let mut parts = layout.bases.iter().map(|(ty, _)| *ty).chain(layout.fields.iter().map(|field| field.ty));
+            !info.definition.incomplete
+                && !info.definition.members.iter().any(is_special)
+                && parts.all(|ty| self.as_record(self.innermost_element(ty)).is_none_or(|part| self.is_trivial(part)))
+        };
+        self.trivial.get_or_recursive(record, || true, || self.bounded(check).unwrap_or(true))
+    }
+
     /// Where `base` lies in `derived`, if it is that class or one of its bases.
     pub fn base_offset(&self, derived: RecordId, base: RecordId) -> Option<u64> {
         if derived == base {

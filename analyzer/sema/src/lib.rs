@@ -19,6 +19,7 @@ mod resolve;
 mod scope;
 mod types;
 mod unit;
+mod virtuals;
 mod walk;
 
 pub use constant::fold;

@@ -112,6 +112,10 @@ impl<'p> Unit<'p> {
         }
     }
 
+    pub fn is_namespace(&self, scope: Scope) -> bool {
+ self.scope(scope).parent.is_none()
+ }
+
     /// The namespace that a scope lies in, as in `thrust::cuda`.
     pub fn namespace_of(&self, scope: Scope) -> Symbol {
         self.home(scope).0

@@ -1,0 +1,108 @@
+//! The words of the API tables.
+
+macro_rules! vocabulary {
+    ($name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal,)* }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $name { $($(#[$doc])* $variant,)* }
+
+        impl $name {
+            pub fn named(word: &str) -> Option<Self> {
+                match word { $($word => Some(Self::$variant),)* _ => None }
+            }
+        }
+    };
+}
+
+vocabulary!(Role {
+    /// Neither dereferenced nor kept.
+    Ignored = "_",
+    /// Anything may happen to it.
+    Unknown = "?",
+    /// The host reads what it points to.
+    Read = "in",
+    /// The host writes what it points to.
+    Write = "set",
+    /// Read or written, in host or device memory.
+    Either = "any",
+    DeviceRead = "dev-in",
+    DeviceWrite = "dev-out",
+    DeviceUpdate = "dev-update",
+    /// Receives the new pointer or handle.
+    Out = "out",
+    PitchOut = "pitch-out",
+    Pointer = "ptr",
+    Destination = "dst",
+    Source = "src",
+    DestinationPitch = "dst-pitch",
+    SourcePitch = "src-pitch",
+    Size = "size",
+    /// A factor of the size.
+    Count = "count",
+    Rows = "rows",
+    /// From the start of a symbol.
+    Offset = "offset",
+    Kind = "kind",
+    Fill = "fill",
+    Flags = "flags",
+    Stream = "stream",
+    Event = "event",
+    Symbol = "symbol",
+    Format = "format",
+    Kernel = "kernel",
+    Grid = "grid",
+    Block = "block",
+    Arguments = "args",
+    /// A struct that holds the call's other arguments.
+    Parameters = "parms",
+});
+
+vocabulary!(Effect {
+    /// Only what the roles say. It waits for nothing.
+    Plain = "plain",
+    /// As `Plain`, and it may wait for anything.
+    MayWait = "may-wait",
+    /// Work on a stream that we cannot identify.
+    DeviceWork = "work",
+    /// CUB's form: with a null first argument it only reports a size.
+    TwoPhaseWork = "two-phase",
+    /// Returns its first argument.
+    Identity = "identity",
+    Allocate = "allocate",
+    Reallocate = "reallocate",
+    Free = "free",
+    Copy = "copy",
+    Memset = "memset",
+    Register = "register",
+    /// Gives another pointer to the same memory.
+    Alias = "alias",
+    SymbolAddress = "symbol-address",
+    SymbolSize = "symbol-size",
+    Reset = "reset",
+    SetDevice = "set-device",
+    CreateStream = "create-stream",
+    CreateEvent = "create-event",
+    Sync = "sync",
+    Query = "query",
+    Record = "record",
+    WaitEvent = "wait-event",
+    Elapsed = "elapsed",
+    BeginCapture = "begin-capture",
+    EndCapture = "end-capture",
+    Instantiate = "instantiate",
+    LaunchGraph = "launch-graph",
+    Launch = "launch",
+    LastError = "last-error",
+    Exit = "exit",
+    Abort = "abort",
+    Clock = "clock",
+    Print = "print",
+    Atomic = "atomic",
+    Min = "min",
+    Max = "max",
+    Ceil = "ceil",
+    Floor = "floor",
+    /// For the models: a pointer from outside is to memory of this space.
+    Assume = "assume",
+    /// For the models: copies bytes with no access by the program.
+    Relocate = "relocate",
+});

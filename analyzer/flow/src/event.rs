@@ -1,0 +1,209 @@
+//! What the interpreter tells the rules, and what they may ask of it.
+
+use crate::memory::{Allocator, Freed, Object, ObjectId, State, World};
+use crate::numbers::Poly;
+use crate::site::Site;
+use crate::streams::{Extent, Work};
+use crate::value::{Int, Pointer, Value};
+use cuda_lint_kernel::Launch;
+use cuda_lint_preprocess::{Span, Symbol};
+use cuda_lint_sema::{Type, Unit};
+use cuda_lint_syntax::ast::BinaryOp;
+use std::rc::Rc;
+
+pub trait Observer<'p> {
+    /// Returns whether the event is a fault. A faulty call has no effect, and its objects give no more events.
+    fn observe(&mut self, event: &Event<'_, 'p>, context: &Context<'_, 'p>) -> bool;
+}
+
+pub enum Event<'a, 'p> {
+    HostAccess(&'a HostAccess),
+    Allocate(&'a Allocate),
+    Free(&'a Free),
+    Transfer(&'a Transfer),
+    DeviceUse(&'a DeviceUse),
+    /// Something is named as a `__device__` variable, other than in a copy.
+    SymbolUse(&'a Site, Symbol, &'a Argument),
+    Launch(&'a Site, &'a Launch<'p>),
+    /// New work, and the pending work that nothing orders before it.
+    Enqueue(&'a Work, &'a [Rc<Work>]),
+    /// No pointer to a live allocation is left. `goes_on` if the program has more to do.
+    Lost { object: ObjectId, site: &'a Site, goes_on: bool },
+    /// The program ends normally, with these kernels' output unflushed.
+    Exit(&'a Site, &'a [Rc<Work>]),
+    /// A host clock reading is subtracted from a later one, at which this work, issued between them, was pending.
+    Stopwatch { start: &'a Site, stop: &'a Site, work: &'a Work },
+    /// `cudaEventElapsedTime` gets an event that is recorded at this pending marker.
+    Elapsed(&'a Site, &'a Work),
+    /// Nothing asked for the error of this launch.
+    UncheckedLaunch(&'a Site),
+}
+
+#[derive(Clone, Debug)]
+pub struct Argument {
+    pub value: Value,
+    pub span: Span,
+    /// As the expression has it, before any conversion to `void*`.
+    pub ty: Type,
+}
+
+pub struct HostAccess {
+    pub site: Site,
+    pub pointer: Pointer,
+    pub size: Option<Poly>,
+    pub write: bool,
+    /// The library function that makes it.
+    pub through: Option<Symbol>,
+}
+
+pub struct Allocate {
+    pub site: Site,
+    pub function: Symbol,
+    /// Where the pointer is to be stored.
+    pub target: Argument,
+    /// The argument with its casts taken off.
+    pub written: Option<Argument>,
+}
+
+pub struct Free {
+    pub site: Site,
+    pub function: Symbol,
+    /// Where the function's name is written.
+    pub name_span: Option<Span>,
+    pub frees: Allocator,
+    pub pointer: Argument,
+}
+
+/// The kind of memory that a call expects on one side.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Host,
+    Device,
+    Symbol,
+    Any,
+}
+
+pub struct Buffer {
+    pub argument: Argument,
+    pub side: Side,
+    /// The bytes from the pointer to the last one that is touched.
+    pub reach: Option<Poly>,
+}
+
+/// A copy, or with no source a memset.
+pub struct Transfer {
+    pub site: Site,
+    pub function: Symbol,
+    pub destination: Buffer,
+    pub source: Option<Buffer>,
+    /// In bytes; of one row, if there are rows.
+    pub size: Argument,
+    pub has_rows: bool,
+    pub kind: Option<Argument>,
+    pub fill: Option<Argument>,
+    /// A function of the C library, which runs on the host.
+    pub on_host: bool,
+    /// The path rests on a guess about how often a loop runs.
+    pub guessed: bool,
+}
+
+/// A kernel or a device library dereferences a pointer.
+#[derive(Clone)]
+pub struct DeviceUse {
+    pub site: Site,
+    pub function: Symbol,
+    /// The argument through which it is reached, where that is known.
+    pub argument: Option<Argument>,
+    /// The pointer as the host made it; null or never set if it is no pointer.
+    pub value: Value,
+    /// Where the kernel does it.
+    pub access: Option<Span>,
+    /// It reads the memory, and writes it only by updating what it read.
+    pub reads_first: bool,
+    /// No unknown flag guards it.
+    pub certain: bool,
+}
+
+impl Transfer {
+    pub fn buffers(&self) -> impl Iterator<Item = &Buffer> {
+        std::iter::once(&self.destination).chain(&self.source)
+    }
+
+    pub fn bytes(&self) -> Option<&Int> {
+        self.size.value.as_int()
+    }
+}
+
+impl Buffer {
+    pub fn pointer(&self) -> Option<&Pointer> {
+        self.argument.value.as_pointer()
+    }
+}
+
+/// A read-only view of the state in which an event happens.
+pub struct Context<'a, 'p> {
+    pub(crate) world: &'a World<'a, 'p>,
+    pub(crate) state: &'a State,
+    /// Kernels may use pageable memory here.
+    pub pageable_access: bool,
+}
+
+impl<'p> Context<'_, 'p> {
+    pub fn unit(&self) -> &Unit<'p> {
+        self.world.unit
+    }
+
+    pub fn object(&self, id: ObjectId) -> &Object {
+        self.world.object(id)
+    }
+
+    pub fn freed(&self, id: ObjectId) -> Option<&Freed> {
+        self.world.freed(self.state, id).map(|freed| &**freed)
+    }
+
+    /// The value stored at a place, if one was.
+    pub fn stored_at(&self, place: &Pointer) -> Option<Value> {
+        let cell = self.state.contents(place.object)?.cell(&place.offset)?;
+        Some(self.world.resolve(cell.value.clone(), &self.state.facts))
+    }
+
+    pub fn value_of(&self, poly: &Poly) -> Option<i64> {
+        self.world.numbers.value(poly, &self.state.facts)
+    }
+
+    /// Whether `a op b` provably holds.
+    pub fn holds(&self, a: &Poly, op: BinaryOp, b: &Poly) -> bool {
+        a.minus(b).is_some_and(|gap| self.world.numbers.decide(op, &gap, &self.state.facts) == Some(true))
+    }
+
+    /// `sizeof`, as a number or as the unknown that stands for it.
+    pub fn size_of(&self, ty: Type) -> Option<Poly> {
+        self.unit().size_of(ty).map(|size| Poly::from(size as i64)).or_else(|| self.world.numbers.known_size(ty))
+    }
+
+    /// The work that may still be running.
+    pub fn pending(&self) -> impl Iterator<Item = &Work> {
+        self.state.streams.pending.iter().map(|work| &**work).filter(|work| self.was_issued(work))
+    }
+
+    /// Downloads to pageable memory, which are over but were never waited for.
+    pub fn staged(&self) -> impl Iterator<Item = &Work> {
+ self.state.streams.staged.iter().map(|work| &**work)
+ }
+
+    pub(crate) fn was_issued(&self, work: &Work) -> bool {
+        work.guards.iter().all(|(junction, first)| self.world.numbers.took(*junction, &self.state.facts) != Some(!first))
+    }
+
+    /// Whether two extents of an object surely share a byte.
+    pub fn overlap(&self, object: ObjectId, a: &Extent, b: &Extent) -> bool {
+        let size = self.object(object).size.as_ref().map(|size| &size.poly);
+        let whole = |extent: &Extent| extent.dense && extent.start.as_constant() == Some(0) && extent.length.is_some() && extent.length.as_ref() == size;
+        let starts_in = |inner: &Extent, outer: &Extent| {
+            let Some(gap) = inner.start.minus(&outer.start) else { return false };
+            let within = |length: &Poly| self.holds(&gap, BinaryOp::Lt, length);
+            (outer.dense || inner.dense) && self.holds(&gap, BinaryOp::Ge, &Poly::default()) && outer.length.as_ref().is_some_and(within)
+        };
+        a.start == b.start || whole(a) || whole(b) || starts_in(a, b) || starts_in(b, a)
+    }
+}

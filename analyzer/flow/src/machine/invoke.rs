@@ -1,0 +1,185 @@
+//! Following a call into its function.
+
+use super::operand::{Kind, Operand};
+use super::{Frame, Machine};
+use crate::site::Call;
+use crate::value::Value;
+use cuda_lint_preprocess::{Span, View};
+use cuda_lint_sema::cfg::Cfg;
+use cuda_lint_sema::{Instance, LocalId, Type, TypeKind};
+use cuda_lint_syntax::ast::Stmt;
+use std::rc::Rc;
+
+const MAX_CALL_DEPTH: usize = 24;
+/// How many steps a call may take without using CUDA before the calls within it are no longer followed.
+pub(super) const PATIENCE: usize = 1_500;
+
+type Captured = Rc<[(LocalId, Operand)]>;
+
+impl<'p> Machine<'_, 'p> {
+    pub(super) fn invoke(&mut self, instance: &Rc<Instance<'p>>, this: Option<Operand>, args: Vec<Operand>, span: Span) -> Operand {
+        let this = instance.owner.filter(|_| instance.is_method()).map(|owner| {
+            let class = self.unit.intern(TypeKind::Record(owner));
+            this.map_or_else(|| Operand::place(class, Value::Unknown, span), |this| self.as_base(&this, class).as_place())
+        });
+        self.invoke_with(instance, this, args, Rc::new([]), span)
+    }
+
+    pub(super) fn invoke_with(&mut self, instance: &Rc<Instance<'p>>, this: Option<Operand>, mut args: Vec<Operand>, captured: Captured, span: Span) -> Operand {
+        if self.dead {
+            return Operand::unknown(span);
+        }
+        if !self.should_follow(instance) {
+            for (_, place) in captured.iter() {
+                self.give_away(place);
+                self.forget(place);
+            }
+            self.unknown_project_call(Some(instance), this.as_ref(), &args);
+            self.dead |= instance.traits().noreturn;
+            return self.unknown_result(instance.result, span);
+        }
+        for index in args.len()..instance.params.len() {
+            let defaults = [(instance.declaration, instance.declaration_scope), (instance.function, instance.scope)];
+            let default = defaults.into_iter().find_map(|(function, scope)| Some((function.params.get(index)?.default.as_ref()?, scope)));
+            let arg = default.map_or_else(|| Operand::unknown(span), |(value, scope)| self.in_scope(scope, |this| this.eval(value)));
+            args.push(arg.at(Span { exact: false, ..span }));
+        }
+        let (patience, gpu_calls) = (self.patience, self.gpu_calls);
+        self.patience = if self.analyzer.uses_cuda(instance.function) { usize::MAX } else { patience.min(self.steps + PATIENCE) };
+        let result = self.enter(instance, this, args, captured, span);
+        self.patience = if self.gpu_calls > gpu_calls { patience.max(self.steps + PATIENCE) } else { patience };
+        result
+    }
+
+    fn should_follow(&self, instance: &Instance<'p>) -> bool {
+        let Some(body) = &instance.function.body else { return false };
+        let traits = instance.traits();
+        if (traits.global || (traits.device && !traits.host)) && self.kernel.is_none() {
+            return false;
+        }
+        let is_small = body.tokens().len() < 24;
+        let is_model = self.unit.project().sources().is_builtin(instance.file);
+        let active = self.frames.iter().filter(|frame| std::ptr::eq(frame.instance.function, instance.function) && frame.instance.scope == instance.scope).count();
+        if self.steps > self.patience && !is_small && !is_model && !self.analyzer.uses_cuda(instance.function) {
+            return false;
+        }
+        if self.frames.len() >= MAX_CALL_DEPTH || active > usize::from(is_model || is_small) || self.is_exhausted() {
+            self.analyzer.count_cut();
+            return false;
+        }
+        self.unit.cfg(instance, self.view()).is_some()
+    }
+
+    fn view(&self) -> View {
+        if self.kernel.as_ref().is_some_and(|kernel| kernel.on_device) { View::Device } else { View::Host }
+    }
+
+    pub(super) fn enter(&mut self, instance: &Rc<Instance<'p>>, this: Option<Operand>, args: Vec<Operand>, captured: Captured, span: Span) -> Operand {
+        let Some(cfg) = self.unit.cfg(instance, self.view()) else { return Operand::unknown(span) };
+        let function = instance.function;
+        let (mut bound, mut passed) = (Vec::with_capacity(args.len()), Vec::with_capacity(args.len()));
+        for (index, arg) in args.into_iter().enumerate() {
+            let (Some(&ty), Some(param)) = (instance.params.get(index), function.params.get(index).or(function.params.last())) else {
+                self.give_away(&arg);
+                continue;
+            };
+            let arg_span = arg.span;
+            let (place, owned) = self.bind_parameter(ty, param, arg);
+            passed.push((self.peek(&place), arg_span));
+            bound.push((place, owned));
+        }
+        let call = self.frames.last().map(|_| {
+            let model = self.unit.project().sources().is_builtin(instance.file);
+            let uses_cuda = self.analyzer.uses_cuda(function);
+            Rc::new(Call { site: self.site(span), callee: instance.name(), args: passed, model, uses_cuda, depth: self.frames.len() })
+        });
+        let mut frame = Frame::new(cfg.clone(), instance.clone(), call, this.clone(), captured);
+        if function.params.last().is_some_and(|param| param.pack) {
+            frame.pack = bound.drain((function.params.len() - 1).min(bound.len())..).map(|(place, _)| place).collect();
+        }
+        for (slot, (place, owned)) in bound.into_iter().enumerate().take(frame.slots.len()) {
+            (frame.slots[slot], frame.owned[slot]) = (Some(place), owned);
+        }
+        let constructs = instance.owner.filter(|owner| self.unit.record(*owner).name == instance.name()).zip(this);
+        let result = self.run_frame(frame, &cfg, span, |machine| {
+            if let Some((record, this)) = constructs {
+                machine.run_initializers(&this.at(function.name_span), record, cfg.initializers);
+                machine.end_statement(span);
+            }
+        });
+        result.unwrap_or_else(|| self.unknown_result(instance.result, span))
+    }
+
+    /// Returns the parameter's place, and whether the callee owns it.
+    fn bind_parameter(&mut self, ty: Type, param: &'p cuda_lint_syntax::ast::Param, arg: Operand) -> (Operand, bool) {
+        let ty = self.unit.deduce_auto(&param.ty, arg.ty).unwrap_or(if ty == Type::UNKNOWN { self.unit.decay(arg.ty) } else { ty });
+        if let Some(referent) = self.unit.referent(ty) {
+            let moves = matches!(arg.kind, Kind::Expiring | Kind::Temporary) && param.pack;
+            let place = self.bind_reference(referent, arg);
+            return (if moves { Operand { kind: Kind::Expiring, ..place } } else { place }, false);
+        }
+        if self.frames.is_empty() && arg.in_memory() {
+            return (arg.as_place(), false);
+        }
+        let place = self.variable(ty, param.name, param.span);
+        self.initialize(&place, arg);
+        (place, true)
+    }
+
+    /// The scalar in a place, with no access by the program.
+    pub(super) fn peek(&mut self, place: &Operand) -> Value {
+        let cell = place.value.as_pointer().and_then(|pointer| self.state.contents(pointer.object)?.cell(&pointer.offset));
+        let is_scalar = !matches!(self.unit.kind(place.ty), TypeKind::Record(_) | TypeKind::Array(..));
+        cell.filter(|_| is_scalar).map_or(Value::Unknown, |cell| self.world.resolve(cell.value.clone(), &self.state.facts))
+    }
+
+    fn run_frame(&mut self, frame: Frame<'p>, cfg: &Cfg<'p>, span: Span, prologue: impl FnOnce(&mut Self)) -> Option<Operand> {
+        let scope = std::mem::replace(&mut self.scope, cfg.entry_scope);
+        self.steps += 4;
+        self.frames.push(frame);
+        prologue(self);
+        let start = self.suspend();
+        self.frame().waiting[0] = start;
+        self.run_blocks(cfg, 0..cfg.blocks.len());
+        let frame = self.frames.pop()?;
+        self.scope = scope;
+        let (state, value) = frame.returned.filter(|_| !self.must_stop()).unzip();
+        self.resume(state);
+        let result = frame.result.map(|result| Operand { value: value.unwrap_or_default(), span, ..result });
+        match self.frames.last_mut() {
+            Some(caller) => caller.suspects.extend(frame.suspects),
+            None => self.check_last_suspects(frame.suspects, result.as_ref(), span),
+        }
+        result.map(|result| if matches!(result.kind, Kind::Temporary) { self.temporary(result) } else { result })
+    }
+
+    pub(super) fn statement_expression(&mut self, block: &'p Stmt, span: Span) -> Operand {
+        let Some(cfg) = self.unit.block_cfg(block, self.scope) else { return Operand::unknown(span) };
+        let captured = self.visible_locals().into();
+        let outer = self.frame();
+        let mut frame = Frame::new(cfg.clone(), outer.instance.clone(), outer.call.clone(), outer.this.clone(), captured);
+        frame.is_expression = true;
+        self.run_frame(frame, &cfg, span, |_| {}).unwrap_or_else(|| Operand::unknown(span))
+    }
+}
+
+impl<'p> Frame<'p> {
+    fn new(cfg: Rc<Cfg<'p>>, instance: Rc<Instance<'p>>, call: Option<Rc<Call>>, this: Option<Operand>, captured: Captured) -> Self {
+        Frame {
+            slots: vec![None; cfg.locals.len()],
+            owned: vec![false; cfg.locals.len()],
+            waiting: vec![None; cfg.blocks.len()],
+            cfg,
+            instance,
+            call,
+            this,
+            captured,
+            is_expression: false,
+            pack: Vec::new(),
+            temporaries: Vec::new(),
+            suspects: Vec::new(),
+            result: None,
+            returned: None,
+        }
+    }
+}

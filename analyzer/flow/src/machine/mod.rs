@@ -1,0 +1,235 @@
+//! The interpreter: one run of one entry function.
+
+mod access;
+mod allocation;
+mod analyzer;
+mod blocks;
+mod calls;
+mod conditions;
+mod copies;
+mod device;
+mod expressions;
+mod fields;
+mod invoke;
+mod launches;
+mod leaks;
+mod library;
+mod lifecycle;
+mod loops;
+mod operand;
+mod operators;
+mod ordering;
+mod unknown;
+mod variables;
+
+pub use analyzer::{Analyzer, Options, Shared};
+
+use crate::event::{Context, Event, Observer};
+use crate::memory::{ObjectId, State, World};
+use crate::numbers::Junction;
+use crate::site::{Call, Site};
+use crate::streams::Work;
+use crate::value::Value;
+use cuda_lint_preprocess::{FileId, Span, Symbol};
+use cuda_lint_sema::cfg::Cfg;
+use cuda_lint_sema::{Arg, Callable, Instance, LocalId, Scope, Type, Unit};
+use operand::Operand;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::rc::Rc;
+
+/// Past this many steps, a run follows no more calls and unrolls no more loops. At twice as many it stops.
+pub const MAX_STEPS: usize = 300_000;
+
+struct Machine<'a, 'p> {
+    unit: &'a Unit<'p>,
+    analyzer: &'a Analyzer<'a, 'p>,
+    observer: &'a mut dyn Observer<'p>,
+    world: World<'a, 'p>,
+    state: State,
+    /// The current path has ended; evaluation runs on to the end of the statement with no effect.
+    dead: bool,
+    scope: Scope,
+    frames: Vec<Frame<'p>>,
+    kernel: Option<device::KernelRun>,
+
+    steps: usize,
+    /// The step at which a call that has shown no sign of CUDA stops being followed.
+    patience: usize,
+    gpu_calls: usize,
+    faults: usize,
+    frees: usize,
+    switched_device: bool,
+    /// An event was recorded through a handle that we cannot name.
+    lost_an_event: bool,
+    /// How many enclosing loops are in a round that may never run.
+    guessing: usize,
+    /// The difference of the constants in the latest comparison, from which a loop's length is told.
+    last_gap: Option<i64>,
+
+    functions: Vec<Callee<'p>>,
+    globals: FxHashMap<(Symbol, Symbol, Option<FileId>, Option<Scope>), Operand>,
+    /// Globals that we have not yet met still hold their initial values, except the spoiled ones.
+    globals_known: bool,
+    spoiled: FxHashSet<Symbol>,
+    allocations: Vec<ObjectId>,
+    lost: Vec<leaks::Loss>,
+    work_issued: u32,
+    readings: Vec<ordering::Reading>,
+    captured: Vec<Work>,
+    handles: FxHashMap<ObjectId, ordering::Handle>,
+    /// The numbers that say whether the device can use pageable memory have been asked for.
+    asked_pageable_access: bool,
+    /// In a run that looks for what is stored in fields: each stored pointer and where it went.
+    stores: Option<Vec<(crate::value::Pointer, Value)>>,
+}
+
+struct Frame<'p> {
+    cfg: Rc<Cfg<'p>>,
+    instance: Rc<Instance<'p>>,
+    call: Option<Rc<Call>>,
+    slots: Vec<Option<Operand>>,
+    /// The objects that belong to each slot; a reference has none.
+    owned: Vec<bool>,
+    /// The arguments of a parameter pack.
+    pack: Vec<Operand>,
+    /// It runs a statement expression of the function below it.
+    is_expression: bool,
+    this: Option<Operand>,
+    captured: Rc<[(LocalId, Operand)]>,
+    temporaries: Vec<Operand>,
+    /// Allocations that lost a pointer in this statement.
+    suspects: Vec<ObjectId>,
+    /// The state in which each block is waiting to run.
+    waiting: Vec<Option<State>>,
+    result: Option<Operand>,
+    returned: Option<(State, Value)>,
+}
+
+/// What a function value refers to.
+#[derive(Clone)]
+struct Callee<'p> {
+    overloads: Rc<[Callable<'p>]>,
+    template_args: Option<Rc<[Arg<'p>]>>,
+    captured: Rc<[(LocalId, Operand)]>,
+    this: Option<Operand>,
+}
+
+impl<'a, 'p> Machine<'a, 'p> {
+    fn new(analyzer: &'a Analyzer<'a, 'p>, observer: &'a mut dyn Observer<'p>) -> Self {
+        let unit = analyzer.unit;
+        Machine {
+            unit,
+            analyzer,
+            observer,
+            world: World::new(unit),
+            state: State::default(),
+            dead: false,
+            scope: unit.root_scope(),
+            frames: Vec::new(),
+            kernel: None,
+            steps: 0,
+            patience: usize::MAX,
+            gpu_calls: 0,
+            faults: 0,
+ frees: 0,
+ switched_device: false,
+ lost_an_event: false,
+            guessing: 0,
+            last_gap: None,
+            functions: Vec::new(),
+            globals: FxHashMap::default(),
+            globals_known: false,
+            spoiled: FxHashSet::default(),
+            allocations: Vec::new(),
+            lost: Vec::new(),
+            work_issued: 0,
+            readings: Vec::new(),
+            captured: Vec::new(),
+            handles: FxHashMap::default(),
+            asked_pageable_access: false,
+            stores: None,
+        }
+    }
+
+    fn frame(&mut self) -> &mut Frame<'p> {
+        self.frames.last_mut().expect("code only runs inside a frame")
+    }
+
+    fn site(&self, span: Span) -> Site {
+        Site { span, call: self.frames.last().and_then(|frame| frame.call.clone()) }
+    }
+
+    fn is_exhausted(&self) -> bool {
+        self.steps > MAX_STEPS || self.kernel.as_ref().is_some_and(|kernel| self.steps > kernel.last_step)
+    }
+
+    fn must_stop(&self) -> bool {
+        self.steps > 2 * MAX_STEPS || self.world.next_object().0 as usize > crate::memory::CAPACITY / 2
+    }
+
+    /// Tells the rules of an event, unless it concerns an object that has had its finding.
+    /// Returns whether the call is to have no effect.
+    fn emit(&mut self, event: Event<'_, 'p>, concerns: &[ObjectId]) -> bool {
+        if self.dead || self.kernel.is_some() {
+            return false;
+        }
+        let fault = concerns.iter().any(|object| self.world.object(*object).faulted) || {
+            let pageable_access = self.analyzer.shared.options.pageable_access || self.asked_pageable_access;
+            let fault = self.observer.observe(&event, &Context { world: &self.world, state: &self.state, pageable_access });
+            for object in concerns.iter().filter(|_| fault) {
+                self.world.object_mut(*object).faulted = true;
+            }
+            fault
+        };
+        self.faults += usize::from(fault);
+        fault
+    }
+
+    /// Takes the current path away, to be resumed or joined later.
+    fn suspend(&mut self) -> Option<State> {
+        (!std::mem::replace(&mut self.dead, true)).then(|| std::mem::take(&mut self.state))
+    }
+
+    fn resume(&mut self, state: Option<State>) {
+        self.dead = state.is_none();
+        self.state = state.unwrap_or_default();
+    }
+
+    fn join(&mut self, first: Option<State>, second: Option<State>) -> Option<State> {
+        self.join_at(first, second).0
+    }
+
+    fn join_at(&mut self, first: Option<State>, second: Option<State>) -> (Option<State>, Option<Junction>) {
+        match (first, second) {
+            (Some(first), Some(second)) => {
+                self.steps += 4;
+                let (state, junction) = self.world.merge(first, second);
+                (Some(state), Some(junction))
+            }
+            (first, second) => (first.or(second), None),
+        }
+    }
+
+    /// Joins two paths that each made a value.
+    fn join_values(&mut self, first: Option<(State, Value)>, second: Option<(State, Value)>) -> Option<(State, Value)> {
+        match (first, second) {
+            (Some((first, a)), Some((second, b))) => {
+                let (a, b) = (self.world.resolve(a, &first.facts), self.world.resolve(b, &second.facts));
+                let (state, junction) = self.join_at(Some(first), Some(second));
+                Some((state?, self.world.choose(junction?, a, b)))
+            }
+            (first, second) => first.or(second),
+        }
+    }
+
+    fn in_scope<T>(&mut self, scope: Scope, run: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.scope, scope);
+        let result = run(self);
+        self.scope = outer;
+        result
+    }
+
+    fn resolve_type(&self, ty: &'p cuda_lint_syntax::ast::TypeExpr) -> Type {
+        self.unit.resolve_type(ty, self.scope)
+    }
+}

@@ -1,0 +1,147 @@
+//! Allocations and variables: what is true of one on every path.
+
+use super::contents::Fill;
+use crate::numbers::Poly;
+use crate::site::Site;
+use crate::value::Int;
+use cuda_lint_preprocess::{Span, Symbol};
+use cuda_lint_sema::Type;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ObjectId(pub(crate) u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Space {
+    Unknown,
+    Stack,
+    Global,
+    Heap,
+    /// Page-locked, and so mapped into the device too.
+    Pinned,
+    Managed,
+    Device,
+    /// A `__device__` or `__constant__` variable, as the host names it.
+    Symbol,
+    /// A stream, event or graph.
+    Handle,
+}
+
+impl Space {
+    pub fn is_pageable(self) -> bool {
+        matches!(self, Space::Stack | Space::Global | Space::Heap)
+    }
+
+    /// CUDA allocated it.
+    pub fn is_cuda(self) -> bool {
+        matches!(self, Space::Pinned | Space::Managed | Space::Device)
+    }
+}
+
+/// Who made an allocation, and so who must free it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Allocator {
+    Malloc,
+    New,
+    NewArray,
+    /// `cudaMalloc` and its kin, managed memory included.
+    Device,
+    Pinned,
+    /// A container, or a function that the configuration describes.
+    Library,
+}
+
+#[derive(Debug)]
+pub struct Object {
+    pub space: Space,
+    pub size: Option<Int>,
+    /// A variable's type, or the type of an allocation's elements.
+    pub ty: Type,
+    /// The variable, or the function that allocated it.
+    pub name: Symbol,
+    pub origin: Option<Site>,
+    /// Where an allocation's size is written.
+    pub size_span: Option<Span>,
+    pub allocator: Option<Allocator>,
+    /// Where an object that owns it was copied member by member.
+    pub shallow_copy: Option<Site>,
+    /// Code that we do not see may hold a pointer to it.
+    pub escaped: bool,
+    /// Something may have written it, on some path.
+    pub written: bool,
+    /// Something other than a memset may have.
+    pub filled: bool,
+    /// Something may have read it since a kernel last wrote it.
+    pub consumed: bool,
+    /// `cudaHostRegister` may have pinned it.
+    pub registered: bool,
+    /// A CUDA call has used it.
+    pub transferred: bool,
+    /// It has had its finding, and gets no other.
+    pub faulted: bool,
+    /// We saw it come to be, so no other object is the same memory.
+    pub distinct: bool,
+    /// It is there on every path, whichever first met it: a global, or a handle.
+    pub permanent: bool,
+    pub read_only: bool,
+    /// Its first contents come from outside the run.
+    pub(crate) input: bool,
+    /// It comes from a stream's pool, so freeing it waits for nothing.
+    pub(crate) stream_ordered: bool,
+    /// The width in bytes that was asked for each row of a pitched allocation.
+    pub row: Option<Int>,
+    /// A global's initial contents, where it has an initialiser.
+    pub(crate) preset: Option<std::rc::Rc<super::Contents>>,
+    /// For a pointer that may be null: the number that stands for its address.
+    pub(crate) address: Option<Poly>,
+    /// Where the pointer to an object from outside was first read.
+    pub(crate) found_in: Option<(ObjectId, Poly)>,
+    /// What it holds until a path changes it.
+    pub(crate) initial: Fill,
+}
+
+impl Object {
+    pub(crate) fn new(space: Space, ty: Type, initial: Fill) -> Object {
+        Object {
+            space,
+            size: None,
+            ty,
+            name: Symbol::default(),
+            origin: None,
+            size_span: None,
+            allocator: None,
+            shallow_copy: None,
+            escaped: false,
+            written: false,
+            filled: false,
+            consumed: true,
+            registered: false,
+            transferred: false,
+            faulted: false,
+            distinct: true,
+            permanent: false,
+ read_only: false,
+ input: false,
+ stream_ordered: false,
+ row: None,
+ preset: None,
+            address: None,
+            found_in: None,
+            initial,
+        }
+    }
+
+    pub(crate) fn first_contents(&self) -> super::Contents {
+        self.preset.as_deref().cloned().unwrap_or_else(|| super::Contents::filled(self.initial))
+    }
+
+    /// Host memory that the GPU cannot reach.
+    pub fn is_pageable(&self) -> bool {
+        self.space.is_pageable() && !self.registered
+    }
+}
+
+#[derive(Debug)]
+pub struct Freed {
+    pub site: Site,
+    pub by: Symbol,
+}

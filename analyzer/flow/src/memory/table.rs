@@ -1,0 +1,124 @@
+//! A map from small numbers whose copies share what they have not changed, so that forking a
+//! state is free and comparing two visits only the differences.
+
+use std::rc::Rc;
+
+const BITS: u32 = 4;
+const LEVELS: u32 = 5;
+pub const CAPACITY: usize = 1 << (BITS * LEVELS);
+
+enum Node<T> {
+    Branch([Option<Rc<Node<T>>>; 1 << BITS]),
+    Leaf(T),
+}
+
+impl<T: Clone> Clone for Node<T> {
+    fn clone(&self) -> Self {
+        match self {
+            Node::Branch(children) => Node::Branch(children.clone()),
+            Node::Leaf(value) => Node::Leaf(value.clone()),
+        }
+    }
+}
+
+type Link<T> = Option<Rc<Node<T>>>;
+
+#[derive(Clone)]
+pub struct Table<T>(Link<T>);
+
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        Table(None)
+    }
+}
+
+fn digit(key: u32, level: u32) -> usize {
+    (key >> (BITS * (level - 1))) as usize % (1 << BITS)
+}
+
+impl<T: Clone> Table<T> {
+    pub fn get(&self, key: u32) -> Option<&T> {
+        let (mut node, mut level) = (self.0.as_deref()?, LEVELS);
+        loop {
+            match node {
+                Node::Branch(children) => (node, level) = (children[digit(key, level)].as_deref()?, level - 1),
+                Node::Leaf(value) => return Some(value),
+            }
+        }
+    }
+
+    pub fn get_or_insert(&mut self, key: u32, make: impl FnOnce() -> T) -> &mut T {
+        let mut link = &mut self.0;
+        for level in (1..=LEVELS).rev() {
+            match Rc::make_mut(link.get_or_insert_with(|| Rc::new(Node::Branch(Default::default())))) {
+                Node::Branch(children) => link = &mut children[digit(key, level)],
+                Node::Leaf(_) => unreachable!("leaves are on the last level"),
+            }
+        }
+        match Rc::make_mut(link.get_or_insert_with(|| Rc::new(Node::Leaf(make())))) {
+            Node::Leaf(value) => value,
+            Node::Branch(_) => unreachable!("the last level holds leaves"),
+        }
+    }
+
+    pub fn remove(&mut self, key: u32) {
+        fn remove<T: Clone>(link: &mut Link<T>, key: u32, level: u32) {
+            if let Some(node) = link.as_mut().filter(|_| level > 0)
+                && let Node::Branch(children) = Rc::make_mut(node)
+            {
+                remove(&mut children[digit(key, level)], key, level - 1);
+                if children.iter().any(Option::is_some) {
+                    return;
+                }
+            }
+            *link = None;
+        }
+        if self.get(key).is_some() {
+            remove(&mut self.0, key, LEVELS);
+        }
+    }
+
+    /// The keys whose entries the two do not share, in order.
+    pub fn differences(&self, other: &Table<T>) -> Vec<u32> {
+        fn walk<T>(a: &Link<T>, b: &Link<T>, prefix: u32, level: u32, found: &mut Vec<u32>) {
+            if a.as_ref().map(Rc::as_ptr) == b.as_ref().map(Rc::as_ptr) {
+                return;
+            }
+            if level == 0 {
+                return found.push(prefix);
+            }
+            fn child<T>(link: &Link<T>, index: usize) -> &Link<T> {
+                match link.as_deref() {
+                    Some(Node::Branch(children)) => &children[index],
+                    _ => &None,
+                }
+            }
+            for index in 0..1 << BITS {
+                walk(child(a, index), child(b, index), prefix << BITS | index as u32, level - 1, found);
+            }
+        }
+        let mut found = Vec::new();
+        walk(&self.0, &other.0, 0, LEVELS, &mut found);
+        found
+    }
+
+    pub fn keys(&self) -> Vec<u32> {
+        self.differences(&Table::default())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_copy_differs_only_where_it_was_changed() {
+        let mut table = Table::default();
+        (0..300).for_each(|key| *table.get_or_insert(key, || 0) = key);
+        let mut copy = table.clone();
+        *copy.get_or_insert(17, || 0) = 1;
+        copy.remove(290);
+        assert_eq!(table.differences(&copy), [17, 290]);
+        assert_eq!((table.get(17), copy.get(17), copy.get(290)), (Some(&17), Some(&1), None));
+    }
+}

@@ -1,0 +1,217 @@
+//! The order of GPU work, as vector clocks over the host, the streams and the events.
+
+use crate::memory::ObjectId;
+use crate::numbers::{Junction, Poly};
+use crate::site::Site;
+use cuda_lint_preprocess::{Span, Symbol};
+use smallvec::SmallVec;
+use std::rc::Rc;
+
+/// Older pending work is forgotten.
+const MAX_PENDING: usize = 48;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    Legacy,
+    PerThread,
+    Created { handle: ObjectId, blocking: bool },
+    /// It may be any stream, so it is ordered with all of them.
+    Unidentified,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WorkKind {
+    Kernel,
+    Copy,
+    Memset,
+    Marker,
+}
+
+#[derive(Clone, Debug)]
+pub struct Work {
+    pub kind: WorkKind,
+    /// The kernel, or the API function.
+    pub name: Symbol,
+    pub site: Site,
+    pub touches: Vec<Touch>,
+    /// Where a kernel calls `printf`.
+    pub prints: Option<Span>,
+    /// It needs no wait to be seen by the host, though the documentation asks for one.
+    pub staged: bool,
+    pub(crate) stream: Stream,
+    /// Rises along every path.
+    pub(crate) id: u32,
+    /// It was only issued if the run took these paths.
+    pub(crate) guards: SmallVec<[(Junction, bool); 2]>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Touch {
+    pub object: ObjectId,
+    pub extent: Extent,
+    pub write: bool,
+    pub atomic: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Extent {
+    pub start: Poly,
+    pub length: Option<Poly>,
+    /// Every byte is touched. A kernel's extent only bounds what it touches after its first element.
+    pub dense: bool,
+}
+
+/// For each stream, the latest work that is known to be over.
+#[derive(Clone, Debug, Default)]
+pub struct Clock(SmallVec<[(Stream, u32); 4]>);
+
+impl Clock {
+    pub fn covers(&self, work: &Work) -> bool {
+        self.0.iter().any(|(stream, id)| *stream == work.stream && *id >= work.id)
+    }
+
+    fn raise(&mut self, stream: Stream, id: u32) {
+        match self.0.iter_mut().find(|(known, _)| *known == stream) {
+            Some((_, known)) => *known = id.max(*known),
+            None => self.0.push((stream, id)),
+        }
+    }
+
+    fn absorb(&mut self, other: &Clock) {
+        other.0.iter().for_each(|(stream, id)| self.raise(*stream, *id));
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Recorded {
+    pub clock: Clock,
+    pub marker: Rc<Work>,
+    /// It was recorded during a capture, so waiting for it joins the capture.
+    pub captured: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Streams {
+    pub pending: Vec<Rc<Work>>,
+    /// Kernels that print, until something flushes their output.
+    pub unflushed: Vec<Rc<Work>>,
+    /// Downloads to pageable memory that no call has yet been asked to wait for.
+    pub staged: Vec<Rc<Work>>,
+    pub events: Vec<(ObjectId, Recorded)>,
+    pub capturing: Vec<Stream>,
+    /// Launches whose error nothing has asked for.
+    pub unchecked: Vec<Site>,
+    clocks: Vec<(Stream, Clock)>,
+    host: Clock,
+}
+
+fn waits_for(stream: Stream, other: Stream) -> bool {
+    let blocks = |stream| matches!(stream, Stream::PerThread | Stream::Created { blocking: true, .. });
+    match (stream, other) {
+        (Stream::Unidentified, _) | (_, Stream::Unidentified) => true,
+        (Stream::Legacy, other) | (other, Stream::Legacy) if blocks(other) => true,
+        _ => stream == other,
+    }
+}
+
+impl Streams {
+    /// All that is over before new work on the stream starts.
+    pub fn before(&self, stream: Stream) -> Clock {
+        let mut clock = self.host.clone();
+        self.clocks.iter().filter(|(other, _)| waits_for(stream, *other)).for_each(|(_, other)| clock.absorb(other));
+        clock
+    }
+
+    pub fn order_after(&mut self, stream: Stream, clock: &Clock) {
+        match self.clocks.iter_mut().find(|(known, _)| *known == stream) {
+            Some((_, known)) => known.absorb(clock),
+            None => self.clocks.push((stream, clock.clone())),
+        }
+    }
+
+    /// Returns what is over once the work is.
+    pub fn issue(&mut self, work: Rc<Work>) -> Clock {
+        let mut clock = self.before(work.stream);
+        clock.raise(work.stream, work.id);
+        self.order_after(work.stream, &clock);
+        if work.kind == WorkKind::Kernel {
+            // A launch flushes what earlier kernels have already printed.
+            self.flush();
+        }
+        if work.prints.is_some() && self.unflushed.len() < MAX_PENDING {
+            self.unflushed.push(work.clone());
+        }
+        if self.pending.len() == MAX_PENDING {
+            self.pending.remove(0);
+        }
+        self.pending.push(work);
+        clock
+    }
+
+    pub fn wait(&mut self, clock: &Clock) {
+        self.host.absorb(clock);
+        self.pending.retain(|work| !self.host.covers(work));
+    }
+
+    pub fn wait_for_all(&mut self) {
+        self.wait(&self.before(Stream::Unidentified));
+    }
+
+    pub fn flush(&mut self) {
+        self.unflushed.retain(|work| !self.host.covers(work));
+    }
+
+    pub fn is_over(&self, work: &Work) -> bool {
+        self.host.covers(work)
+    }
+
+    pub fn event(&self, event: ObjectId) -> Option<&Recorded> {
+        self.events.iter().find(|(known, _)| *known == event).map(|(_, recorded)| recorded)
+    }
+
+    /// Unknown code may have waited for anything, and asked for any error.
+    pub fn forget(&mut self) {
+        self.wait_for_all();
+        self.flush();
+        self.staged.clear();
+        self.unchecked.clear();
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.pending.is_empty() && self.unflushed.is_empty() && self.unchecked.is_empty() && self.staged.is_empty()
+    }
+
+    /// Work is over if it is on either path: a wait that may have happened keeps the rules quiet.
+    pub fn join(&self, second: &Streams, junction: Junction) -> Streams {
+        let mut joined = self.clone();
+        joined.host.absorb(&second.host);
+        second.clocks.iter().for_each(|(stream, clock)| joined.order_after(*stream, clock));
+        let either = |a: &[Rc<Work>], b: &[Rc<Work>]| {
+            let mut all = Vec::new();
+            for (own, other, first) in [(a, b, true), (b, a, false)] {
+                for work in own {
+                    if other.iter().any(|other| other.id == work.id) {
+                        all.extend(first.then(|| work.clone()));
+                    } else if !joined.host.covers(work) && work.guards.len() < 8 {
+                        let mut guarded = Work::clone(work);
+                        guarded.guards.push((junction, first));
+                        all.push(Rc::new(guarded));
+                    }
+                }
+            }
+            all.sort_by_key(|work| work.id);
+            all.split_off(all.len().saturating_sub(MAX_PENDING))
+        };
+        (joined.pending, joined.unflushed) = (either(&self.pending, &second.pending), either(&self.unflushed, &second.unflushed));
+        for (event, recorded) in &second.events {
+            match joined.events.iter_mut().find(|(known, _)| known == event) {
+                Some((_, known)) => known.clock.absorb(&recorded.clock),
+                None => joined.events.push((*event, recorded.clone())),
+            }
+        }
+        joined.capturing.extend(second.capturing.iter().filter(|stream| !self.capturing.contains(stream)));
+        joined.staged.retain(|work| second.staged.iter().any(|other| other.id == work.id));
+        joined.unchecked.retain(|site| second.unchecked.iter().any(|other| other.span == site.span));
+        joined
+    }
+}
