@@ -1,14 +1,138 @@
-//! Runs the rules over a project's files.
+//! Analysing a project: which files run, and which findings count.
 
-use crate::{Analysis, Settings};
+use crate::file::analyze_file;
+use crate::reach::Reach;
+use crate::{Analysis, Crash, Diagnostic, Model, ModelKind, Settings};
+use cuda_lint_flow::{Api, MODELS, Options, Shared};
 use cuda_lint_preprocess::{FileId, Sources};
+use cuda_lint_sema::Project;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-/// Runs on the current rayon pool. `progress` is told how many files are done, and how many there are.
+/// Finds the faults that lie in `targets`, on the current rayon pool, whose threads need large stacks.
+/// `progress` is told how many files are done, and of how many.
 pub fn analyze(
-    _sources: &Sources,
-    _targets: &[FileId],
-    _settings: &Settings,
-    _progress: &(dyn Fn(usize, usize) + Sync),
+    sources: &Sources,
+    targets: &[FileId],
+    settings: &Settings,
+    progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Analysis {
-    Analysis::default()
+    sources.build_index();
+    let project = Project::new(sources, MODELS);
+    let shared = shared(settings);
+    let reach = Reach::new(&project, shared.api());
+    let is_target: FxHashSet<_> = targets.iter().copied().collect();
+    let callers = |file: FileId| {
+        guarded(file, || if reach.may_use_cuda(file) { reach.callers(file) } else { Vec::new() }).unwrap_or_default()
+    };
+
+    let mut files = targets.to_vec();
+    if sources.files().iter().any(|file| !is_target.contains(file)) {
+        files.extend(targets.par_iter().flat_map_iter(|file| callers(*file)).collect::<Vec<_>>());
+    }
+    // The largest first, so that no long file is left to run alone at the end.
+    files.sort_by_cached_key(|file| (std::cmp::Reverse(sources.identifiers(*file).len()), *file));
+    files.dedup();
+    let done = AtomicUsize::new(0);
+    let run = |file: &FileId| {
+        let analysis = guarded(*file, || analyze_file(&project, &shared, &reach, settings, *file));
+        progress(done.fetch_add(1, Ordering::Relaxed) + 1, files.len());
+        (*file, analysis.unwrap_or_else(|crash| Analysis { crashes: vec![crash], ..Analysis::default() }))
+    };
+    let mut results: Vec<_> = files.iter().par_bridge().map(run).collect();
+    results.sort_by_key(|(file, _)| sources.path(*file));
+
+    let mut total = Analysis::default();
+    let (mut foreign, mut callers_of) = (Vec::new(), FxHashMap::default());
+    for (file, analysis) in results {
+        total.crashes.extend(analysis.crashes);
+        for finding in analysis.diagnostics.into_iter().filter(|finding| is_target.contains(&finding.primary.span.file))
+        {
+            let home = finding.primary.span.file;
+            if home == file {
+                total.diagnostics.push(finding);
+            } else if callers_of.entry(home).or_insert_with(|| callers(home)).contains(&file) {
+                foreign.push(finding);
+            }
+        }
+        if is_target.contains(&file) {
+            let (stats, more) = (&mut total.stats, analysis.stats);
+            total.skipped.extend(analysis.skipped);
+            stats.files += 1;
+            stats.cuda_files += usize::from(reach.has_cuda(file));
+            stats.functions += more.functions;
+            stats.live_calls += more.live_calls;
+            stats.lowered_calls += more.lowered_calls;
+            stats.left_out_calls += more.left_out_calls;
+            stats.cut_short += more.cut_short;
+        }
+    }
+    total.diagnostics.extend(foreign);
+    tidy(&mut total.diagnostics, sources, settings);
+    total
+}
+
+fn guarded<T>(file: FileId, work: impl FnOnce() -> T) -> Result<T, Crash> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+        let message = panic
+            .downcast_ref::<&str>()
+            .map(|text| text.to_string())
+            .or_else(|| panic.downcast_ref::<String>().cloned());
+        Crash { file, message: message.unwrap_or_else(|| "no message".into()) }
+    })
+}
+
+/// Sorts, and keeps one finding for each mistake: many runs meet the same one.
+fn tidy(findings: &mut Vec<Diagnostic>, sources: &Sources, settings: &Settings) {
+    findings.sort_by_key(|finding| (sources.path(finding.primary.span.file), finding.primary.span.start, finding.rule));
+    findings.dedup_by(|later, first| {
+        let (a, b) = (first.primary.span, later.primary.span);
+        (a.file, a.start) == (b.file, b.start)
+            && (first.rule == later.rule || (a == b && first.rule.is_default() && later.rule.is_default()))
+    });
+    findings.retain(|finding| settings.rules.contains(&finding.rule));
+    for finding in findings {
+        finding.related.retain(|label| !sources.is_builtin(label.span.file));
+        let home = finding.primary.span.file;
+        finding.fix.take_if(|fix| fix.edits.iter().any(|edit| edit.span.file != home));
+    }
+}
+
+fn shared(settings: &Settings) -> Shared {
+    let mut api = Api::default();
+    for model in &settings.models {
+        // The command has checked the model's words; a name that no function can have matches nothing.
+        api.describe(&table_line(model)).ok();
+    }
+    let Settings { pageable_access, per_thread_stream, .. } = *settings;
+    Shared::new(
+        api,
+        Options {
+            pageable_access,
+            per_thread_stream,
+            per_thread_stream_files: settings.per_thread_stream_files.clone(),
+        },
+    )
+}
+
+/// A project's own function, in the form of the API table.
+fn table_line(model: &Model) -> String {
+    let (roles, effect) = match &model.kind {
+        ModelKind::Allocate { space, out, size } => (
+            vec![(*out, "out"), (*size, "size")],
+            format!("allocate {} library", if space == "host" { "heap" } else { space }),
+        ),
+        ModelKind::Free { pointer } => (vec![(Some(*pointer), "ptr")], "free library".to_string()),
+        ModelKind::Copy { destination, source, size, direction, stream } => {
+            let sides = direction.split_once("-to-").map_or(String::new(), |(from, to)| format!("from-{from} to-{to}"));
+            let roles = vec![(Some(*destination), "dst"), (Some(*source), "src"), (*size, "size"), (*stream, "stream")];
+            (roles, format!("copy {sides} {}", if stream.is_some() { "async" } else { "" }))
+        }
+        ModelKind::Sync { stream } => (vec![(*stream, "stream")], "sync".to_string()),
+    };
+    let count = roles.iter().filter_map(|(position, _)| *position).max().map_or(0, |last| last.min(255) + 1);
+    let role = |index| roles.iter().find(|(position, _)| *position == Some(index)).map_or("_", |(_, role)| role);
+    format!("{}({}) {effect} value configured", model.name, (0..count).map(role).collect::<Vec<_>>().join(", "))
 }

@@ -2,10 +2,21 @@
 
 mod analyze;
 mod catalog;
+mod coverage;
 mod diagnostic;
+mod edits;
+mod file;
+mod finding;
 mod guidelines;
+mod judge;
 mod kernels;
+mod lifetimes;
+mod memory_spaces;
+mod reach;
 mod settings;
+mod sizes;
+mod synchronisation;
+mod uses;
 
 pub use analyze::analyze;
 pub use catalog::{Family, Rule};

@@ -28,11 +28,19 @@ pub enum Event<'a, 'p> {
     /// New work, and the pending work that nothing orders before it.
     Enqueue(&'a Work, &'a [Rc<Work>]),
     /// No pointer to a live allocation is left. `goes_on` if the program has more to do.
-    Lost { object: ObjectId, site: &'a Site, goes_on: bool },
+    Lost {
+        object: ObjectId,
+        site: &'a Site,
+        goes_on: bool,
+    },
     /// The program ends normally, with these kernels' output unflushed.
     Exit(&'a Site, &'a [Rc<Work>]),
     /// A host clock reading is subtracted from a later one, at which this work, issued between them, was pending.
-    Stopwatch { start: &'a Site, stop: &'a Site, work: &'a Work },
+    Stopwatch {
+        start: &'a Site,
+        stop: &'a Site,
+        work: &'a Work,
+    },
     /// `cudaEventElapsedTime` gets an event that is recorded at this pending marker.
     Elapsed(&'a Site, &'a Work),
     /// Nothing asked for the error of this launch.
@@ -52,6 +60,8 @@ pub struct HostAccess {
     pub pointer: Pointer,
     pub size: Option<Poly>,
     pub write: bool,
+    /// It goes through a `volatile` pointer, as when the host polls on purpose.
+    pub volatile: bool,
     /// The library function that makes it.
     pub through: Option<Symbol>,
 }
@@ -146,6 +156,8 @@ pub struct Context<'a, 'p> {
     pub(crate) state: &'a State,
     /// Kernels may use pageable memory here.
     pub pageable_access: bool,
+    /// The current function is `__host__ __device__`.
+    pub in_host_device_function: bool,
 }
 
 impl<'p> Context<'_, 'p> {
@@ -181,28 +193,46 @@ impl<'p> Context<'_, 'p> {
         self.unit().size_of(ty).map(|size| Poly::from(size as i64)).or_else(|| self.world.numbers.known_size(ty))
     }
 
+    pub fn was_freed_on_host(&self, freed: &Freed) -> bool {
+        matches!(freed.by.as_str(), "free" | "delete" | "delete[]" | "__model_free")
+    }
+
+    /// Whether the type stands for any, rather than for one from a missing header.
+    pub fn is_template_parameter(&self, ty: Type) -> bool {
+        self.unit().is_placeholder(ty)
+    }
+
+    /// Whether every unknown in it is an input or a `sizeof`, and so not a remainder or a test that may well be zero.
+    pub fn is_plain_size(&self, poly: &Poly) -> bool {
+        use crate::numbers::Definition::{Input, Named, SizeOf};
+        poly.syms().all(|sym| matches!(self.world.numbers.definition(sym), Input | Named(_) | SizeOf(_)))
+    }
+
     /// The work that may still be running.
     pub fn pending(&self) -> impl Iterator<Item = &Work> {
-        self.state.streams.pending.iter().map(|work| &**work).filter(|work| self.was_issued(work))
+        self.state.streams.pending.iter().map(|work| &**work).filter(|work| work.was_issued(self.world, self.state))
     }
 
     /// Downloads to pageable memory, which are over but were never waited for.
     pub fn staged(&self) -> impl Iterator<Item = &Work> {
- self.state.streams.staged.iter().map(|work| &**work)
- }
-
-    pub(crate) fn was_issued(&self, work: &Work) -> bool {
-        work.guards.iter().all(|(junction, first)| self.world.numbers.took(*junction, &self.state.facts) != Some(!first))
+        self.state.streams.staged.iter().map(|work| &**work)
     }
 
     /// Whether two extents of an object surely share a byte.
     pub fn overlap(&self, object: ObjectId, a: &Extent, b: &Extent) -> bool {
         let size = self.object(object).size.as_ref().map(|size| &size.poly);
-        let whole = |extent: &Extent| extent.dense && extent.start.as_constant() == Some(0) && extent.length.is_some() && extent.length.as_ref() == size;
+        let whole = |extent: &Extent| {
+            extent.dense
+                && extent.start.as_constant() == Some(0)
+                && extent.length.is_some()
+                && extent.length.as_ref() == size
+        };
         let starts_in = |inner: &Extent, outer: &Extent| {
             let Some(gap) = inner.start.minus(&outer.start) else { return false };
             let within = |length: &Poly| self.holds(&gap, BinaryOp::Lt, length);
-            (outer.dense || inner.dense) && self.holds(&gap, BinaryOp::Ge, &Poly::default()) && outer.length.as_ref().is_some_and(within)
+            (outer.dense || inner.dense)
+                && self.holds(&gap, BinaryOp::Ge, &Poly::default())
+                && outer.length.as_ref().is_some_and(within)
         };
         a.start == b.start || whole(a) || whole(b) || starts_in(a, b) || starts_in(b, a)
     }

@@ -21,7 +21,13 @@ pub struct Call {
     pub model: bool,
     /// The callee itself launches a kernel or calls the CUDA API.
     pub uses_cuda: bool,
-    pub depth: usize,
+    pub method: bool,
+    /// It returns a pointer, or has a `T**` or `T*&` parameter.
+    pub allocates_for_caller: bool,
+    /// Which of `args` are pointers.
+    pub pointers: Vec<bool>,
+    /// It takes or returns a `void*`, and so measures in bytes.
+    pub untyped: bool,
 }
 
 impl Site {

@@ -14,7 +14,10 @@ const MAX_PENDING: usize = 48;
 pub enum Stream {
     Legacy,
     PerThread,
-    Created { handle: ObjectId, blocking: bool },
+    Created {
+        handle: ObjectId,
+        blocking: bool,
+    },
     /// It may be any stream, so it is ordered with all of them.
     Unidentified,
 }
@@ -45,12 +48,20 @@ pub struct Work {
     pub(crate) guards: SmallVec<[(Junction, bool); 2]>,
 }
 
+impl Work {
+    pub(crate) fn was_issued(&self, world: &crate::memory::World, state: &crate::memory::State) -> bool {
+        self.guards.iter().all(|(junction, first)| world.numbers.took(*junction, &state.facts) != Some(!first))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Touch {
     pub object: ObjectId,
     pub extent: Extent,
     pub write: bool,
     pub atomic: bool,
+    /// It surely happens, and its start does not hang on a value that we lost track of.
+    pub placed: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -202,7 +213,8 @@ impl Streams {
             all.sort_by_key(|work| work.id);
             all.split_off(all.len().saturating_sub(MAX_PENDING))
         };
-        (joined.pending, joined.unflushed) = (either(&self.pending, &second.pending), either(&self.unflushed, &second.unflushed));
+        (joined.pending, joined.unflushed) =
+            (either(&self.pending, &second.pending), either(&self.unflushed, &second.unflushed));
         for (event, recorded) in &second.events {
             match joined.events.iter_mut().find(|(known, _)| known == event) {
                 Some((_, known)) => known.clock.absorb(&recorded.clock),

@@ -46,6 +46,8 @@ pub enum Measure {
 
 #[derive(Debug)]
 pub struct SizeOf {
+    /// How many times it has been multiplied.
+    pub factors: u32,
     pub ty: Type,
     pub site: Site,
 }
@@ -189,7 +191,9 @@ impl Value {
     pub(crate) fn each_pointer(&self, visit: &mut dyn FnMut(&Pointer)) {
         match self {
             Value::Pointer(pointer) => visit(pointer),
-            Value::Choice(choice) => [&choice.first, &choice.second].into_iter().for_each(|side| side.each_pointer(visit)),
+            Value::Choice(choice) => {
+                [&choice.first, &choice.second].into_iter().for_each(|side| side.each_pointer(visit))
+            }
             _ => {}
         }
     }

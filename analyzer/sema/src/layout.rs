@@ -174,7 +174,9 @@ impl<'p> Unit<'p> {
                     let name = function.name.last().name;
                     (name == info.name || name.starts_with('~') || name == "operator=") && !function.traits.defaulted
                 }
-                Item::Variable(variable) => !variable.is_static && !matches!(variable.init, cuda_lint_syntax::ast::Init::None),
+                Item::Variable(variable) => {
+                    !variable.is_static && !matches!(variable.init, cuda_lint_syntax::ast::Init::None)
+                }
                 _ => false,
             };
             let layout = self.layout(record);

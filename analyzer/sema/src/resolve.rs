@@ -201,12 +201,21 @@ impl<'p> Unit<'p> {
         bound.into()
     }
 
+    /// Whether the type is an unbound template parameter.
+    pub fn is_placeholder(&self, ty: Type) -> bool {
+        self.placeholder_types.borrow().contains(&ty)
+    }
+
     /// Arguments that stand for any, to analyse a template that nothing instantiates.
     pub(crate) fn placeholders(&self, params: &[TemplateParam]) -> Bindings<'p> {
         let placeholder = |param: &TemplateParam| match param.value_type {
             _ if param.pack => Arg::Unknown,
             Some(_) => Arg::Symbolic(param.name),
-            None => Arg::Type(self.intern(TypeKind::Opaque(param.name))),
+            None => {
+                let ty = self.intern(TypeKind::Opaque(param.name));
+                self.placeholder_types.borrow_mut().insert(ty);
+                Arg::Type(ty)
+            }
         };
         params.iter().map(|param| (param.name, placeholder(param))).collect()
     }

@@ -113,8 +113,8 @@ impl<'p> Unit<'p> {
     }
 
     pub fn is_namespace(&self, scope: Scope) -> bool {
- self.scope(scope).parent.is_none()
- }
+        self.scope(scope).parent.is_none()
+    }
 
     /// The namespace that a scope lies in, as in `thrust::cuda`.
     pub fn namespace_of(&self, scope: Scope) -> Symbol {

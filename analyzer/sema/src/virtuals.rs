@@ -13,7 +13,9 @@ const MAX_FILES: usize = 24;
 
 impl<'p> Unit<'p> {
     pub fn is_virtual(&self, method: &Instance<'p>) -> bool {
-        let Some(owner) = method.owner.filter(|owner| method.is_method() && self.layout(*owner).polymorphic) else { return false };
+        let Some(owner) = method.owner.filter(|owner| method.is_method() && self.layout(*owner).polymorphic) else {
+            return false;
+        };
         let inherits = |base: RecordId| match self.member(base, method.name()) {
             Some(Entity::Functions(functions, _)) => functions.iter().any(|other| other.function.traits.is_virtual),
             _ => false,
@@ -24,7 +26,12 @@ impl<'p> Unit<'p> {
     /// The function that a call of `method` reaches on an object of exactly this class.
     pub fn overrider(&self, method: &Instance<'p>, class: RecordId) -> Option<Rc<Instance<'p>>> {
         let Entity::Functions(functions, _) = self.member(class, method.name())? else { return None };
-        let declared = Callable { function: method.declaration, scope: method.declaration_scope, owner: method.owner, file: method.file };
+        let declared = Callable {
+            function: method.declaration,
+            scope: method.declaration_scope,
+            owner: method.owner,
+            file: method.file,
+        };
         let found = functions.iter().find(|other| self.same_signature(declared, **other))?;
         Some(self.generic_instance(*found))
     }
@@ -60,7 +67,8 @@ impl<'p> Unit<'p> {
         base: RecordId,
         found: &mut Vec<RecordId>,
     ) -> Option<()> {
-        let names_base = |ty: &TypeExpr| matches!(ty, TypeExpr::Named(path) if path.last().name == self.record(base).name);
+        let names_base =
+            |ty: &TypeExpr| matches!(ty, TypeExpr::Named(path) if path.last().name == self.record(base).name);
         for item in items {
             match item {
                 Item::Namespace { name, items } => {

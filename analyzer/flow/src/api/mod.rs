@@ -40,8 +40,8 @@ impl Function {
     }
 
     pub fn arity(&self) -> usize {
- self.roles.len()
- }
+        self.roles.len()
+    }
 
     pub fn position(&self, role: Role) -> Option<usize> {
         self.roles.iter().position(|other| *other == role)
@@ -82,7 +82,7 @@ impl Api {
             status: true,
             zeroes: false,
             on_host: false,
- configured: false,
+            configured: false,
         };
         for role in roles.trim_end_matches("...").split(',').map(str::trim).filter(|role| !role.is_empty()) {
             function.roles.push(Role::named(role).ok_or_else(|| unknown(role))?);
@@ -127,6 +127,15 @@ impl Api {
         self.get(name).map_or_else(|| is_cuda_call(&name), |function| !function.on_host)
     }
 
+    /// The last part of the name of each function for which [`Api::is_gpu_call`] holds, in no order.
+    pub fn gpu_calls(&self) -> impl Iterator<Item = Symbol> {
+        let names = self
+            .functions
+            .iter()
+            .filter(|(name, function)| !function.on_host && (function.configured || !name.contains("::")));
+        names.filter_map(|(name, _)| name.rsplit("::").next().map(Symbol::from))
+    }
+
     /// Whether the function is one of the runtime's that return a `cudaError_t`.
     pub fn returns_error(&self, name: Symbol) -> bool {
         name.starts_with("cuda") && self.get(name).is_some_and(|function| function.status)
@@ -136,12 +145,15 @@ impl Api {
 /// Whether a function's name has the form of the CUDA runtime's or driver's.
 pub fn is_cuda_call(name: &str) -> bool {
     ["cuda", "cuMem", "cuLaunch", "cuStream", "cuEvent", "cuCtx", "cuModule", "cuDevice"].iter().any(|prefix| {
-        name.strip_prefix(prefix).is_some_and(|rest| *prefix != "cuda" || rest.starts_with(|first: char| first.is_ascii_uppercase()))
+        name.strip_prefix(prefix)
+            .is_some_and(|rest| *prefix != "cuda" || rest.starts_with(|first: char| first.is_ascii_uppercase()))
     })
 }
 
 fn alternatives(pattern: &str) -> Vec<String> {
-    let Some((head, (choices, tail))) = pattern.split_once('{').and_then(|(head, rest)| Some((head, rest.split_once('}')?))) else {
+    let Some((head, (choices, tail))) =
+        pattern.split_once('{').and_then(|(head, rest)| Some((head, rest.split_once('}')?)))
+    else {
         return vec![pattern.to_string()];
     };
     choices.split(',').flat_map(|choice| alternatives(&format!("{head}{choice}{tail}"))).collect()

@@ -44,7 +44,9 @@ impl Machine<'_, '_> {
         let value = self.world.resolve(value, &self.state.facts);
         match (value, self.unit.element(ty)) {
             (Value::Pointer(pointer), Some(pointee)) => Value::Pointer(self.retype(pointer, pointee)),
-            (Value::Int(int), _) if matches!(int.measure, Measure::Plain) && self.is_pitch(&place, &int) => Value::Int(Int { measure: Measure::Bytes, ..int }),
+            (Value::Int(int), _) if matches!(int.measure, Measure::Plain) && self.is_pitch(&place, &int) => {
+                Value::Int(Int { measure: Measure::Bytes, ..int })
+            }
             (value, _) => value,
         }
     }
@@ -59,7 +61,8 @@ impl Machine<'_, '_> {
                 if self.is_shared_between_threads(target) {
                     return self.store_from_thread(target, &value);
                 }
-                if let Some(old) = self.state.contents(target.object).and_then(|contents| contents.cell(&target.offset)) {
+                if let Some(old) = self.state.contents(target.object).and_then(|contents| contents.cell(&target.offset))
+                {
                     self.suspect(&old.value.clone());
                 }
                 if self.unit.is_unresolved(place.ty) {
@@ -82,7 +85,14 @@ impl Machine<'_, '_> {
     }
 
     /// Reports an access, and returns whether it was a fault.
-    pub(super) fn touch(&mut self, place: &Pointer, ty: Option<Type>, write: bool, span: Span, through: Option<Symbol>) -> bool {
+    pub(super) fn touch(
+        &mut self,
+        place: &Pointer,
+        ty: Option<Type>,
+        write: bool,
+        span: Span,
+        through: Option<Symbol>,
+    ) -> bool {
         if self.kernel.is_some() {
             self.record_access(place, ty, write, false, span);
             return false;
@@ -97,7 +107,12 @@ impl Machine<'_, '_> {
             return false;
         }
         let size = ty.map(|ty| self.size_poly(ty));
-        let access = HostAccess { site: self.site(span), pointer: place.clone(), size, write, through };
+        let volatile = !self.state.streams.pending.is_empty() && self.unit.project().sources().mentions(span.file, "volatile".into()) && self.frames.last().is_some_and(|frame| {
+ let is_volatile = |param: &cuda_lint_syntax::ast::Param| matches!(&param.ty, cuda_lint_syntax::ast::TypeExpr::Pointer(inner) if matches!(**inner, cuda_lint_syntax::ast::TypeExpr::Volatile(_)));
+ let function = frame.instance.function;
+ function.params.iter().any(is_volatile) || function.body.as_ref().is_some_and(|body| body.identifiers().contains(&"volatile".into()))
+ });
+        let access = HostAccess { site: self.site(span), pointer: place.clone(), size, write, through, volatile };
         self.emit(Event::HostAccess(&access), &[place.object])
     }
 
@@ -119,8 +134,10 @@ impl Machine<'_, '_> {
         let element = self.unit.element(array.ty).unwrap_or(Type::UNKNOWN);
         let room = self.unit.room_of(array.ty) as i64;
         let value = self.map_pointers(&array.value, &mut |this, pointer| {
-            let is_member = this.unit.as_record(this.unit.innermost_element(this.world.object(pointer.object).ty)).is_some()
-                && this.unit.innermost_element(this.world.object(pointer.object).ty) != this.unit.innermost_element(element);
+            let is_member =
+                this.unit.as_record(this.unit.innermost_element(this.world.object(pointer.object).ty)).is_some()
+                    && this.unit.innermost_element(this.world.object(pointer.object).ty)
+                        != this.unit.innermost_element(element);
             let window = pointer.offset.as_constant().filter(|_| is_member && pointer.note.is_none());
             let note = window.map(|start| Rc::new(Note::Window(start, start.saturating_add(room)))).or(pointer.note);
             Pointer { pointee: element, note, ..pointer }
@@ -129,7 +146,11 @@ impl Machine<'_, '_> {
     }
 
     /// Applies a change to each pointer that a value may be.
-    pub(super) fn map_pointers(&mut self, value: &Value, change: &mut dyn FnMut(&mut Self, Pointer) -> Pointer) -> Value {
+    pub(super) fn map_pointers(
+        &mut self,
+        value: &Value,
+        change: &mut dyn FnMut(&mut Self, Pointer) -> Pointer,
+    ) -> Value {
         self.map_choice(value, &mut |this, value| match value {
             Value::Pointer(pointer) => Value::Pointer(change(this, pointer)),
             other => other,
@@ -140,7 +161,8 @@ impl Machine<'_, '_> {
         match self.world.resolve(value.clone(), &self.state.facts) {
             Value::Choice(choice) => {
                 let (first, second) = (self.map_choice(&choice.first, change), self.map_choice(&choice.second, change));
-                let unchanged = first.is_same(&choice.first) && second.is_same(&choice.second) && choice.number.is_some();
+                let unchanged =
+                    first.is_same(&choice.first) && second.is_same(&choice.second) && choice.number.is_some();
                 if unchanged { Value::Choice(choice) } else { self.world.choose(choice.junction, first, second) }
             }
             value => change(self, value),
@@ -183,7 +205,8 @@ impl Machine<'_, '_> {
                 if let Some((old, new)) = self.unit.element(from).and_then(class).zip(class(pointee)) {
                     let up = self.unit.base_offset(old, new).map(|offset| offset as i64);
                     let shift = up.or_else(|| self.unit.base_offset(new, old).map(|offset| -(offset as i64)));
-                    pointer.offset = self.world.numbers.binary(BinaryOp::Add, &pointer.offset, &shift.unwrap_or(0).into());
+                    pointer.offset =
+                        self.world.numbers.binary(BinaryOp::Add, &pointer.offset, &shift.unwrap_or(0).into());
                 }
                 Value::Pointer(self.retype(pointer, pointee))
             }
@@ -192,7 +215,9 @@ impl Machine<'_, '_> {
                 None if bytes < 4 => Value::Unknown,
                 None => Value::Int(int),
             },
-            (Value::Int(int), TypeKind::Float { .. }) => int.poly.as_constant().map_or(Value::Unknown, |constant| Value::Float(constant as f64)),
+            (Value::Int(int), TypeKind::Float { .. }) => {
+                int.poly.as_constant().map_or(Value::Unknown, |constant| Value::Float(constant as f64))
+            }
             (Value::Float(value), TypeKind::Int { .. }) if value.abs() < 1e15 => {
                 Value::Int(Int { poly: self.unit.wrap(value as i64, to).into(), measure: Measure::Mixed })
             }
@@ -204,12 +229,16 @@ impl Machine<'_, '_> {
     }
 
     fn convert_record(&mut self, operand: &Operand, to: Type) -> Value {
-        let conversions = self.unit.as_record(operand.ty).and_then(|record| self.unit.member(record, "operator".into()));
+        let conversions =
+            self.unit.as_record(operand.ty).and_then(|record| self.unit.member(record, "operator".into()));
         if let Some(Entity::Functions(conversions, _)) = conversions {
-            let instances: Vec<_> = conversions.iter().map(|conversion| self.unit.generic_instance(*conversion)).collect();
+            let instances: Vec<_> =
+                conversions.iter().map(|conversion| self.unit.generic_instance(*conversion)).collect();
             let exact = instances.iter().find(|instance| self.unit.decay(instance.result) == to);
             let only = instances.first().filter(|first| instances.iter().all(|other| other.result == first.result));
-            if let Some(instance) = exact.or(only).filter(|instance| self.unit.as_record(self.unit.decay(instance.result)).is_none()) {
+            if let Some(instance) =
+                exact.or(only).filter(|instance| self.unit.as_record(self.unit.decay(instance.result)).is_none())
+            {
                 let result = self.invoke(instance, Some(operand.as_place()), Vec::new(), operand.span);
                 return self.convert(&result, to);
             }
@@ -244,7 +273,11 @@ impl Machine<'_, '_> {
 
     /// The part of an object that is of one of its base classes.
     pub(super) fn as_base(&mut self, object: &Operand, base: Type) -> Operand {
-        let offset = self.unit.as_record(object.ty).zip(self.unit.as_record(base)).and_then(|(own, base)| self.unit.base_offset(own, base));
+        let offset = self
+            .unit
+            .as_record(object.ty)
+            .zip(self.unit.as_record(base))
+            .and_then(|(own, base)| self.unit.base_offset(own, base));
         match offset {
             _ if object.ty == base => object.clone(),
             Some(offset) => self.part(object, offset, base),

@@ -13,9 +13,17 @@ use cuda_lint_syntax::ast::{BinaryOp, Expr, ExprKind, New};
 use std::rc::Rc;
 
 impl<'a, 'p> Machine<'a, 'p> {
-    fn new_allocation(&mut self, space: Space, allocator: Allocator, size: Option<Int>, name: Symbol, span: Span) -> ObjectId {
+    fn new_allocation(
+        &mut self,
+        space: Space,
+        allocator: Allocator,
+        size: Option<Int>,
+        name: Symbol,
+        span: Span,
+    ) -> ObjectId {
         let mut object = Object::new(space, Type::VOID, Fill::Undefined);
-        (object.size, object.allocator, object.name, object.origin) = (size, Some(allocator), name, Some(self.site(span)));
+        (object.size, object.allocator, object.name, object.origin) =
+            (size, Some(allocator), name, Some(self.site(span)));
         if space != Space::Heap {
             object.initial = self.world.unknown_fill(None);
         }
@@ -30,7 +38,10 @@ impl<'a, 'p> Machine<'a, 'p> {
 
     fn product(&mut self, a: &Int, b: &Int) -> Int {
         let measure = [a, b].into_iter().map(|int| &int.measure).find(|measure| !matches!(measure, Measure::Plain));
-        Int { poly: self.world.numbers.binary(BinaryOp::Mul, &a.poly, &b.poly), measure: measure.cloned().unwrap_or(Measure::Plain) }
+        Int {
+            poly: self.world.numbers.binary(BinaryOp::Mul, &a.poly, &b.poly),
+            measure: measure.cloned().unwrap_or(Measure::Plain),
+        }
     }
 
     pub(super) fn allocate(&mut self, call: &LibraryCall<'a, 'p>) -> Option<Operand> {
@@ -61,7 +72,9 @@ impl<'a, 'p> Machine<'a, 'p> {
             self.give_away(call.operand(Role::Pointer)?);
             self.world.scramble(&mut self.state, &memory, None);
         }
-        let Some(out) = call.get(Role::Out) else { return Some(Operand::value(Type::VOID_POINTER, Value::Pointer(memory), call.span)) };
+        let Some(out) = call.get(Role::Out) else {
+            return Some(Operand::value(Type::VOID_POINTER, Value::Pointer(memory), call.span));
+        };
         match extent {
             Some(extent) => self.store_pitched(out, memory, pitch?, &extent),
             None => self.store_allocation(call, out, memory),
@@ -71,8 +84,11 @@ impl<'a, 'p> Machine<'a, 'p> {
 
     fn store_pitched(&mut self, out: &Argument, memory: Pointer, pitch: Int, extent: &Operand) {
         let whole = Operand::place(self.unit.element(out.ty).unwrap_or(Type::UNKNOWN), out.value.clone(), out.span);
-        let [width, height] = ["width", "height"].map(|name| self.member_int(extent, &[name]).map_or(Value::Unknown, Value::Int));
-        for (name, value) in [("ptr", Value::Pointer(memory)), ("pitch", Value::Int(pitch)), ("xsize", width), ("ysize", height)] {
+        let [width, height] =
+            ["width", "height"].map(|name| self.member_int(extent, &[name]).map_or(Value::Unknown, Value::Int));
+        for (name, value) in
+            [("ptr", Value::Pointer(memory)), ("pitch", Value::Int(pitch)), ("xsize", width), ("ysize", height)]
+        {
             let field = self.member(whole.clone(), name.into());
             self.write(&field, value);
         }
@@ -84,8 +100,14 @@ impl<'a, 'p> Machine<'a, 'p> {
         while let Some(Expr { kind: ExprKind::Cast(_, inner), .. }) = uncast {
             uncast = Some(inner);
         }
-        let variable = uncast.filter(|expr| matches!(expr.kind, ExprKind::Name(_) | ExprKind::Member { .. } | ExprKind::Index(..))).map(|expr| self.unevaluated(expr));
-        let written = variable.as_ref().map(|variable| Argument { value: target.value.clone(), span: variable.span, ty: variable.ty });
+        let variable = uncast
+            .filter(|expr| matches!(expr.kind, ExprKind::Name(_) | ExprKind::Member { .. } | ExprKind::Index(..)))
+            .map(|expr| self.unevaluated(expr));
+        let written = variable.as_ref().map(|variable| Argument {
+            value: target.value.clone(),
+            span: variable.span,
+            ty: variable.ty,
+        });
         let event = Allocate { site: self.site(call.span), function: call.name, target: target.clone(), written };
         if self.emit(Event::Allocate(&event), &[]) {
             // The intended pointer is never set, and the findings that would follow are the same mistake.
@@ -93,7 +115,11 @@ impl<'a, 'p> Machine<'a, 'p> {
             target.value.each_pointer(&mut |place| self.world.object_mut(place.object).faulted = true);
             return self.world.escape(&Value::Pointer(memory));
         }
-        if let Some(element) = target.value.as_pointer().and_then(|place| self.unit.element(place.address_of().map_or(place.pointee, |taken| taken.ty))) {
+        if let Some(element) = target
+            .value
+            .as_pointer()
+            .and_then(|place| self.unit.element(place.address_of().map_or(place.pointee, |taken| taken.ty)))
+        {
             (memory.pointee, self.world.object_mut(memory.object).ty) = (element, element);
         }
         let id = memory.object;
@@ -116,7 +142,8 @@ impl<'a, 'p> Machine<'a, 'p> {
     pub(super) fn free_call(&mut self, call: &LibraryCall<'a, 'p>) {
         let Some(pointer) = call.get(Role::Pointer) else { return };
         let waits = !call.api.on_host && !call.api.asynchronous && !pointer.value.is_null();
-        let stream_ordered = pointer.value.as_pointer().is_some_and(|pointer| self.world.object(pointer.object).stream_ordered);
+        let stream_ordered =
+            pointer.value.as_pointer().is_some_and(|pointer| self.world.object(pointer.object).stream_ordered);
         if waits && !stream_ordered {
             self.wait_for_device();
         }
@@ -124,7 +151,13 @@ impl<'a, 'p> Machine<'a, 'p> {
         if call.api.asynchronous && !self.state.streams.capturing.is_empty() {
             return self.world.escape(&pointer.value);
         }
-        self.free(Free { site: self.site(call.span), function: call.name, name_span: Some(call.name_span), frees: call.api.allocator, pointer: pointer.clone() });
+        self.free(Free {
+            site: self.site(call.span),
+            function: call.name,
+            name_span: Some(call.name_span),
+            frees: call.api.allocator,
+            pointer: pointer.clone(),
+        });
     }
 
     fn free(&mut self, mut free: Free) {
@@ -159,7 +192,8 @@ impl<'a, 'p> Machine<'a, 'p> {
         self.suspect_contents(target.object);
         let fill = self.world.unknown_fill(None);
         let contents = self.world.contents_mut(&mut self.state, target.object);
-        contents.life = if exact { Life::Freed(Rc::new(Freed { site: free.site, by: free.function })) } else { Life::Unsure };
+        contents.life =
+            if exact { Life::Freed(Rc::new(Freed { site: free.site, by: free.function })) } else { Life::Unsure };
         if exact {
             (contents.cells, contents.regions, contents.fill) = (Vec::new(), Vec::new(), fill);
         }
@@ -172,7 +206,8 @@ impl<'a, 'p> Machine<'a, 'p> {
         let certain = !self.switched_device;
         for id in self.allocations.clone() {
             if self.world.is_alive(&self.state, id) {
-                self.world.contents_mut(&mut self.state, id).life = if certain { Life::Freed(freed.clone()) } else { Life::Unsure };
+                self.world.contents_mut(&mut self.state, id).life =
+                    if certain { Life::Freed(freed.clone()) } else { Life::Unsure };
             }
         }
     }
@@ -182,23 +217,34 @@ impl<'a, 'p> Machine<'a, 'p> {
         let placement = self.arguments(&new.placement);
         let count = new.count.as_ref().map(|count| self.eval(count));
         let args = new.args.as_ref().map(|args| self.arguments(args));
-        let custom = self.unit.as_record(ty).is_some_and(|record| ["operatornew", "operatornew[]"].iter().any(|name| self.unit.member(record, (*name).into()).is_some()) || !self.unit.layout_is_known(ty));
+        let custom = self.unit.as_record(ty).is_some_and(|record| {
+            ["operatornew", "operatornew[]"].iter().any(|name| self.unit.member(record, (*name).into()).is_some())
+                || !self.unit.layout_is_known(ty)
+        });
         let address = match &placement[..] {
             [at] if self.unit.is_pointer(self.unit.decay(at.ty)) => self.convert(at, self.unit.pointer_to(ty)),
-            _ if custom || placement.iter().any(|other| other.ty != Type::UNKNOWN) => Value::Pointer(Pointer::to(self.world.outside_object(ty, None), ty)),
+            _ if custom || placement.iter().any(|other| other.ty != Type::UNKNOWN) => {
+                Value::Pointer(Pointer::to(self.world.outside_object(ty, None), ty))
+            }
             _ => {
                 let mut size = self.size_of(ty, span);
                 if let Some(count) = &count {
                     size = self.binary(BinaryOp::Mul, count.clone(), size, span);
                 }
-                let (allocator, name) = if count.is_some() { (Allocator::NewArray, "new[]") } else { (Allocator::New, "new") };
+                let (allocator, name) =
+                    if count.is_some() { (Allocator::NewArray, "new[]") } else { (Allocator::New, "new") };
                 let id = self.new_allocation(Space::Heap, allocator, size.value.as_int().cloned(), name.into(), span);
                 self.world.object_mut(id).ty = ty;
                 Value::Pointer(Pointer::to(id, ty))
             }
         };
-        let length = count.as_ref().map(|count| self.read(count).as_constant().and_then(|count| u64::try_from(count).ok()));
-        let place = Operand::place(length.map_or(ty, |length| self.unit.intern(TypeKind::Array(ty, length))), address.clone(), span);
+        let length =
+            count.as_ref().map(|count| self.read(count).as_constant().and_then(|count| u64::try_from(count).ok()));
+        let place = Operand::place(
+            length.map_or(ty, |length| self.unit.intern(TypeKind::Array(ty, length))),
+            address.clone(),
+            span,
+        );
         match args {
             args if length.is_some() && (args.is_some() || !self.is_trivial(ty) || self.unit.is_unresolved(ty)) => {
                 args.iter().flatten().for_each(|arg| self.give_away(arg));
@@ -207,8 +253,17 @@ impl<'a, 'p> Machine<'a, 'p> {
                     self.default_initialize(&place, false);
                 }
             }
-            Some(args) if self.unit.as_record(ty).is_some_and(|record| self.unit.constructors(record).is_none()) && args.first().is_some_and(|first| first.ty != ty) => {
-                self.initialize(&place, Operand { kind: super::operand::Kind::List(args.into_iter().map(|arg| (None, arg)).collect()), ..Operand::unknown(span) });
+            Some(args)
+                if self.unit.as_record(ty).is_some_and(|record| self.unit.constructors(record).is_none())
+                    && args.first().is_some_and(|first| first.ty != ty) =>
+            {
+                self.initialize(
+                    &place,
+                    Operand {
+                        kind: super::operand::Kind::List(args.into_iter().map(|arg| (None, arg)).collect()),
+                        ..Operand::unknown(span)
+                    },
+                );
             }
             Some(args) => self.construct(&place, args),
             None if self.unit.is_unresolved(ty) => self.forget(&place),
@@ -225,9 +280,14 @@ impl<'a, 'p> Machine<'a, 'p> {
         if self.world.truth(&value, &self.state.facts) == Some(false) {
             return done;
         }
-        let is_freed = value.as_pointer().is_some_and(|pointer| self.world.freed(&self.state, pointer.object).is_some());
+        let is_freed =
+            value.as_pointer().is_some_and(|pointer| self.world.freed(&self.state, pointer.object).is_some());
         let record = self.unit.as_record(ty);
-        if !self.unit.is_pointer(operand.ty) || record.is_some_and(|record| self.unit.member(record, "operatordelete".into()).is_some() || !self.unit.layout_is_known(ty)) {
+        if !self.unit.is_pointer(operand.ty)
+            || record.is_some_and(|record| {
+                self.unit.member(record, "operatordelete".into()).is_some() || !self.unit.layout_is_known(ty)
+            })
+        {
             self.unknown_call(None, &[operand], false);
             return done;
         }
@@ -242,11 +302,19 @@ impl<'a, 'p> Machine<'a, 'p> {
         }
         if (array && !self.is_trivial(ty)) || self.unit.is_unresolved(ty) {
             value.each_pointer(&mut |elements| drop(self.world.scramble(&mut self.state, elements, None)));
-        } else if !is_freed && value.as_pointer().is_none_or(|pointer| !self.world.object(pointer.object).space.is_cuda()) {
+        } else if !is_freed
+            && value.as_pointer().is_none_or(|pointer| !self.world.object(pointer.object).space.is_cuda())
+        {
             self.destroy(&object);
         }
         let (function, frees) = if array { ("delete[]", Allocator::NewArray) } else { ("delete", Allocator::New) };
-        self.free(Free { site: self.site(span), function: function.into(), name_span: None, frees, pointer: Argument { value, span: expr.span, ty: operand.ty } });
+        self.free(Free {
+            site: self.site(span),
+            function: function.into(),
+            name_span: None,
+            frees,
+            pointer: Argument { value, span: expr.span, ty: operand.ty },
+        });
         done
     }
 }

@@ -40,7 +40,10 @@ impl Shared {
 
     /// Whether the function's own body launches a kernel or calls a GPU library.
     pub fn uses_cuda(&self, function: &Function) -> bool {
-        function.body.as_ref().is_some_and(|body| body.launches() > 0 || body.callees().iter().any(|name| self.api.is_gpu_call(*name)))
+        function
+            .body
+            .as_ref()
+            .is_some_and(|body| body.launches() > 0 || body.callees().iter().any(|name| self.api.is_gpu_call(*name)))
     }
 }
 
@@ -61,6 +64,11 @@ impl<'a, 'p> Analyzer<'a, 'p> {
         let mut machine = Machine::new(self, observer);
         machine.run_entry(entry);
         if machine.must_stop() { Err(2 * super::MAX_STEPS) } else { Ok(()) }
+    }
+
+    pub fn is_worth_running(&self, function: &Function) -> bool {
+        self.uses_cuda(function)
+            || function.body.as_ref().is_some_and(|body| !body.callees().is_empty() || !function.traits.device)
     }
 
     /// How many calls a budget has kept from being followed.

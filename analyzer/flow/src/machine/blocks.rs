@@ -157,7 +157,10 @@ impl<'p> Machine<'_, 'p> {
             self.end_life(&temporary, span);
         }
         live.iter().for_each(|slot| self.destroy_slot(*slot, span));
-        if self.frames.len() == 1 && is_main(&self.frames[0].instance) && value.as_constant().is_none_or(|status| status == 0) {
+        if self.frames.len() == 1
+            && is_main(&self.frames[0].instance)
+            && value.as_constant().is_none_or(|status| status == 0)
+        {
             self.program_ends(span);
         }
         let (earlier, this) = (self.frame().returned.take(), self.suspend().map(|state| (state, value)));
@@ -178,7 +181,8 @@ impl<'p> Machine<'_, 'p> {
         if let Some(referent) = self.unit.referent(declared) {
             let bound = self.bind_reference(referent, operand);
             let moves = matches!(self.unit.kind(declared), TypeKind::RvalueReference(_));
-            self.frame().result = Some(Operand { kind: if moves { Kind::Expiring } else { Kind::Place }, ..bound.clone() });
+            self.frame().result =
+                Some(Operand { kind: if moves { Kind::Expiring } else { Kind::Place }, ..bound.clone() });
             return bound.value;
         }
         if self.unit.as_record(declared).is_none() {

@@ -59,7 +59,14 @@ impl<'p> Machine<'_, 'p> {
         self.temporary(made)
     }
 
-    fn call_member(&mut self, object: Operand, name: &'p Segment, qualifier: Option<&'p Path>, args: Vec<Operand>, span: Span) -> Operand {
+    fn call_member(
+        &mut self,
+        object: Operand,
+        name: &'p Segment,
+        qualifier: Option<&'p Path>,
+        args: Vec<Operand>,
+        span: Span,
+    ) -> Operand {
         if name.name.starts_with('~') {
             self.destroy(&object);
             return Operand::value(Type::VOID, Value::Unknown, span);
@@ -78,13 +85,21 @@ impl<'p> Machine<'_, 'p> {
                 self.call_value(callee, args, span)
             }
             _ => {
-                let held = if record.is_none() && object.value.as_pointer().is_some() { self.peek(&object) } else { object.value.clone() };
+                let held = if record.is_none() && object.value.as_pointer().is_some() {
+                    self.peek(&object)
+                } else {
+                    object.value.clone()
+                };
                 if let Value::Time(_) = held {
                     return Operand::value(Type::UNKNOWN, held, span);
                 }
                 let of_library = match self.unit.kind(class) {
-                    TypeKind::Record(record) => self.unit.is_model(record) && self.unit.namespace_of(self.unit.record(record).scope) == "std",
-                    TypeKind::Opaque(name) => name.ends_with("string") || name.ends_with("fstream") || name.ends_with("stringstream"),
+                    TypeKind::Record(record) => {
+                        self.unit.is_model(record) && self.unit.namespace_of(self.unit.record(record).scope) == "std"
+                    }
+                    TypeKind::Opaque(name) => {
+                        name.ends_with("string") || name.ends_with("fstream") || name.ends_with("stringstream")
+                    }
                     _ => false,
                 };
                 self.unknown_call(Some(&object), &args, of_library);
@@ -112,7 +127,12 @@ impl<'p> Machine<'_, 'p> {
         }
     }
 
-    pub(super) fn choose(&self, overloads: &Rc<[Callable<'p>]>, template_args: Option<&Rc<[Arg<'p>]>>, args: &[Operand]) -> Option<Rc<Instance<'p>>> {
+    pub(super) fn choose(
+        &self,
+        overloads: &Rc<[Callable<'p>]>,
+        template_args: Option<&Rc<[Arg<'p>]>>,
+        args: &[Operand],
+    ) -> Option<Rc<Instance<'p>>> {
         let shapes: Vec<_> = args.iter().map(Operand::shape).collect();
         match self.unit.select(overloads, template_args, &shapes) {
             Selection::One(instance) => Some(instance),
@@ -138,7 +158,9 @@ impl<'p> Machine<'_, 'p> {
             return Operand::unknown(span);
         };
         match this {
-            Some(this) if dispatches && self.unit.is_virtual(&instance) => self.call_virtual(&instance, this, args, span),
+            Some(this) if dispatches && self.unit.is_virtual(&instance) => {
+                self.call_virtual(&instance, this, args, span)
+            }
             this => self.invoke(&instance, this, args, span),
         }
     }
@@ -149,7 +171,8 @@ impl<'p> Machine<'_, 'p> {
             return self.invoke(&overrider.unwrap_or_else(|| method.clone()), Some(whole), args, span);
         }
         // With the class unknown, the call is one path for each function that it may reach.
-        let Some(overriders) = self.unit.as_record(this.ty).and_then(|class| self.unit.overriders(method, class)) else {
+        let Some(overriders) = self.unit.as_record(this.ty).and_then(|class| self.unit.overriders(method, class))
+        else {
             self.unknown_project_call(None, Some(&this), &args);
             return self.unknown_result(method.result, span);
         };
@@ -158,7 +181,11 @@ impl<'p> Machine<'_, 'p> {
         }
         let Some(mut start) = self.suspend() else { return Operand::unknown(span) };
         start.facts.push(crate::numbers::Fact::Opaque);
-        let (mut joined, is_scalar) = (None, self.unit.as_record(self.unit.without_reference(method.result)).is_none() && self.unit.referent(method.result).is_none());
+        let (mut joined, is_scalar) = (
+            None,
+            self.unit.as_record(self.unit.without_reference(method.result)).is_none()
+                && self.unit.referent(method.result).is_none(),
+        );
         for overrider in overriders.iter() {
             self.resume(Some(start.clone()));
             let result = self.invoke(overrider, Some(this.clone()), args.clone(), span);
@@ -168,7 +195,11 @@ impl<'p> Machine<'_, 'p> {
         }
         let (state, value) = joined.unzip();
         self.resume(state);
-        if is_scalar { Operand::value(method.result, value.unwrap_or_default(), span) } else { self.unknown_result(method.result, span) }
+        if is_scalar {
+            Operand::value(method.result, value.unwrap_or_default(), span)
+        } else {
+            self.unknown_result(method.result, span)
+        }
     }
 
     /// The most derived object of which this is a part, if we saw it being made.
@@ -176,7 +207,8 @@ impl<'p> Machine<'_, 'p> {
         let Value::Pointer(pointer) = self.world.settle(&part.value, &self.state.facts) else { return None };
         let object = self.world.object(pointer.object);
         let (class, offset) = (self.unit.as_record(part.ty)?, u64::try_from(pointer.offset.as_constant()?).ok()?);
-        let (mut ty, mut start, mut exact) = (object.ty, 0, object.distinct && object.allocator != Some(crate::Allocator::Malloc));
+        let (mut ty, mut start, mut exact) =
+            (object.ty, 0, object.distinct && object.allocator != Some(crate::Allocator::Malloc));
         loop {
             if let TypeKind::Array(element, _) = self.unit.kind(ty) {
                 let each = self.unit.room_of(element).max(1);
@@ -194,8 +226,16 @@ impl<'p> Machine<'_, 'p> {
     }
 
     /// Calls a method of a class that declares it.
-    pub(super) fn call_method(&mut self, object: &Operand, name: Symbol, args: Vec<Operand>, span: Span) -> Option<Operand> {
-        let Entity::Functions(overloads, _) = self.unit.member(self.unit.as_record(object.ty)?, name)? else { return None };
+    pub(super) fn call_method(
+        &mut self,
+        object: &Operand,
+        name: Symbol,
+        args: Vec<Operand>,
+        span: Span,
+    ) -> Option<Operand> {
+        let Entity::Functions(overloads, _) = self.unit.member(self.unit.as_record(object.ty)?, name)? else {
+            return None;
+        };
         let shapes: Vec<_> = args.iter().map(Operand::shape).collect();
         let found = !matches!(self.unit.select(&overloads, None, &shapes), Selection::None);
         found.then(|| self.call_overloads(&overloads, None, Some(object.as_place()), true, args, span))
@@ -221,7 +261,11 @@ impl<'p> Machine<'_, 'p> {
     /// Every local in sight, for code that is written inside the current function.
     pub(super) fn visible_locals(&mut self) -> Vec<(LocalId, Operand)> {
         let frame = self.frame();
-        let own = frame.slots.iter().enumerate().filter_map(|(slot, place)| Some((LocalId { body: frame.cfg.id, slot }, place.clone()?)));
+        let own = frame
+            .slots
+            .iter()
+            .enumerate()
+            .filter_map(|(slot, place)| Some((LocalId { body: frame.cfg.id, slot }, place.clone()?)));
         own.chain(frame.captured.iter().cloned()).collect()
     }
 
@@ -244,13 +288,23 @@ impl<'p> Machine<'_, 'p> {
             captured.push((id, place.as_place()));
         }
         // A capture with a new name is not looked up in the body, so what it holds is lost to us.
-        for capture in lambda.captures.iter().filter(|capture| !matches!(self.unit.lookup_name(capture.name, self.scope), Entity::Local(..))).collect::<Vec<_>>() {
+        for capture in lambda
+            .captures
+            .iter()
+            .filter(|capture| !matches!(self.unit.lookup_name(capture.name, self.scope), Entity::Local(..)))
+            .collect::<Vec<_>>()
+        {
             if let Some(init) = &capture.init {
                 let held = self.eval(init);
                 self.give_away(&held);
             }
         }
-        let callee = Callee { overloads: self.unit.lambda(&lambda.function, self.scope), template_args: None, captured: captured.into(), this: self.frame().this.clone() };
+        let callee = Callee {
+            overloads: self.unit.lambda(&lambda.function, self.scope),
+            template_args: None,
+            captured: captured.into(),
+            this: self.frame().this.clone(),
+        };
         self.function_value(callee, span)
     }
 }

@@ -28,7 +28,11 @@ impl<'p> Machine<'_, 'p> {
             }
             _ => {
                 let operand = self.eval(condition);
-                let value = if self.unit.as_record(operand.ty).is_some() { self.convert(&operand, Type::BOOL) } else { self.read(&operand) };
+                let value = if self.unit.as_record(operand.ty).is_some() {
+                    self.convert(&operand, Type::BOOL)
+                } else {
+                    self.read(&operand)
+                };
                 self.fork(&value)
             }
         }
@@ -61,7 +65,13 @@ impl<'p> Machine<'_, 'p> {
         Operand { value: value.unwrap_or_default(), ..shape }
     }
 
-    pub(super) fn conditional(&mut self, condition: &'p Expr, then: &'p Expr, otherwise: &'p Expr, span: Span) -> Operand {
+    pub(super) fn conditional(
+        &mut self,
+        condition: &'p Expr,
+        then: &'p Expr,
+        otherwise: &'p Expr,
+        span: Span,
+    ) -> Operand {
         let (yes, no) = self.branch(condition);
         if yes.is_none() || no.is_none() {
             let taken = if yes.is_some() { then } else { otherwise };
@@ -86,7 +96,12 @@ impl<'p> Machine<'_, 'p> {
         let ty = match types[..] {
             [a, b] if a == b => a,
             [a, b] if self.unit.as_record(a).or(self.unit.as_record(b)).is_some() => Type::UNKNOWN,
-            [a, b] if self.unit.is_pointer(a) && a != Type::VOID_POINTER || !self.unit.is_pointer(b) && self.unit.is_pointer(a) => a,
+            [a, b]
+                if self.unit.is_pointer(a) && a != Type::VOID_POINTER
+                    || !self.unit.is_pointer(b) && self.unit.is_pointer(a) =>
+            {
+                a
+            }
             [_, b] if self.unit.is_pointer(b) => b,
             [a, b] => self.unit.common_type(a, b),
             [only] => only,

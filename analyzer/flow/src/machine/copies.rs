@@ -27,15 +27,21 @@ impl<'a, 'p> Machine<'a, 'p> {
             if self.world.object(pointer.object).space == Space::Unknown && self.kernel.is_none() {
                 self.learn_space(pointer.object);
             }
-            self.world.object_mut(pointer.object).transferred |= !call.api.on_host;
+            let object = self.world.object_mut(pointer.object);
+            object.transferred |= !call.api.on_host;
+            object.transfers += 1;
         }
-        let is_empty = transfer.bytes().and_then(|size| self.world.numbers.value(&size.poly, &self.state.facts)) == Some(0);
+        let is_empty =
+            transfer.bytes().and_then(|size| self.world.numbers.value(&size.poly, &self.state.facts)) == Some(0);
         // Only the memory that CUDA knows is set aside after a fault: a host buffer may be misused again.
-        let concerns: Vec<_> = pointers.iter().map(|pointer| pointer.object).filter(|id| !self.is_plain_host_buffer(*id)).collect();
+        let concerns: Vec<_> =
+            pointers.iter().map(|pointer| pointer.object).filter(|id| !self.is_plain_host_buffer(*id)).collect();
         let fault = !is_empty && self.emit(Event::Transfer(&transfer), &concerns);
         let touches_host = call.api.on_host
             && transfer.buffers().enumerate().any(|(index, buffer)| {
-                buffer.pointer().is_some_and(|pointer| !fault && !is_empty && self.touch(pointer, None, index == 0, buffer.argument.span, Some(call.name)))
+                buffer.pointer().is_some_and(|pointer| {
+                    !fault && !is_empty && self.touch(pointer, None, index == 0, buffer.argument.span, Some(call.name))
+                })
             });
         if fault || touches_host {
             self.excuse(call, &pointers);
@@ -45,7 +51,9 @@ impl<'a, 'p> Machine<'a, 'p> {
             }
             self.move_contents(call, &transfer);
         }
-        call.api.on_host.then(|| Operand::value(Type::VOID_POINTER, transfer.destination.argument.value.clone(), call.span))
+        call.api
+            .on_host
+            .then(|| Operand::value(Type::VOID_POINTER, transfer.destination.argument.value.clone(), call.span))
     }
 
     fn is_plain_host_buffer(&self, id: crate::ObjectId) -> bool {
@@ -56,14 +64,20 @@ impl<'a, 'p> Machine<'a, 'p> {
     /// After a faulty call, what it was meant to do is neither known to have happened nor held against the program.
     fn excuse(&mut self, call: &LibraryCall<'a, 'p>, pointers: &[Pointer]) {
         for pointer in pointers {
-            let meant = pointer.address_of().filter(|taken| self.unit.is_pointer(taken.ty)).map(|_| self.world.held(&self.state, pointer, Some(8)));
+            let meant = pointer
+                .address_of()
+                .filter(|taken| self.unit.is_pointer(taken.ty))
+                .map(|_| self.world.held(&self.state, pointer, Some(8)));
             for value in meant.into_iter().flatten().chain([Value::Pointer(pointer.clone())]) {
                 self.world.escape(&value);
             }
         }
         for operand in &call.operands {
             let held = self.peek(operand);
-            if operand.in_memory() && self.unit.is_pointer(operand.ty) && (held.is_null() || matches!(held, Value::Unknown | Value::Undefined)) {
+            if operand.in_memory()
+                && self.unit.is_pointer(operand.ty)
+                && (held.is_null() || matches!(held, Value::Unknown | Value::Undefined))
+            {
                 self.forget(operand);
             }
         }
@@ -71,7 +85,9 @@ impl<'a, 'p> Machine<'a, 'p> {
     }
 
     fn describe(&mut self, call: &LibraryCall<'a, 'p>) -> Option<Transfer> {
-        let size = call.get(Role::Size).cloned().or_else(|| call.api.configured.then(|| Argument { value: Value::Unknown, span: call.span, ty: Type::SIZE }))?;
+        let size = call.get(Role::Size).cloned().or_else(|| {
+            call.api.configured.then(|| Argument { value: Value::Unknown, span: call.span, ty: Type::SIZE })
+        })?;
         let kind = call.get(Role::Kind).cloned();
         let sides = sides(call.api.sides, kind.as_ref());
         let rows = call.api.position(Role::Rows).map(|_| call.int(Role::Rows).map(|rows| rows.poly.clone()));
@@ -82,14 +98,20 @@ impl<'a, 'p> Machine<'a, 'p> {
                 Some(rows) => (|| rows.as_ref()?.minus(&1.into())?.times(&call.int(pitch_role)?.poly)?.plus(&width?))(),
             };
             let mut argument = call.get(role)?.clone();
-            if let (Side::Symbol, Value::Pointer(pointer), Some(offset)) = (side, &mut argument.value, call.get(Role::Offset)) {
+            if let (Side::Symbol, Value::Pointer(pointer), Some(offset)) =
+                (side, &mut argument.value, call.get(Role::Offset))
+            {
                 let offset = offset.value.as_int().map_or_else(|| self.some_size().poly, |offset| offset.poly.clone());
                 pointer.offset = self.world.numbers.binary(BinaryOp::Add, &pointer.offset, &offset);
             }
             Some(Buffer { argument, side, reach })
         };
         let destination = buffer(Role::Destination, Role::DestinationPitch, sides.0)?;
-        let source = if call.api.effect == Effect::Copy { Some(buffer(Role::Source, Role::SourcePitch, sides.1)?) } else { None };
+        let source = if call.api.effect == Effect::Copy {
+            Some(buffer(Role::Source, Role::SourcePitch, sides.1)?)
+        } else {
+            None
+        };
         Some(self.assemble(call, destination, source, size, kind, rows.is_some()))
     }
 
@@ -101,7 +123,11 @@ impl<'a, 'p> Machine<'a, 'p> {
             Argument { value, span: cuda_lint_preprocess::Span { exact: false, ..whole.span }, ty }
         };
         if call.api.effect == Effect::Memset {
-            let destination = Buffer { argument: argument(self, call.operand(Role::Destination)?, &["ptr"], Type::VOID_POINTER), side: Side::Device, reach: None };
+            let destination = Buffer {
+                argument: argument(self, call.operand(Role::Destination)?, &["ptr"], Type::VOID_POINTER),
+                side: Side::Device,
+                reach: None,
+            };
             let size = argument(self, parameters, &["width"], Type::SIZE);
             return Some(self.assemble(call, destination, None, size, None, true));
         }
@@ -110,44 +136,73 @@ impl<'a, 'p> Machine<'a, 'p> {
         let kind = argument(self, &all, &["kind"], Type::INT);
         let sides = sides(call.api.sides, Some(&kind));
         let mut size = argument(self, &all, &["extent", "width"], Type::SIZE);
-        let [destination, source] = [("dstPtr", "dstArray", sides.0), ("srcPtr", "srcArray", sides.1)].map(|(pitched, array, side)| {
-            let mut pointer = argument(self, &all, &[pitched, "ptr"], Type::VOID_POINTER);
-            // With an array on one side, its pointer is null and the width counts elements.
-            if !self.member_value(&all, &[array]).is_null() {
-                (pointer.value, size.value) = (Value::Unknown, Value::Unknown);
-            }
-            Buffer { argument: pointer, side, reach: None }
-        });
+        let [destination, source] =
+            [("dstPtr", "dstArray", sides.0), ("srcPtr", "srcArray", sides.1)].map(|(pitched, array, side)| {
+                let mut pointer = argument(self, &all, &[pitched, "ptr"], Type::VOID_POINTER);
+                // With an array on one side, its pointer is null and the width counts elements.
+                if !self.member_value(&all, &[array]).is_null() {
+                    (pointer.value, size.value) = (Value::Unknown, Value::Unknown);
+                }
+                Buffer { argument: pointer, side, reach: None }
+            });
         Some(self.assemble(call, destination, Some(source), size, Some(kind), true))
     }
 
-    fn assemble(&self, call: &LibraryCall<'a, 'p>, destination: Buffer, source: Option<Buffer>, size: Argument, kind: Option<Argument>, has_rows: bool) -> Transfer {
+    fn assemble(
+        &self,
+        call: &LibraryCall<'a, 'p>,
+        destination: Buffer,
+        source: Option<Buffer>,
+        size: Argument,
+        kind: Option<Argument>,
+        has_rows: bool,
+    ) -> Transfer {
         let (site, fill) = (self.site(call.span), call.get(Role::Fill).cloned());
-        Transfer { site, function: call.name, destination, source, size, has_rows, kind, fill, on_host: call.api.on_host, guessed: self.guessing > 0 }
+        Transfer {
+            site,
+            function: call.name,
+            destination,
+            source,
+            size,
+            has_rows,
+            kind,
+            fill,
+            on_host: call.api.on_host,
+            guessed: self.guessing > 0,
+        }
     }
 
     fn order_transfer(&mut self, call: &LibraryCall<'a, 'p>, transfer: &Transfer) {
-        let space = |buffer: &Buffer| match (buffer.pointer().map(|pointer| self.world.object(pointer.object)), buffer.side) {
-            (Some(object), _) if object.registered => Space::Pinned,
-            (Some(object), _) if object.space.is_pageable() => Space::Heap,
-            (Some(object), _) if matches!(object.space, Space::Pinned | Space::Managed) => object.space,
-            (_, Side::Device | Side::Symbol) => Space::Device,
-            (Some(object), _) => object.space,
-            _ => Space::Unknown,
-        };
+        let space =
+            |buffer: &Buffer| match (buffer.pointer().map(|pointer| self.world.object(pointer.object)), buffer.side) {
+                (Some(object), _) if object.registered => Space::Pinned,
+                (Some(object), _) if object.space.is_pageable() => Space::Heap,
+                (Some(object), _) if matches!(object.space, Space::Pinned | Space::Managed) => object.space,
+                (_, Side::Device | Side::Symbol) => Space::Device,
+                (Some(object), _) => object.space,
+                _ => Space::Unknown,
+            };
         let (to, from) = (space(&transfer.destination), transfer.source.as_ref().map(space));
         let on_host = |space| matches!(space, Space::Heap | Space::Pinned | Space::Unknown);
         let waits = match from {
             None => !call.api.asynchronous && matches!(to, Space::Pinned | Space::Unknown),
-            Some(from) if call.api.asynchronous => matches!(to, Space::Heap | Space::Unknown) || (on_host(to) && on_host(from)),
-            Some(from) => to != Space::Device || from != Space::Device || call.api.sides.0 == Side::Symbol || call.api.sides.1 == Side::Symbol,
+            Some(from) if call.api.asynchronous => {
+                matches!(to, Space::Heap | Space::Unknown) || (on_host(to) && on_host(from))
+            }
+            Some(from) => {
+                to != Space::Device
+                    || from != Space::Device
+                    || call.api.sides.0 == Side::Symbol
+                    || call.api.sides.1 == Side::Symbol
+            }
         };
         let mut touches = Vec::new();
         for (index, buffer) in transfer.buffers().enumerate() {
             // A pageable source is staged before the call returns.
             if let Some(pointer) = buffer.pointer().filter(|_| index == 0 || from != Some(Space::Heap)) {
-                let extent = Extent { start: pointer.offset.clone(), length: buffer.reach.clone(), dense: !transfer.has_rows };
-                touches.push(Touch { object: pointer.object, extent, write: index == 0, atomic: false });
+                let extent =
+                    Extent { start: pointer.offset.clone(), length: buffer.reach.clone(), dense: !transfer.has_rows };
+                touches.push(Touch { object: pointer.object, extent, write: index == 0, atomic: false, placed: true });
             }
         }
         let kind = if from.is_some() { WorkKind::Copy } else { WorkKind::Memset };
@@ -162,13 +217,23 @@ impl<'a, 'p> Machine<'a, 'p> {
         if let Some(source) = source {
             self.world.object_mut(source.object).consumed = true;
         }
-        let targets = call.operand(Role::Destination).map(|operand| if operand.in_memory() && self.unit.is_pointer(operand.ty) { self.peek(operand) } else { operand.value.clone() });
-        if let Some(several @ Value::Choice(_)) = targets.filter(|value| self.world.targets(value, &self.state.facts).0.len() > 1) {
+        let targets = call.operand(Role::Destination).map(|operand| {
+            if operand.in_memory() && self.unit.is_pointer(operand.ty) {
+                self.peek(operand)
+            } else {
+                operand.value.clone()
+            }
+        });
+        if let Some(several @ Value::Choice(_)) =
+            targets.filter(|value| self.world.targets(value, &self.state.facts).0.len() > 1)
+        {
             several.each_pointer(&mut |target| drop(self.world.scramble(&mut self.state, target, None)));
         }
         let to = transfer.destination.pointer();
         let leaves_host = !call.api.on_host || to.is_none();
-        for value in source.filter(|_| leaves_host).map_or(Vec::new(), |source| self.world.held(&self.state, source, size)) {
+        for value in
+            source.filter(|_| leaves_host).map_or(Vec::new(), |source| self.world.held(&self.state, source, size))
+        {
             // A kernel may reach it from there in ways that we do not follow.
             value.each_pointer(&mut |held| {
                 let object = self.world.object_mut(held.object);
@@ -179,7 +244,8 @@ impl<'a, 'p> Machine<'a, 'p> {
         match (source, transfer.fill.as_ref()) {
             (Some(source), _) if !transfer.has_rows => self.world.copy(&mut self.state, to, source, size),
             (_, Some(fill)) => {
-                let fill = if fill.value.is_null() && !transfer.has_rows { Fill::Zero } else { self.world.unknown_fill(None) };
+                let fill =
+                    if fill.value.is_null() && !transfer.has_rows { Fill::Zero } else { self.world.unknown_fill(None) };
                 self.world.fill(&mut self.state, to, size, fill).iter().for_each(|cell| self.world.escape(&cell.value));
                 self.world.object_mut(to.object).written = true;
             }

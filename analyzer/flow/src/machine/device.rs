@@ -86,12 +86,28 @@ impl KernelRun {
 }
 
 impl<'p> Machine<'_, 'p> {
-    pub(super) fn run_kernel(&mut self, kernel: Option<&Rc<Instance<'p>>>, grid: &Dimensions, block: &Dimensions, args: &[Operand]) -> Footprint {
+    pub(super) fn run_kernel(
+        &mut self,
+        kernel: Option<&Rc<Instance<'p>>>,
+        grid: &Dimensions,
+        block: &Dimensions,
+        args: &[Operand],
+    ) -> Footprint {
         let saved = self.state.clone();
         let mut reached = Vec::new();
         let args: Vec<_> = args.iter().map(|arg| self.trace_argument(arg, &mut reached)).collect();
-        let mut run = KernelRun { on_device: true, first_local: self.world.next_object(), start: saved.facts.clone(), ..KernelRun::silent(self.steps) };
-        let kernel = kernel.filter(|kernel| self.stores.is_none() && !self.is_exhausted() && kernel.params.len() == args.len() && self.unit.cfg(kernel, View::Device).is_some());
+        let mut run = KernelRun {
+            on_device: true,
+            first_local: self.world.next_object(),
+            start: saved.facts.clone(),
+            ..KernelRun::silent(self.steps)
+        };
+        let kernel = kernel.filter(|kernel| {
+            self.stores.is_none()
+                && !self.is_exhausted()
+                && kernel.params.len() == args.len()
+                && self.unit.cfg(kernel, View::Device).is_some()
+        });
         match kernel {
             Some(kernel) => {
                 run.builtins = self.thread_builtins(grid, block, kernel.function.name_span);
@@ -120,7 +136,12 @@ impl<'p> Machine<'_, 'p> {
                 let cells = self.state.contents(copy.object).map_or(Vec::new(), |contents| contents.cells.clone());
                 for cell in cells {
                     match self.stand_in(&cell.value, cell.ty, &argument, reached) {
-                        Some(marker) => self.world.store(&mut self.state, &Pointer { offset: cell.offset, ..copy.clone() }, cell.ty, marker),
+                        Some(marker) => self.world.store(
+                            &mut self.state,
+                            &Pointer { offset: cell.offset, ..copy.clone() },
+                            cell.ty,
+                            marker,
+                        ),
                         None => queue.push(cell.value),
                     }
                 }
@@ -148,8 +169,19 @@ impl<'p> Machine<'_, 'p> {
                 object.transferred = true;
                 let (was_written, was_escaped) = (object.written, object.escaped);
                 // One of several alternatives is not surely used.
-                let value = if matches!(value, Value::Choice(_)) && self.world.targets(&value, &self.state.facts).0.len() > 1 { Value::Unknown } else { Value::Pointer(pointer.clone()) };
-                reached.push(Reached { object: pointer.object, argument: argument.clone(), value, was_written, was_escaped });
+                let value =
+                    if matches!(value, Value::Choice(_)) && self.world.targets(&value, &self.state.facts).0.len() > 1 {
+                        Value::Unknown
+                    } else {
+                        Value::Pointer(pointer.clone())
+                    };
+                reached.push(Reached {
+                    object: pointer.object,
+                    argument: argument.clone(),
+                    value,
+                    was_written,
+                    was_escaped,
+                });
             }
         }
         passed
@@ -161,7 +193,13 @@ impl<'p> Machine<'_, 'p> {
         if value.is_null() {
             self.world.object_mut(object).address = Some(0.into());
         }
-        reached.push(Reached { object, argument: argument.clone(), value: value.clone(), was_written: true, was_escaped: true });
+        reached.push(Reached {
+            object,
+            argument: argument.clone(),
+            value: value.clone(),
+            was_written: true,
+            was_escaped: true,
+        });
         Some(Value::Pointer(Pointer::to(object, pointee)))
     }
 
@@ -191,7 +229,8 @@ impl<'p> Machine<'_, 'p> {
     }
 
     pub(super) fn store_from_thread(&mut self, place: &Pointer, value: &Value) {
-        let is_pointer = !self.world.targets(value, &self.state.facts).0.is_empty() || self.unit.is_pointer(place.pointee);
+        let is_pointer =
+            !self.world.targets(value, &self.state.facts).0.is_empty() || self.unit.is_pointer(place.pointee);
         self.world.escape(value);
         if is_pointer {
             self.world.scramble(&mut self.state, &Pointer::to(place.object, Type::VOID), None);
@@ -209,7 +248,9 @@ impl<'p> Machine<'_, 'p> {
     /// Whether the path here depends only on which thread runs it.
     fn is_unconditional(&self, start: &Facts) -> bool {
         self.state.facts.since(start).all(|fact| match fact {
-            Fact::Within(core, ..) | Fact::Differs(core, _) => self.world.numbers.is_per_thread(core) || self.world.numbers.counts_rounds(core),
+            Fact::Within(core, ..) | Fact::Differs(core, _) => {
+                self.world.numbers.is_per_thread(core) || self.world.numbers.counts_rounds(core)
+            }
             Fact::Took(..) => true,
             Fact::Opaque => false,
         })
@@ -218,9 +259,12 @@ impl<'p> Machine<'_, 'p> {
     pub(super) fn record_print(&mut self, span: Span) {
         // Output under a test of data is taken for a diagnostic that a good run never prints.
         let Some(kernel) = self.kernel.as_ref().filter(|kernel| kernel.prints.is_none()) else { return };
-        let is_last_resort = !self.is_unconditional(&kernel.start) && self.frames.last().is_some_and(|frame| {
-            frame.instance.function.body.as_ref().is_some_and(|body| body.callees().iter().any(|name| ["assert", "__trap", "exit"].contains(&name.as_str())))
-        });
+        let is_last_resort = !self.is_unconditional(&kernel.start)
+            && self.frames.last().is_some_and(|frame| {
+                frame.instance.function.body.as_ref().is_some_and(|body| {
+                    body.callees().iter().any(|name| ["assert", "__trap", "exit"].contains(&name.as_str()))
+                })
+            });
         if let Some(kernel) = self.kernel.as_mut().filter(|_| !is_last_resort) {
             kernel.prints = Some(span);
         }
@@ -239,9 +283,13 @@ impl<'p> Machine<'_, 'p> {
     }
 
     pub(super) fn record_access(&mut self, place: &Pointer, ty: Option<Type>, write: bool, atomic: bool, span: Span) {
-        let Some(kernel) = self.kernel.as_ref().filter(|kernel| place.object < kernel.first_local && !self.dead) else { return };
+        let Some(kernel) = self.kernel.as_ref().filter(|kernel| place.object < kernel.first_local && !self.dead) else {
+            return;
+        };
         let (overwrites, certain) = (write && !kernel.updating, self.is_unconditional(&kernel.start));
-        let same = kernel.accesses.iter().filter(|other| other.touch.object == place.object && other.touch.write == write && other.overwrites == overwrites);
+        let same = kernel.accesses.iter().filter(|other| {
+            other.touch.object == place.object && other.touch.write == write && other.overwrites == overwrites
+        });
         if same.count() >= MAX_ACCESSES {
             return;
         }
@@ -255,9 +303,14 @@ impl<'p> Machine<'_, 'p> {
             _ => None,
         };
         let length = end.map(|end| self.world.numbers.binary(BinaryOp::Sub, &end, &start));
-        let touch = Touch { object: place.object, extent: Extent { start, length, dense: false }, write, atomic };
+        let placed = certain && !self.world.numbers.counts_rounds(&place.offset)
+            || certain && self.world.numbers.is_per_thread(&place.offset);
+        let touch =
+            Touch { object: place.object, extent: Extent { start, length, dense: false }, write, atomic, placed };
         let span = self.site(span).visible().span;
-        self.kernel.iter_mut().for_each(|kernel| kernel.accesses.push(Access { touch: touch.clone(), overwrites, certain, span }));
+        self.kernel
+            .iter_mut()
+            .for_each(|kernel| kernel.accesses.push(Access { touch: touch.clone(), overwrites, certain, span }));
     }
 
     fn summarise(&mut self, run: KernelRun, reached: Vec<Reached>) -> Footprint {
@@ -268,7 +321,8 @@ impl<'p> Machine<'_, 'p> {
             let first = accesses.iter().find(|access| access.certain).or(accesses.first());
             if first.is_some() || is_lost {
                 let reads = accesses.iter().find(|access| !access.touch.write && access.certain);
-                let reads_first = reads.is_some() && !is_lost && !was_written && !accesses.iter().any(|access| access.overwrites);
+                let reads_first =
+                    reads.is_some() && !is_lost && !was_written && !accesses.iter().any(|access| access.overwrites);
                 footprint.uses.push(DeviceUse {
                     site: self.site(argument.span),
                     function: Symbol::default(),

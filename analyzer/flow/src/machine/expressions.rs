@@ -25,13 +25,18 @@ impl<'p> Machine<'_, 'p> {
             ExprKind::Int { value: number, bytes, signed } => {
                 value(self.unit.intern(TypeKind::Int { bytes: *bytes, signed: *signed }), Value::int(*number as i64))
             }
-            ExprKind::Float { value: number, bytes } => value(self.unit.intern(TypeKind::Float { bytes: *bytes }), Value::Float(*number)),
+            ExprKind::Float { value: number, bytes } => {
+                value(self.unit.intern(TypeKind::Float { bytes: *bytes }), Value::Float(*number))
+            }
             ExprKind::Bool(truth) => value(Type::BOOL, Value::int(i64::from(*truth))),
             ExprKind::Null => value(Type::VOID_POINTER, Value::int(0)),
             ExprKind::Str(text) => {
                 let mut object = Object::new(Space::Global, Type::CHAR, self.world.unknown_fill(None));
                 (object.name, object.written, object.filled, object.read_only) = (*text, true, true, true);
-                value(self.unit.pointer_to(Type::CHAR), Value::Pointer(Pointer::to(self.world.create(object), Type::CHAR)))
+                value(
+                    self.unit.pointer_to(Type::CHAR),
+                    Value::Pointer(Pointer::to(self.world.create(object), Type::CHAR)),
+                )
             }
             ExprKind::This => match self.frame().this.clone() {
                 Some(this) => value(self.unit.pointer_to(this.ty), this.value),
@@ -75,7 +80,9 @@ impl<'p> Machine<'_, 'p> {
             ExprKind::Designated(_, inner) | ExprKind::Expansion(inner) => self.eval(inner),
             ExprKind::SizeofType(ty) => self.size_of(self.unit.without_reference(self.resolve_type(ty)), span),
             ExprKind::SizeofExpr(inner) => self.size_of_expression(inner, span),
-            ExprKind::SizeofPack(_) => value(Type::SIZE, self.unit.constant(expr, self.scope).map_or(Value::Unknown, Value::int)),
+            ExprKind::SizeofPack(_) => {
+                value(Type::SIZE, self.unit.constant(expr, self.scope).map_or(Value::Unknown, Value::int))
+            }
             ExprKind::New(new) => self.new_expression(new, span),
             ExprKind::Delete { array, operand } => self.delete_expression(*array, operand, span),
             ExprKind::Lambda(lambda) => self.lambda(lambda, span),
@@ -106,7 +113,11 @@ impl<'p> Machine<'_, 'p> {
             Entity::Global(global) => Some(self.global(global).at(span)),
             Entity::Field(_, name) => self.frame().this.clone().and_then(|this| self.field(&this.at(span), name)),
             Entity::Constant(value, ty) => Some(Operand::value(ty, Value::int(value), span)),
-            Entity::Symbolic(name) => Some(Operand::value(Type::INT, Value::int(self.world.numbers.defined(Definition::Named(name), ANY)), span)),
+            Entity::Symbolic(name) => Some(Operand::value(
+                Type::INT,
+                Value::int(self.world.numbers.defined(Definition::Named(name), ANY)),
+                span,
+            )),
             Entity::Functions(overloads, template_args) => {
                 Some(self.function_value(Callee { overloads, template_args, captured: Rc::new([]), this: None }, span))
             }
@@ -123,7 +134,14 @@ impl<'p> Machine<'_, 'p> {
         }
         let is_constant = !name.contains(|letter: char| letter.is_ascii_lowercase()) || name.starts_with("cuda");
         match is_constant {
-            true => Operand::value(Type::UNKNOWN, Value::Int(Int { poly: self.world.numbers.defined(Definition::Named(name), ANY), measure: Measure::Mixed }), span),
+            true => Operand::value(
+                Type::UNKNOWN,
+                Value::Int(Int {
+                    poly: self.world.numbers.defined(Definition::Named(name), ANY),
+                    measure: Measure::Mixed,
+                }),
+                span,
+            ),
             false => Operand::place(Type::UNKNOWN, Value::Unknown, span),
         }
     }
@@ -139,7 +157,8 @@ impl<'p> Machine<'_, 'p> {
         for arg in args {
             match &arg.kind {
                 ExprKind::Expansion(pattern) => {
-                    let (slot, pack) = (self.frame().instance.function.params.len().wrapping_sub(1), self.frame().pack.clone());
+                    let (slot, pack) =
+                        (self.frame().instance.function.params.len().wrapping_sub(1), self.frame().pack.clone());
                     if !self.frame().instance.function.params.last().is_some_and(|param| param.pack) {
                         operands.push(Operand::unknown(arg.span));
                         continue;
@@ -160,7 +179,8 @@ impl<'p> Machine<'_, 'p> {
             Some(ExprKind::Designated(name, _)) => Some(*name),
             _ => None,
         };
-        let items = self.arguments(items).into_iter().enumerate().map(|(index, item)| (designator(index), item)).collect();
+        let items =
+            self.arguments(items).into_iter().enumerate().map(|(index, item)| (designator(index), item)).collect();
         Operand { kind: Kind::List(items), ..Operand::unknown(span) }
     }
 
@@ -176,10 +196,12 @@ impl<'p> Machine<'_, 'p> {
         }
         let address = if place.in_memory() { place.value } else { Value::Unknown };
         let element = !matches!(inner.kind, ExprKind::Name(_) | ExprKind::Member { .. });
-        let note = Rc::new(Note::AddressOf(AddressOf { site: self.site(span), operand: inner.span, ty: place.ty, element }));
+        let note =
+            Rc::new(Note::AddressOf(AddressOf { site: self.site(span), operand: inner.span, ty: place.ty, element }));
         let is_pointer = self.unit.is_pointer(place.ty);
         let address = self.map_pointers(&address, &mut |_, pointer| {
-            let keeps = pointer.scaled().is_some() || (pointer.note.is_some() && !is_pointer) || (element && !is_pointer);
+            let keeps =
+                pointer.scaled().is_some() || (pointer.note.is_some() && !is_pointer) || (element && !is_pointer);
             Pointer { pointee: place.ty, note: if keeps { pointer.note } else { Some(note.clone()) }, ..pointer }
         });
         Operand::value(self.unit.intern(TypeKind::Pointer(place.ty)), address, span)
@@ -193,7 +215,11 @@ impl<'p> Machine<'_, 'p> {
             return pointer;
         }
         let address = self.read(&pointer);
-        let ty = self.unit.element(pointer.ty).or(address.as_pointer().map(|pointer| pointer.pointee)).unwrap_or(Type::UNKNOWN);
+        let ty = self
+            .unit
+            .element(pointer.ty)
+            .or(address.as_pointer().map(|pointer| pointer.pointee))
+            .unwrap_or(Type::UNKNOWN);
         // What we took for a pointer may be a class that holds one.
         let address = if self.unit.element(pointer.ty).is_some() { address } else { self.lose(&address) };
         Operand::place(if self.unit.element(pointer.ty).is_some() { ty } else { Type::UNKNOWN }, address, span)
@@ -210,11 +236,19 @@ impl<'p> Machine<'_, 'p> {
                 let address = self.binary(BinaryOp::Add, base, index, span);
                 self.dereference(address, span)
             }
-            TypeKind::Record(record) if self.unit.member(record, "operator[]".into()).is_some() => self.overloaded("operator[]", vec![base, index], span),
-            TypeKind::Record(record) if let Some(Entity::Functions(conversions, _)) = self.unit.member(record, "operator".into()) => {
+            TypeKind::Record(record) if self.unit.member(record, "operator[]".into()).is_some() => {
+                self.overloaded("operator[]", vec![base, index], span)
+            }
+            TypeKind::Record(record)
+                if let Some(Entity::Functions(conversions, _)) = self.unit.member(record, "operator".into()) =>
+            {
                 let ty = self.unit.generic_instance(conversions[0]).result;
                 let pointer = Operand::value(ty, self.convert(&base, ty), base.span);
-                if self.unit.is_pointer(ty) { self.index(pointer, index, span) } else { Operand::place(Type::UNKNOWN, Value::Unknown, span) }
+                if self.unit.is_pointer(ty) {
+                    self.index(pointer, index, span)
+                } else {
+                    Operand::place(Type::UNKNOWN, Value::Unknown, span)
+                }
             }
             _ => {
                 self.read(&index);
@@ -228,7 +262,11 @@ impl<'p> Machine<'_, 'p> {
     pub(super) fn member_base(&mut self, base: &'p Expr, arrow: bool) -> Operand {
         let mut object = self.eval(base);
         if !arrow {
-            return if object.in_memory() { object } else { Operand::place(object.ty, self.lose_unless_time(object.value), object.span) };
+            return if object.in_memory() {
+                object
+            } else {
+                Operand::place(object.ty, self.lose_unless_time(object.value), object.span)
+            };
         }
         for _ in 0..3 {
             if self.unit.as_record(object.ty).is_some() {
@@ -260,8 +298,13 @@ impl<'p> Machine<'_, 'p> {
         match self.unit.kind(to) {
             TypeKind::Void => Operand::value(to, Value::Unknown, span),
             TypeKind::Reference(referent) | TypeKind::RvalueReference(referent) => {
-                let kind = if matches!(self.unit.kind(to), TypeKind::Reference(_)) { Kind::Place } else { Kind::Expiring };
-                let place = if operand.in_memory() { self.as_base(&operand, referent) } else { self.bind_reference(referent, operand) };
+                let kind =
+                    if matches!(self.unit.kind(to), TypeKind::Reference(_)) { Kind::Place } else { Kind::Expiring };
+                let place = if operand.in_memory() {
+                    self.as_base(&operand, referent)
+                } else {
+                    self.bind_reference(referent, operand)
+                };
                 Operand { kind, span, ..place }
             }
             TypeKind::Record(_) | TypeKind::Array(..) => {
@@ -277,7 +320,7 @@ impl<'p> Machine<'_, 'p> {
     }
 
     pub(super) fn size_of(&mut self, ty: Type, span: Span) -> Operand {
-        let measure = Measure::SizeOf(Rc::new(SizeOf { ty, site: self.site(span) }));
+        let measure = Measure::SizeOf(Rc::new(SizeOf { factors: 0, ty, site: self.site(span) }));
         Operand::value(Type::SIZE, Value::Int(Int { poly: self.size_poly(ty), measure }), span)
     }
 
@@ -290,10 +333,11 @@ impl<'p> Machine<'_, 'p> {
         } else if ty == Type::UNKNOWN || matches!(self.unit.kind(ty), TypeKind::Array(_, None)) {
             let operand = self.unevaluated(inner);
             ty = operand.ty;
-            if let (TypeKind::Array(element, None), ExprKind::Name(_), Some(pointer)) = (self.unit.kind(ty), &inner.kind, operand.value.as_pointer())
+            if let (TypeKind::Array(element, None), ExprKind::Name(_), Some(pointer)) =
+                (self.unit.kind(ty), &inner.kind, operand.value.as_pointer())
                 && let Some(size) = self.world.object(pointer.object).size.clone()
             {
-                let measure = Measure::SizeOf(Rc::new(SizeOf { ty: element, site: self.site(span) }));
+                let measure = Measure::SizeOf(Rc::new(SizeOf { factors: 0, ty: element, site: self.site(span) }));
                 return Operand::value(Type::SIZE, Value::Int(Int { measure, ..size }), span);
             }
         }

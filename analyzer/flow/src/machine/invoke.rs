@@ -17,15 +17,31 @@ pub(super) const PATIENCE: usize = 1_500;
 type Captured = Rc<[(LocalId, Operand)]>;
 
 impl<'p> Machine<'_, 'p> {
-    pub(super) fn invoke(&mut self, instance: &Rc<Instance<'p>>, this: Option<Operand>, args: Vec<Operand>, span: Span) -> Operand {
+    pub(super) fn invoke(
+        &mut self,
+        instance: &Rc<Instance<'p>>,
+        this: Option<Operand>,
+        args: Vec<Operand>,
+        span: Span,
+    ) -> Operand {
         let this = instance.owner.filter(|_| instance.is_method()).map(|owner| {
             let class = self.unit.intern(TypeKind::Record(owner));
-            this.map_or_else(|| Operand::place(class, Value::Unknown, span), |this| self.as_base(&this, class).as_place())
+            this.map_or_else(
+                || Operand::place(class, Value::Unknown, span),
+                |this| self.as_base(&this, class).as_place(),
+            )
         });
         self.invoke_with(instance, this, args, Rc::new([]), span)
     }
 
-    pub(super) fn invoke_with(&mut self, instance: &Rc<Instance<'p>>, this: Option<Operand>, mut args: Vec<Operand>, captured: Captured, span: Span) -> Operand {
+    pub(super) fn invoke_with(
+        &mut self,
+        instance: &Rc<Instance<'p>>,
+        this: Option<Operand>,
+        mut args: Vec<Operand>,
+        captured: Captured,
+        span: Span,
+    ) -> Operand {
         if self.dead {
             return Operand::unknown(span);
         }
@@ -40,12 +56,16 @@ impl<'p> Machine<'_, 'p> {
         }
         for index in args.len()..instance.params.len() {
             let defaults = [(instance.declaration, instance.declaration_scope), (instance.function, instance.scope)];
-            let default = defaults.into_iter().find_map(|(function, scope)| Some((function.params.get(index)?.default.as_ref()?, scope)));
-            let arg = default.map_or_else(|| Operand::unknown(span), |(value, scope)| self.in_scope(scope, |this| this.eval(value)));
+            let default = defaults
+                .into_iter()
+                .find_map(|(function, scope)| Some((function.params.get(index)?.default.as_ref()?, scope)));
+            let arg = default
+                .map_or_else(|| Operand::unknown(span), |(value, scope)| self.in_scope(scope, |this| this.eval(value)));
             args.push(arg.at(Span { exact: false, ..span }));
         }
         let (patience, gpu_calls) = (self.patience, self.gpu_calls);
-        self.patience = if self.analyzer.uses_cuda(instance.function) { usize::MAX } else { patience.min(self.steps + PATIENCE) };
+        self.patience =
+            if self.analyzer.uses_cuda(instance.function) { usize::MAX } else { patience.min(self.steps + PATIENCE) };
         let result = self.enter(instance, this, args, captured, span);
         self.patience = if self.gpu_calls > gpu_calls { patience.max(self.steps + PATIENCE) } else { patience };
         result
@@ -59,7 +79,13 @@ impl<'p> Machine<'_, 'p> {
         }
         let is_small = body.tokens().len() < 24;
         let is_model = self.unit.project().sources().is_builtin(instance.file);
-        let active = self.frames.iter().filter(|frame| std::ptr::eq(frame.instance.function, instance.function) && frame.instance.scope == instance.scope).count();
+        let active = self
+            .frames
+            .iter()
+            .filter(|frame| {
+                std::ptr::eq(frame.instance.function, instance.function) && frame.instance.scope == instance.scope
+            })
+            .count();
         if self.steps > self.patience && !is_small && !is_model && !self.analyzer.uses_cuda(instance.function) {
             return false;
         }
@@ -74,12 +100,21 @@ impl<'p> Machine<'_, 'p> {
         if self.kernel.as_ref().is_some_and(|kernel| kernel.on_device) { View::Device } else { View::Host }
     }
 
-    pub(super) fn enter(&mut self, instance: &Rc<Instance<'p>>, this: Option<Operand>, args: Vec<Operand>, captured: Captured, span: Span) -> Operand {
+    pub(super) fn enter(
+        &mut self,
+        instance: &Rc<Instance<'p>>,
+        this: Option<Operand>,
+        args: Vec<Operand>,
+        captured: Captured,
+        span: Span,
+    ) -> Operand {
         let Some(cfg) = self.unit.cfg(instance, self.view()) else { return Operand::unknown(span) };
         let function = instance.function;
         let (mut bound, mut passed) = (Vec::with_capacity(args.len()), Vec::with_capacity(args.len()));
         for (index, arg) in args.into_iter().enumerate() {
-            let (Some(&ty), Some(param)) = (instance.params.get(index), function.params.get(index).or(function.params.last())) else {
+            let (Some(&ty), Some(param)) =
+                (instance.params.get(index), function.params.get(index).or(function.params.last()))
+            else {
                 self.give_away(&arg);
                 continue;
             };
@@ -90,8 +125,28 @@ impl<'p> Machine<'_, 'p> {
         }
         let call = self.frames.last().map(|_| {
             let model = self.unit.project().sources().is_builtin(instance.file);
+            let types = || instance.params.iter().map(|ty| self.unit.without_reference(*ty));
+            let pointers = types().map(|ty| self.unit.is_pointer(ty)).collect();
+            let untyped = types()
+                .chain([instance.result])
+                .any(|ty| ty == Type::VOID_POINTER || self.unit.element(ty) == Some(Type::VOID_POINTER));
+            let sets_pointer = |ty: &Type| {
+                self.unit.referent(*ty).or(self.unit.element(*ty)).is_some_and(|inner| self.unit.is_pointer(inner))
+            };
+            let allocates_for_caller =
+                self.unit.is_pointer(instance.result) || instance.params.iter().any(sets_pointer);
             let uses_cuda = self.analyzer.uses_cuda(function);
-            Rc::new(Call { site: self.site(span), callee: instance.name(), args: passed, model, uses_cuda, depth: self.frames.len() })
+            Rc::new(Call {
+                site: self.site(span),
+                callee: instance.name(),
+                args: passed,
+                model,
+                uses_cuda,
+                method: instance.is_method(),
+                pointers,
+                untyped,
+                allocates_for_caller,
+            })
         });
         let mut frame = Frame::new(cfg.clone(), instance.clone(), call, this.clone(), captured);
         if function.params.last().is_some_and(|param| param.pack) {
@@ -112,7 +167,11 @@ impl<'p> Machine<'_, 'p> {
 
     /// Returns the parameter's place, and whether the callee owns it.
     fn bind_parameter(&mut self, ty: Type, param: &'p cuda_lint_syntax::ast::Param, arg: Operand) -> (Operand, bool) {
-        let ty = self.unit.deduce_auto(&param.ty, arg.ty).unwrap_or(if ty == Type::UNKNOWN { self.unit.decay(arg.ty) } else { ty });
+        let ty = self.unit.deduce_auto(&param.ty, arg.ty).unwrap_or(if ty == Type::UNKNOWN {
+            self.unit.decay(arg.ty)
+        } else {
+            ty
+        });
         if let Some(referent) = self.unit.referent(ty) {
             let moves = matches!(arg.kind, Kind::Expiring | Kind::Temporary) && param.pack;
             let place = self.bind_reference(referent, arg);
@@ -128,12 +187,20 @@ impl<'p> Machine<'_, 'p> {
 
     /// The scalar in a place, with no access by the program.
     pub(super) fn peek(&mut self, place: &Operand) -> Value {
-        let cell = place.value.as_pointer().and_then(|pointer| self.state.contents(pointer.object)?.cell(&pointer.offset));
+        let cell =
+            place.value.as_pointer().and_then(|pointer| self.state.contents(pointer.object)?.cell(&pointer.offset));
         let is_scalar = !matches!(self.unit.kind(place.ty), TypeKind::Record(_) | TypeKind::Array(..));
-        cell.filter(|_| is_scalar).map_or(Value::Unknown, |cell| self.world.resolve(cell.value.clone(), &self.state.facts))
+        cell.filter(|_| is_scalar)
+            .map_or(Value::Unknown, |cell| self.world.resolve(cell.value.clone(), &self.state.facts))
     }
 
-    fn run_frame(&mut self, frame: Frame<'p>, cfg: &Cfg<'p>, span: Span, prologue: impl FnOnce(&mut Self)) -> Option<Operand> {
+    fn run_frame(
+        &mut self,
+        frame: Frame<'p>,
+        cfg: &Cfg<'p>,
+        span: Span,
+        prologue: impl FnOnce(&mut Self),
+    ) -> Option<Operand> {
         let scope = std::mem::replace(&mut self.scope, cfg.entry_scope);
         self.steps += 4;
         self.frames.push(frame);
@@ -157,14 +224,21 @@ impl<'p> Machine<'_, 'p> {
         let Some(cfg) = self.unit.block_cfg(block, self.scope) else { return Operand::unknown(span) };
         let captured = self.visible_locals().into();
         let outer = self.frame();
-        let mut frame = Frame::new(cfg.clone(), outer.instance.clone(), outer.call.clone(), outer.this.clone(), captured);
+        let mut frame =
+            Frame::new(cfg.clone(), outer.instance.clone(), outer.call.clone(), outer.this.clone(), captured);
         frame.is_expression = true;
         self.run_frame(frame, &cfg, span, |_| {}).unwrap_or_else(|| Operand::unknown(span))
     }
 }
 
 impl<'p> Frame<'p> {
-    fn new(cfg: Rc<Cfg<'p>>, instance: Rc<Instance<'p>>, call: Option<Rc<Call>>, this: Option<Operand>, captured: Captured) -> Self {
+    fn new(
+        cfg: Rc<Cfg<'p>>,
+        instance: Rc<Instance<'p>>,
+        call: Option<Rc<Call>>,
+        this: Option<Operand>,
+        captured: Captured,
+    ) -> Self {
         Frame {
             slots: vec![None; cfg.locals.len()],
             owned: vec![false; cfg.locals.len()],

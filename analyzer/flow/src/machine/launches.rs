@@ -26,7 +26,13 @@ struct Configuration {
 }
 
 impl<'a, 'p> Machine<'a, 'p> {
-    pub(super) fn launch_expression(&mut self, kernel: &'p Expr, config: &'p [Expr], args: &'p [Expr], span: Span) -> Operand {
+    pub(super) fn launch_expression(
+        &mut self,
+        kernel: &'p Expr,
+        config: &'p [Expr],
+        args: &'p [Expr],
+        span: Span,
+    ) -> Operand {
         let function = self.eval(kernel);
         let config = self.arguments(config);
         let args = self.arguments(args);
@@ -49,10 +55,16 @@ impl<'a, 'p> Machine<'a, 'p> {
         let config = match call.operand(Role::Parameters) {
             Some(pointer) => {
                 let all = self.dereference(pointer.clone(), pointer.span);
-                let parts = ["gridDim", "blockDim", "dynamicSmemBytes", "stream"].map(|name| self.member(all.clone(), name.into()));
+                let parts = ["gridDim", "blockDim", "dynamicSmemBytes", "stream"]
+                    .map(|name| self.member(all.clone(), name.into()));
                 self.configuration(Some(&parts[0]), Some(&parts[1]), Some(&parts[2]), Some(&parts[3]))
             }
-            None => self.configuration(call.operand(Role::Grid), call.operand(Role::Block), call.operand(Role::Size), call.operand(Role::Stream)),
+            None => self.configuration(
+                call.operand(Role::Grid),
+                call.operand(Role::Block),
+                call.operand(Role::Size),
+                call.operand(Role::Stream),
+            ),
         };
         let Some(function) = call.operand(Role::Kernel) else { return };
         let listed = call.operands[call.api.arity().min(call.operands.len())..].to_vec();
@@ -74,7 +86,11 @@ impl<'a, 'p> Machine<'a, 'p> {
         let unpack = |(index, ty): (usize, &Type)| {
             let entry = self.part(&first, 8 * index as u64, Type::VOID_POINTER);
             let address = self.read(&entry);
-            let span = address.as_pointer().filter(|pointer| self.world.object(pointer.object).space.is_pageable())?.address_of().map_or(table.span, |taken| taken.operand);
+            let span = address
+                .as_pointer()
+                .filter(|pointer| self.world.object(pointer.object).space.is_pageable())?
+                .address_of()
+                .map_or(table.span, |taken| taken.operand);
             Some(Operand::place(*ty, address, Span { exact: false, ..span }))
         };
         params.iter().enumerate().map(unpack).collect()
@@ -87,30 +103,47 @@ impl<'a, 'p> Machine<'a, 'p> {
         self.choose(&callee.overloads, callee.template_args.as_ref(), args.unwrap_or(&unknown))
     }
 
-    fn configuration(&mut self, grid: Option<&Operand>, block: Option<&Operand>, shared: Option<&Operand>, stream: Option<&Operand>) -> Configuration {
+    fn configuration(
+        &mut self,
+        grid: Option<&Operand>,
+        block: Option<&Operand>,
+        shared: Option<&Operand>,
+        stream: Option<&Operand>,
+    ) -> Configuration {
         let [grid, block] = [grid, block].map(|size| size.map_or([None, None, None], |size| self.dimensions(size)));
-        let shared = shared.map_or(Some(0.into()), |size| self.convert(size, Type::SIZE).as_int().map(|size| size.poly.clone()));
+        let shared =
+            shared.map_or(Some(0.into()), |size| self.convert(size, Type::SIZE).as_int().map(|size| size.poly.clone()));
         Configuration { grid, block, shared, stream: stream.map(|stream| self.convert(stream, Type::VOID_POINTER)) }
     }
 
     fn dimensions(&mut self, size: &Operand) -> Dimensions {
         let poly = |value: Value| value.as_int().map(|int| int.poly.clone());
         match (&size.kind, self.unit.kind(size.ty)) {
-            (Kind::List(items), _) => [0, 1, 2].map(|axis| items.get(axis).map_or(Some(1.into()), |(_, item)| poly(self.read(item)))),
+            (Kind::List(items), _) => {
+                [0, 1, 2].map(|axis| items.get(axis).map_or(Some(1.into()), |(_, item)| poly(self.read(item))))
+            }
             (_, TypeKind::Record(_)) => ["x", "y", "z"].map(|axis| poly(self.member_value(size, &[axis]))),
             (_, TypeKind::Unknown | TypeKind::Opaque(_)) => [None, None, None],
             _ => [poly(self.convert(size, Type::LONG)), Some(1.into()), Some(1.into())],
         }
     }
 
-    fn launch(&mut self, kernel: Option<Rc<Instance<'p>>>, name: Symbol, config: Configuration, args: Vec<Operand>, span: Span) {
+    fn launch(
+        &mut self,
+        kernel: Option<Rc<Instance<'p>>>,
+        name: Symbol,
+        config: Configuration,
+        args: Vec<Operand>,
+        span: Span,
+    ) {
         if self.kernel.is_some() || self.dead {
             return self.unknown_call(None, &args, false);
         }
         // The host makes each argument; from there on it is the kernel's.
         let mut passed = Vec::new();
         for (index, arg) in args.into_iter().enumerate() {
-            let declared = kernel.as_ref().and_then(|kernel| kernel.params.get(index)).map(|ty| self.unit.without_reference(*ty));
+            let declared =
+                kernel.as_ref().and_then(|kernel| kernel.params.get(index)).map(|ty| self.unit.without_reference(*ty));
             let ty = declared.filter(|ty| *ty != Type::UNKNOWN).unwrap_or(self.unit.decay(arg.ty));
             passed.push(match self.unit.as_record(ty) {
                 Some(_) if arg.ty == ty && arg.in_memory() => {
@@ -123,7 +156,15 @@ impl<'a, 'p> Machine<'a, 'p> {
                     let value = self.convert(&arg, ty);
                     let is_choice = self.unit.is_pointer(ty) && matches!(value, Value::Choice(_));
                     // A kernel may test a pointer that is null on one path, so a choice is passed on whole.
-                    Operand::value(ty, if is_choice && self.world.targets(&value, &self.state.facts).0.len() > 1 { self.world.settle(&value, &self.state.facts) } else { value }, arg.span)
+                    Operand::value(
+                        ty,
+                        if is_choice && self.world.targets(&value, &self.state.facts).0.len() > 1 {
+                            self.world.settle(&value, &self.state.facts)
+                        } else {
+                            value
+                        },
+                        arg.span,
+                    )
                 }
             });
         }
@@ -131,7 +172,12 @@ impl<'a, 'p> Machine<'a, 'p> {
         let footprint = self.run_kernel(kernel.as_ref(), &config.grid, &config.block, &passed);
         let faults = self.faults;
         self.judge_uses(&footprint, name, &site);
-        if let Some(kernel) = kernel.filter(|kernel| self.faults == faults && kernel.function.body.is_some() && kernel.params.len() == passed.len() && self.stores.is_none()) {
+        if let Some(kernel) = kernel.filter(|kernel| {
+            self.faults == faults
+                && kernel.function.body.is_some()
+                && kernel.params.len() == passed.len()
+                && self.stores.is_none()
+        }) {
             let launch = self.describe_launch(kernel, &config, &passed, span);
             self.emit(Event::Launch(&site, &launch), &[]);
         }
@@ -162,13 +208,26 @@ impl<'a, 'p> Machine<'a, 'p> {
         }
     }
 
-    fn describe_launch(&self, kernel: Rc<Instance<'p>>, config: &Configuration, args: &[Operand], span: Span) -> Launch<'p> {
+    fn describe_launch(
+        &self,
+        kernel: Rc<Instance<'p>>,
+        config: &Configuration,
+        args: &[Operand],
+        span: Span,
+    ) -> Launch<'p> {
         let dimensions = |sizes: &Dimensions| sizes.each_ref().map(|size| self.number(size.as_ref()?));
         let mut buffers = Vec::new();
         let args = args.iter().map(|arg| match (arg.in_memory(), arg.value.as_pointer()) {
             (true, Some(copy)) => {
                 let cells = self.state.contents(copy.object).into_iter().flat_map(|contents| &contents.cells);
-                let mut parts: Vec<_> = cells.filter_map(|cell| Some((u64::try_from(cell.offset.as_constant()?).ok()?, self.input(&cell.value, cell.ty, &mut buffers)))).collect();
+                let mut parts: Vec<_> = cells
+                    .filter_map(|cell| {
+                        Some((
+                            u64::try_from(cell.offset.as_constant()?).ok()?,
+                            self.input(&cell.value, cell.ty, &mut buffers),
+                        ))
+                    })
+                    .collect();
                 parts.sort_by_key(|(offset, _)| *offset);
                 Input::Record(parts)
             }
@@ -176,13 +235,22 @@ impl<'a, 'p> Machine<'a, 'p> {
             _ => self.input(&arg.value, arg.ty, &mut buffers),
         });
         let shared_bytes = config.shared.as_ref().and_then(|size| self.number(size));
-        Launch { kernel, span: Some(span), grid: dimensions(&config.grid), block: dimensions(&config.block), shared_bytes, args: args.collect() }
+        Launch {
+            kernel,
+            span: Some(span),
+            grid: dimensions(&config.grid),
+            block: dimensions(&config.block),
+            shared_bytes,
+            args: args.collect(),
+        }
     }
 
     fn number(&self, poly: &Poly) -> Option<Number> {
         match poly.as_constant() {
             Some(value) => Some(Number { value, guessed: false }),
-            None => Guesses::new(&self.world.numbers, &self.state.facts).of(poly).map(|value| Number { value, guessed: true }),
+            None => Guesses::new(&self.world.numbers, &self.state.facts)
+                .of(poly)
+                .map(|value| Number { value, guessed: true }),
         }
     }
 
@@ -196,16 +264,25 @@ impl<'a, 'p> Machine<'a, 'p> {
                     buffers.push(pointer.object);
                     buffers.len() - 1
                 });
-                let is_sure = !object.faulted && self.guessing == 0 && object.size.as_ref().is_some_and(|size| size.is_exact(self.unit));
+                let is_sure = !object.faulted
+                    && self.guessing == 0
+                    && object.size.as_ref().is_some_and(|size| size.is_exact(self.unit));
                 let size = object.size.as_ref().filter(|_| is_sure).and_then(|size| self.number(&size.poly));
-                Input::Pointer(Buffer { id, offset: self.number(&pointer.offset), size, allocated: object.origin.as_ref().map(|origin| origin.visible().span) })
+                Input::Pointer(Buffer {
+                    id,
+                    offset: self.number(&pointer.offset),
+                    size,
+                    allocated: object.origin.as_ref().map(|origin| origin.visible().span),
+                })
             }
             _ => Input::Unknown,
         }
     }
 
     pub(super) fn library_work(&mut self, call: &LibraryCall<'a, 'p>) {
-        if call.api.effect == Effect::TwoPhaseWork && call.args.first().is_none_or(|storage| storage.value.as_pointer().is_none()) {
+        if call.api.effect == Effect::TwoPhaseWork
+            && call.args.first().is_none_or(|storage| storage.value.as_pointer().is_none())
+        {
             return call.args.iter().for_each(|arg| self.world.escape(&arg.value));
         }
         let site = self.site(call.span);
@@ -214,12 +291,22 @@ impl<'a, 'p> Machine<'a, 'p> {
             if !matches!(role, Role::DeviceRead | Role::DeviceWrite | Role::DeviceUpdate) {
                 continue;
             }
-            let Some(pointer) = arg.value.as_pointer().filter(|_| self.unit.is_pointer(arg.ty) || self.unit.is_integer(arg.ty)) else {
+            let Some(pointer) =
+                arg.value.as_pointer().filter(|_| self.unit.is_pointer(arg.ty) || self.unit.is_integer(arg.ty))
+            else {
                 self.give_away(&call.operands[index]);
                 continue;
             };
             let argument = Some(Argument::clone(arg));
-            let event = DeviceUse { site: site.clone(), function: call.name, argument, value: arg.value.clone(), access: Some(arg.span), reads_first: role == Role::DeviceRead, certain: true };
+            let event = DeviceUse {
+                site: site.clone(),
+                function: call.name,
+                argument,
+                value: arg.value.clone(),
+                access: Some(arg.span),
+                reads_first: role == Role::DeviceRead,
+                certain: true,
+            };
             self.emit(Event::DeviceUse(&event), &[pointer.object]);
             self.mark_device_use(pointer, role != Role::DeviceRead);
         }

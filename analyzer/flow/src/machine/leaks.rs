@@ -90,10 +90,21 @@ impl<'p> Machine<'_, 'p> {
         }
         let end = Site { span: entry.function.name_span, call: None };
         if is_main(entry) && !self.dead {
-            for holder in self.state.objects().filter(|holder| self.world.object(*holder).permanent && !self.is_trivial(self.world.object(*holder).ty)).collect::<Vec<_>>() {
+            for holder in self
+                .state
+                .objects()
+                .filter(|holder| {
+                    self.world.object(*holder).permanent && !self.is_trivial(self.world.object(*holder).ty)
+                })
+                .collect::<Vec<_>>()
+            {
                 self.world.havoc(&mut self.state, &crate::Pointer::to(holder, cuda_lint_sema::Type::VOID), None);
             }
-            let kept = self.allocations.iter().filter(|id| self.is_owed(**id)).map(|id| Loss { object: *id, site: end.clone(), goes_on: false });
+            let kept = self.allocations.iter().filter(|id| self.is_owed(**id)).map(|id| Loss {
+                object: *id,
+                site: end.clone(),
+                goes_on: false,
+            });
             self.lost.extend(kept.collect::<Vec<_>>());
         }
         // A function of a program is judged in the run from its `main`, which knows what comes after it.

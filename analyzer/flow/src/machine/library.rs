@@ -42,14 +42,20 @@ impl<'a, 'p> Machine<'a, 'p> {
         let skipped = usize::from(path.segments.len() > 1 && path.segments[0].name == "std");
         let name = match &path.segments[skipped..] {
             [only] => only.name,
-            several => several.iter().map(|segment| segment.name.as_str()).collect::<Vec<_>>().join("::").as_str().into(),
+            several => {
+                several.iter().map(|segment| segment.name.as_str()).collect::<Vec<_>>().join("::").as_str().into()
+            }
         };
         let function = api.get(name)?;
         let applies = match entity {
             Entity::Functions(overloads, _) => {
                 let is_own = overloads.iter().any(|own| own.owner.is_some() || own.function.body.is_some());
-                let is_runtime = is_cuda_call(&name) && overloads.iter().all(|own| own.owner.is_none() && own.function.templates.is_empty());
-                !is_own || is_runtime || function.configured || matches!(function.effect, Effect::Atomic | Effect::TwoPhaseWork)
+                let is_runtime = is_cuda_call(&name)
+                    && overloads.iter().all(|own| own.owner.is_none() && own.function.templates.is_empty());
+                !is_own
+                    || is_runtime
+                    || function.configured
+                    || matches!(function.effect, Effect::Atomic | Effect::TwoPhaseWork)
             }
             Entity::Unknown => true,
             _ => false,
@@ -57,9 +63,20 @@ impl<'a, 'p> Machine<'a, 'p> {
         applies.then_some((name, function))
     }
 
-    pub(super) fn call_library(&mut self, api: &'a Function, name: Symbol, name_span: Span, exprs: &'p [Expr], span: Span) -> Operand {
+    pub(super) fn call_library(
+        &mut self,
+        api: &'a Function,
+        name: Symbol,
+        name_span: Span,
+        exprs: &'p [Expr],
+        span: Span,
+    ) -> Operand {
         let operands = self.arguments(exprs);
-        let args = operands.iter().enumerate().map(|(index, operand)| self.library_argument(api, index, operand, exprs.get(index))).collect();
+        let args = operands
+            .iter()
+            .enumerate()
+            .map(|(index, operand)| self.library_argument(api, index, operand, exprs.get(index)))
+            .collect();
         let call = LibraryCall { api, name, name_span, span, exprs, operands, args };
         if self.dead {
             return Operand::unknown(span);
@@ -78,14 +95,27 @@ impl<'a, 'p> Machine<'a, 'p> {
         result.unwrap_or_else(|| if api.status { status(0) } else { Operand::unknown(span) })
     }
 
-    fn library_argument(&mut self, api: &Function, index: usize, operand: &Operand, expr: Option<&'p Expr>) -> Argument {
+    fn library_argument(
+        &mut self,
+        api: &Function,
+        index: usize,
+        operand: &Operand,
+        expr: Option<&'p Expr>,
+    ) -> Argument {
         let role = api.role(index);
         let is_record = self.unit.as_record(operand.ty).is_some();
         let names_symbol = role == Role::Symbol
             || (role == Role::Destination && api.sides.0 == crate::Side::Symbol)
             || (role == Role::Source && api.sides.1 == crate::Side::Symbol);
-        let in_symbol = operand.in_memory() && operand.value.as_pointer().is_some_and(|place| self.world.object(place.object).permanent && self.world.object(place.object).space != Space::Global);
-        let is_struct = is_record && (matches!(role, Role::Parameters | Role::Grid | Role::Block | Role::Ignored | Role::Unknown) || api.effect == Effect::Memset && role == Role::Destination && api.position(Role::Parameters).is_some());
+        let in_symbol = operand.in_memory()
+            && operand.value.as_pointer().is_some_and(|place| {
+                self.world.object(place.object).permanent && self.world.object(place.object).space != Space::Global
+            });
+        let is_struct = is_record
+            && (matches!(role, Role::Parameters | Role::Grid | Role::Block | Role::Ignored | Role::Unknown)
+                || api.effect == Effect::Memset
+                    && role == Role::Destination
+                    && api.position(Role::Parameters).is_some());
         let value = match role {
             // These take the variable itself, by reference.
             _ if (names_symbol && (in_symbol || is_record)) || is_struct => operand.value.clone(),
@@ -94,7 +124,8 @@ impl<'a, 'p> Machine<'a, 'p> {
             _ => self.read(operand),
         };
         let is_number = value.as_int().is_some() && !self.unit.is_pointer(operand.ty);
-        let settles = !is_number && !matches!(role, Role::Ignored | Role::Pointer | Role::Out | Role::Write | Role::Unknown);
+        let settles =
+            !is_number && !matches!(role, Role::Ignored | Role::Pointer | Role::Out | Role::Write | Role::Unknown);
         let value = if settles { self.world.settle(&value, &self.state.facts) } else { value };
         // `&symbol` names the symbol only if it is cast to `void*`; otherwise C++ takes it as the symbol itself.
         let ty = if names_symbol && in_symbol { Type::VOID_POINTER } else { self.unit.decay(operand.ty) };
@@ -106,11 +137,17 @@ impl<'a, 'p> Machine<'a, 'p> {
         let mut format = None;
         for (index, arg) in call.args.iter().enumerate() {
             let role = call.api.role(index);
-            let prints_text = format.as_mut().is_some_and(|conversions: &mut std::vec::IntoIter<char>| conversions.next() == Some('s'));
+            let prints_text = format
+                .as_mut()
+                .is_some_and(|conversions: &mut std::vec::IntoIter<char>| conversions.next() == Some('s'));
             match role {
                 Role::Unknown => self.give_away(&call.operands[index]),
                 Role::Format => {
-                    let text = arg.value.as_pointer().map(|pointer| self.world.object(pointer.object)).filter(|object| object.origin.is_none());
+                    let text = arg
+                        .value
+                        .as_pointer()
+                        .map(|pointer| self.world.object(pointer.object))
+                        .filter(|object| object.origin.is_none());
                     format = Some(conversions(text.map_or("", |object| object.name.as_str())).into_iter());
                 }
                 Role::Read | Role::Write | Role::Either => self.library_access(call, arg, role),
@@ -121,7 +158,9 @@ impl<'a, 'p> Machine<'a, 'p> {
     }
 
     fn library_access(&mut self, call: &LibraryCall<'a, 'p>, arg: &Argument, role: Role) {
-        if let (Value::Pointer(pointer), false) = (self.world.settle(&arg.value, &self.state.facts), role == Role::Either) {
+        if let (Value::Pointer(pointer), false) =
+            (self.world.settle(&arg.value, &self.state.facts), role == Role::Either)
+        {
             let through = (!call.name.starts_with("__")).then_some(call.name);
             self.touch(&pointer, None, role == Role::Write, arg.span, through);
         }
@@ -147,11 +186,17 @@ impl<'a, 'p> Machine<'a, 'p> {
             Effect::Plain => return self.plain_result(call),
             Effect::MayWait => self.may_wait(),
             Effect::DeviceWork | Effect::TwoPhaseWork => self.library_work(call),
-            Effect::Identity => return call.args.first().map(|arg| Operand::value(Type::UNKNOWN, arg.value.clone(), span)),
+            Effect::Identity => {
+                return call.args.first().map(|arg| Operand::value(Type::UNKNOWN, arg.value.clone(), span));
+            }
             Effect::Allocate | Effect::Reallocate => return self.allocate(call),
             Effect::Free => self.free_call(call),
             Effect::Copy | Effect::Memset => return self.transfer(call),
-            Effect::Register => call.args.first()?.value.each_pointer(&mut |pointer| self.world.object_mut(pointer.object).registered = true),
+            Effect::Register => call
+                .args
+                .first()?
+                .value
+                .each_pointer(&mut |pointer| self.world.object_mut(pointer.object).registered = true),
             Effect::Alias => {
                 let memory = call.get(Role::Pointer)?.value.clone();
                 memory.each_pointer(&mut |pointer| self.world.object_mut(pointer.object).registered = true);
@@ -175,12 +220,19 @@ impl<'a, 'p> Machine<'a, 'p> {
             Effect::Min | Effect::Max => {
                 let [a, b] = &call.args[..] else { return None };
                 let (x, y) = (a.value.as_int()?, b.value.as_int()?);
-                let poly = self.world.numbers.extreme(call.api.effect == Effect::Max, &x.poly, &y.poly, &self.state.facts);
-                return Some(Operand::value(self.unit.common_type(a.ty, b.ty), Value::Int(Int { poly, measure: Measure::of_either(x, y) }), span));
+                let poly =
+                    self.world.numbers.extreme(call.api.effect == Effect::Max, &x.poly, &y.poly, &self.state.facts);
+                return Some(Operand::value(
+                    self.unit.common_type(a.ty, b.ty),
+                    Value::Int(Int { poly, measure: Measure::of_either(x, y) }),
+                    span,
+                ));
             }
             Effect::Ceil | Effect::Floor => {
                 let value = match &call.args.first()?.value {
-                    Value::Float(value) => Value::Float(if call.api.effect == Effect::Ceil { value.ceil() } else { value.floor() }),
+                    Value::Float(value) => {
+                        Value::Float(if call.api.effect == Effect::Ceil { value.ceil() } else { value.floor() })
+                    }
                     value => value.as_constant().map_or(Value::Unknown, |whole| Value::Float(whole as f64)),
                 };
                 return Some(Operand::value(Type::DOUBLE, value, span));
@@ -205,7 +257,9 @@ impl<'a, 'p> Machine<'a, 'p> {
         let loads = call.name.starts_with("__ld").then(|| self.unit.element(call.args.first()?.ty)).flatten();
         match loads {
             Some(ty) => Some(self.unknown_result(ty, call.span)),
-            None => parses.then(|| Operand::value(Type::LONG, self.world.fresh(Type::LONG, crate::numbers::Definition::Input), call.span)),
+            None => parses.then(|| {
+                Operand::value(Type::LONG, self.world.fresh(Type::LONG, crate::numbers::Definition::Input), call.span)
+            }),
         }
     }
 
@@ -214,14 +268,19 @@ impl<'a, 'p> Machine<'a, 'p> {
         let site = self.site(call.span);
         let variable = symbol.value.as_pointer().map(|pointer| pointer.object);
         let fault = self.emit(Event::SymbolUse(&site, call.name, symbol), variable.as_slice());
-        let known = variable.filter(|_| !fault).map(|variable| self.world.object(variable)).filter(|object| object.space == Space::Symbol);
-        let (size, ty) = known.map_or((None, Type::VOID), |object| (object.size.clone(), self.unit.innermost_element(object.ty)));
+        let known = variable
+            .filter(|_| !fault)
+            .map(|variable| self.world.object(variable))
+            .filter(|object| object.space == Space::Symbol);
+        let (size, ty) =
+            known.map_or((None, Type::VOID), |object| (object.size.clone(), self.unit.innermost_element(object.ty)));
         if call.api.effect == Effect::SymbolSize {
             return self.store_out(call, Role::Out, Type::SIZE, size.map_or(Value::Unknown, Value::Int));
         }
         let id = self.world.outside_object(ty, None);
         let object = self.world.object_mut(id);
-        (object.space, object.size, object.name, object.origin, object.faulted) = (Space::Device, size, call.name, Some(site), fault);
+        (object.space, object.size, object.name, object.origin, object.faulted) =
+            (Space::Device, size, call.name, Some(site), fault);
         self.store_out(call, Role::Out, Type::VOID_POINTER, Value::Pointer(crate::Pointer::to(id, ty)));
     }
 
@@ -229,7 +288,12 @@ impl<'a, 'p> Machine<'a, 'p> {
     pub(super) fn store_out(&mut self, call: &LibraryCall<'a, 'p>, role: Role, ty: Type, value: Value) {
         let Some(out) = call.get(role) else { return };
         let declared = out.value.as_pointer().and_then(|pointer| pointer.address_of()).map(|taken| taken.ty);
-        let ty = declared.filter(|declared| !matches!(self.unit.kind(*declared), TypeKind::Record(_) | TypeKind::Array(..)) && !self.unit.is_unresolved(*declared)).unwrap_or(ty);
+        let ty = declared
+            .filter(|declared| {
+                !matches!(self.unit.kind(*declared), TypeKind::Record(_) | TypeKind::Array(..))
+                    && !self.unit.is_unresolved(*declared)
+            })
+            .unwrap_or(ty);
         self.write(&Operand::place(ty, out.value.clone(), out.span), value);
     }
 }

@@ -29,7 +29,9 @@ impl<'p> Machine<'_, 'p> {
                 self.write(place, bound.value);
             }
             (TypeKind::Record(record), Kind::List(items)) => self.initialize_from_list(place, record, &items, &source),
-            (TypeKind::Record(_), Kind::Temporary) if source.ty == place.ty && (self.extend_life(&source) || self.frames.is_empty()) => {
+            (TypeKind::Record(_), Kind::Temporary)
+                if source.ty == place.ty && (self.extend_life(&source) || self.frames.is_empty()) =>
+            {
                 self.relocate(place, &source);
                 source.value.each_pointer(&mut |pointer| self.state.discard(pointer.object));
             }
@@ -63,7 +65,10 @@ impl<'p> Machine<'_, 'p> {
 
     pub(super) fn default_initialize(&mut self, place: &Operand, zeroed: bool) {
         let record = self.unit.as_record(self.unit.innermost_element(place.ty));
-        if zeroed && record.is_none_or(|record| self.unit.constructors(record).is_none()) && !self.unit.is_unresolved(place.ty) {
+        if zeroed
+            && record.is_none_or(|record| self.unit.constructors(record).is_none())
+            && !self.unit.is_unresolved(place.ty)
+        {
             self.fill_object(place, Fill::Zero);
         }
         match self.unit.kind(place.ty) {
@@ -100,12 +105,21 @@ impl<'p> Machine<'_, 'p> {
     fn initialize_array(&mut self, place: &Operand, element: Type, items: &Items) {
         let flat = matches!(self.unit.kind(element), TypeKind::Array(..) | TypeKind::Record(_))
             && items.iter().any(|(_, item)| !matches!(item.kind, Kind::List(_)) && item.ty != element);
-        if items.len() > 64 || (flat && !matches!(items, [(_, only)] if only.value.is_null())) || self.unit.is_unresolved(element) {
+        if items.len() > 64
+            || (flat && !matches!(items, [(_, only)] if only.value.is_null()))
+            || self.unit.is_unresolved(element)
+        {
             items.iter().for_each(|(_, item)| self.give_away(item));
             return self.forget(place);
         }
-        if self.is_trivial(element) { self.fill_object(place, Fill::Zero) } else { self.forget(place) }
-        for (index, (_, item)) in items.iter().enumerate().filter(|(_, (_, item))| !flat && !(items.len() == 1 && item.value.is_null())) {
+        if self.is_trivial(element) {
+            self.fill_object(place, Fill::Zero)
+        } else {
+            self.forget(place)
+        }
+        for (index, (_, item)) in
+            items.iter().enumerate().filter(|(_, (_, item))| !flat && !(items.len() == 1 && item.value.is_null()))
+        {
             let element = self.part(place, index as u64 * self.unit.room_of(element), element);
             self.initialize(&element, item.clone());
         }
@@ -120,20 +134,34 @@ impl<'p> Machine<'_, 'p> {
             return self.initialize(place, only.clone());
         }
         if let (true, Some(cuda_lint_sema::Arg::Type(element))) = (info.name == "initializer_list", info.args.first()) {
-            let array = self.variable(self.unit.intern(TypeKind::Array(*element, Some(args.len() as u64))), "".into(), list.span);
+            let array = self.variable(
+                self.unit.intern(TypeKind::Array(*element, Some(args.len() as u64))),
+                "".into(),
+                list.span,
+            );
             self.initialize(&array, list.clone());
-            let parts = vec![(None, self.decayed(&array)), (None, Operand::value(Type::SIZE, Value::int(args.len() as i64), list.span))];
+            let parts = vec![
+                (None, self.decayed(&array)),
+                (None, Operand::value(Type::SIZE, Value::int(args.len() as i64), list.span)),
+            ];
             return self.initialize_aggregate(place, record, &parts);
         }
-        let provided = |constructor: &Callable| !constructor.function.traits.defaulted && !constructor.function.traits.deleted;
+        let provided =
+            |constructor: &Callable| !constructor.function.traits.defaulted && !constructor.function.traits.deleted;
         let Some(constructors) = self.unit.constructors(record).filter(|all| all.iter().any(provided)) else {
             return self.initialize_aggregate(place, record, items);
         };
         let takes_list = |instance: &Instance| {
-            instance.params.first().and_then(|ty| self.unit.as_record(self.unit.decay(*ty))).is_some_and(|param| self.unit.record(param).name == "initializer_list")
+            instance
+                .params
+                .first()
+                .and_then(|ty| self.unit.as_record(self.unit.decay(*ty)))
+                .is_some_and(|param| self.unit.record(param).name == "initializer_list")
         };
         match self.unit.select(&constructors, None, &[list.shape()]) {
-            Selection::One(instance) if !args.is_empty() && takes_list(&instance) => drop(self.invoke(&instance, Some(place.clone()), vec![list.clone()], list.span)),
+            Selection::One(instance) if !args.is_empty() && takes_list(&instance) => {
+                drop(self.invoke(&instance, Some(place.clone()), vec![list.clone()], list.span))
+            }
             _ => self.run_constructor(place, record, args),
         }
     }
@@ -141,7 +169,8 @@ impl<'p> Machine<'_, 'p> {
     fn initialize_aggregate(&mut self, place: &Operand, record: RecordId, items: &Items) {
         let layout = self.unit.layout(record);
         let is_scalar = |ty| !matches!(self.unit.kind(ty), TypeKind::Record(_) | TypeKind::Array(..));
-        if let ([only], false) = (&layout.fields[..], items.is_empty() || matches!(items, [(_, Operand { kind: Kind::List(_), .. })]))
+        if let ([only], false) =
+            (&layout.fields[..], items.is_empty() || matches!(items, [(_, Operand { kind: Kind::List(_), .. })]))
             && let TypeKind::Array(element, _) = self.unit.kind(only.ty)
         {
             let array = self.part(place, only.offset, only.ty);
@@ -150,9 +179,17 @@ impl<'p> Machine<'_, 'p> {
         let just_zero = matches!(items, [(None, only)] if matches!(only.kind, Kind::Value) && only.value.is_null());
         let items = if just_zero { &[] } else { items };
         let elides = items.iter().zip(&layout.fields).any(|((name, item), field)| {
-            name.is_none() && !is_scalar(field.ty) && self.is_trivial(field.ty) && !matches!(item.kind, Kind::List(_)) && self.unit.is_integer(item.ty)
+            name.is_none()
+                && !is_scalar(field.ty)
+                && self.is_trivial(field.ty)
+                && !matches!(item.kind, Kind::List(_))
+                && self.unit.is_integer(item.ty)
         });
-        if elides || items.len() > layout.fields.len() || (!layout.bases.is_empty() && !items.is_empty()) || self.unit.record(record).definition.incomplete {
+        if elides
+            || items.len() > layout.fields.len()
+            || (!layout.bases.is_empty() && !items.is_empty())
+            || self.unit.record(record).definition.incomplete
+        {
             items.iter().for_each(|(_, item)| self.give_away(item));
             return self.forget(place);
         }
@@ -160,7 +197,9 @@ impl<'p> Machine<'_, 'p> {
         let mut given = vec![None; layout.fields.len()];
         let mut next = 0;
         for (name, item) in items {
-            next = name.map_or(Some(next), |name| layout.fields.iter().position(|field| field.name == name)).unwrap_or(given.len());
+            next = name
+                .map_or(Some(next), |name| layout.fields.iter().position(|field| field.name == name))
+                .unwrap_or(given.len());
             match given.get_mut(next) {
                 Some(slot) => *slot = Some(item.clone()),
                 None => {
@@ -206,7 +245,12 @@ impl<'p> Machine<'_, 'p> {
         }
     }
 
-    fn as_member_of<T>(&mut self, object: &Operand, scope: cuda_lint_sema::Scope, run: impl FnOnce(&mut Self) -> T) -> T {
+    fn as_member_of<T>(
+        &mut self,
+        object: &Operand,
+        scope: cuda_lint_sema::Scope,
+        run: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let outer = self.frame().this.replace(object.as_place());
         let result = self.in_scope(scope, run);
         self.frame().this = outer;
@@ -216,10 +260,11 @@ impl<'p> Machine<'_, 'p> {
     /// A constructor's work before its body.
     pub(super) fn run_initializers(&mut self, this: &Operand, record: RecordId, initializers: &'p [Initializer]) {
         let scope = self.scope;
-        let class_of = |machine: &Self, initializer: &'p Initializer| match machine.unit.lookup(&initializer.name, scope) {
-            Entity::Type(ty) => Some(ty),
-            _ => None,
-        };
+        let class_of =
+            |machine: &Self, initializer: &'p Initializer| match machine.unit.lookup(&initializer.name, scope) {
+                Entity::Type(ty) => Some(ty),
+                _ => None,
+            };
         if let [only] = initializers
             && class_of(self, only) == Some(this.ty)
         {
@@ -233,14 +278,21 @@ impl<'p> Machine<'_, 'p> {
             Some(machine.arguments(&found.args))
         };
         self.initialize_parts(this, record, for_base, &mut |machine, index| {
-            let found = unused.remove(unused.iter().position(|initializer| initializer.name.simple() == Some(layout.fields[index].name))?);
+            let found = unused.remove(
+                unused.iter().position(|initializer| initializer.name.simple() == Some(layout.fields[index].name))?,
+            );
             let args = machine.arguments(&found.args);
             // We cannot tell braces from parentheses here, and only braces suit an aggregate.
             let is_aggregate = |ty| match machine.unit.kind(ty) {
-                TypeKind::Record(inner) => machine.unit.constructors(inner).is_none() && args.first().is_some_and(|first| first.ty != ty),
+                TypeKind::Record(inner) => {
+                    machine.unit.constructors(inner).is_none() && args.first().is_some_and(|first| first.ty != ty)
+                }
                 kind => matches!(kind, TypeKind::Array(..)),
             };
-            let as_list = || Operand { kind: Kind::List(args.iter().map(|arg| (None, arg.clone())).collect()), ..Operand::unknown(found.span) };
+            let as_list = || Operand {
+                kind: Kind::List(args.iter().map(|arg| (None, arg.clone())).collect()),
+                ..Operand::unknown(found.span)
+            };
             Some(if is_aggregate(layout.fields[index].ty) { vec![as_list()] } else { args })
         });
         for initializer in unused {
@@ -256,19 +308,26 @@ impl<'p> Machine<'_, 'p> {
 
     fn run_constructor(&mut self, place: &Operand, record: RecordId, args: Vec<Operand>) {
         let shapes: Vec<_> = args.iter().map(Operand::shape).collect();
-        let selection = self.unit.constructors(record).map_or(Selection::None, |all| self.unit.select(&all, None, &shapes));
+        let selection =
+            self.unit.constructors(record).map_or(Selection::None, |all| self.unit.select(&all, None, &shapes));
         let copies = matches!(&args[..], [only] if self.derives_from(only.ty, record));
         let complete = !self.unit.record(record).definition.incomplete && self.frames.len() < 40;
         match selection {
-            Selection::One(instance) if !instance.traits().defaulted && (!copies || self.takes_own_class(&instance)) => {
+            Selection::One(instance)
+                if !instance.traits().defaulted && (!copies || self.takes_own_class(&instance)) =>
+            {
                 let span = match &args[..] {
                     [only] if copies => only.span,
                     _ => place.span,
                 };
                 self.invoke(&instance, Some(place.as_place()), args, span);
             }
-            _ if complete && copies && !self.declares_copying(record, self.unit.record(record).name, &selection) => self.copy_members(place, record, &args[0], false),
-            Selection::One(_) | Selection::None if complete && args.is_empty() && !self.frames.is_empty() => self.initialize_parts(place, record, |_, _| None, &mut |_, _| None),
+            _ if complete && copies && !self.declares_copying(record, self.unit.record(record).name, &selection) => {
+                self.copy_members(place, record, &args[0], false)
+            }
+            Selection::One(_) | Selection::None if complete && args.is_empty() && !self.frames.is_empty() => {
+                self.initialize_parts(place, record, |_, _| None, &mut |_, _| None)
+            }
             _ => {
                 // A conversion operator, or a constructor that we cannot find.
                 self.unknown_call(None, &args, self.unit.is_model(record));
@@ -288,10 +347,12 @@ impl<'p> Machine<'_, 'p> {
     /// Whether the class has its own way to copy, which we failed to choose.
     fn declares_copying(&self, record: RecordId, name: Symbol, selection: &Selection<'p>) -> bool {
         let copies = |own: &Callable<'p>| {
-            let takes = own.function.params.first().map(|param| self.unit.decay(self.unit.resolve_type(&param.ty, own.scope)));
+            let takes =
+                own.function.params.first().map(|param| self.unit.decay(self.unit.resolve_type(&param.ty, own.scope)));
             !own.function.traits.defaulted && takes.and_then(|ty| self.unit.as_record(ty)) == Some(record)
         };
-        !matches!(selection, Selection::One(instance) if instance.traits().defaulted) && self.unit.own_functions(record, name).iter().any(copies)
+        !matches!(selection, Selection::One(instance) if instance.traits().defaulted)
+            && self.unit.own_functions(record, name).iter().any(copies)
     }
 
     /// What the compiler's own copy constructor or assignment does.
@@ -302,7 +363,9 @@ impl<'p> Machine<'_, 'p> {
         }
         let layout = self.unit.layout(record);
         let owns = self.destructor(record).is_some();
-        for (ty, offset) in layout.bases.iter().copied().chain(layout.fields.iter().map(|field| (field.ty, field.offset))) {
+        for (ty, offset) in
+            layout.bases.iter().copied().chain(layout.fields.iter().map(|field| (field.ty, field.offset)))
+        {
             let (to, from) = (self.part(place, offset, ty).as_place(), self.part(&source, offset, ty));
             match self.unit.kind(ty) {
                 TypeKind::Record(_) if assigns => self.assign(&to, from, source.span),
@@ -316,7 +379,8 @@ impl<'p> Machine<'_, 'p> {
             if let (true, Value::Pointer(member)) = (owns, &to.value) {
                 let site = self.site(source.span);
                 for value in self.world.held(&self.state, member, Some(self.unit.room_of(ty) as i64)) {
-                    value.each_pointer(&mut |held| self.world.object_mut(held.object).shallow_copy = Some(site.clone()));
+                    value
+                        .each_pointer(&mut |held| self.world.object_mut(held.object).shallow_copy = Some(site.clone()));
                 }
             }
         }
@@ -336,11 +400,20 @@ impl<'p> Machine<'_, 'p> {
                 self.world.held(&self.state, to, size).iter().for_each(|old| self.suspect(old));
                 self.world.copy(&mut self.state, to, from, size);
                 if let (Some(stores), Some(contents)) = (&mut self.stores, self.state.contents(to.object)) {
-                    stores.extend(contents.cells.iter().map(|cell| (Pointer { offset: cell.offset.clone(), ..to.clone() }, cell.value.clone())));
+                    stores.extend(
+                        contents
+                            .cells
+                            .iter()
+                            .map(|cell| (Pointer { offset: cell.offset.clone(), ..to.clone() }, cell.value.clone())),
+                    );
                 }
             }
             ((targets, _), from) => {
-                from.iter().flat_map(|from| self.world.held(&self.state, from, size)).collect::<Vec<_>>().iter().for_each(|value| self.world.escape(value));
+                from.iter()
+                    .flat_map(|from| self.world.held(&self.state, from, size))
+                    .collect::<Vec<_>>()
+                    .iter()
+                    .for_each(|value| self.world.escape(value));
                 if let [to] = &targets[..] {
                     self.touch(to, Some(place.ty), true, place.span, None);
                 }
@@ -358,14 +431,22 @@ impl<'p> Machine<'_, 'p> {
             return self.initialize(place, source);
         };
         let name = Symbol::from("operator=");
-        let own = self.unit.member(record, name).filter(|_| !self.unit.own_functions(record, name).is_empty() || !self.derives_from(source.ty, record));
+        let own = self
+            .unit
+            .member(record, name)
+            .filter(|_| !self.unit.own_functions(record, name).is_empty() || !self.derives_from(source.ty, record));
         let selection = match own {
             Some(Entity::Functions(overloads, _)) => self.unit.select(&overloads, None, &[source.shape()]),
             _ => Selection::None,
         };
         match selection {
-            Selection::One(instance) if !instance.traits().defaulted => drop(self.invoke(&instance, Some(place.as_place()), vec![source], span)),
-            _ if self.declares_copying(record, name, &selection) || self.unit.record(record).definition.incomplete || self.unit.is_unresolved(source.ty) && !matches!(source.kind, Kind::List(_)) => {
+            Selection::One(instance) if !instance.traits().defaulted => {
+                drop(self.invoke(&instance, Some(place.as_place()), vec![source], span))
+            }
+            _ if self.declares_copying(record, name, &selection)
+                || self.unit.record(record).definition.incomplete
+                || self.unit.is_unresolved(source.ty) && !matches!(source.kind, Kind::List(_)) =>
+            {
                 if let Value::Pointer(to) = self.world.settle(&place.value, &self.state.facts)
                     && self.unit.is_trivial(record)
                 {
@@ -375,7 +456,8 @@ impl<'p> Machine<'_, 'p> {
                 self.forget(place);
             }
             _ => {
-                let source = if self.derives_from(source.ty, record) { source } else { self.cast(source, place.ty, span) };
+                let source =
+                    if self.derives_from(source.ty, record) { source } else { self.cast(source, place.ty, span) };
                 self.copy_members(place, record, &source, true);
             }
         }
@@ -384,7 +466,9 @@ impl<'p> Machine<'_, 'p> {
     fn destructor(&self, record: RecordId) -> Option<Rc<Instance<'p>>> {
         let info = self.unit.record(record);
         let found = info.definition.members.iter().find_map(|item| match item {
-            Item::Function(function) if function.name.last().name.starts_with('~') && !function.traits.defaulted => Some(function.name.last().name),
+            Item::Function(function) if function.name.last().name.starts_with('~') && !function.traits.defaulted => {
+                Some(function.name.last().name)
+            }
             _ => None,
         })?;
         let Entity::Functions(overloads, _) = self.unit.member(record, found)? else { return None };
@@ -407,8 +491,13 @@ impl<'p> Machine<'_, 'p> {
             None => {}
         }
         let layout = self.unit.layout(record);
-        let fields = layout.fields.iter().filter(|_| !self.unit.record(record).definition.union).map(|field| (field.ty, field.offset));
-        let parts: Vec<_> = layout.bases.iter().copied().chain(fields).filter(|(ty, _)| !self.is_trivial(*ty)).collect();
+        let fields = layout
+            .fields
+            .iter()
+            .filter(|_| !self.unit.record(record).definition.union)
+            .map(|field| (field.ty, field.offset));
+        let parts: Vec<_> =
+            layout.bases.iter().copied().chain(fields).filter(|(ty, _)| !self.is_trivial(*ty)).collect();
         for (ty, offset) in parts.into_iter().rev() {
             let part = self.part(place, offset, ty);
             self.destroy(&part);

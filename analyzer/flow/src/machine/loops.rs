@@ -21,12 +21,14 @@ const MAX_LOOP_STEPS: usize = 20_000;
 impl<'p> Machine<'_, 'p> {
     pub(super) fn run_loop(&mut self, cfg: &Cfg<'p>, header: BlockId, body: &Loop, entry: State) {
         let guessing = self.guessing;
-        let head = if self.needs_real_rounds(body, &entry) { self.real_rounds(cfg, header, body, entry) } else { Some(entry) };
+        let head =
+            if self.needs_real_rounds(body, &entry) { self.real_rounds(cfg, header, body, entry) } else { Some(entry) };
         if let Some(mut head) = head {
             self.generalise(&mut head, body);
             self.guessing += 1;
             let tests = matches!(cfg.blocks[header].exit, Exit::Branch { otherwise, .. } | Exit::HasNext { otherwise, .. } if otherwise == body.end);
-            let (back, _) = self.round(cfg, header, body, head.clone(), if tests { Edges::Inward } else { Edges::Both });
+            let (back, _) =
+                self.round(cfg, header, body, head.clone(), if tests { Edges::Inward } else { Edges::Both });
             if tests {
                 let facts = head.facts.clone();
                 let mut last = match back {
@@ -51,7 +53,12 @@ impl<'p> Machine<'_, 'p> {
     }
 
     fn needs_real_rounds(&self, body: &Loop, entry: &State) -> bool {
-        let is_plain = |name: &_| self.analyzer.shared.api.get(*name).is_some_and(|api| api.on_host && !matches!(api.effect, Effect::Allocate | Effect::Free | Effect::Copy));
+        let is_plain =
+            |name: &_| {
+                self.analyzer.shared.api.get(*name).is_some_and(|api| {
+                    api.on_host && !matches!(api.effect, Effect::Allocate | Effect::Free | Effect::Copy)
+                })
+            };
         let computes = body.callees.as_ref().is_some_and(|callees| callees.iter().all(is_plain));
         self.kernel.is_none() && (!computes || !entry.streams.pending.is_empty() || body.assigned.is_empty())
     }
@@ -89,7 +96,14 @@ impl<'p> Machine<'_, 'p> {
     }
 
     /// Returns the state that comes back to the header, whether its test was undecided, and by how much it held.
-    fn round(&mut self, cfg: &Cfg<'p>, header: BlockId, body: &Loop, head: State, edges: Edges) -> (Option<State>, (bool, Option<i64>)) {
+    fn round(
+        &mut self,
+        cfg: &Cfg<'p>,
+        header: BlockId,
+        body: &Loop,
+        head: State,
+        edges: Edges,
+    ) -> (Option<State>, (bool, Option<i64>)) {
         self.last_gap = None;
         let undecided = self.run_block(&cfg.blocks[header], head, edges);
         let gap = self.last_gap;
@@ -114,13 +128,19 @@ impl<'p> Machine<'_, 'p> {
                 self.world.numbers.binary(BinaryOp::Add, start, &advance)
             };
             let value = match value {
-                Value::Int(int) if body.rising.contains(&slot) && !self.unit.is_pointer(ty) => Value::Int(Int { poly: later(&int.poly, 1), ..int }),
+                Value::Int(int) if body.rising.contains(&slot) && !self.unit.is_pointer(ty) => {
+                    Value::Int(Int { poly: later(&int.poly, 1), ..int })
+                }
                 Value::Pointer(pointer) if body.rising.contains(&slot) => {
                     let step = self.unit.element(ty).and_then(|element| self.unit.size_of(element)).unwrap_or(1);
                     Value::Pointer(Pointer { offset: later(&pointer.offset, step), ..pointer })
                 }
                 // Real rounds have already blurred a pointer that changes.
-                Value::Pointer(_) if self.kernel.is_none() && body.callees.as_ref().is_none_or(|callees| !callees.is_empty()) => continue,
+                Value::Pointer(_)
+                    if self.kernel.is_none() && body.callees.as_ref().is_none_or(|callees| !callees.is_empty()) =>
+                {
+                    continue;
+                }
                 value => {
                     self.world.escape(&value);
                     Value::Unknown
@@ -136,38 +156,52 @@ impl<'p> Machine<'_, 'p> {
         let mut range = self.eval(expr);
         if let Kind::List(items) = range.kind.clone() {
             let element = items.first().map_or(Type::UNKNOWN, |(_, item)| self.unit.decay(item.ty));
-            let array = self.variable(self.unit.intern(TypeKind::Array(element, Some(items.len() as u64))), "".into(), span);
+            let array =
+                self.variable(self.unit.intern(TypeKind::Array(element, Some(items.len() as u64))), "".into(), span);
             self.initialize(&array, range);
             range = array;
         }
         self.extend_life(&range);
         let (first, count) = match self.unit.kind(range.ty) {
-            TypeKind::Array(_, count) => (self.decayed(&range), count.map_or(Value::Unknown, |count| Value::int(count as i64))),
-            _ => match ["begin", "end"].map(|name| self.call_method(&range.as_place(), name.into(), Vec::new(), span)) {
-                [Some(first), Some(last)] if self.unit.is_pointer(first.ty) => (first.clone(), self.binary(BinaryOp::Sub, last, first, span).value),
-                _ => {
-                    self.give_away(&range);
-                    (Operand::unknown(span), Value::Unknown)
+            TypeKind::Array(_, count) => {
+                (self.decayed(&range), count.map_or(Value::Unknown, |count| Value::int(count as i64)))
+            }
+            _ => {
+                match ["begin", "end"].map(|name| self.call_method(&range.as_place(), name.into(), Vec::new(), span)) {
+                    [Some(first), Some(last)] if self.unit.is_pointer(first.ty) => {
+                        (first.clone(), self.binary(BinaryOp::Sub, last, first, span).value)
+                    }
+                    _ => {
+                        self.give_away(&range);
+                        (Operand::unknown(span), Value::Unknown)
+                    }
                 }
-            },
+            }
         };
         let count = if count.as_int().is_some() { count } else { self.world.fresh(Type::SIZE, Definition::Blur) };
         let index = self.variable(Type::SIZE, "".into(), span);
         self.write(&index, Value::int(0));
         let frame = self.frame();
-        frame.slots[cursor..cursor + 3].clone_from_slice(&[Some(first), Some(Operand::value(Type::SIZE, count, span)), Some(index)]);
+        frame.slots[cursor..cursor + 3].clone_from_slice(&[
+            Some(first),
+            Some(Operand::value(Type::SIZE, count, span)),
+            Some(index),
+        ]);
         frame.owned[cursor + 2] = true;
     }
 
     pub(super) fn has_next(&mut self, cursor: usize) -> Value {
         match self.frame().slots[cursor + 1..cursor + 3].to_vec()[..] {
-            [Some(ref count), Some(ref index)] => self.binary(BinaryOp::Lt, index.clone(), count.clone(), index.span).value,
+            [Some(ref count), Some(ref index)] => {
+                self.binary(BinaryOp::Lt, index.clone(), count.clone(), index.span).value
+            }
             _ => Value::Unknown,
         }
     }
 
     pub(super) fn next_element(&mut self, cursor: usize, span: Span) -> Operand {
-        let (Some(first), Some(index)) = (self.frame().slots[cursor].clone(), self.frame().slots[cursor + 2].clone()) else {
+        let (Some(first), Some(index)) = (self.frame().slots[cursor].clone(), self.frame().slots[cursor + 2].clone())
+        else {
             return Operand::unknown(span);
         };
         let address = self.binary(BinaryOp::Add, first, index.clone(), span);

@@ -131,9 +131,9 @@ impl<'a, 'p> Machine<'a, 'p> {
             patience: usize::MAX,
             gpu_calls: 0,
             faults: 0,
- frees: 0,
- switched_device: false,
- lost_an_event: false,
+            frees: 0,
+            switched_device: false,
+            lost_an_event: false,
             guessing: 0,
             last_gap: None,
             functions: Vec::new(),
@@ -175,7 +175,11 @@ impl<'a, 'p> Machine<'a, 'p> {
         }
         let fault = concerns.iter().any(|object| self.world.object(*object).faulted) || {
             let pageable_access = self.analyzer.shared.options.pageable_access || self.asked_pageable_access;
-            let fault = self.observer.observe(&event, &Context { world: &self.world, state: &self.state, pageable_access });
+            let in_host_device_function = self.frames.last().is_some_and(|frame| frame.instance.traits().device);
+            let fault = self.observer.observe(
+                &event,
+                &Context { world: &self.world, state: &self.state, pageable_access, in_host_device_function },
+            );
             for object in concerns.iter().filter(|_| fault) {
                 self.world.object_mut(*object).faulted = true;
             }

@@ -25,7 +25,10 @@ impl Machine<'_, '_> {
             UnaryOp::Neg => self.binary(BinaryOp::Sub, int(0), operand, span),
             UnaryOp::BitNot => self.binary(BinaryOp::BitXor, operand, int(-1), span),
             UnaryOp::PreInc | UnaryOp::PreDec | UnaryOp::PostInc | UnaryOp::PostDec => {
-                let (rises, after) = (matches!(op, UnaryOp::PreInc | UnaryOp::PostInc), matches!(op, UnaryOp::PostInc | UnaryOp::PostDec));
+                let (rises, after) = (
+                    matches!(op, UnaryOp::PreInc | UnaryOp::PostInc),
+                    matches!(op, UnaryOp::PostInc | UnaryOp::PostDec),
+                );
                 if is_record {
                     let operands = std::iter::once(operand).chain(after.then(|| int(0))).collect();
                     return self.overloaded(if rises { "operator++" } else { "operator--" }, operands, span);
@@ -70,10 +73,16 @@ impl Machine<'_, '_> {
             return self.binary_on_records(op, left, right, span);
         }
         let (a, b) = (self.read(&left), self.read(&right));
-        let (left, right) = (Operand::value(self.unit.decay(left.ty), a, left.span), Operand::value(self.unit.decay(right.ty), b, right.span));
-        let compares = matches!(op, BinaryOp::Eq | BinaryOp::Ne | BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge);
+        let (left, right) = (
+            Operand::value(self.unit.decay(left.ty), a, left.span),
+            Operand::value(self.unit.decay(right.ty), b, right.span),
+        );
+        let compares =
+            matches!(op, BinaryOp::Eq | BinaryOp::Ne | BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge);
         let (left_points, right_points) = (self.unit.is_pointer(left.ty), self.unit.is_pointer(right.ty));
-        let common = self.unit.common_type(left.ty, if matches!(op, BinaryOp::Shl | BinaryOp::Shr) { Type::INT } else { right.ty });
+        let common = self
+            .unit
+            .common_type(left.ty, if matches!(op, BinaryOp::Shl | BinaryOp::Shr) { Type::INT } else { right.ty });
         let (ty, value) = match op {
             _ if compares => (Type::BOOL, self.compare(op, &left.value, &right.value, common)),
             BinaryOp::Sub if left_points && right_points => (Type::LONG, self.distance(&left, &right)),
@@ -97,7 +106,9 @@ impl Machine<'_, '_> {
         let [left, right] = [0, 1].map(|index| match self.unit.as_record(operands[index].ty) {
             Some(record) => {
                 let ty = match self.unit.member(record, "operator".into()) {
-                    Some(cuda_lint_sema::Entity::Functions(conversions, _)) => self.unit.decay(self.unit.generic_instance(conversions[0]).result),
+                    Some(cuda_lint_sema::Entity::Functions(conversions, _)) => {
+                        self.unit.decay(self.unit.generic_instance(conversions[0]).result)
+                    }
                     _ => Type::UNKNOWN,
                 };
                 let ty = if self.unit.as_record(ty).is_some() || ty == Type::BOOL { Type::UNKNOWN } else { ty };
@@ -112,7 +123,9 @@ impl Machine<'_, '_> {
     fn compare(&mut self, op: BinaryOp, a: &Value, b: &Value, common: Type) -> Value {
         let unsigned = matches!(self.unit.kind(common), TypeKind::Int { signed: false, .. });
         let (x, y) = match (a, b) {
-            (Value::Choice(_), other) if !matches!(other, Value::Choice(_)) && (a.as_int().is_none() || other.as_constant().is_some()) => {
+            (Value::Choice(_), other)
+                if !matches!(other, Value::Choice(_)) && (a.as_int().is_none() || other.as_constant().is_some()) =>
+            {
                 return self.map_choice(a, &mut |this, side| this.compare(op, &side, b, common));
             }
             (other, Value::Choice(_)) if other.as_constant().is_some() => {
@@ -121,9 +134,15 @@ impl Machine<'_, '_> {
             (Value::Pointer(x), Value::Pointer(y)) if x.object == y.object => (x.offset.clone(), y.offset.clone()),
             (Value::Pointer(x), Value::Pointer(y)) => {
                 let apart = self.world.object(x.object).distinct && self.world.object(y.object).distinct;
-                return if apart && matches!(op, BinaryOp::Eq | BinaryOp::Ne) { Value::int(i64::from(op == BinaryOp::Ne)) } else { Value::Unknown };
+                return if apart && matches!(op, BinaryOp::Eq | BinaryOp::Ne) {
+                    Value::int(i64::from(op == BinaryOp::Ne))
+                } else {
+                    Value::Unknown
+                };
             }
-            (Value::Pointer(_) | Value::Function(_), _) | (_, Value::Pointer(_) | Value::Function(_)) if a.is_null() || b.is_null() => {
+            (Value::Pointer(_) | Value::Function(_), _) | (_, Value::Pointer(_) | Value::Function(_))
+                if a.is_null() || b.is_null() =>
+            {
                 let Some(pair) = self.world.as_number(a).zip(self.world.as_number(b)) else { return Value::Unknown };
                 pair
             }
@@ -139,12 +158,18 @@ impl Machine<'_, '_> {
         match (x.as_constant(), y.as_constant()) {
             (Some(x), Some(y)) => {
                 self.last_gap = y.checked_sub(x).and_then(i64::checked_abs);
-                let order = if unsigned { (self.unit.wrap(x, common) as u64).cmp(&(self.unit.wrap(y, common) as u64)) } else { x.cmp(&y) };
+                let order = if unsigned {
+                    (self.unit.wrap(x, common) as u64).cmp(&(self.unit.wrap(y, common) as u64))
+                } else {
+                    x.cmp(&y)
+                };
                 fold(op, order as i64, 0).map_or(Value::Unknown, Value::int)
             }
             // It wraps round to a large number, which ranges do not model.
             (Some(constant), _) | (_, Some(constant)) if constant < 0 && unsigned => Value::Unknown,
-            _ => x.minus(&y).map_or(Value::Unknown, |gap| Value::int(self.world.numbers.test(op, &gap, &self.state.facts))),
+            _ => x
+                .minus(&y)
+                .map_or(Value::Unknown, |gap| Value::int(self.world.numbers.test(op, &gap, &self.state.facts))),
         }
     }
 
@@ -153,7 +178,10 @@ impl Machine<'_, '_> {
             (Value::Pointer(a), Value::Pointer(b)) if a.object == b.object => {
                 let each = self.size_poly(self.unit.element(left.ty).unwrap_or(Type::UNKNOWN));
                 let bytes = self.world.numbers.binary(BinaryOp::Sub, &a.offset, &b.offset);
-                Value::Int(Int { poly: self.world.numbers.binary(BinaryOp::Div, &bytes, &each), measure: Measure::Mixed })
+                Value::Int(Int {
+                    poly: self.world.numbers.binary(BinaryOp::Div, &bytes, &each),
+                    measure: Measure::Mixed,
+                })
             }
             (a, b) if a.is_null() && b.is_null() => Value::int(0),
             _ => Value::Unknown,
@@ -163,11 +191,24 @@ impl Machine<'_, '_> {
     /// A pointer plus or minus a number of elements.
     fn advance(&mut self, op: BinaryOp, base: &Operand, count: &Operand, span: Span) -> Value {
         let element = self.unit.element(base.ty).unwrap_or(Type::CHAR);
-        let steps = count.value.as_int().cloned().unwrap_or_else(|| Int::plain(self.world.numbers.fresh(Definition::Blur, ANY)));
+        let steps = count
+            .value
+            .as_int()
+            .cloned()
+            .unwrap_or_else(|| Int::plain(self.world.numbers.fresh(Definition::Blur, ANY)));
         let each = self.size_poly(element);
         let bytes = self.world.numbers.binary(BinaryOp::Mul, &steps.poly, &each);
-        let scaled = (steps.measure.is_bytes() && each.as_constant() != Some(1) && self.unit.is_pointer(base.ty) && self.kernel.is_none()).then(|| {
-            Rc::new(Note::Scaled(Scaled { site: self.site(span), offset_span: count.span, bytes: steps.clone(), element }))
+        let scaled = (steps.measure.is_bytes()
+            && each.as_constant() != Some(1)
+            && self.unit.is_pointer(base.ty)
+            && self.kernel.is_none())
+        .then(|| {
+            Rc::new(Note::Scaled(Scaled {
+                site: self.site(span),
+                offset_span: count.span,
+                bytes: steps.clone(),
+                element,
+            }))
         });
         self.map_choice(&base.value, &mut |this, value| match value {
             Value::Pointer(pointer) => {
@@ -190,8 +231,12 @@ impl Machine<'_, '_> {
             (time @ Value::Time(_), _) | (_, time @ Value::Time(_)) if op != BinaryOp::Shl => time.clone(),
             (a, b) if holds_pointer(a) || holds_pointer(b) => match op {
                 // An address that is held in an integer.
-                BinaryOp::Add | BinaryOp::Sub if !holds_pointer(b) && self.unit.is_integer(left.ty) => self.advance(op, left, right, span),
-                BinaryOp::Add if !holds_pointer(a) && self.unit.is_integer(right.ty) => self.advance(op, right, left, span),
+                BinaryOp::Add | BinaryOp::Sub if !holds_pointer(b) && self.unit.is_integer(left.ty) => {
+                    self.advance(op, left, right, span)
+                }
+                BinaryOp::Add if !holds_pointer(a) && self.unit.is_integer(right.ty) => {
+                    self.advance(op, right, left, span)
+                }
                 // Printing it, or testing its alignment.
                 BinaryOp::Shl | BinaryOp::Rem => Value::Unknown,
                 _ => {
@@ -210,7 +255,10 @@ impl Machine<'_, '_> {
             (a, b) if a.as_int().is_none() && b.as_int().is_none() => Value::Unknown,
             (a, b) => {
                 let [a, b] = [a, b].map(|value| {
-                    value.as_int().cloned().unwrap_or_else(|| Int { poly: self.world.numbers.fresh(Definition::Blur, ANY), measure: Measure::Plain })
+                    value.as_int().cloned().unwrap_or_else(|| Int {
+                        poly: self.world.numbers.fresh(Definition::Blur, ANY),
+                        measure: Measure::Plain,
+                    })
                 });
                 let negative = [&a, &b].iter().any(|int| int.poly.as_constant().is_some_and(|value| value < 0));
                 if negative && ty == Type::SIZE && matches!(op, BinaryOp::Div | BinaryOp::Rem | BinaryOp::Shr) {
@@ -235,7 +283,16 @@ fn measure_of(op: BinaryOp, a: &Int, b: &Int) -> Measure {
     match (op, &a.measure, &b.measure) {
         (_, Measure::Plain, Measure::Plain) => Measure::Plain,
         (BinaryOp::Add | BinaryOp::Sub, ..) => Measure::of_either(a, b),
-        (BinaryOp::Mul, bytes, Measure::Plain | Measure::Mixed) | (BinaryOp::Mul, Measure::Plain | Measure::Mixed, bytes) if bytes.is_bytes() => bytes.clone(),
+        (BinaryOp::Mul, Measure::SizeOf(of), Measure::Plain | Measure::Mixed)
+        | (BinaryOp::Mul, Measure::Plain | Measure::Mixed, Measure::SizeOf(of)) => {
+            Measure::SizeOf(Rc::new(crate::SizeOf { factors: of.factors + 1, ty: of.ty, site: of.site.clone() }))
+        }
+        (BinaryOp::Mul, bytes, Measure::Plain | Measure::Mixed)
+        | (BinaryOp::Mul, Measure::Plain | Measure::Mixed, bytes)
+            if bytes.is_bytes() =>
+        {
+            bytes.clone()
+        }
         (BinaryOp::Div, x, y) if x.is_bytes() && y.is_bytes() => Measure::Plain,
         _ => Measure::Mixed,
     }

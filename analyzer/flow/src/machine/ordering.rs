@@ -4,7 +4,7 @@ use super::Machine;
 use super::library::LibraryCall;
 use super::operand::Operand;
 use crate::api::{Effect, Role};
-use crate::event::{Context, Event};
+use crate::event::Event;
 use crate::memory::{Object, ObjectId, Space};
 use crate::numbers::Definition;
 use crate::site::Site;
@@ -61,12 +61,23 @@ impl<'a, 'p> Machine<'a, 'p> {
     pub(super) fn work(&mut self, kind: WorkKind, name: Symbol, span: Span, stream: Option<&Value>) -> Work {
         self.work_issued += 1;
         let stream = self.stream(stream, span);
-        Work { kind, name, site: self.site(span), touches: Vec::new(), prints: None, staged: false, stream, id: self.work_issued, guards: Default::default() }
+        Work {
+            kind,
+            name,
+            site: self.site(span),
+            touches: Vec::new(),
+            prints: None,
+            staged: false,
+            stream,
+            id: self.work_issued,
+            guards: Default::default(),
+        }
     }
 
     fn is_captured(&self, stream: Stream) -> bool {
         let capturing = &self.state.streams.capturing;
-        capturing.contains(&stream) || (!capturing.is_empty() && (stream == Stream::Unidentified || capturing.contains(&Stream::Unidentified)))
+        capturing.contains(&stream)
+            || (!capturing.is_empty() && (stream == Stream::Unidentified || capturing.contains(&Stream::Unidentified)))
     }
 
     pub(super) fn enqueue(&mut self, work: Work, waits: bool, flushes: bool) {
@@ -75,8 +86,14 @@ impl<'a, 'p> Machine<'a, 'p> {
             return self.captured.push(work);
         }
         let before = self.state.streams.before(work.stream);
-        let context = Context { world: &self.world, state: &self.state, pageable_access: false };
-        let unordered: Vec<_> = self.state.streams.pending.iter().filter(|other| !before.covers(other) && !other.staged && context.was_issued(other)).cloned().collect();
+        let unordered: Vec<_> = self
+            .state
+            .streams
+            .pending
+            .iter()
+            .filter(|other| !before.covers(other) && !other.staged && other.was_issued(&self.world, &self.state))
+            .cloned()
+            .collect();
         if !unordered.is_empty() && self.emit(Event::Enqueue(&work, &unordered), &[]) {
             // One missing wait gives one finding.
             let all = self.state.streams.before(Stream::Unidentified);
@@ -114,7 +131,8 @@ impl<'a, 'p> Machine<'a, 'p> {
     fn recorded(&mut self, event: &Value) -> Result<Option<Recorded>, ()> {
         let object = self.world.settle(event, &self.state.facts).as_pointer().ok_or(())?.object;
         // An event from outside, or one that was recorded where we lost track, may stand for any work.
-        let is_tracked = self.handles.contains_key(&object) && !self.world.object(object).escaped && !self.lost_an_event;
+        let is_tracked =
+            self.handles.contains_key(&object) && !self.world.object(object).escaped && !self.lost_an_event;
         if is_tracked { Ok(self.state.streams.event(object).cloned()) } else { Err(()) }
     }
 
@@ -172,8 +190,10 @@ impl<'a, 'p> Machine<'a, 'p> {
                 }
             }
             Effect::Elapsed => {
-                let markers: Vec<_> = call.args.iter().skip(1).rev().filter_map(|event| self.recorded(&event.value).ok()?).collect();
-                if let Some(pending) = markers.iter().find(|recorded| !recorded.captured && !self.state.streams.is_over(&recorded.marker))
+                let markers: Vec<_> =
+                    call.args.iter().skip(1).rev().filter_map(|event| self.recorded(&event.value).ok()?).collect();
+                if let Some(pending) =
+                    markers.iter().find(|recorded| !recorded.captured && !self.state.streams.is_over(&recorded.marker))
                     && self.emit(Event::Elapsed(&self.site(call.span), &pending.marker), &[])
                 {
                     self.may_wait();
@@ -237,14 +257,23 @@ impl<'a, 'p> Machine<'a, 'p> {
             // Its nodes may record events, and write any memory.
             _ => {
                 self.lost_an_event = true;
-                self.allocations.clone().into_iter().for_each(|id| self.world.escape(&Value::Pointer(Pointer::to(id, Type::VOID))));
+                self.allocations
+                    .clone()
+                    .into_iter()
+                    .for_each(|id| self.world.escape(&Value::Pointer(Pointer::to(id, Type::VOID))));
             }
         }
     }
 
     fn read_clock(&mut self, call: &LibraryCall<'a, 'p>) -> Operand {
-        let context = Context { world: &self.world, state: &self.state, pageable_access: false };
-        let pending = self.state.streams.pending.iter().filter(|work| context.was_issued(work)).cloned().collect();
+        let pending = self
+            .state
+            .streams
+            .pending
+            .iter()
+            .filter(|work| work.was_issued(&self.world, &self.state))
+            .cloned()
+            .collect();
         self.readings.push(Reading { site: self.site(call.span), after: self.work_issued, pending });
         let time = Value::Time(self.readings.len() - 1);
         let Some(out) = call.get(Role::Write) else { return Operand::value(Type::UNKNOWN, time, call.span) };
@@ -262,8 +291,14 @@ impl<'a, 'p> Machine<'a, 'p> {
         let between: Vec<_> = stop.pending.iter().filter(|work| work.id > start.after).cloned().collect();
         let (from, to) = (start.site.clone(), stop.site.clone());
         // Where events time the same work, the host clock is there to time the enqueueing.
-        let has_events = stop.pending.iter().any(|work| work.kind == WorkKind::Marker) || self.state.streams.events.iter().any(|(_, recorded)| recorded.marker.id > stop.after);
-        if let Some(work) = between.iter().find(|work| work.kind == WorkKind::Kernel).or(between.iter().find(|work| work.kind == WorkKind::Copy)).filter(|_| !has_events) {
+        let has_events = stop.pending.iter().any(|work| work.kind == WorkKind::Marker)
+            || self.state.streams.events.iter().any(|(_, recorded)| recorded.marker.id > stop.after);
+        if let Some(work) = between
+            .iter()
+            .find(|work| work.kind == WorkKind::Kernel)
+            .or(between.iter().find(|work| work.kind == WorkKind::Copy))
+            .filter(|_| !has_events)
+        {
             self.emit(Event::Stopwatch { start: &from, stop: &to, work }, &[]);
         }
     }
@@ -272,10 +307,19 @@ impl<'a, 'p> Machine<'a, 'p> {
         for launch in self.state.streams.unchecked.clone() {
             self.emit(Event::UncheckedLaunch(&launch), &[]);
         }
-        let context = Context { world: &self.world, state: &self.state, pageable_access: false };
-        let unflushed: Vec<_> = self.state.streams.unflushed.iter().filter(|work| context.was_issued(work)).cloned().collect();
+        let unflushed: Vec<_> = self
+            .state
+            .streams
+            .unflushed
+            .iter()
+            .filter(|work| work.was_issued(&self.world, &self.state))
+            .cloned()
+            .collect();
         let sources = self.unit.project().sources();
-        if !unflushed.is_empty() && !self.has_global_constructors() && !sources.mentions(self.unit.root(), "atexit".into()) {
+        if !unflushed.is_empty()
+            && !self.has_global_constructors()
+            && !sources.mentions(self.unit.root(), "atexit".into())
+        {
             self.emit(Event::Exit(&self.site(span), &unflushed), &[]);
         }
     }

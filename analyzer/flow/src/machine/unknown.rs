@@ -34,7 +34,11 @@ impl<'p> Machine<'_, 'p> {
                 let held = self.peek(operand);
                 self.give_away_value(&held);
                 for target in self.world.targets(&operand.value, &self.state.facts).0 {
-                    self.world.expose(&mut self.state, &target, self.unit.as_record(operand.ty).map(|_| self.unit.room_of(operand.ty) as i64));
+                    self.world.expose(
+                        &mut self.state,
+                        &target,
+                        self.unit.as_record(operand.ty).map(|_| self.unit.room_of(operand.ty) as i64),
+                    );
                 }
                 return;
             }
@@ -59,7 +63,10 @@ impl<'p> Machine<'_, 'p> {
         self.world.escape(value);
         for target in self.world.targets(value, &self.state.facts).0 {
             // The address of one variable or member reaches no further than it.
-            let size = target.address_of().filter(|taken| !taken.element && !self.unit.is_unresolved(taken.ty)).and_then(|taken| self.size_to_forget(taken.ty));
+            let size = target
+                .address_of()
+                .filter(|taken| !taken.element && !self.unit.is_unresolved(taken.ty))
+                .and_then(|taken| self.size_to_forget(taken.ty));
             self.world.havoc(&mut self.state, &target, size);
         }
     }
@@ -73,7 +80,11 @@ impl<'p> Machine<'_, 'p> {
             for target in self.world.targets(&place.value, &self.state.facts).0 {
                 self.world.havoc(&mut self.state, &target, size);
                 if self.unit.is_unresolved(place.ty) || !self.unit.layout_is_known(place.ty) {
-                    self.world.havoc(&mut self.state, &Pointer { offset: super::expressions::UNSEEN_MEMBERS.into(), ..target }, None);
+                    self.world.havoc(
+                        &mut self.state,
+                        &Pointer { offset: super::expressions::UNSEEN_MEMBERS.into(), ..target },
+                        None,
+                    );
                 }
             }
         }
@@ -85,10 +96,15 @@ impl<'p> Machine<'_, 'p> {
         for arg in args {
             // It may be taken by reference, which matters most if it has no usable value yet.
             let held = self.peek(arg);
-            let is_freed = held.as_pointer().is_some_and(|pointer| self.world.freed(&self.state, pointer.object).is_some());
+            let is_freed =
+                held.as_pointer().is_some_and(|pointer| self.world.freed(&self.state, pointer.object).is_some());
             let is_settled = matches!(held, Value::Pointer(_) | Value::Function(_)) && !is_freed
                 || held.as_int().is_some_and(|int| int.poly.as_constant().is_none_or(|value| value > 1));
-            if matches!(arg.kind, Kind::Place | Kind::Expiring) && !is_settled && !self.is_constant_place(arg) && !self.holds_unnamed_scalar(arg) {
+            if matches!(arg.kind, Kind::Place | Kind::Expiring)
+                && !is_settled
+                && !self.is_constant_place(arg)
+                && !self.holds_unnamed_scalar(arg)
+            {
                 self.hand_over(arg);
             } else {
                 self.give_away(arg);
@@ -107,9 +123,14 @@ impl<'p> Machine<'_, 'p> {
     /// A scalar that was never stored, because it was there before the run began.
     fn holds_unnamed_scalar(&self, place: &Operand) -> bool {
         let is_scalar = self.unit.is_pointer(place.ty) || self.unit.is_integer(place.ty);
-        is_scalar && place.value.as_pointer().is_some_and(|pointer| {
-            !self.world.object(pointer.object).distinct && self.state.contents(pointer.object).is_none_or(|contents| contents.cell(&pointer.offset).is_none())
-        })
+        is_scalar
+            && place.value.as_pointer().is_some_and(|pointer| {
+                !self.world.object(pointer.object).distinct
+                    && self
+                        .state
+                        .contents(pointer.object)
+                        .is_none_or(|contents| contents.cell(&pointer.offset).is_none())
+            })
     }
 
     pub(super) fn may_wait(&mut self) {
@@ -122,7 +143,8 @@ impl<'p> Machine<'_, 'p> {
 
     /// Only a free on this path makes that worth remembering.
     fn may_not_return(&mut self) {
-        if self.frees > 0 && self.state.facts.len() > 0 && !matches!(self.state.facts.iter().next(), Some(Fact::Opaque)) {
+        if self.frees > 0 && self.state.facts.len() > 0 && !matches!(self.state.facts.iter().next(), Some(Fact::Opaque))
+        {
             self.state.facts.push(Fact::Opaque);
         }
     }
@@ -135,13 +157,22 @@ impl<'p> Machine<'_, 'p> {
         self.unknown_call(this.as_ref(), &args, is_standard);
         if is_cuda_call(&name) {
             self.gpu_calls += 1;
-            return Operand::value(Type::UNKNOWN, if name.contains("Query") || name.contains("Desc") { Value::Unknown } else { Value::int(0) }, span);
+            return Operand::value(
+                Type::UNKNOWN,
+                if name.contains("Query") || name.contains("Desc") { Value::Unknown } else { Value::int(0) },
+                span,
+            );
         }
         Operand::unknown(span)
     }
 
     /// A function of the project, which may also use its globals.
-    pub(super) fn unknown_project_call(&mut self, callee: Option<&Instance<'p>>, this: Option<&Operand>, args: &[Operand]) {
+    pub(super) fn unknown_project_call(
+        &mut self,
+        callee: Option<&Instance<'p>>,
+        this: Option<&Operand>,
+        args: &[Operand],
+    ) {
         let Some(callee) = callee else {
             self.unknown_call(this, args, false);
             return self.spoil_globals(None);
@@ -153,12 +184,18 @@ impl<'p> Machine<'_, 'p> {
         }
         for (index, arg) in args.iter().enumerate() {
             let read_only = matches!(callee.declaration.params.get(index).map(|param| &param.ty), Some(TypeExpr::Reference(inner)) if matches!(**inner, TypeExpr::Const(_)));
-            let by_reference = callee.params.get(index).is_some_and(|ty| self.unit.referent(*ty).is_some() || *ty == Type::UNKNOWN);
-            if (by_reference && !read_only) || matches!(arg.kind, Kind::Expiring) { self.hand_over(arg) } else { self.give_away(arg) }
+            let by_reference =
+                callee.params.get(index).is_some_and(|ty| self.unit.referent(*ty).is_some() || *ty == Type::UNKNOWN);
+            if (by_reference && !read_only) || matches!(arg.kind, Kind::Expiring) {
+                self.hand_over(arg)
+            } else {
+                self.give_away(arg)
+            }
         }
         let body = callee.function.body.as_ref();
         let is_leaf = body.is_some_and(|body| {
-            body.launches() == 0 && body.callees().iter().all(|name| self.analyzer.shared.api.get(*name).is_some_and(|api| api.on_host))
+            body.launches() == 0
+                && body.callees().iter().all(|name| self.analyzer.shared.api.get(*name).is_some_and(|api| api.on_host))
         });
         if let Some(body) = body {
             self.spoil_globals(Some(body.identifiers()));
@@ -180,7 +217,8 @@ impl<'p> Machine<'_, 'p> {
             Some(_) => {}
             None => self.globals_known = false,
         }
-        let mut places: Vec<_> = self.globals.values().filter_map(|place| Some((place.value.as_pointer()?.object, place.clone()))).collect();
+        let mut places: Vec<_> =
+            self.globals.values().filter_map(|place| Some((place.value.as_pointer()?.object, place.clone()))).collect();
         places.sort_by_key(|(object, _)| *object);
         self.steps += places.len() / 4;
         for (id, place) in places {
@@ -190,7 +228,10 @@ impl<'p> Machine<'_, 'p> {
             }
             let held = self.peek(&place);
             let is_kept = match &held {
-                Value::Pointer(pointer) => self.world.object(pointer.object).space.is_cuda() && self.world.is_alive(&self.state, pointer.object),
+                Value::Pointer(pointer) => {
+                    self.world.object(pointer.object).space.is_cuda()
+                        && self.world.is_alive(&self.state, pointer.object)
+                }
                 // What the run took as given is rarely changed by a call that does not name it.
                 _ => self.state.contents(id).is_none() && self.world.object(id).input,
             };
@@ -212,13 +253,21 @@ impl<'p> Machine<'_, 'p> {
     pub(super) fn opaque(&mut self, names: &[Symbol], span: Span) {
         let api = &self.analyzer.shared.api;
         let only_prints = names.iter().any(|name| ["printf", "fprintf", "cout", "cerr"].contains(&name.as_str()))
-            && !names.iter().any(|name| api.is_gpu_call(*name) || ["exit", "return", "goto", "free"].contains(&name.as_str()));
+            && !names
+                .iter()
+                .any(|name| api.is_gpu_call(*name) || ["exit", "return", "goto", "free"].contains(&name.as_str()));
         for &name in names {
-            if let entity @ (Entity::Local(..) | Entity::Global(_) | Entity::Field(..)) = self.unit.lookup_name(name, self.scope) {
+            if let entity @ (Entity::Local(..) | Entity::Global(_) | Entity::Field(..)) =
+                self.unit.lookup_name(name, self.scope)
+            {
                 let place = self.named(entity, name, span);
-                let holds_memory = matches!(self.peek(&place), Value::Pointer(held) if self.world.is_alive(&self.state, held.object));
+                let holds_memory =
+                    matches!(self.peek(&place), Value::Pointer(held) if self.world.is_alive(&self.state, held.object));
                 let reassigns = names.iter().any(|name| name.to_ascii_lowercase().contains("alloc") || name == "new");
-                match self.is_constant_place(&place) || (holds_memory && !reassigns) || (only_prints && self.unit.is_integer(place.ty)) {
+                match self.is_constant_place(&place)
+                    || (holds_memory && !reassigns)
+                    || (only_prints && self.unit.is_integer(place.ty))
+                {
                     true => self.give_away(&place),
                     false => self.hand_over(&place),
                 }

@@ -36,7 +36,9 @@ impl<'p> Machine<'_, 'p> {
 
     /// Returns whether the operand was a temporary of this statement, which is now not destroyed with it.
     pub(super) fn extend_life(&mut self, operand: &Operand) -> bool {
-        let Some(frame) = self.frames.last_mut().filter(|_| matches!(operand.kind, Kind::Temporary)) else { return false };
+        let Some(frame) = self.frames.last_mut().filter(|_| matches!(operand.kind, Kind::Temporary)) else {
+            return false;
+        };
         let position = frame.temporaries.iter().position(|other| other.value.is_same(&operand.value));
         position.map(|position| frame.temporaries.remove(position)).is_some()
     }
@@ -45,11 +47,18 @@ impl<'p> Machine<'_, 'p> {
         let (wanted, given) = (self.unit.as_record(referent), self.unit.as_record(source.ty));
         let direct = match wanted.zip(given) {
             _ if !source.in_memory() => false,
-            Some((wanted, given)) => self.unit.base_offset(given, wanted).is_some() || self.unit.record(wanted).name == self.unit.record(given).name,
+            Some((wanted, given)) => {
+                self.unit.base_offset(given, wanted).is_some()
+                    || self.unit.record(wanted).name == self.unit.record(given).name
+            }
             None if self.unit.is_unresolved(referent) => return source.as_place(),
             None => {
-                let same_kind = std::mem::discriminant(&self.unit.kind(referent)) == std::mem::discriminant(&self.unit.kind(source.ty));
-                self.unit.is_unresolved(source.ty) || (same_kind && (self.unit.room_of(referent) == self.unit.room_of(source.ty) || self.unit.element(referent).is_some()))
+                let same_kind = std::mem::discriminant(&self.unit.kind(referent))
+                    == std::mem::discriminant(&self.unit.kind(source.ty));
+                self.unit.is_unresolved(source.ty)
+                    || (same_kind
+                        && (self.unit.room_of(referent) == self.unit.room_of(source.ty)
+                            || self.unit.element(referent).is_some()))
             }
         };
         if direct {
@@ -82,14 +91,23 @@ impl<'p> Machine<'_, 'p> {
             (None, Init::Value(value)) => vec![self.eval(value)],
             (None, Init::Args(args)) => self.arguments(args),
         };
-        if let (true, [source]) = (is_auto || ty == Type::UNKNOWN && matches!(variable.init, Init::Value(_)), &mut args[..]) {
+        if let (true, [source]) =
+            (is_auto || ty == Type::UNKNOWN && matches!(variable.init, Init::Value(_)), &mut args[..])
+        {
             if let Kind::List(items) = source.kind.clone()
                 && let [(_, only)] = &items[..]
             {
                 *source = only.clone();
             }
             // An alias that we cannot resolve most likely names the type of a pointer that initialises it.
-            let fallback = if self.unit.is_pointer(source.ty) && source.ty != Type::VOID_POINTER && source.ty != self.unit.pointer_to(Type::CHAR) { source.ty } else { ty };
+            let fallback = if self.unit.is_pointer(source.ty)
+                && source.ty != Type::VOID_POINTER
+                && source.ty != self.unit.pointer_to(Type::CHAR)
+            {
+                source.ty
+            } else {
+                ty
+            };
             ty = self.unit.deduce_auto(&variable.ty, source.ty).unwrap_or(if is_auto { ty } else { fallback });
         }
         let (place, owned) = match (self.unit.referent(ty), args.len()) {
@@ -106,9 +124,13 @@ impl<'p> Machine<'_, 'p> {
                     (Init::None, 0) => self.default_initialize(&place, false),
                     _ => self.construct(&place, args),
                 }
-                if let Some(pointer) = place.value.as_pointer().filter(|_| (variable.is_constexpr || is_const(&variable.ty)) && self.is_trivial(ty)) {
- self.world.object_mut(pointer.object).read_only = true;
- }
+                if let Some(pointer) = place
+                    .value
+                    .as_pointer()
+                    .filter(|_| (variable.is_constexpr || is_const(&variable.ty)) && self.is_trivial(ty))
+                {
+                    self.world.object_mut(pointer.object).read_only = true;
+                }
                 (place, true)
             }
         };
@@ -117,7 +139,9 @@ impl<'p> Machine<'_, 'p> {
     }
 
     fn size_variable_array(&mut self, place: &Operand, written: &'p TypeExpr) {
-        if let (TypeExpr::Array(_, Some(length)), TypeKind::Array(element, None), Some(pointer)) = (written, self.unit.kind(place.ty), place.value.as_pointer()) {
+        if let (TypeExpr::Array(_, Some(length)), TypeKind::Array(element, None), Some(pointer)) =
+            (written, self.unit.kind(place.ty), place.value.as_pointer())
+        {
             let (length, each) = (self.eval(length), self.size_of(element, place.span));
             let size = self.binary(BinaryOp::Mul, length, each, place.span).value.as_int().cloned();
             self.world.object_mut(pointer.object).size = size;
@@ -126,7 +150,10 @@ impl<'p> Machine<'_, 'p> {
 
     pub(super) fn bind_part(&mut self, slot: usize, whole: usize, index: usize, span: Span) {
         let whole = self.frame().slots[whole].clone().unwrap_or_else(|| Operand::unknown(span));
-        let field = self.unit.as_record(whole.ty).and_then(|record| self.unit.layout(record).fields.get(index).map(|field| field.name));
+        let field = self
+            .unit
+            .as_record(whole.ty)
+            .and_then(|record| self.unit.layout(record).fields.get(index).map(|field| field.name));
         let part = field.and_then(|name| self.field(&whole, name));
         if part.is_none() {
             self.give_away(&whole);
@@ -161,7 +188,12 @@ impl<'p> Machine<'_, 'p> {
         let (name, span) = (variable.name.last().name, variable.name_span);
         let is_constant = variable.is_constexpr || is_const(&variable.ty);
         let at_top = self.unit.is_namespace(scope);
-        let key = (self.unit.namespace_of(scope), name, (variable.is_static || is_constant).then_some(span.file), (!at_top).then_some(scope));
+        let key = (
+            self.unit.namespace_of(scope),
+            name,
+            (variable.is_static || is_constant).then_some(span.file),
+            (!at_top).then_some(scope),
+        );
         if let Some(place) = self.globals.get(&key) {
             return place.clone();
         }
@@ -178,7 +210,8 @@ impl<'p> Machine<'_, 'p> {
             MemorySpace::Device | MemorySpace::Constant => Space::Symbol,
         };
         let mut object = Object::new(space, ty, self.world.unknown_fill(None));
-        (object.name, object.origin, object.written, object.filled) = (name, Some(crate::Site { span, call: None }), true, true);
+        (object.name, object.origin, object.written, object.filled) =
+            (name, Some(crate::Site { span, call: None }), true, true);
         object.permanent = true;
         if !matches!(self.unit.kind(ty), TypeKind::Unknown | TypeKind::Array(_, None)) {
             object.size = Some(Int { poly: self.size_poly(ty), measure: Measure::Bytes });
@@ -186,7 +219,11 @@ impl<'p> Machine<'_, 'p> {
         let id = self.world.create(object);
         let place = Operand::place(ty, Value::Pointer(Pointer::to(id, ty)), span);
         self.globals.insert(key, place.clone());
-        let untouched = self.globals_known && !self.spoiled.contains(&name) && !variable.is_extern && at_top && space == Space::Global;
+        let untouched = self.globals_known
+            && !self.spoiled.contains(&name)
+            && !variable.is_extern
+            && at_top
+            && space == Space::Global;
         self.world.object_mut(id).input = !self.globals_known;
         if (is_constant || untouched) && self.frames.len() < 40 {
             self.in_scope(scope, |this| this.set_initial(&place, variable, untouched));
@@ -206,9 +243,16 @@ impl<'p> Machine<'_, 'p> {
             Init::None => return,
         };
         let mut calls = false;
-        init.iter().for_each(|expr| cuda_lint_sema::visit_expr(expr, &mut |expr| calls |= matches!(expr.kind, ExprKind::Call(..) | ExprKind::New(_) | ExprKind::Lambda(_))));
+        init.iter().for_each(|expr| {
+            cuda_lint_sema::visit_expr(expr, &mut |expr| {
+                calls |= matches!(expr.kind, ExprKind::Call(..) | ExprKind::New(_) | ExprKind::Lambda(_))
+            })
+        });
         let constant = self.unit.constant_entity(&Entity::Global(Global { variable, scope: self.scope }));
-        let is_model = self.unit.as_record(place.ty).is_some_and(|record| self.unit.is_model(record) && self.unit.size_of(place.ty).is_some());
+        let is_model = self
+            .unit
+            .as_record(place.ty)
+            .is_some_and(|record| self.unit.is_model(record) && self.unit.size_of(place.ty).is_some());
         if self.dead || (calls && constant.is_none()) || !(is_plain || is_model) {
             return;
         }
@@ -228,7 +272,12 @@ impl<'p> Machine<'_, 'p> {
     fn initialize_static(&mut self, place: &Operand, variable: &'p Variable) {
         let Some(id) = place.value.as_pointer().map(|pointer| pointer.object) else { return };
         let first = self.globals_known && self.state.contents(id).is_none() && self.world.object(id).preset.is_none();
-        if !first || variable.space != MemorySpace::Plain || self.kernel.is_some() || self.guessing > 0 || !self.spoiled.is_empty() {
+        if !first
+            || variable.space != MemorySpace::Plain
+            || self.kernel.is_some()
+            || self.guessing > 0
+            || !self.spoiled.is_empty()
+        {
             return;
         }
         match &variable.init {
@@ -248,11 +297,18 @@ impl<'p> Machine<'_, 'p> {
     pub(super) fn has_global_constructors(&self) -> bool {
         let (project, scope) = (self.unit.project(), self.unit.root_scope());
         let runs_code = |item: &'p Item| match item {
-            Item::Variable(variable) => self.unit.as_record(self.unit.resolve_type(&variable.ty, scope)).is_some_and(|record| {
-                let info = self.unit.record(record);
-                let own = [info.name, format!("~{}", info.name).as_str().into()].map(|name| self.unit.own_functions(record, name));
-                !self.unit.is_model(record) && own.iter().flatten().any(|own| own.function.body.as_ref().is_none_or(|body| !body.callees().is_empty()))
-            }),
+            Item::Variable(variable) => {
+                self.unit.as_record(self.unit.resolve_type(&variable.ty, scope)).is_some_and(|record| {
+                    let info = self.unit.record(record);
+                    let own = [info.name, format!("~{}", info.name).as_str().into()]
+                        .map(|name| self.unit.own_functions(record, name));
+                    !self.unit.is_model(record)
+                        && own
+                            .iter()
+                            .flatten()
+                            .any(|own| own.function.body.as_ref().is_none_or(|body| !body.callees().is_empty()))
+                })
+            }
             _ => false,
         };
         project.parsed(self.unit.root(), View::Host).is_ok_and(|parsed| parsed.outline.items.iter().any(runs_code))

@@ -32,7 +32,9 @@ impl World<'_, '_> {
 
     fn flatten(&mut self, value: Value) -> Value {
         match &value {
-            Value::Choice(choice) => choice.number.clone().map_or_else(|| self.blur(&choice.first, &choice.second), Value::Int),
+            Value::Choice(choice) => {
+                choice.number.clone().map_or_else(|| self.blur(&choice.first, &choice.second), Value::Int)
+            }
             _ => value,
         }
     }
@@ -52,13 +54,15 @@ impl World<'_, '_> {
             return Value::Int(self.blur_ints(a, b, false));
         }
         let mut pointers = Vec::new();
-        let only_pointers = [a, b].map(|value| alternatives(value, &mut pointers)).into_iter().min().unwrap_or(Purity::Other);
+        let only_pointers =
+            [a, b].map(|value| alternatives(value, &mut pointers)).into_iter().min().unwrap_or(Purity::Other);
         let Some(first) = pointers.first().cloned() else { return Value::Unknown };
         if only_pointers == Purity::Pointers && pointers.iter().all(|other| other.object == first.object) {
             return Value::Pointer(Pointer { offset: self.numbers.fresh(Definition::Blur, ANY), note: None, ..first });
         }
         let space = self.object(first.object).space;
-        let alike = only_pointers != Purity::Other && pointers.iter().all(|other| self.object(other.object).space == space);
+        let alike =
+            only_pointers != Purity::Other && pointers.iter().all(|other| self.object(other.object).space == space);
         [a, b].into_iter().for_each(|value| self.escape(value));
         Value::Pointer(Pointer::to(self.outside_object(first.pointee, alike.then_some(first.object)), first.pointee))
     }
@@ -152,12 +156,21 @@ impl World<'_, '_> {
             (pointers, whole) => {
                 let first = &pointers[0];
                 if whole && pointers.iter().all(|other| other.object == first.object) {
-                    return Value::Pointer(Pointer { offset: self.numbers.fresh(Definition::Blur, ANY), note: None, ..first.clone() });
+                    return Value::Pointer(Pointer {
+                        offset: self.numbers.fresh(Definition::Blur, ANY),
+                        note: None,
+                        ..first.clone()
+                    });
                 }
                 let space = self.object(first.object).space;
-                let alike = whole && space != Space::Unknown && pointers.iter().all(|other| self.object(other.object).space == space);
+                let alike = whole
+                    && space != Space::Unknown
+                    && pointers.iter().all(|other| self.object(other.object).space == space);
                 self.escape(&value);
-                Value::Pointer(Pointer::to(self.outside_object(first.pointee, alike.then_some(first.object)), first.pointee))
+                Value::Pointer(Pointer::to(
+                    self.outside_object(first.pointee, alike.then_some(first.object)),
+                    first.pointee,
+                ))
             }
         }
     }

@@ -13,7 +13,11 @@ pub enum Fill {
     Zero,
     /// Unknown but fixed: reading at one `offset + shift` in one `source` always gives the same value.
     /// Any pointer in there is to memory of the same space as `like`.
-    Unknown { source: u32, shift: i64, like: Option<ObjectId> },
+    Unknown {
+        source: u32,
+        shift: i64,
+        like: Option<ObjectId>,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -63,7 +67,11 @@ impl Contents {
     }
 
     pub fn fill_at(&self, offset: i64) -> Fill {
-        self.regions.iter().rev().find(|region| (region.start..region.end).contains(&offset)).map_or(self.fill, |region| region.fill)
+        self.regions
+            .iter()
+            .rev()
+            .find(|region| (region.start..region.end).contains(&offset))
+            .map_or(self.fill, |region| region.fill)
     }
 
     pub fn cover(&mut self, region: Region) {

@@ -40,12 +40,23 @@ impl World<'_, '_> {
         joined
     }
 
-    fn join_contents(&mut self, object: ObjectId, first: &State, second: &State, junction: Option<Junction>) -> Contents {
+    fn join_contents(
+        &mut self,
+        object: ObjectId,
+        first: &State,
+        second: &State,
+        junction: Option<Junction>,
+    ) -> Contents {
         let untouched = self.object(object).first_contents();
         let (a, b) = (first.contents(object).unwrap_or(&untouched), second.contents(object).unwrap_or(&untouched));
         let fill = if a.fill == b.fill { a.fill } else { self.unknown_fill(a.fill.like().or(b.fill.like())) };
         let shared = a.regions.iter().zip(&b.regions).take_while(|(a, b)| a == b).count();
-        let mut joined = Contents { cells: Vec::new(), fill, regions: a.regions[..shared].to_vec(), life: join_life(&a.life, &b.life, junction) };
+        let mut joined = Contents {
+            cells: Vec::new(),
+            fill,
+            regions: a.regions[..shared].to_vec(),
+            life: join_life(&a.life, &b.life, junction),
+        };
         for region in a.regions[shared..].iter().chain(&b.regions[shared..]) {
             joined.cover(Region { fill: self.unknown_fill(region.fill.like()), ..*region });
         }

@@ -45,8 +45,8 @@ impl State {
     }
 
     pub fn with_facts(self, facts: Facts) -> State {
- State { facts, ..self }
- }
+        State { facts, ..self }
+    }
 
     pub fn discard(&mut self, object: ObjectId) {
         self.memory.remove(object.0);
@@ -144,7 +144,11 @@ impl<'u, 'p> World<'u, 'p> {
                     let like = self.common_space(contents, place, None, &state.facts);
                     // A pointer that we cannot name may now be freed or written through.
                     let cells = contents.cells.iter().filter(|cell| self.may_overlap(cell, place, size, &state.facts));
-                    cells.map(|cell| cell.value.clone()).collect::<Vec<_>>().iter().for_each(|value| self.escape(value));
+                    cells
+                        .map(|cell| cell.value.clone())
+                        .collect::<Vec<_>>()
+                        .iter()
+                        .for_each(|value| self.escape(value));
                     self.unknown_fill(like)
                 }
                 _ => return Value::Unknown,
@@ -176,7 +180,14 @@ impl<'u, 'p> World<'u, 'p> {
         let value = match self.unit.kind(ty) {
             TypeKind::Pointer(pointee) => Value::Pointer(Pointer::to(self.outside_object(pointee, like), pointee)),
             // What a forgotten object holds was computed by the program, and is no free input.
-            _ => self.fresh(ty, if self.object(object).distinct && !self.object(object).input { Definition::Blur } else { Definition::Input }),
+            _ => self.fresh(
+                ty,
+                if self.object(object).distinct && !self.object(object).input {
+                    Definition::Blur
+                } else {
+                    Definition::Input
+                },
+            ),
         };
         if let Value::Pointer(pointer) = &value {
             self.object_mut(pointer.object).found_in = Some((object, offset.clone()));
@@ -202,7 +213,13 @@ impl<'u, 'p> World<'u, 'p> {
     }
 
     /// An object whose space is shared by every pointer that `place` may hold, and by `extra`.
-    fn common_space(&self, contents: &Contents, place: &Pointer, extra: Option<&Value>, facts: &Facts) -> Option<ObjectId> {
+    fn common_space(
+        &self,
+        contents: &Contents,
+        place: &Pointer,
+        extra: Option<&Value>,
+        facts: &Facts,
+    ) -> Option<ObjectId> {
         let mut all: Vec<Option<ObjectId>> = Vec::new();
         let cells = contents.cells.iter().filter(|cell| self.may_overlap(cell, place, 8, facts));
         for value in cells.map(|cell| &cell.value).chain(extra) {
@@ -211,10 +228,12 @@ impl<'u, 'p> World<'u, 'p> {
         let fill = window(place).map_or(contents.fill, |(start, _)| contents.fill_at(start));
         all.extend(fill.like().map(Some));
         // An array of structs has pointers of several kinds, and one `like` cannot describe them.
-        let is_table = window(place).is_some() || self.unit.is_pointer(self.unit.innermost_element(self.object(place.object).ty));
+        let is_table =
+            window(place).is_some() || self.unit.is_pointer(self.unit.innermost_element(self.object(place.object).ty));
         let first = (*all.first()?)?;
         let space = self.object(first).space;
-        (is_table && place.offset.stride() <= 8 && all.iter().flatten().all(|other| self.object(*other).space == space)).then_some(first)
+        (is_table && place.offset.stride() <= 8 && all.iter().flatten().all(|other| self.object(*other).space == space))
+            .then_some(first)
     }
 
     pub fn store(&mut self, state: &mut State, place: &Pointer, ty: Type, value: Value) {
@@ -223,24 +242,31 @@ impl<'u, 'p> World<'u, 'p> {
         let object = self.object_mut(place.object);
         (object.written, object.filled) = (true, true);
         if !object.distinct || object.escaped {
-            value.each_pointer(&mut |pointer| { let held = self.object_mut(pointer.object); held.escaped |= held.space.is_cuda(); });
+            value.each_pointer(&mut |pointer| {
+                let held = self.object_mut(pointer.object);
+                held.escaped |= held.space.is_cuda();
+            });
         }
         let facts = state.facts.clone();
         let contents = self.contents_mut(state, place.object);
         let exact = place.offset.as_constant().is_some();
-        if let Some(cell) = contents.cells.iter_mut().find(|cell| cell.offset == place.offset && cell.size == size && exact) {
+        if let Some(cell) =
+            contents.cells.iter_mut().find(|cell| cell.offset == place.offset && cell.size == size && exact)
+        {
             (cell.ty, cell.value) = (ty, value);
             return;
         }
         if !exact {
-            let like = if self.unit.is_pointer(ty) { self.common_space(contents, place, Some(&value), &facts) } else { None };
+            let like =
+                if self.unit.is_pointer(ty) { self.common_space(contents, place, Some(&value), &facts) } else { None };
             let fill = self.unknown_fill(like);
             match window(place) {
                 Some((start, end)) => contents.cover(Region { start, end, fill }),
                 None => (contents.fill, contents.regions) = (fill, Vec::new()),
             }
         }
-        let mut lost: Vec<Cell> = contents.cells.extract_if(.., |cell| self.may_overlap(cell, place, size, &facts)).collect();
+        let mut lost: Vec<Cell> =
+            contents.cells.extract_if(.., |cell| self.may_overlap(cell, place, size, &facts)).collect();
         if contents.cells.len() >= MAX_CELLS {
             let oldest = contents.cells.iter().position(|cell| !matches!(cell.value, Value::Pointer(_))).unwrap_or(0);
             lost.push(contents.cells.remove(oldest));

@@ -76,6 +76,8 @@ pub struct Object {
     pub registered: bool,
     /// A CUDA call has used it.
     pub transferred: bool,
+    /// How many copies and memsets have named it.
+    pub transfers: u32,
     /// It has had its finding, and gets no other.
     pub faulted: bool,
     /// We saw it come to be, so no other object is the same memory.
@@ -116,14 +118,15 @@ impl Object {
             consumed: true,
             registered: false,
             transferred: false,
+            transfers: 0,
             faulted: false,
             distinct: true,
             permanent: false,
- read_only: false,
- input: false,
- stream_ordered: false,
- row: None,
- preset: None,
+            read_only: false,
+            input: false,
+            stream_ordered: false,
+            row: None,
+            preset: None,
             address: None,
             found_in: None,
             initial,

@@ -32,15 +32,17 @@ impl World<'_, '_> {
             (contents.fill, contents.regions) = (spare, Vec::new());
         }
         contents.cover(Region { start, end, fill });
-        let inside = |cell: &mut Cell| cell.offset.as_constant().is_none_or(|offset| offset < end && offset.saturating_add(cell.size) > start);
+        let inside = |cell: &mut Cell| {
+            cell.offset.as_constant().is_none_or(|offset| offset < end && offset.saturating_add(cell.size) > start)
+        };
         contents.cells.extract_if(.., inside).collect()
     }
 
     /// The bytes get unknown values; the pointers that they held may live on in them.
     pub fn scramble(&mut self, state: &mut State, place: &Pointer, size: Option<i64>) -> Vec<Cell> {
         if self.object(place.object).read_only {
- return Vec::new();
- }
+            return Vec::new();
+        }
         let fill = self.unknown_fill(None);
         let lost = self.fill(state, place, size, fill);
         lost.iter().for_each(|cell| self.escape(&cell.value));
@@ -121,7 +123,8 @@ impl World<'_, '_> {
         }
         let contents = self.contents_mut(state, to.object);
         for region in source.regions.iter().filter(|region| region.start < end && region.end > start) {
-            let (first, last) = (region.start.max(start).saturating_sub(shift), region.end.min(end).saturating_sub(shift));
+            let (first, last) =
+                (region.start.max(start).saturating_sub(shift), region.end.min(end).saturating_sub(shift));
             contents.cover(Region { start: first, end: last, fill: region.fill.shifted(shift) });
         }
         contents.cells.extend(copied);

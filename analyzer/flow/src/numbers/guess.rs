@@ -19,8 +19,12 @@ impl<'a> Guesses<'a> {
     /// None if it rests on a value that we lost track of, or if the picks contradict the path.
     pub fn of(&self, poly: &Poly) -> Option<i64> {
         let holds = |fact: &Fact| match fact {
-            Fact::Within(core, low, high) if self.shares_input(core, poly) => self.evaluate(core, 0).is_some_and(|value| (*low..=*high).contains(&value)),
-            Fact::Differs(core, other) if self.shares_input(core, poly) => self.evaluate(core, 0).is_some_and(|value| value != *other),
+            Fact::Within(core, low, high) if self.shares_input(core, poly) => {
+                self.evaluate(core, 0).is_some_and(|value| (*low..=*high).contains(&value))
+            }
+            Fact::Differs(core, other) if self.shares_input(core, poly) => {
+                self.evaluate(core, 0).is_some_and(|value| value != *other)
+            }
             _ => true,
         };
         self.facts.iter().all(holds).then(|| self.evaluate(poly, 0))?
@@ -41,7 +45,9 @@ impl<'a> Guesses<'a> {
             found.push(sym);
             match self.numbers.definition(sym) {
                 Definition::Test(_, a) => self.inputs(a, found),
-                Definition::Binary(_, a, b) | Definition::Min(a, b) | Definition::Max(a, b) => [a, b].into_iter().for_each(|part| self.inputs(part, found)),
+                Definition::Binary(_, a, b) | Definition::Min(a, b) | Definition::Max(a, b) => {
+                    [a, b].into_iter().for_each(|part| self.inputs(part, found))
+                }
                 _ => {}
             }
         }

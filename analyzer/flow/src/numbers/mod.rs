@@ -63,7 +63,9 @@ impl Numbers {
         let per_thread = match &definition {
             Definition::Thread => true,
             Definition::Test(_, a) => self.is_per_thread(a),
-            Definition::Binary(_, a, b) | Definition::Min(a, b) | Definition::Max(a, b) => self.is_per_thread(a) || self.is_per_thread(b),
+            Definition::Binary(_, a, b) | Definition::Min(a, b) | Definition::Max(a, b) => {
+                self.is_per_thread(a) || self.is_per_thread(b)
+            }
             _ => false,
         };
         self.unknowns.push(Unknown { definition, range, per_thread });
@@ -97,8 +99,8 @@ impl Numbers {
     }
 
     pub fn counts_rounds(&self, poly: &Poly) -> bool {
- poly.syms().any(|sym| *self.definition(sym) == Definition::Round)
- }
+        poly.syms().any(|sym| *self.definition(sym) == Definition::Round)
+    }
 
     /// The value for the first thread in the first round.
     pub fn first(&self, poly: &Poly) -> Poly {
@@ -117,7 +119,9 @@ impl Numbers {
 
     pub fn binary(&mut self, op: BinaryOp, a: &Poly, b: &Poly) -> Poly {
         let exact = match (op, a.as_constant(), b.as_constant()) {
-            (_, Some(a), Some(b)) => return fold(op, a, b).map_or_else(|| self.fresh(Definition::Blur, ANY), Poly::from),
+            (_, Some(a), Some(b)) => {
+                return fold(op, a, b).map_or_else(|| self.fresh(Definition::Blur, ANY), Poly::from);
+            }
             (BinaryOp::Add, ..) => a.plus(b),
             (BinaryOp::Sub, ..) => a.minus(b),
             (BinaryOp::Mul, ..) => a.times(b),
@@ -134,10 +138,14 @@ impl Numbers {
             let none = Facts::default();
             let (left, right) = (self.range(a, &none), self.range(b, &none));
             let range = match op {
-                BinaryOp::Div if left.0 >= 0 && right.0 > 0 => (left.0 / right.1, if left.1 == i64::MAX { left.1 } else { left.1 / right.0 }),
+                BinaryOp::Div if left.0 >= 0 && right.0 > 0 => {
+                    (left.0 / right.1, if left.1 == i64::MAX { left.1 } else { left.1 / right.0 })
+                }
                 BinaryOp::Rem if left.0 >= 0 && right.0 > 0 && right.1 < i64::MAX => (0, right.1 - 1),
                 BinaryOp::BitAnd if right.0 >= 0 => (0, right.1),
-                BinaryOp::Div | BinaryOp::Rem | BinaryOp::Shr | BinaryOp::BitOr if left.0 >= 0 && right.0 >= 0 => NATURAL,
+                BinaryOp::Div | BinaryOp::Rem | BinaryOp::Shr | BinaryOp::BitOr if left.0 >= 0 && right.0 >= 0 => {
+                    NATURAL
+                }
                 _ => ANY,
             };
             self.defined(Definition::Binary(op, a.clone(), b.clone()), range)
@@ -172,7 +180,8 @@ impl Numbers {
         }
         let mut range = (constant, constant);
         for (product, factor) in poly.terms() {
-            let term = product.iter().fold((*factor, *factor), |so_far, sym| multiply(so_far, self.range_of(*sym, facts)));
+            let term =
+                product.iter().fold((*factor, *factor), |so_far, sym| multiply(so_far, self.range_of(*sym, facts)));
             range = (add(range.0, term.0), add(range.1, term.1));
         }
         if facts.len() > 0 && poly.syms().nth(1).is_some() {
@@ -218,9 +227,9 @@ impl Numbers {
             BinaryOp::Ne => return self.decide(BinaryOp::Eq, gap, facts).map(|equal| !equal),
             _ => {
                 let excluded = || match as_fact(BinaryOp::Ne, gap) {
-                    Some(Fact::Differs(core, value)) => {
-                        facts.iter().any(|fact| matches!(fact, Fact::Differs(other, known) if *known == value && *other == core))
-                    }
+                    Some(Fact::Differs(core, value)) => facts
+                        .iter()
+                        .any(|fact| matches!(fact, Fact::Differs(other, known) if *known == value && *other == core)),
                     _ => true,
                 };
                 (low == 0 && high == 0, low > 0 || high < 0 || (low != high && excluded()))
@@ -283,7 +292,8 @@ impl Numbers {
 
     /// Whether every run through one path of a junction gets to where `facts` hold.
     pub fn always_follows(&self, junction: Junction, first: bool, facts: &Facts) -> bool {
-        facts.is_same(&self.junctions[junction.0 as usize].before) && !self.side(junction, first).any(|fact| matches!(fact, Fact::Opaque))
+        facts.is_same(&self.junctions[junction.0 as usize].before)
+            && !self.side(junction, first).any(|fact| matches!(fact, Fact::Opaque))
     }
 }
 
@@ -305,7 +315,11 @@ fn as_fact(op: BinaryOp, gap: &Poly) -> Option<Fact> {
     let (bound, at_most) = match op {
         BinaryOp::Eq | BinaryOp::Ne => {
             let value = (bound.checked_rem(scale)? == 0).then(|| bound / scale)?;
-            return Some(if op == BinaryOp::Eq { Fact::Within(core, value, value) } else { Fact::Differs(core, value) });
+            return Some(if op == BinaryOp::Eq {
+                Fact::Within(core, value, value)
+            } else {
+                Fact::Differs(core, value)
+            });
         }
         BinaryOp::Lt => (bound.checked_sub(1)?, true),
         BinaryOp::Le => (bound, true),

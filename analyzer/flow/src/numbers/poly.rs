@@ -45,7 +45,9 @@ impl Poly {
             same
         });
         terms.retain(|(_, factor)| *factor != 0);
-        let fits = !overflow && terms.len() <= MAX_TERMS && terms.iter().all(|(product, factor)| product.len() <= MAX_DEGREE && *factor != i64::MIN);
+        let fits = !overflow
+            && terms.len() <= MAX_TERMS
+            && terms.iter().all(|(product, factor)| product.len() <= MAX_DEGREE && *factor != i64::MIN);
         fits.then(|| Poly { constant, terms: (!terms.is_empty()).then(|| terms.into()) })
     }
 
@@ -79,7 +81,10 @@ impl Poly {
 
     /// Whether it is above zero whenever all of its unknowns are.
     pub fn grows(&self) -> bool {
-        let total = self.terms().iter().try_fold(self.constant, |sum, (_, factor)| (*factor > 0).then(|| sum.saturating_add(*factor)));
+        let total = self
+            .terms()
+            .iter()
+            .try_fold(self.constant, |sum, (_, factor)| (*factor > 0).then(|| sum.saturating_add(*factor)));
         self.constant >= 0 && total.is_some_and(|total| total > 0)
     }
 
@@ -104,7 +109,9 @@ impl Poly {
             return Some(constant.into());
         }
         let mut terms = Vec::new();
-        for (poly, scale) in [(self, other.constant), (other, self.constant)].into_iter().filter(|(_, scale)| *scale != 0) {
+        for (poly, scale) in
+            [(self, other.constant), (other, self.constant)].into_iter().filter(|(_, scale)| *scale != 0)
+        {
             for (product, factor) in poly.terms() {
                 terms.push((product.clone(), factor.checked_mul(scale)?));
             }
@@ -153,7 +160,9 @@ impl Poly {
     pub(crate) fn core(&self) -> (Poly, i64) {
         let scale = self.stride() * self.terms().first().map_or(1, |(_, factor)| factor.signum());
         let terms = match &self.terms {
-            Some(terms) if scale != 1 => Some(terms.iter().map(|(product, factor)| (product.clone(), factor / scale)).collect()),
+            Some(terms) if scale != 1 => {
+                Some(terms.iter().map(|(product, factor)| (product.clone(), factor / scale)).collect())
+            }
             terms => terms.clone(),
         };
         (Poly { constant: 0, terms }, scale)
@@ -161,7 +170,8 @@ impl Poly {
 
     /// Its value when the chosen unknowns are zero.
     pub(crate) fn without(&self, chosen: impl Fn(Sym) -> bool) -> Poly {
-        let terms: Vec<_> = self.terms().iter().filter(|(product, _)| !product.iter().any(|sym| chosen(*sym))).cloned().collect();
+        let terms: Vec<_> =
+            self.terms().iter().filter(|(product, _)| !product.iter().any(|sym| chosen(*sym))).cloned().collect();
         Poly { constant: self.constant, terms: (!terms.is_empty()).then(|| terms.into()) }
     }
 }

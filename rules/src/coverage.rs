@@ -1,0 +1,56 @@
+//! How much of a file's CUDA code the front end saw, and what it had to skip.
+
+use crate::{Skipped, Stats};
+use cuda_lint_flow::is_cuda_call;
+use cuda_lint_preprocess::{FileId, Symbol, Token};
+use cuda_lint_sema::{ParsedFile, visit_functions};
+
+fn calls_among(identifiers: &[Symbol]) -> usize {
+    let is_type_or_constant = |name: &str| {
+        name.ends_with("_t")
+            || name.starts_with("cudaError")
+            || name == "cudaSuccess"
+            || name.contains("cudaMemcpyHost")
+            || name.contains("cudaMemcpyDevice")
+    };
+    identifiers.iter().filter(|name| is_cuda_call(name) && !is_type_or_constant(name)).count()
+}
+
+fn calls_in(tokens: &[Token]) -> impl Iterator<Item = &Token> {
+    tokens.windows(2).filter(|pair| pair[1].text == "(" && is_cuda_call(&pair[0].text)).map(|pair| &pair[0])
+}
+
+pub(crate) fn count(parsed: &ParsedFile, stats: &mut Stats) {
+    visit_functions(&parsed.outline.items, &mut |function| {
+        let Some(body) = &function.body else { return };
+        let calls = calls_in(body.tokens()).count() + body.launches();
+        stats.live_calls += calls;
+        if calls > 0 && body.parse().is_ok() {
+            let is_opaque =
+                |token: &&Token| body.opaque_statements().iter().any(|statement| statement.contains(token.span));
+            stats.lowered_calls += calls - calls_in(body.tokens()).filter(is_opaque).count();
+        }
+    });
+    stats.live_calls += parsed
+        .outline
+        .unparsed
+        .iter()
+        .filter(|code| code.has_body)
+        .map(|code| calls_among(&code.identifiers) + code.launches)
+        .sum::<usize>();
+    stats.left_out_calls += parsed
+        .left_out
+        .iter()
+        .filter(|branch| !branch.deliberate)
+        .map(|branch| calls_among(&branch.identifiers) + branch.launches)
+        .sum::<usize>();
+}
+
+/// Functions whose declarations did not parse.
+pub(crate) fn unparsed(file: FileId, parsed: &ParsedFile) -> impl Iterator<Item = Skipped> {
+    parsed.outline.unparsed.iter().filter(|code| code.has_body).map(move |code| Skipped {
+        file,
+        function: Some(("a declaration".into(), code.span)),
+        reason: code.reason.to_string(),
+    })
+}

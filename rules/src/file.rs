@@ -1,0 +1,99 @@
+//! Running all rules from the functions of one file.
+
+use crate::guidelines::{check_macro_repeats_call, unchecked_error};
+use crate::judge::Judge;
+use crate::reach::Reach;
+use crate::{Analysis, Rule, Settings, Skipped, coverage};
+use cuda_lint_flow::{Analyzer, Shared};
+use cuda_lint_kernel::{Input, Launch};
+use cuda_lint_preprocess::{FileId, View};
+use cuda_lint_sema::{Instance, Project, Unit, visit_stmt};
+use cuda_lint_syntax::ast::Function;
+use std::rc::Rc;
+
+/// The findings may lie in any file; the rest concerns this one.
+pub(crate) fn analyze_file<'p>(
+    project: &'p Project<'p>,
+    shared: &Shared,
+    reach: &Reach,
+    settings: &Settings,
+    file: FileId,
+) -> Analysis {
+    let mut analysis = Analysis::default();
+    let whole =
+        |reason: String| Analysis { skipped: vec![Skipped { file, function: None, reason }], ..Analysis::default() };
+    if let Err(problem) = project.sources().text(file) {
+        return whole(problem.to_string());
+    }
+    if !reach.may_use_cuda(file) {
+        return analysis;
+    }
+    let parsed = match project.parsed(file, View::Host) {
+        Ok(parsed) => parsed,
+        Err(problem) => return whole(problem.to_string()),
+    };
+    analysis.skipped.extend(coverage::unparsed(file, parsed));
+    if settings.coverage {
+        coverage::count(parsed, &mut analysis.stats);
+    }
+    let unit = Unit::new(project, file);
+    let (analyzer, mut judge) = (Analyzer::new(&unit, shared), Judge::default());
+    let runs_on_host =
+        |function: &Function| !function.traits.global && (!function.traits.device || function.traits.host);
+    let functions = unit.functions_of(file, &mut |function| {
+        function.traits.global || (runs_on_host(function) && analyzer.is_worth_running(function))
+    });
+    let (kernels, entries): (Vec<_>, Vec<_>) = functions.into_iter().partition(|function| function.traits().global);
+    let mut skip = |function: &Instance, reason| {
+        analysis.skipped.push(Skipped {
+            file,
+            function: Some((function.name().to_string(), function.function.name_span)),
+            reason,
+        })
+    };
+    for function in kernels.iter().chain(&entries) {
+        if let Some(Err(error)) = function.function.body.as_ref().map(|body| body.parse()) {
+            skip(function, error.to_string());
+        }
+    }
+    for entry in entries.iter().filter(|entry| !entry.traits().device || entry.traits().host) {
+        if let Err(limit) = analyzer.run(entry, &mut judge) {
+            skip(entry, format!("its analysis passed the limit of {limit} steps"));
+        }
+        check_text(entry, &unit, shared, settings, &mut judge);
+    }
+    for kernel in kernels.iter().filter(|kernel| !judge.launched.contains(&kernel.function.name_span)) {
+        judge.findings.extend(judge.kernels.check(&unit, &unlaunched(kernel)));
+    }
+    (analysis.stats.functions, analysis.stats.cut_short) =
+        (entries.len() + kernels.len(), analyzer.cut_short() + judge.kernels.cut_short());
+    Analysis { diagnostics: judge.findings, ..analysis }
+}
+
+fn unlaunched<'p>(kernel: &Rc<Instance<'p>>) -> Launch<'p> {
+    Launch {
+        kernel: kernel.clone(),
+        span: None,
+        grid: [None; 3],
+        block: [None; 3],
+        shared_bytes: None,
+        args: vec![Input::Unknown; kernel.params.len()],
+    }
+}
+
+/// The rules that need no run.
+fn check_text<'p>(function: &Instance<'p>, unit: &Unit<'p>, shared: &Shared, settings: &Settings, judge: &mut Judge) {
+    let is_wanted =
+        [Rule::UncheckedError, Rule::CheckMacroRepeatsCall].iter().any(|rule| settings.rules.contains(rule));
+    let Some(definition) = function.function.body.as_ref().filter(|_| is_wanted).and_then(|body| body.parse().ok())
+    else {
+        return;
+    };
+    let (mut dropped, mut seen) = (Vec::new(), Vec::new());
+    visit_stmt(
+        &definition.block,
+        &mut |stmt| dropped.extend(unchecked_error::check(stmt, function.scope, unit, shared.api())),
+        &mut |expr| judge.findings.extend(check_macro_repeats_call::check(expr, &mut seen, shared.api())),
+    );
+    judge.findings.extend(dropped);
+}

@@ -1,0 +1,35 @@
+//! `inexact-copy-kind`
+
+use crate::finding::{Blame, Finding, memory, quote};
+use crate::memory_spaces::copy_direction::kind_fix;
+use crate::{Applicability, Diagnostic, Fix, Rule};
+use cuda_lint_flow::{Context, Event, Side, Space};
+
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+    let Event::Transfer(transfer) = event else { return None };
+    let kind = transfer.kind.as_ref()?;
+    let (buffer, object) = transfer.buffers().find_map(|buffer| {
+        let object = context.object(buffer.pointer()?.object);
+        let is_mapped = object.space == Space::Pinned && object.registered;
+        (matches!((buffer.side, object.space), (Side::Host, Space::Device) | (Side::Device, Space::Pinned))
+            && !is_mapped)
+            .then_some((buffer, object))
+    })?;
+    let name = quote(context, buffer.argument.span, "one pointer");
+    // The driver goes by the pointers, so naming their kind changes nothing.
+    let fix = kind_fix(transfer, context)
+        .filter(|_| transfer.site.call.is_none())
+        .map(|fix| Fix { applicability: Applicability::Safe, ..fix });
+    Finding::new(
+        Rule::InexactCopyKind,
+        Blame::at(&transfer.site.at(kind.span)),
+        format!("the copy's kind contradicts {name}, which is {}", memory(object.space)),
+        "this is not the direction of the copy",
+    )
+    .origin(object)
+    .fix(fix)
+    .explain(
+        "none on today's drivers, but the documentation leaves it undefined",
+        "give the kind that matches the pointers, or `cudaMemcpyDefault`",
+    )
+}

@@ -1,0 +1,74 @@
+//! Putting each event to the rules.
+
+use crate::guidelines as advice;
+use crate::kernels::KernelChecker;
+use crate::{Diagnostic, lifetimes, memory_spaces, sizes, synchronisation};
+use cuda_lint_flow::{Context, Event, Observer};
+
+type Check = fn(&Event, &Context) -> Option<Diagnostic>;
+
+/// The most specific first: the first that fires has the event.
+const FAULTS: &[Check] = &[
+    memory_spaces::bad_allocation_target::check,
+    memory_spaces::symbol_misuse::check,
+    memory_spaces::pointer_address_as_buffer::check,
+    lifetimes::double_free::check,
+    lifetimes::use_after_free::check,
+    lifetimes::uninitialized_pointer::check,
+    lifetimes::mismatched_free::check,
+    sizes::sizeof_scaled_offset::check,
+    memory_spaces::host_access_to_device_memory::check,
+    memory_spaces::host_pointer_on_device::check,
+    memory_spaces::copy_direction::check,
+    sizes::memset_value::check,
+    sizes::sizeof_mismatch::check,
+    sizes::size_in_elements::check,
+    sizes::out_of_bounds_copy::check,
+    lifetimes::uninitialized_device_read::check,
+    lifetimes::leak::check,
+    synchronisation::missing_sync_before_read::check,
+    synchronisation::buffer_reused_in_flight::check,
+    synchronisation::stream_race::check,
+    synchronisation::unsynced_timing::check,
+    synchronisation::missing_sync_before_exit::check,
+];
+
+/// These leave the run as it is.
+const ADVICE: &[Check] = &[
+    advice::leak_at_exit::check,
+    advice::inexact_copy_kind::check,
+    advice::pageable_async_copy::check,
+    advice::unchecked_launch::check,
+];
+
+/// Every rule always runs, so that turning one off never changes another's findings.
+#[derive(Default)]
+pub(crate) struct Judge<'p> {
+    pub findings: Vec<Diagnostic>,
+    pub kernels: KernelChecker<'p>,
+    /// The definitions of the kernels that were launched.
+    pub launched: Vec<cuda_lint_preprocess::Span>,
+}
+
+impl<'p> Observer<'p> for Judge<'p> {
+    fn observe(&mut self, event: &Event<'_, 'p>, context: &Context<'_, 'p>) -> bool {
+        if let Event::Launch(_, launch) = event {
+            self.launched.push(launch.kernel.function.name_span);
+            self.findings.extend(self.kernels.check(context.unit(), launch));
+            return false;
+        }
+        let fault = FAULTS.iter().find_map(|check| check(event, context));
+        let is_fault = fault.is_some();
+        if let Some(finding) = fault.or_else(|| ADVICE.iter().find_map(|check| check(event, context)))
+            && !self
+                .findings
+                .iter()
+                .rev()
+                .take(16)
+                .any(|known| known.rule == finding.rule && known.primary.span == finding.primary.span)
+        {
+            self.findings.push(finding);
+        }
+        is_fault
+    }
+}

@@ -1,0 +1,47 @@
+//! `double-free`
+
+use crate::finding::{Blame, Finding, memory, quote};
+use crate::{Diagnostic, Rule};
+use cuda_lint_flow::{Context, Event};
+
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+    let Event::Free(free) = event else { return None };
+    let id = free.pointer.value.as_pointer()?.object;
+    let (object, first) = (context.object(id), context.freed(id)?);
+    let on_host = context.was_freed_on_host(first);
+    // Our models of containers free nothing twice unless we have misread how they were moved.
+    if free.function.starts_with("__model") || (on_host && !object.transferred && !object.space.is_cuda()) {
+        return None;
+    }
+    let symptom = if on_host {
+        "the C library aborts the program, or its heap is corrupted"
+    } else {
+        "the second call fails with `cudaErrorInvalidValue`, or frees a newer allocation at the same address"
+    };
+    if let Some(copy) = &object.shallow_copy {
+        return Finding::new(
+            Rule::DoubleFree,
+            Blame::at(copy),
+            format!("this copy shares its {} with the original, and both free it", memory(object.space)),
+            "the pointer is copied, not what it points to",
+        )
+        .origin(object)
+        .related(&first.site, "each of them frees it here")
+        .related(&free.site, "it is freed again here")
+        .explain(
+            symptom,
+            "pass the object by reference, or give its class a copy constructor and assignment, or delete them",
+        );
+    }
+    let blame = Blame::of_object(&free.site.at(free.pointer.span), Some(&first.site), id);
+    let name = quote(context, blame.span, "this pointer");
+    let earlier = if first.by.contains("Reset") || first.by.contains("Exit") {
+        "this frees all of the device's memory"
+    } else {
+        "it is first freed here"
+    };
+    Finding::new(Rule::DoubleFree, blame, format!("{name} is freed twice"), "this memory is already free")
+        .origin(object)
+        .related(&first.site, earlier)
+        .explain(symptom, "free it once, or set the pointer to null after freeing it")
+}

@@ -1,0 +1,73 @@
+//! `mismatched-free`
+
+use crate::finding::{Blame, Finding, quote, source};
+use crate::{Applicability, Diagnostic, Fix, Rule, edits};
+use cuda_lint_flow::{Allocator, Context, Event, Free, Space};
+use cuda_lint_syntax::ast::BinaryOp;
+
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+    let Event::Free(free) = event else { return None };
+    let pointer = free.pointer.value.as_pointer().filter(|_| free.frees != Allocator::Library)?;
+    let object = context.object(pointer.object);
+    let is_cuda = |allocator| matches!(allocator, Allocator::Device | Allocator::Pinned);
+    let owner = match (object.allocator, object.space) {
+        (Some(Allocator::Library), Space::Heap) | (None, Space::Stack | Space::Global | Space::Heap) => None,
+        (Some(Allocator::Library), _) => return None,
+        (Some(allocator), _) => Some(allocator),
+        (None, Space::Device | Space::Managed) => Some(Allocator::Device),
+        (None, Space::Pinned) => Some(Allocator::Pinned),
+        _ => return None,
+    };
+    // Mixing up `free` and `delete` is another tool's business.
+    if !is_cuda(free.frees) && !owner.is_some_and(is_cuda) {
+        return None;
+    }
+    let blame = Blame::of_object(&free.site.at(free.pointer.span), object.origin.as_ref(), pointer.object);
+    let (name, function) = (quote(context, blame.span, "this pointer"), free.function);
+    let symptom = if is_cuda(free.frees) {
+        "the call fails with `cudaErrorInvalidValue`, and nothing is freed"
+    } else {
+        "the program crashes"
+    };
+    if owner == Some(free.frees) {
+        context.holds(&pointer.offset, BinaryOp::Ne, &0.into()).then_some(())?;
+        return Finding::new(
+            Rule::MismatchedFree,
+            blame,
+            format!("`{function}` is given {name}, which points into the middle of an allocation"),
+            "this is not the allocation's start",
+        )
+        .origin(object)
+        .explain(symptom, "free the pointer that the allocation returned, once");
+    }
+    let right = owner.map(|owner| match owner {
+        Allocator::Device => "cudaFree",
+        Allocator::Pinned => "cudaFreeHost",
+        Allocator::New => "delete",
+        Allocator::NewArray => "delete[]",
+        _ => "free",
+    });
+    let (message, help) = match right {
+        Some(right) => (
+            format!("{name} comes from `{}`, but is freed with `{function}`", object.name),
+            format!("free it with `{right}`"),
+        ),
+        None => (format!("`{function}` is given {name}, which CUDA did not allocate"), "remove the call".to_string()),
+    };
+    let fix = right.filter(|_| blame.is_direct()).and_then(|right| rename(free, right, context));
+    Finding::new(Rule::MismatchedFree, blame, message, "this is the wrong way to free it")
+        .origin(object)
+        .fix(fix)
+        .explain(symptom, help)
+}
+
+fn rename(free: &Free, right: &str, context: &Context) -> Option<Fix> {
+    let name = free
+        .name_span
+        .filter(|name| source(context, *name) == Some(&free.function) && !free.function.contains("Async"))?;
+    let (before, _) = edits::around(context, name)?;
+    // `free` returns no status, so it cannot stand inside an error check.
+    let is_statement = before.trim_end().ends_with([';', '{', '}']);
+    (right.starts_with("cuda") || (right == "free" && is_statement))
+        .then(|| edits::replace(name, right, format!("Use `{right}`"), Applicability::Safe))?
+}

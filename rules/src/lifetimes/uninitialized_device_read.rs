@@ -1,0 +1,38 @@
+//! `uninitialized-device-read`
+
+use crate::finding::{Blame, Finding, quote};
+use crate::{Diagnostic, Rule};
+use cuda_lint_flow::{Context, Event, Space};
+
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+    let (pointer, site, function, access) = match event {
+        Event::DeviceUse(used) if used.reads_first => {
+            (used.value.as_pointer()?, used.site.at(used.argument.as_ref()?.span), used.function, used.access)
+        }
+        Event::Transfer(transfer) => {
+            let source = transfer.source.as_ref()?;
+            (source.pointer()?, transfer.site.at(source.argument.span), transfer.function, None)
+        }
+        _ => return None,
+    };
+    let object = context.object(pointer.object);
+    if object.space != Space::Device || object.escaped || object.written {
+        return None;
+    }
+    let blame = Blame::of_object(&site, object.origin.as_ref(), pointer.object);
+    let name = quote(context, blame.span, "this buffer");
+    let mut finding = Finding::new(
+        Rule::UninitializedDeviceRead,
+        blame,
+        format!("`{function}` reads {name}, which nothing has written"),
+        "this memory holds whatever was there before",
+    )
+    .origin(object);
+    if let Some(access) = access {
+        finding = finding.related(&site.at(access), "it is read here");
+    }
+    finding.explain(
+        "results depend on what the memory held earlier, which is often zero on a first run and then not",
+        "clear it with `cudaMemset`, or upload its contents, first",
+    )
+}

@@ -1,0 +1,38 @@
+//! `use-after-free`
+
+use crate::finding::{Blame, Finding, memory, quote};
+use crate::uses::uses;
+use crate::{Diagnostic, Rule};
+use cuda_lint_flow::{Context, Event};
+
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+    let (used, freed) =
+        uses(event).into_iter().find_map(|used| context.freed(used.pointer.object).map(|freed| (used, freed)))?;
+    let object = context.object(used.pointer.object);
+    let concerns_cuda =
+        !used.on_host || object.space.is_cuda() || object.transferred || !context.was_freed_on_host(freed);
+    if !concerns_cuda {
+        return None;
+    }
+    let blame = Blame::of_object(&used.site, Some(&freed.site), used.pointer.object);
+    let name = quote(context, blame.span, "this pointer");
+    let user = used.by.map_or("the host".to_string(), |function| format!("`{function}`"));
+    let symptom = match (used.on_host || object.space.is_pageable(), used.in_kernel) {
+        (true, _) => "the program crashes, or uses whatever lies there now",
+        (_, true) => "the GPU uses whatever lies there now, or fails with `cudaErrorIllegalAddress`",
+        _ => "the call fails with `cudaErrorInvalidValue`, and nothing is written",
+    };
+    let mut finding = Finding::new(
+        Rule::UseAfterFree,
+        blame,
+        format!("{user} uses {name} after its {} was freed", memory(object.space)),
+        "this memory is gone",
+    )
+    .origin(object);
+    if let Some(copy) = &object.shallow_copy {
+        finding = finding.related(copy, "this copy shares the pointer, and its destructor frees it");
+    }
+    finding
+        .related(&freed.site, "it is freed here")
+        .explain(symptom, "free it after its last use, or allocate it again")
+}

@@ -1,0 +1,27 @@
+//! `host-access-to-device-memory`
+
+use crate::finding::{Blame, Finding, quote};
+use crate::{Diagnostic, Rule};
+use cuda_lint_flow::{Context, Event, Space};
+
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+    let Event::HostAccess(access) = event else { return None };
+    let id = access.pointer.object;
+    let object = Some(context.object(id)).filter(|object| object.space == Space::Device)?;
+    // A function that knows nothing of CUDA, and is handed the pointer, is innocent.
+    let blame = Blame::climb(&access.site, |call| {
+        call.args.iter().find(|(value, _)| !call.uses_cuda && value.points_into(id)).map(|(_, span)| *span)
+    });
+    let (verb, place) = (if access.write { "writes" } else { "reads" }, quote(context, blame.span, "this pointer"));
+    let message = match access.through {
+        Some(function) => format!("`{function}` {verb} device memory on the host, through {place}"),
+        None => format!("host code {verb} device memory through {place}"),
+    };
+    let help = match access.write {
+        true => "prepare the data in host memory and upload it with `cudaMemcpy`, or allocate with `cudaMallocManaged`",
+        false => "download the data with `cudaMemcpy` first, or allocate with `cudaMallocManaged`",
+    };
+    Finding::new(Rule::HostAccessToDeviceMemory, blame, message, "only the GPU can reach this memory")
+        .origin(object)
+        .explain("the program crashes with a segmentation fault", help)
+}

@@ -1,0 +1,32 @@
+//! `host-pointer-on-device`
+
+use crate::finding::{Blame, Finding, quote};
+use crate::uses::uses;
+use crate::{Diagnostic, Rule};
+use cuda_lint_flow::{Context, Event};
+
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+    let Event::DeviceUse(device) = event else { return None };
+    let (access, used) = (device.access.filter(|_| !context.pageable_access)?, uses(event).pop()?);
+    let object = Some(context.object(used.pointer.object)).filter(|object| object.is_pageable())?;
+    let is_argument = device.argument.as_ref().is_some_and(|argument| argument.value.points_into(used.pointer.object));
+    let blame = Blame::of_object(&used.site, object.origin.as_ref(), used.pointer.object);
+    let name = quote(context, blame.span, "this argument");
+    let (message, label) = match is_argument {
+        true => (
+            format!("`{}` dereferences {name}, which points to host memory", device.function),
+            "the GPU cannot reach this memory",
+        ),
+        false => (
+            format!("`{}` dereferences a host pointer that it finds through {name}", device.function),
+            "a pointer in here is to host memory",
+        ),
+    };
+    Finding::new(Rule::HostPointerOnDevice, blame, message, label)
+        .origin(object)
+        .related(&device.site.at(access), "the GPU uses it here")
+        .explain(
+            "the kernel fails with `cudaErrorIllegalAddress`, except on HMM and ATS systems",
+            "copy the data to memory from `cudaMalloc` and pass that, or allocate it with `cudaMallocManaged`",
+        )
+}

@@ -1,0 +1,8 @@
+//! The family `memory-spaces`.
+
+pub(crate) mod bad_allocation_target;
+pub(crate) mod copy_direction;
+pub(crate) mod host_access_to_device_memory;
+pub(crate) mod host_pointer_on_device;
+pub(crate) mod pointer_address_as_buffer;
+pub(crate) mod symbol_misuse;

@@ -1,0 +1,32 @@
+//! What a buffer's elements are, for the rules about sizes.
+
+use cuda_lint_flow::{Buffer, Context, Object, Pointer, Poly};
+use cuda_lint_sema::{Type, TypeKind};
+
+pub(super) struct Elements<'a> {
+    pub pointer: &'a Pointer,
+    pub object: &'a Object,
+    pub ty: Type,
+    /// Of one element.
+    pub size: Poly,
+}
+
+/// None for bytes, and where the type is unknown.
+pub(super) fn wide_elements<'a>(buffer: &'a Buffer, context: &'a Context) -> Option<Elements<'a>> {
+    let (unit, pointer) = (context.unit(), buffer.pointer()?);
+    let object = context.object(pointer.object);
+    // A cast to bytes at the call says nothing of what the buffer holds.
+    let is_byte = |ty| unit.size_of(ty) == Some(1);
+    let ty = unit.innermost_element(
+        if is_byte(unit.innermost_element(pointer.pointee))
+            && pointer.offset.as_constant() == Some(0)
+            && object.allocator.is_some()
+        {
+            object.ty
+        } else {
+            pointer.pointee
+        },
+    );
+    let size = context.size_of(ty).filter(|_| !is_byte(ty) && unit.kind(ty) != TypeKind::Unknown)?;
+    Some(Elements { pointer, object, ty, size })
+}

@@ -1,0 +1,68 @@
+//! `out-of-bounds-copy`
+
+use crate::finding::{Blame, Finding, quote};
+use crate::{Diagnostic, Rule};
+use cuda_lint_flow::{Buffer, Context, Event, Transfer};
+use cuda_lint_syntax::ast::BinaryOp;
+
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+    let Event::Transfer(transfer) = event else { return None };
+    let concerns_cuda = |buffer: &Buffer| {
+        buffer
+            .pointer()
+            .map(|pointer| context.object(pointer.object))
+            .is_some_and(|object| object.space.is_cuda() || object.transferred)
+    };
+    if transfer.guessed || !transfer.buffers().any(concerns_cuda) {
+        return None;
+    }
+    transfer.buffers().find_map(|buffer| overrun(transfer, buffer, context))
+}
+
+fn overrun(transfer: &Transfer, buffer: &Buffer, context: &Context) -> Option<Diagnostic> {
+    let (unit, pointer, size) = (context.unit(), buffer.pointer()?, transfer.bytes()?);
+    let object = context.object(pointer.object);
+    let total = object.size.as_ref()?;
+    let is_sure = |int: &cuda_lint_flow::Int| {
+        int.is_exact(unit)
+            && !matches!(int.measure, cuda_lint_flow::Measure::Mixed if unit.size_of(object.ty).is_none())
+    };
+    let has_sure_layout = unit.size_of(unit.innermost_element(object.ty)).is_some()
+        || unit.is_unresolved(unit.innermost_element(object.ty)) && object.allocator.is_some();
+    let same_stand_in = matches!((&size.measure, &total.measure), (cuda_lint_flow::Measure::SizeOf(a), cuda_lint_flow::Measure::SizeOf(b)) if a.ty == b.ty);
+    if !same_stand_in && !(is_sure(size) && is_sure(total) && has_sure_layout) {
+        return None;
+    }
+    let end = pointer.offset.plus(buffer.reach.as_ref()?)?;
+    let excess = end.minus(&total.poly)?;
+    // The unknowns in an allocation's size are taken to be above zero.
+    let is_past = context.holds(&end, BinaryOp::Gt, &total.poly)
+        || (excess.grows() && excess.is_made_of(&total.poly) && context.is_plain_size(&excess));
+    if !is_past {
+        return None;
+    }
+    let site = transfer.site.at(transfer.size.span);
+    let blame = Blame::climb(&site, |call| {
+        let is_outside = object.origin.as_ref().is_none_or(|origin| !origin.is_within(call));
+        let is_handed = call.args.iter().any(|(value, _)| value.points_into(pointer.object));
+        let sizes = call.args.iter().filter(|(value, _)| {
+            value
+                .as_int()
+                .is_some_and(|int| int.poly.as_constant() != Some(1) && size.poly.divided_exactly(&int.poly).is_some())
+        });
+        sizes.map(|(_, span)| *span).next_back().filter(|_| is_outside && is_handed)
+    });
+    let name = quote(context, buffer.argument.span, "its buffer");
+    let label = match (context.value_of(&end), context.value_of(&total.poly)) {
+        (Some(end), Some(total)) => format!("this reaches byte {end} of {total}"),
+        _ => "this is more than the buffer has left".to_string(),
+    };
+    let symptom = if object.is_pageable() {
+        "host memory beyond the buffer is used, which corrupts data or crashes"
+    } else {
+        "the call fails with `cudaErrorInvalidValue`, and nothing is written"
+    };
+    Finding::new(Rule::OutOfBoundsCopy, blame, format!("`{}` runs past the end of {name}", transfer.function), label)
+        .origin(object)
+        .explain(symptom, "make the offset and the size fit the allocation")
+}

@@ -1,0 +1,124 @@
+//! `size-in-elements`
+
+use super::elements::{Elements, wide_elements};
+use crate::finding::{Blame, Finding, quote, source};
+use crate::{Applicability, Diagnostic, Rule, edits};
+use cuda_lint_flow::{Context, Event, Int, Measure, Site, Transfer};
+
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+    let Event::Transfer(transfer) = event else { return None };
+    let size = transfer.bytes()?;
+    let buffers: Vec<_> = transfer.buffers().filter_map(|buffer| wide_elements(buffer, context)).collect();
+    if transfer.on_host && !buffers.iter().any(|buffer| buffer.object.space.is_cuda() || buffer.object.transferred) {
+        return None;
+    }
+    if size.measure.is_bytes() {
+        let short = buffers.iter().find(|buffer| is_allocated_short(buffer, size, transfer))?;
+        let site = short.object.origin.as_ref()?.at(short.object.size_span?);
+        return report(&site, short.object.size.as_ref()?, &short.object.name, short, Some(transfer), context);
+    }
+    if !matches!(size.measure, Measure::Plain)
+        || buffers.len()
+            < transfer
+                .buffers()
+                .filter(|buffer| buffer.pointer().is_some_and(|pointer| context.object(pointer.object).size.is_some()))
+                .count()
+    {
+        return None;
+    }
+    // A size that exactly fills one side, which was itself measured in bytes, is right.
+    let fills = |buffer: &Elements| {
+        buffer.object.size.as_ref().is_some_and(|total| total.measure.is_bytes() && total.poly == size.poly)
+    };
+    let counted =
+        buffers.iter().find(|buffer| counts_elements(buffer, size, transfer)).filter(|_| !buffers.iter().any(fills))?;
+    let short = buffers.iter().find(|buffer| {
+        buffer
+            .object
+            .size
+            .as_ref()
+            .is_some_and(|total| matches!(total.measure, Measure::Plain) && total.poly == size.poly)
+    });
+    match short.and_then(|short| Some((short, short.object.origin.as_ref()?.at(short.object.size_span?)))) {
+        Some((short, site)) => report(&site, size, &short.object.name, short, Some(transfer), context),
+        None => report(&transfer.site.at(transfer.size.span), size, &transfer.function, counted, None, context),
+    }
+}
+
+fn is_allocated_short(buffer: &Elements, size: &Int, transfer: &Transfer) -> bool {
+    let total =
+        buffer.object.size.as_ref().filter(|total| matches!(total.measure, Measure::Plain) && !transfer.has_rows);
+    total.is_some_and(|total| total.poly.times(&buffer.size).as_ref() == Some(&size.poly))
+}
+
+fn counts_elements(buffer: &Elements, size: &Int, transfer: &Transfer) -> bool {
+    let total = if transfer.has_rows { buffer.object.row.as_ref() } else { buffer.object.size.as_ref() };
+    let Some(total) = total.filter(|total| total.measure.is_bytes()) else { return false };
+    let is_whole = size.poly.times(&buffer.size).as_ref() == Some(&total.poly);
+    match (size.poly.as_constant(), size.poly.divided_exactly(&buffer.size)) {
+        // A literal of one element's size is taken to mean one element.
+        (Some(_), Some(count)) => is_whole && count.as_constant() != Some(1),
+        (Some(bytes), None) => {
+            is_whole
+                || (bytes > 8
+                    && buffer.size.as_constant().is_some_and(|each| each <= 8)
+                    && buffer.pointer.pointee == buffer.object.ty)
+        }
+        // The allocation multiplies these same unknowns by `sizeof`.
+        (None, None) => {
+            is_whole
+                || (size.poly.is_made_of(&total.poly)
+                    && matches!(total.measure, Measure::SizeOf(_))
+                    && buffer.object.allocator.is_some())
+        }
+        (None, Some(_)) => is_whole,
+    }
+}
+
+fn report(
+    site: &Site,
+    size: &Int,
+    function: &str,
+    buffer: &Elements,
+    copy: Option<&Transfer>,
+    context: &Context,
+) -> Option<Diagnostic> {
+    let element = context.unit().spell(buffer.ty);
+    // A wrapper that takes a typed pointer and forgets `sizeof` is at fault itself; one that takes bytes is not.
+    let blame = Blame::climb(site, |call| {
+        let takes_bytes = call.untyped;
+        call.args
+            .iter()
+            .find(|(value, _)| takes_bytes && value.as_int().is_some_and(|int| int.poly == size.poly))
+            .map(|(_, span)| *span)
+    });
+    let count = quote(context, blame.span, "this size");
+    let fix = source(context, blame.span)
+        .filter(|_| site.call.is_none() || buffer.size.as_constant().is_none())
+        .and_then(|text| {
+            let product =
+                if text.contains(['+', '-', '?', '<', '>', '/', '%']) { format!("({text})") } else { text.to_string() };
+            edits::replace(
+                blame.span,
+                format!("{product} * sizeof({element})"),
+                format!("Multiply by `sizeof({element})`"),
+                Applicability::Unsafe,
+            )
+            .filter(|_| !element.contains(['…', '$']))
+        });
+    let finding = Finding::new(
+        Rule::SizeInElements,
+        blame,
+        format!("{count} counts elements, but `{function}` takes a size in bytes"),
+        format!("each `{element}` takes more than one byte"),
+    )
+    .fix(fix);
+    let help = format!("multiply by `sizeof({element})`");
+    match copy {
+        Some(copy) => finding.related(&copy.site, "it is used here").explain(
+            "the buffer is too small, so copies fail with `cudaErrorInvalidValue` and kernels overrun it",
+            help,
+        ),
+        None => finding.origin(buffer.object).explain("only the first part of the buffer is written", help),
+    }
+}

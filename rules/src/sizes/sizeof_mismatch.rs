@@ -1,0 +1,103 @@
+//! `sizeof-mismatch`
+
+use super::elements::wide_elements;
+use crate::finding::{Blame, Finding};
+use crate::uses::uses;
+use crate::{Diagnostic, Rule};
+use cuda_lint_flow::{Context, Event, Int, Measure, Object, SizeOf};
+use cuda_lint_sema::{Type, TypeKind};
+
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+    uses(event)
+        .iter()
+        .find_map(|used| allocation(context.object(used.pointer.object), used.pointer.pointee, used.on_host, context))
+        .or_else(|| copy(event, context))
+}
+
+/// An allocation is judged when it is first used as what its pointer says.
+fn allocation(object: &Object, used_as: Type, on_host: bool, context: &Context) -> Option<Diagnostic> {
+    let (unit, size) = (context.unit(), object.size.as_ref().filter(|_| object.size_span.is_some())?);
+    let Measure::SizeOf(of) = &size.measure else { return None };
+    let element = unit.innermost_element(object.ty);
+    let (named, each) = (unit.size_of(unit.innermost_element(of.ty))?, unit.size_of(element)?);
+    let is_used_as_declared = unit.innermost_element(used_as) == element;
+    let concerns_cuda = !on_host || object.space.is_cuda() || object.transferred || unit.is_pointer(element);
+    // Too large an allocation wastes memory and breaks nothing.
+    if named >= each || !is_used_as_declared || !concerns_cuda || excuses(size, of, element, context) {
+        return None;
+    }
+    report(
+        of,
+        element,
+        object,
+        "the buffer is too small, so copies fail with `cudaErrorInvalidValue` or memory is overrun",
+        context,
+    )
+}
+
+fn copy(event: &Event, context: &Context) -> Option<Diagnostic> {
+    let Event::Transfer(transfer) = event else { return None };
+    let (unit, size) = (context.unit(), transfer.bytes()?);
+    let Measure::SizeOf(of) = &size.measure else { return None };
+    let named = unit.size_of(unit.innermost_element(of.ty))?;
+    let buffers: Vec<_> = transfer.buffers().map(|buffer| wide_elements(buffer, context)).collect::<Option<_>>()?;
+    let buffer = buffers
+        .iter()
+        .find(|buffer| buffer.object.space.is_cuda())
+        .or(buffers.first().filter(|_| !transfer.on_host))?;
+    let differs = |ty: Type| {
+        unit.size_of(ty).is_some_and(|each| each != named)
+            && !matches!(unit.kind(ty), TypeKind::Record(_) if named < unit.room_of(ty) && is_first_member(of.ty, ty, context) && size.poly.as_constant() == Some(named as i64))
+    };
+    if !buffers.iter().all(|buffer| differs(buffer.ty)) {
+        return None;
+    }
+    // The count must be the buffer's own, or the size must be that of the pointer.
+    let count = size.poly.divided_exactly(&(named as i64).into())?;
+    let totals = || buffers.iter().filter_map(|buffer| Some((buffer, buffer.object.size.as_ref()?)));
+    let is_own_count = totals().any(|(buffer, total)| count.times(&buffer.size).as_ref() == Some(&total.poly));
+    let is_of_pointer = unit.element(of.ty).is_some_and(|pointee| unit.is_pointer(of.ty) && pointee == buffer.ty);
+    let fills = totals().any(|(_, total)| total.poly == size.poly) && !is_own_count;
+    if fills || !(is_own_count || is_of_pointer) {
+        return None;
+    }
+    let symptom = match named < unit.room_of(buffer.ty) || count.as_constant() == Some(1) {
+        true => "only the first part of the buffer is written",
+        false => "the call runs past the buffer, and fails with `cudaErrorInvalidValue` or overruns host memory",
+    };
+    report(of, buffer.ty, buffer.object, symptom, context)
+}
+
+fn is_first_member(part: Type, whole: Type, context: &Context) -> bool {
+    let unit = context.unit();
+    unit.as_record(whole)
+        .and_then(|record| unit.field_at(record, 0))
+        .is_some_and(|field| unit.innermost_element(field.ty) == part)
+}
+
+/// `4 * n * sizeof(float)` for `float4`, bytes for anything, and raw storage for the named type.
+fn excuses(size: &Int, of: &SizeOf, element: Type, context: &Context) -> bool {
+    let unit = context.unit();
+    let (named, each) = (unit.room_of(unit.innermost_element(of.ty)), unit.room_of(element));
+    let is_whole_elements = size.poly.divided_exactly(&(each as i64).into()).is_some();
+    let is_lanes = unit.as_record(element).is_some()
+        && !unit.is_pointer(of.ty)
+        && (is_whole_elements || !is_first_member(of.ty, element, context) || of.factors > 1);
+    named == 1
+        || is_lanes
+        || (unit.is_integer(element) && unit.is_integer(of.ty) && is_whole_elements && of.factors > 1)
+}
+
+fn report(of: &SizeOf, element: Type, object: &Object, symptom: &str, context: &Context) -> Option<Diagnostic> {
+    let unit = context.unit();
+    let (named, wanted) = (unit.spell(of.ty), unit.spell(element));
+    let label = format!("this is {} bytes, and a `{wanted}` is {}", unit.room_of(of.ty), unit.room_of(element));
+    Finding::new(
+        Rule::SizeofMismatch,
+        Blame::at(&of.site),
+        format!("a buffer of `{wanted}` is sized with `sizeof({named})`"),
+        label,
+    )
+    .origin(object)
+    .explain(symptom, format!("use `sizeof({wanted})`, times the number of elements"))
+}

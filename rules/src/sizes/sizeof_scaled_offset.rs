@@ -1,0 +1,64 @@
+//! `sizeof-scaled-offset`
+
+use crate::finding::{Blame, Finding, quote, source};
+use crate::uses::uses;
+use crate::{Applicability, Diagnostic, Fix, Rule, edits};
+use cuda_lint_flow::{Context, Event, Measure, Scaled};
+use cuda_lint_preprocess::Span;
+
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+    let unit = context.unit();
+    let (used, scaled) = uses(event).into_iter().find_map(|used| {
+        let (scaled, object) = (used.pointer.scaled()?, context.object(used.pointer.object));
+        let is_wide = match (unit.size_of(scaled.element), &scaled.bytes.measure) {
+            (_, Measure::SizeOf(of)) if unit.size_of(of.ty) == Some(1) => false,
+            (Some(size), _) => size > 1,
+            (None, Measure::SizeOf(of)) => of.ty == scaled.element && of.ty != cuda_lint_sema::Type::UNKNOWN,
+            (None, _) => unit.as_record(scaled.element).is_some() || context.is_template_parameter(scaled.element),
+        };
+        // Host code that never meets CUDA has its own reasons to index by sizes.
+        (is_wide && (!used.on_host || object.space.is_cuda() || object.transferred)).then_some((used, scaled))
+    })?;
+    let element = unit.spell(scaled.element);
+    let blame = Blame::of_value(&scaled.site, None, |value| {
+        value.as_int().is_some_and(|int| {
+            int.measure.is_bytes() && int.poly == scaled.bytes.poly && int.poly.as_constant() != Some(0)
+        })
+    });
+    let offset = quote(context, scaled.offset_span, "the offset");
+    let fix = drop_factor(scaled, context).filter(|_| blame.is_direct());
+    let mut finding = Finding::new(
+        Rule::SizeofScaledOffset,
+        blame,
+        format!("{offset} counts bytes, but it offsets a pointer to `{element}`"),
+        format!("pointer arithmetic multiplies by `sizeof({element})` again"),
+    )
+    .origin(context.object(used.pointer.object));
+    if let Measure::SizeOf(of) = &scaled.bytes.measure
+        && !scaled.site.span.contains(of.site.span)
+    {
+        finding = finding.related(&of.site, "it becomes a byte count here");
+    }
+    finding.fix(fix).explain(
+        "the wrong elements are used, or the call fails with `cudaErrorInvalidValue` once the address is past the end",
+        "count the offset in elements, or cast the pointer to `char*` first",
+    )
+}
+
+/// Removes the `sizeof` from a plain product.
+fn drop_factor(scaled: &Scaled, context: &Context) -> Option<Fix> {
+    let Measure::SizeOf(of) = &scaled.bytes.measure else { return None };
+    let (whole, factor) = (scaled.offset_span, of.site.span);
+    let text = source(context, whole)
+        .filter(|text| whole.contains(factor) && factor.exact && text.matches("sizeof").count() == 1)?;
+    let (before, after) =
+        (&text[..(factor.start - whole.start) as usize], &text[(factor.end - whole.start) as usize..]);
+    let same_size = context.size_of(of.ty)? == context.size_of(scaled.element)?;
+    let (span, replacement) = match (before.trim_end().strip_suffix('*'), after.trim_start().strip_prefix('*')) {
+        _ if !same_size || !source(context, factor)?.starts_with("sizeof") => return None,
+        (Some(kept), _) => (Span { start: whole.start + kept.trim_end().len() as u32, ..factor }, ""),
+        (_, Some(kept)) => (Span { end: whole.end - kept.trim_start().len() as u32, ..factor }, ""),
+        _ => (factor, "1"),
+    };
+    edits::replace(span, replacement, "Remove the `sizeof` factor", Applicability::Safe)
+}
