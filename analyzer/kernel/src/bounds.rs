@@ -6,6 +6,7 @@ use crate::machine::{Machine, coordinates};
 use crate::memory::Space;
 use crate::value::{Form, ObjectId, Taint, Value};
 use cuda_lint_preprocess::Span;
+use cuda_lint_sema::cfg::{Block, Exit};
 use cuda_lint_syntax::ast::BinaryOp;
 
 impl Machine<'_, '_> {
@@ -44,12 +45,10 @@ impl Machine<'_, '_> {
 
     /// An accessor only does what it is told, so its caller is to blame.
     fn blame(&self, span: Span) -> Span {
-        let accessors = self
-            .frames
-            .iter()
-            .skip(1)
-            .rev()
-            .take_while(|frame| matches!(&frame.cfg.blocks[..], [only] | [only, _] if only.instrs.len() <= 1));
+        let accessors = self.frames.iter().skip(1).rev().take_while(|frame| {
+            let returns = |block: &Block| usize::from(matches!(block.exit, Exit::Return { value: Some(_), .. }));
+            matches!(&frame.cfg.blocks[..], [only] | [only, _] if only.instrs.len() + returns(only) <= 1)
+        });
         accessors.last().and_then(|frame| frame.call).unwrap_or(span)
     }
 
@@ -151,10 +150,10 @@ impl Machine<'_, '_> {
 
     /// Notes a comparison of the thread's global index with a size.
     pub fn inspect_guard(&mut self, op: BinaryOp, a: &Value, b: &Value, span: Span) {
-        let (index, bound, extra) = match op {
-            BinaryOp::Lt | BinaryOp::Ge if a.lanes.is_each() => (a, b, 0),
-            BinaryOp::Gt | BinaryOp::Le if b.lanes.is_each() => (b, a, 0),
-            BinaryOp::Gt | BinaryOp::Le => (a, b, 1),
+        // A guard that lets the bound itself through more often has one too many than needs one more.
+        let (index, bound) = match op {
+            BinaryOp::Gt | BinaryOp::Le if b.lanes.is_each() => (b, a),
+            BinaryOp::Lt | BinaryOp::Ge | BinaryOp::Gt | BinaryOp::Le => (a, b),
             _ => return,
         };
         if bound.lanes.is_each() || bound.taint.contains(Taint::BLOCK) || !index.taint.contains(Taint::BLOCK) {
@@ -167,7 +166,7 @@ impl Machine<'_, '_> {
         }
         for axis in 0..3 {
             if self.is_global_index(index, axis, 1) {
-                self.note_need(axis, bound.lanes.at(0) + extra, span, true);
+                self.note_need(axis, bound.lanes.at(0), span, true);
             }
         }
     }

@@ -181,15 +181,6 @@ impl<'a, 'p> Machine<'a, 'p> {
         let ty = place.ty;
         let is_scalar = self.unit.is_integer(ty) || self.unit.is_unresolved(ty);
         let value = match input {
-            // The block's own size, for which this run has a guess of its own.
-            Input::Int(number)
-                if is_scalar
-                    && number.guessed
-                    && self.setup.shape_guessed
-                    && let Some(axis) = self.launch.block.iter().position(|size| *size == Some(*number)) =>
-            {
-                Value::int(self.setup.shape[axis], ty).tainted(Taint::SHAPE)
-            }
             // A pick of zero is one that the host's path forces.
             Input::Int(number) if is_scalar && (self.setup.keeps_picks || !number.guessed || number.value == 0) => {
                 let taint = if number.guessed { Taint::PICK } else { Taint::empty() };
@@ -267,7 +258,8 @@ impl<'a, 'p> Machine<'a, 'p> {
         }
         let (rank, chosen) = self.free.entry(value.id).or_insert((0, None));
         // Later unknowns are larger, so that a range which is read as its start and its end is not empty.
-        let size = self.setup.guess + self.setup.guess / 2 * (*rank % 16);
+        // All are powers of two, as many kernels require.
+        let size = self.setup.guess << (*rank % 4);
         let usual = match self.unit.kind(value.ty) {
             TypeKind::Bool | TypeKind::Enum { .. } | TypeKind::Int { bytes: 1, .. } => 1,
             _ => size,

@@ -8,7 +8,7 @@ use crate::races::Candidate;
 use cuda_lint_sema::{Instance, Unit};
 
 /// Values for unknown sizes: the usual one, and the one that must confirm what depends on it.
-const GUESSES: [i64; 2] = [2048, 384];
+const GUESSES: [i64; 2] = [2048, 512];
 
 /// Shapes to try for a block of one, two and three dimensions.
 const SHAPES: [&[Coordinates]; 3] = [

@@ -78,13 +78,34 @@ pub(super) fn check_limits(context: &Context) -> Option<Diagnostic> {
 fn check_block_of_all(context: &Context) -> Option<Diagnostic> {
     let launch = context.launch;
     let (block, grid) = (launch.block[0]?, launch.grid[0]?);
-    let is_count = block.guessed && grid.guessed && grid.value > 1 && launch.args.contains(&Input::Int(block));
+    let is_count = block.guessed
+        && grid.guessed
+        && grid.value > 1
+        && launch.args.contains(&Input::Int(block))
+        && grid_is_made_from_block(context.text(launch.span?));
     let meant =
         [32, 64, 128, 256, 512].into_iter().find(|size| is_count && (block.value + size - 1) / size == grid.value)?;
     let fault = format!("a thread for every element in each block, though its grid is made for blocks of {meant}");
     let mut diagnostic = refused(context, &fault, &format!("launch blocks of {meant} threads"))?;
     diagnostic.primary.text = format!("this launch fails above {MAX_THREADS} elements");
     Some(diagnostic)
+}
+
+/// Whether the block is the only variable in the grid. Unrelated sizes can get equal picks, so the text has to say.
+fn grid_is_made_from_block(launch: &str) -> bool {
+    let Some((config, _)) = launch.split_once("<<<").and_then(|(_, rest)| rest.split_once(">>>")) else { return false };
+    let mut depth = 0;
+    let mut sizes = config.split(|letter| {
+        depth += i32::from(letter == '(') - i32::from(letter == ')');
+        letter == ',' && depth == 0
+    });
+    let (Some(grid), Some(block)) = (sizes.next(), sizes.next()) else { return false };
+    let words = grid.split_inclusive(|letter: char| !letter.is_alphanumeric() && !matches!(letter, '_' | '.'));
+    let variables = words.filter(|word| !word.ends_with('(') && word.starts_with(char::is_lowercase));
+    let mut variables = variables
+        .map(|word| word.trim_end_matches(|letter: char| !letter.is_alphanumeric() && letter != '_'))
+        .peekable();
+    variables.peek().is_some() && variables.all(|variable| variable == block.trim())
 }
 
 pub(super) fn check_shared_size(context: &Context, static_bytes: i64) -> Option<Diagnostic> {
@@ -141,4 +162,18 @@ fn may_launch_remainder(context: &Context, launch: Span) -> bool {
         }
     });
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::grid_is_made_from_block;
+
+    #[test]
+    fn grid_must_name_the_block_and_nothing_else() {
+        assert!(grid_is_made_from_block("k<<<(n - 1) / 128 + 1, n>>>(n)"));
+        assert!(grid_is_made_from_block("k<<<ceil_div(box.n, THREADS), box.n, 0, stream>>>(box.n)"));
+        assert!(!grid_is_made_from_block("k<<<ceil_div(32 * n, threads), threads>>>(n)"));
+        assert!(!grid_is_made_from_block("k<<<(n + 127) / 128, threads>>>(n)"));
+        assert!(!grid_is_made_from_block("LAUNCH(k, n)"));
+    }
 }

@@ -87,7 +87,12 @@ impl Context<'_, '_> {
             }
             _ => call(&race.later).filter(|_| race.later.call != race.earlier.call),
         };
-        let labels = [self.launch_label(), call(&race.earlier), Some(label(race.earlier.span, earlier)), later_call];
+        let labels = [
+            self.launch_label(),
+            call(&race.earlier).filter(|call| call.span != self.race_place(race).span),
+            Some(label(race.earlier.span, earlier)),
+            later_call,
+        ];
         labels.into_iter().flatten().collect()
     }
 }

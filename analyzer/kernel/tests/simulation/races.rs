@@ -161,3 +161,16 @@ fn volatile_exchange_in_groups_of_unknown_size_stays_within_a_warp() {
     }";
     check(block_of(256), text);
 }
+
+#[test]
+fn picked_size_that_is_no_power_of_two_proves_no_race() {
+    let text = "__global__ void k(int length) {
+        __shared__ int s[1024];
+        for (int stride = length / 2; stride > 0; stride >>= 1) {
+            __syncthreads();
+            int at = 2 * threadIdx.x - (threadIdx.x & (stride - 1));
+            if (s[at] > s[at + stride]) s[at] = s[at + stride];
+        }
+    }";
+    check(launched(sure(1), 512, &[Input::Int(picked(1009))]), text);
+}
