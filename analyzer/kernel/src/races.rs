@@ -163,6 +163,10 @@ impl Machine<'_, '_> {
             return None;
         }
         let guessed = (a.address | b.address).intersects(GUESSED);
+        // Guessed sizes carve dynamic memory into arrays, and data says nothing of where it falls in one.
+        if guessed && (a.by_data || b.by_data) && self.objects[a.object].space == Space::DynamicShared {
+            return None;
+        }
         let both_write = a.action == Action::Write && b.action == Action::Write;
         // The data may pick one thread for both accesses.
         let is_assumed = |access: &Access| (access.control | access.address).contains(Taint::ASSUMED);

@@ -174,3 +174,13 @@ fn picked_size_that_is_no_power_of_two_proves_no_race() {
     }";
     check(launched(sure(1), 512, &[Input::Int(picked(1009))]), text);
 }
+
+#[test]
+fn index_from_data_proves_nothing_in_an_array_of_guessed_place() {
+    let text = "__global__ void k(int* g, int n) {
+        extern __shared__ int s[];
+        s[threadIdx.x + n] = 0;
+        g[0] = s[n + 64 + g[threadIdx.x] - 1];
+    }";
+    check(block_of(64), text);
+}
