@@ -25,5 +25,6 @@ pub use value::{AddressOf, Int, Measure, Note, Pointer, Scaled, SizeOf, Value};
 pub const MODELS: &[(&str, &str)] = &[
     ("cuda.h", include_str!("../models/cuda.h")),
     ("std.h", include_str!("../models/std.h")),
+    ("algorithms.h", include_str!("../models/algorithms.h")),
     ("thrust.h", include_str!("../models/thrust.h")),
 ];
