@@ -21,8 +21,8 @@ pub fn analyze(
 ) -> Analysis {
     sources.build_index();
     let project = Project::new(sources, MODELS);
-    let shared = shared(settings);
-    let reach = Reach::new(&project, shared.api());
+    let shared = shared(sources, settings);
+    let reach = Reach::new(&project, &shared);
     let is_target: FxHashSet<_> = targets.iter().copied().collect();
     let callers = |file: FileId| {
         guarded(file, || if reach.may_use_cuda(file) { reach.callers(file) } else { Vec::new() }).unwrap_or_default()
@@ -61,7 +61,7 @@ pub fn analyze(
             let (stats, more) = (&mut total.stats, analysis.stats);
             total.skipped.extend(analysis.skipped);
             stats.files += 1;
-            stats.cuda_files += usize::from(reach.has_cuda(file));
+            stats.cuda_files += usize::from(shared.has_cuda(file));
             stats.functions += more.functions;
             stats.live_calls += more.live_calls;
             stats.lowered_calls += more.lowered_calls;
@@ -100,7 +100,7 @@ fn tidy(findings: &mut Vec<Diagnostic>, sources: &Sources, settings: &Settings) 
     }
 }
 
-fn shared(settings: &Settings) -> Shared {
+fn shared(sources: &Sources, settings: &Settings) -> Shared {
     let mut api = Api::default();
     for model in &settings.models {
         // The command has checked the model's words; a name that no function can have matches nothing.
@@ -108,6 +108,7 @@ fn shared(settings: &Settings) -> Shared {
     }
     let Settings { pageable_access, per_thread_stream, .. } = *settings;
     Shared::new(
+        sources,
         api,
         Options {
             pageable_access,

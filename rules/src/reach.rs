@@ -1,6 +1,6 @@
 //! Which files are worth running, and whose runs may report on which.
 
-use cuda_lint_flow::Api;
+use cuda_lint_flow::Shared;
 use cuda_lint_preprocess::{FileId, Sources, Symbol, View};
 use cuda_lint_sema::Project;
 use cuda_lint_syntax::ast::Item;
@@ -14,28 +14,19 @@ const MAX_INDIRECT_CALLERS: usize = 4;
 pub(crate) struct Reach<'p> {
     project: &'p Project<'p>,
     sources: &'p Sources,
-    /// Files that name a kernel, a GPU call or a GPU container themselves.
-    cuda_files: FxHashSet<FileId>,
     cuda_folders: FxHashSet<&'p Path>,
 }
 
 impl<'p> Reach<'p> {
-    pub fn new(project: &'p Project<'p>, api: &Api) -> Self {
+    pub fn new(project: &'p Project<'p>, shared: &Shared) -> Self {
         let sources = project.sources();
-        let words = ["__global__", "__device__", "device_vector", "device_ptr", "device_buffer", "device_uvector"]
-            .map(Symbol::from);
-        let mut cuda_files: FxHashSet<_> =
-            api.gpu_calls().chain(words).flat_map(|name| sources.files_mentioning(name)).copied().collect();
-        let is_cu = |file: &&FileId| {
-            sources.path(**file).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("cu"))
-        };
-        cuda_files.extend(sources.files().iter().filter(is_cu));
-        let cuda_folders = cuda_files.iter().filter_map(|file| sources.path(*file).parent()).collect();
-        Reach { project, sources, cuda_files, cuda_folders }
-    }
-
-    pub fn has_cuda(&self, file: FileId) -> bool {
-        self.cuda_files.contains(&file)
+        let cuda_folders = sources
+            .files()
+            .iter()
+            .filter(|file| shared.has_cuda(**file))
+            .filter_map(|file| sources.path(*file).parent())
+            .collect();
+        Reach { project, sources, cuda_folders }
     }
 
     /// Whether the file, or a header that it includes, has CUDA code or lies beside some.

@@ -70,7 +70,9 @@ enum { hipSuccess = 0, hipErrorNotReady = 600, CUDA_SUCCESS = 0, CUDA_ERROR_NOT_
 enum cudaMemcpyKind { cudaMemcpyHostToHost, cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice, cudaMemcpyDefault };
 enum hipMemcpyKind { hipMemcpyHostToHost, hipMemcpyHostToDevice, hipMemcpyDeviceToHost, hipMemcpyDeviceToDevice, hipMemcpyDefault };
 enum { cudaStreamDefault = 0, cudaStreamNonBlocking = 1, hipStreamDefault = 0, hipStreamNonBlocking = 1, CU_STREAM_DEFAULT = 0,
-  CU_STREAM_NON_BLOCKING = 1, cudaStreamLegacy = 1, cudaStreamPerThread = 2, CU_STREAM_LEGACY = 1, CU_STREAM_PER_THREAD = 2 };
+  CU_STREAM_NON_BLOCKING = 1 };
+const cudaStream_t cudaStreamLegacy = (cudaStream_t)1, CU_STREAM_LEGACY = (cudaStream_t)1;
+const cudaStream_t cudaStreamPerThread = (cudaStream_t)2, CU_STREAM_PER_THREAD = (cudaStream_t)2;
 
 struct cudaPitchedPtr { void *ptr; size_t pitch, xsize, ysize; };
 struct cudaExtent { size_t width, height, depth; };

@@ -19,6 +19,11 @@ template <class T> using remove_const_t = T;
 template <class T> using remove_cv_t = T;
 typedef unsigned char byte;
 
+template <class T> struct numeric_limits {};
+template <> struct numeric_limits<int> { static int max() { return 2147483647; } static int min() { return -2147483647 - 1; } };
+template <> struct numeric_limits<unsigned int> { static unsigned int max() { return 4294967295u; } };
+template <> struct numeric_limits<float> { static float max() { return 3.40282347e+38f; } static float lowest() { return -3.40282347e+38f; } };
+
 template <class T> T &&move(T &value) { return value; }
 template <class T> T &forward(T &value) { return value; }
 template <class T> T *addressof(T &value) { return &value; }

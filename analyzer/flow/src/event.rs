@@ -158,6 +158,8 @@ pub struct Context<'a, 'p> {
     pub pageable_access: bool,
     /// The current function is `__host__ __device__`.
     pub in_host_device_function: bool,
+    /// The run has already had a finding, of which this event may be a consequence.
+    pub after_fault: bool,
 }
 
 impl<'p> Context<'_, 'p> {

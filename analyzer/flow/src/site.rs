@@ -21,6 +21,7 @@ pub struct Call {
     pub model: bool,
     /// The callee itself launches a kernel or calls the CUDA API.
     pub uses_cuda: bool,
+    pub owner: Option<cuda_lint_sema::RecordId>,
     pub method: bool,
     /// It returns a pointer, or has a `T**` or `T*&` parameter.
     pub allocates_for_caller: bool,

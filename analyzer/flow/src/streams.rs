@@ -41,6 +41,8 @@ pub struct Work {
     pub prints: Option<Span>,
     /// It needs no wait to be seen by the host, though the documentation asks for one.
     pub staged: bool,
+    /// The program waits for it only under a flag, so it means to time it both ways.
+    pub(crate) waits_on_request: bool,
     pub(crate) stream: Stream,
     /// Rises along every path.
     pub(crate) id: u32,

@@ -123,7 +123,7 @@ impl<'p> Unit<'p> {
                 Entity::Field(record, name) => self.field(record, name).map_or(Type::UNKNOWN, |field| field.ty),
                 Entity::Local(_, Some(variable), declared) => self.variable_type(variable, declared),
                 Entity::Local(_, None, declared) => match self.scope(declared).kind {
-                    ScopeKind::Local { ty: Some(ty), .. } => self.decay(self.resolve_type(ty, declared)),
+                    ScopeKind::Local { ty: Some(ty), .. } => self.parameter_type(ty, declared),
                     _ => Type::UNKNOWN,
                 },
                 _ => Type::UNKNOWN,

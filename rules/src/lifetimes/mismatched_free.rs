@@ -22,7 +22,11 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
     if !is_cuda(free.frees) && !owner.is_some_and(is_cuda) {
         return None;
     }
-    let blame = Blame::of_object(&free.site.at(free.pointer.span), object.origin.as_ref(), pointer.object);
+    let site = free.site.at(free.pointer.span);
+    let class = |site: &cuda_lint_flow::Site| site.call.as_ref()?.owner;
+    // A class that both allocates and frees is at fault itself.
+    let is_own = class(&site).is_some() && class(&site) == object.origin.as_ref().and_then(class);
+    let blame = if is_own { Blame::at(&site) } else { Blame::of_object(&site, object.origin.as_ref(), pointer.object) };
     let (name, function) = (quote(context, blame.span, "this pointer"), free.function);
     let symptom = if is_cuda(free.frees) {
         "the call fails with `cudaErrorInvalidValue`, and nothing is freed"

@@ -10,7 +10,12 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
             (used.value.as_pointer()?, used.site.at(used.argument.as_ref()?.span), used.function, used.access)
         }
         Event::Transfer(transfer) => {
-            let source = transfer.source.as_ref()?;
+            // Between device buffers, unwritten memory is only moved, as in a bandwidth test.
+            let leaves_device = transfer
+                .destination
+                .pointer()
+                .is_some_and(|to| !matches!(context.object(to.object).space, Space::Device | Space::Unknown));
+            let source = transfer.source.as_ref().filter(|_| leaves_device)?;
             (source.pointer()?, transfer.site.at(source.argument.span), transfer.function, None)
         }
         _ => return None,

@@ -1,6 +1,6 @@
 //! `uninitialized-pointer`
 
-use crate::finding::{Blame, Finding, quote};
+use crate::finding::{Blame, Finding, quote, source};
 use crate::{Diagnostic, Rule};
 use cuda_lint_flow::{Argument, Context, Event, Side, Value};
 
@@ -9,6 +9,9 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
     let is_empty = |argument: &Argument| {
         (is_unset(&argument.value) || argument.value.is_null()) && context.unit().is_pointer(argument.ty)
     };
+    if context.after_fault {
+        return None;
+    }
     let (site, function, value, symptom) = match event {
         Event::Transfer(transfer) if !transfer.on_host => {
             let buffer = transfer.buffers().find(|buffer| buffer.side != Side::Symbol && is_empty(&buffer.argument))?;
@@ -45,6 +48,13 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
             .find(same)
             .map(|(_, span)| *span)
     });
+    // Whoever writes a null pointer into a call knows that it is not used there.
+    if source(context, blame.span).is_some_and(|text| {
+        ["nullptr", "NULL", "0"].iter().any(|null| text.rsplit([')', '(', ' ']).any(|word| word == *null))
+    }) || (!blame.span.exact && !blame.is_direct())
+    {
+        return None;
+    }
     let (name, state) =
         (quote(context, blame.span, "a pointer"), if is_unset(value) { "was never set" } else { "is null" });
     let message = match event {

@@ -57,9 +57,10 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
     let is_out_parameter =
         written.is_none_or(|written| unit.element(written.ty).is_some_and(|element| unit.is_pointer(element)));
     let blame = match is_out_parameter {
-        true => {
-            Blame::of_value(&call.site.at(span), None, |value| value.is_null() || matches!(value, Value::Undefined))
-        }
+        true => Blame::climb(&call.site.at(span), |wrapper| {
+            let is_empty = |(value, _): &&(Value, Span)| value.is_null() || matches!(value, Value::Undefined);
+            wrapper.args.iter().find(is_empty).filter(|_| wrapper.allocates_for_caller).map(|(_, span)| *span)
+        }),
         false => Blame::at(&call.site.at(span)),
     };
     let name = quote(context, blame.span, "the pointer");

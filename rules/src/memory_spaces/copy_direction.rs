@@ -75,8 +75,9 @@ fn swapped(transfer: &Transfer, context: &Context) -> Option<Diagnostic> {
     if !is_blank || is_reset || to.space != Space::Device || to.consumed {
         return None;
     }
-    let blame = Blame::at(&transfer.site);
-    let name = quote(context, source.argument.span, "the source");
+    let blame =
+        Blame::of_object(&transfer.site.at(source.argument.span), from.origin.as_ref(), source.pointer()?.object);
+    let name = quote(context, blame.span, "the source");
     Finding::new(
         Rule::CopyDirection,
         blame,

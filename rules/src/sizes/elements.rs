@@ -30,3 +30,16 @@ pub(super) fn wide_elements<'a>(buffer: &'a Buffer, context: &'a Context) -> Opt
     let size = context.size_of(ty).filter(|_| !is_byte(ty) && unit.kind(ty) != TypeKind::Unknown)?;
     Some(Elements { pointer, object, ty, size })
 }
+
+/// Also an untyped buffer, by the `sizeof` that it was allocated with.
+pub(super) fn sized_elements<'a>(buffer: &'a Buffer, context: &'a Context) -> Option<Elements<'a>> {
+    wide_elements(buffer, context).or_else(|| {
+        let pointer = buffer.pointer().filter(|pointer| pointer.pointee == Type::VOID)?;
+        let object = context.object(pointer.object);
+        let cuda_lint_flow::Measure::SizeOf(of) = &object.row.as_ref().or(object.size.as_ref())?.measure else {
+            return None;
+        };
+        let size = context.size_of(of.ty).filter(|size| size.as_constant() != Some(1) && of.factors > 0)?;
+        Some(Elements { pointer, object, ty: of.ty, size })
+    })
+}

@@ -21,7 +21,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
     {
         return Finding::new(
             Rule::MemsetValue,
-            Blame::at(&site),
+            Blame::of_value(&site, None, |value| value.as_int().is_some_and(|int| int.measure.is_bytes())),
             format!("the value and the size of `{function}` are swapped"),
             "this size stands where the value belongs",
         )

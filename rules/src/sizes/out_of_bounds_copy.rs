@@ -42,15 +42,25 @@ fn overrun(transfer: &Transfer, buffer: &Buffer, context: &Context) -> Option<Di
         return None;
     }
     let site = transfer.site.at(transfer.size.span);
+    let handed = std::cell::RefCell::new(None);
     let blame = Blame::climb(&site, |call| {
         let is_outside = object.origin.as_ref().is_none_or(|origin| !origin.is_within(call));
         let is_handed = call.args.iter().any(|(value, _)| value.points_into(pointer.object));
-        let sizes = call.args.iter().filter(|(value, _)| {
-            value
-                .as_int()
-                .is_some_and(|int| int.poly.as_constant() != Some(1) && size.poly.divided_exactly(&int.poly).is_some())
-        });
-        sizes.map(|(_, span)| *span).next_back().filter(|_| is_outside && is_handed)
+        // The innermost wrapper may scale its count; those around it only pass it on.
+        let is_count = |int: &&cuda_lint_flow::Int| {
+            handed.borrow().as_ref().map_or_else(
+                || int.poly.as_constant() != Some(1) && size.poly.divided_exactly(&int.poly).is_some(),
+                |count| int.poly == *count,
+            )
+        };
+        let (count, span) = call
+            .args
+            .iter()
+            .rev()
+            .find_map(|(value, span)| Some((value.as_int().filter(is_count)?, *span)))
+            .filter(|_| is_outside && is_handed)?;
+        handed.replace(Some(count.poly.clone()));
+        Some(span)
     });
     let name = quote(context, buffer.argument.span, "its buffer");
     let label = match (context.value_of(&end), context.value_of(&total.poly)) {

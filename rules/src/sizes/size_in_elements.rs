@@ -1,6 +1,6 @@
 //! `size-in-elements`
 
-use super::elements::{Elements, wide_elements};
+use super::elements::{Elements, sized_elements};
 use crate::finding::{Blame, Finding, quote, source};
 use crate::{Applicability, Diagnostic, Rule, edits};
 use cuda_lint_flow::{Context, Event, Int, Measure, Site, Transfer};
@@ -8,7 +8,7 @@ use cuda_lint_flow::{Context, Event, Int, Measure, Site, Transfer};
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
     let Event::Transfer(transfer) = event else { return None };
     let size = transfer.bytes()?;
-    let buffers: Vec<_> = transfer.buffers().filter_map(|buffer| wide_elements(buffer, context)).collect();
+    let buffers: Vec<_> = transfer.buffers().filter_map(|buffer| sized_elements(buffer, context)).collect();
     if transfer.on_host && !buffers.iter().any(|buffer| buffer.object.space.is_cuda() || buffer.object.transferred) {
         return None;
     }

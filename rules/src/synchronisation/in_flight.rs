@@ -15,7 +15,10 @@ pub(crate) fn conflict<'a>(
     works
         .filter(|work| {
             work.touches.iter().any(|touch| {
-                touch.object == object && touch.write == writes && context.overlap(object, &touch.extent, &extent)
+                touch.object == object
+                    && touch.write == writes
+                    && (writes || !touch.atomic)
+                    && context.overlap(object, &touch.extent, &extent)
             })
         })
         .last()

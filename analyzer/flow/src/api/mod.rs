@@ -136,6 +136,10 @@ impl Api {
         names.filter_map(|(name, _)| name.rsplit("::").next().map(Symbol::from))
     }
 
+    pub(crate) fn allocates_on_gpu(&self, name: Symbol) -> bool {
+        self.get(name).is_some_and(|function| function.effect == Effect::Allocate && !function.on_host)
+    }
+
     /// Whether the function is one of the runtime's that return a `cudaError_t`.
     pub fn returns_error(&self, name: Symbol) -> bool {
         name.starts_with("cuda") && self.get(name).is_some_and(|function| function.status)

@@ -6,9 +6,9 @@ use crate::event::{Event, HostAccess};
 use crate::memory::Space;
 use crate::numbers::{Definition, Poly};
 use crate::value::{Int, Measure, Note, Pointer, Value};
-use cuda_lint_preprocess::{Span, Symbol};
+use cuda_lint_preprocess::{Span, Symbol, Token};
 use cuda_lint_sema::{Entity, Type, TypeKind};
-use cuda_lint_syntax::ast::BinaryOp;
+use cuda_lint_syntax::ast::{BinaryOp, TypeExpr};
 use std::rc::Rc;
 
 impl Machine<'_, '_> {
@@ -44,9 +44,7 @@ impl Machine<'_, '_> {
         let value = self.world.resolve(value, &self.state.facts);
         match (value, self.unit.element(ty)) {
             (Value::Pointer(pointer), Some(pointee)) => Value::Pointer(self.retype(pointer, pointee)),
-            (Value::Int(int), _) if matches!(int.measure, Measure::Plain) && self.is_pitch(&place, &int) => {
-                Value::Int(Int { measure: Measure::Bytes, ..int })
-            }
+
             (value, _) => value,
         }
     }
@@ -107,13 +105,27 @@ impl Machine<'_, '_> {
             return false;
         }
         let size = ty.map(|ty| self.size_poly(ty));
-        let volatile = !self.state.streams.pending.is_empty() && self.unit.project().sources().mentions(span.file, "volatile".into()) && self.frames.last().is_some_and(|frame| {
- let is_volatile = |param: &cuda_lint_syntax::ast::Param| matches!(&param.ty, cuda_lint_syntax::ast::TypeExpr::Pointer(inner) if matches!(**inner, cuda_lint_syntax::ast::TypeExpr::Volatile(_)));
- let function = frame.instance.function;
- function.params.iter().any(is_volatile) || function.body.as_ref().is_some_and(|body| body.identifiers().contains(&"volatile".into()))
- });
+        let volatile = !self.state.streams.pending.is_empty() && self.polls();
         let access = HostAccess { site: self.site(span), pointer: place.clone(), size, write, through, volatile };
         self.emit(Event::HostAccess(&access), &[place.object])
+    }
+
+    /// Whether the current function declares, or casts to, a pointer to `volatile`.
+    pub(super) fn polls(&self) -> bool {
+        let Some(frame) = self.frames.last() else { return false };
+        let function = frame.instance.function;
+        let mut types = function
+            .params
+            .iter()
+            .map(|param| &param.ty)
+            .chain(frame.cfg.locals.iter().filter_map(|local| Some(&local.variable?.ty)));
+        let casts = |tokens: &[Token]| {
+            tokens
+                .windows(6)
+                .any(|run| run[0].text != "," && run[1].text == "(" && run[2].text == "volatile" && run[5].text == ")")
+        };
+        types.any(|ty| matches!(ty, TypeExpr::Pointer(inner) if is_volatile(inner)))
+            || function.body.as_ref().is_some_and(|body| casts(body.tokens()))
     }
 
     /// `sizeof`. A class of uncertain layout gets the size that its own offsets assume.
@@ -283,5 +295,12 @@ impl Machine<'_, '_> {
             Some(offset) => self.part(object, offset, base),
             None => Operand { ty: base, ..object.clone() },
         }
+    }
+}
+
+fn is_volatile(ty: &TypeExpr) -> bool {
+    match ty {
+        TypeExpr::Const(inner) => is_volatile(inner),
+        other => matches!(other, TypeExpr::Volatile(_)),
     }
 }

@@ -1,7 +1,9 @@
 //! Running a file's functions as entries.
 
 use super::Machine;
-use super::fields::FieldFacts;
+use super::cache::Cache;
+use super::fields::{Fact, Member, Store};
+use super::names::{FileNames, GPU_CONTAINERS, gpu_names};
 use super::operand::Operand;
 use crate::api::Api;
 use crate::event::Observer;
@@ -9,11 +11,23 @@ use crate::memory::{Object, Space};
 use crate::numbers::Definition;
 use crate::value::{Pointer, Value};
 use cuda_lint_preprocess::FileId;
+use cuda_lint_preprocess::{Sources, Span, Symbol};
 use cuda_lint_sema::{Instance, TypeKind, Unit};
 use cuda_lint_syntax::ast::Function;
 use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
+use std::cell::OnceCell;
 use std::cell::{Cell, RefCell};
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
 use std::rc::Rc;
+use std::sync::Arc;
+
+/// A run's budget: past it, only the smallest calls are followed and no loop is unrolled.
+/// Every function is an entry of its own, so a run need only look a little way beyond its function.
+const STEPS_PER_TOKEN: usize = 8;
+const ENTRY_STEPS: usize = 3_000;
+const MAIN_STEPS: usize = 30_000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -26,12 +40,51 @@ pub struct Options {
 pub struct Shared {
     pub(super) api: Api,
     pub(super) options: Options,
-    pub(super) fields: FieldFacts,
+    pub(super) names: Cache<FileId, Arc<FileNames>>,
+    pub(super) stores: Cache<(FileId, Span), Option<Arc<[Store]>>>,
+    pub(super) facts: Cache<Vec<Member>, Option<Fact>>,
+    cuda_files: FxHashSet<FileId>,
+    folders: FxHashMap<PathBuf, Vec<FileId>>,
+    stems: FxHashMap<OsString, Vec<FileId>>,
 }
 
 impl Shared {
-    pub fn new(api: Api, options: Options) -> Self {
-        Shared { api, options, fields: FieldFacts::default() }
+    pub fn new(sources: &Sources, api: Api, options: Options) -> Self {
+        let words = GPU_CONTAINERS.into_iter().chain(["__global__", "__device__"]).map(Symbol::from);
+        let mut cuda_files: FxHashSet<_> =
+            api.gpu_calls().chain(words).flat_map(|name| sources.files_mentioning(name)).copied().collect();
+        let (mut folders, mut stems) = (FxHashMap::<_, Vec<_>>::default(), FxHashMap::<_, Vec<_>>::default());
+        for &file in sources.files() {
+            let path = sources.path(file);
+            cuda_files
+                .extend(path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("cu")).then_some(file));
+            folders.entry(path.parent().unwrap_or(path).to_owned()).or_default().push(file);
+            stems.entry(path.file_stem().unwrap_or_default().to_owned()).or_default().push(file);
+        }
+        Shared {
+            api,
+            options,
+            names: Cache::default(),
+            stores: Cache::default(),
+            facts: Cache::default(),
+            cuda_files,
+            folders,
+            stems,
+        }
+    }
+
+    /// Whether the file itself names a kernel, a GPU call or a GPU container.
+    pub fn has_cuda(&self, file: FileId) -> bool {
+        self.cuda_files.contains(&file)
+    }
+
+    /// The project's files that lie beside this one.
+    pub fn folder(&self, sources: &Sources, file: FileId) -> &[FileId] {
+        sources.path(file).parent().and_then(|folder| self.folders.get(folder)).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn files_with_stem(&self, stem: Option<&OsStr>) -> &[FileId] {
+        stem.and_then(|stem| self.stems.get(stem)).map_or(&[], Vec::as_slice)
     }
 
     pub fn api(&self) -> &Api {
@@ -51,24 +104,30 @@ pub struct Analyzer<'a, 'p> {
     pub(super) unit: &'a Unit<'p>,
     pub(super) shared: &'a Shared,
     uses_cuda: RefCell<FxHashMap<*const Function, bool>>,
+    gpu_names: OnceCell<FxHashSet<Symbol>>,
     cut_short: Cell<usize>,
 }
 
 impl<'a, 'p> Analyzer<'a, 'p> {
     pub fn new(unit: &'a Unit<'p>, shared: &'a Shared) -> Self {
-        Analyzer { unit, shared, uses_cuda: RefCell::default(), cut_short: Cell::new(0) }
+        Analyzer { unit, shared, uses_cuda: RefCell::default(), gpu_names: OnceCell::new(), cut_short: Cell::new(0) }
     }
 
     /// Runs a function with unknown arguments. Fails, with the limit, if it could not be run to its end.
     pub fn run(&self, entry: &Rc<Instance<'p>>, observer: &mut dyn Observer<'p>) -> Result<(), usize> {
         let mut machine = Machine::new(self, observer);
         machine.run_entry(entry);
-        if machine.must_stop() { Err(2 * super::MAX_STEPS) } else { Ok(()) }
+        if machine.must_stop() { Err(super::MAX_STEPS) } else { Ok(()) }
     }
 
+    /// Whether the function names anything that may lead to CUDA.
     pub fn is_worth_running(&self, function: &Function) -> bool {
-        self.uses_cuda(function)
-            || function.body.as_ref().is_some_and(|body| !body.callees().is_empty() || !function.traits.device)
+        let names_gpu = |body: &cuda_lint_syntax::Body| body.identifiers().iter().any(|name| self.is_gpu_name(*name));
+        self.uses_cuda(function) || (!function.traits.device && function.body.as_ref().is_some_and(names_gpu))
+    }
+
+    pub(super) fn is_gpu_name(&self, name: Symbol) -> bool {
+        self.gpu_names.get_or_init(|| gpu_names(self.unit, self.shared)).contains(&name)
     }
 
     /// How many calls a budget has kept from being followed.
@@ -88,6 +147,11 @@ impl<'a, 'p> Analyzer<'a, 'p> {
 impl<'p> Machine<'_, 'p> {
     pub(super) fn run_entry(&mut self, entry: &Rc<Instance<'p>>) {
         let span = entry.function.name_span;
+        let own = entry.function.body.as_ref().map_or(0, |body| body.tokens().len());
+        self.budget =
+            STEPS_PER_TOKEN * own + if is_main(entry) && self.stores.is_none() { MAIN_STEPS } else { ENTRY_STEPS };
+        self.call_limit = self.budget;
+        self.from_main = is_main(entry);
         self.globals_known = is_main(entry) && !self.has_global_constructors();
         let this = entry.owner.filter(|_| entry.is_method()).map(|owner| {
             let ty = self.unit.intern(TypeKind::Record(owner));
@@ -107,6 +171,7 @@ impl<'p> Machine<'_, 'p> {
         }
         self.enter(entry, this, args, Rc::new([]), span);
         self.report_losses(entry);
+        self.report_timings();
     }
 }
 

@@ -36,7 +36,12 @@ impl<'a, 'p> Machine<'a, 'p> {
         // Only the memory that CUDA knows is set aside after a fault: a host buffer may be misused again.
         let concerns: Vec<_> =
             pointers.iter().map(|pointer| pointer.object).filter(|id| !self.is_plain_host_buffer(*id)).collect();
-        let fault = !is_empty && self.emit(Event::Transfer(&transfer), &concerns);
+        let fault = (!is_empty
+            || transfer
+                .fill
+                .as_ref()
+                .is_some_and(|fill| fill.value.as_int().is_some_and(|fill| fill.measure.is_bytes())))
+            && self.emit(Event::Transfer(&transfer), &concerns);
         let touches_host = call.api.on_host
             && transfer.buffers().enumerate().any(|(index, buffer)| {
                 buffer.pointer().is_some_and(|pointer| {

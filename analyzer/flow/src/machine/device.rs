@@ -14,7 +14,7 @@ use cuda_lint_syntax::ast::BinaryOp;
 use std::rc::Rc;
 
 /// Past this many steps, a kernel's calls are no longer followed.
-const MAX_KERNEL_STEPS: usize = 2_500;
+const MAX_KERNEL_STEPS: usize = 1_000;
 /// How many objects are traced from a launch's arguments, and accesses kept for each.
 const MAX_REACHED: usize = 64;
 const MAX_ACCESSES: usize = 6;
@@ -28,6 +28,8 @@ pub(super) struct KernelRun {
     /// Objects from here on are the thread's own.
     first_local: ObjectId,
     start: Facts,
+    /// How many loops the launch itself is in.
+    loops: usize,
     builtins: Vec<(&'static str, Operand)>,
     accesses: Vec<Access>,
     stores_pointers: Vec<ObjectId>,
@@ -72,6 +74,7 @@ impl KernelRun {
             complete: true,
             first_local: ObjectId(0),
             start: Facts::default(),
+            loops: 0,
             builtins: Vec::new(),
             accesses: Vec::new(),
             stores_pointers: Vec::new(),
@@ -96,15 +99,25 @@ impl<'p> Machine<'_, 'p> {
         let saved = self.state.clone();
         let mut reached = Vec::new();
         let args: Vec<_> = args.iter().map(|arg| self.trace_argument(arg, &mut reached)).collect();
+        // With nothing known of its arguments, all that a kernel can tell us is whether it prints.
+        let is_known = |known: &Reached| {
+            let object = self.world.object(known.object);
+            object.space != Space::Unknown
+                || known.value.as_pointer().is_none_or(|pointer| pointer.scaled().is_some())
+                || self.world.freed(&self.state, known.object).is_some()
+        };
+        let matters = self.from_main || reached.iter().any(is_known);
+        let kernel = kernel.filter(|_| matters);
         let mut run = KernelRun {
             on_device: true,
             first_local: self.world.next_object(),
             start: saved.facts.clone(),
+            loops: self.guessing,
             ..KernelRun::silent(self.steps)
         };
         let kernel = kernel.filter(|kernel| {
             self.stores.is_none()
-                && !self.is_exhausted()
+                && self.steps < 3 * self.budget
                 && kernel.params.len() == args.len()
                 && self.unit.cfg(kernel, View::Device).is_some()
         });
@@ -157,7 +170,9 @@ impl<'p> Machine<'_, 'p> {
         }
         while let Some(value) = queue.pop() {
             for pointer in self.world.targets(&value, &self.state.facts).0 {
-                if reached.iter().any(|known| known.object == pointer.object) {
+                if reached.iter().any(|known| known.object == pointer.object)
+                    && (pointer.scaled().is_none() || reached.len() >= MAX_REACHED / 2)
+                {
                     continue;
                 }
                 if reached.len() >= MAX_REACHED {
@@ -287,6 +302,7 @@ impl<'p> Machine<'_, 'p> {
             return;
         };
         let (overwrites, certain) = (write && !kernel.updating, self.is_unconditional(&kernel.start));
+        let kernel_guessing = kernel.loops;
         let same = kernel.accesses.iter().filter(|other| {
             other.touch.object == place.object && other.touch.write == write && other.overwrites == overwrites
         });
@@ -305,6 +321,9 @@ impl<'p> Machine<'_, 'p> {
         let length = end.map(|end| self.world.numbers.binary(BinaryOp::Sub, &end, &start));
         let placed = certain && !self.world.numbers.counts_rounds(&place.offset)
             || certain && self.world.numbers.is_per_thread(&place.offset);
+        // A kernel that polls a flag means the host to write it.
+        let atomic = atomic
+            || (!write && self.guessing > kernel_guessing && place.offset.as_constant().is_some() && self.polls());
         let touch =
             Touch { object: place.object, extent: Extent { start, length, dense: false }, write, atomic, placed };
         let span = self.site(span).visible().span;

@@ -12,7 +12,8 @@ use std::rc::Rc;
 
 const MAX_CALL_DEPTH: usize = 24;
 /// How many steps a call may take without using CUDA before the calls within it are no longer followed.
-pub(super) const PATIENCE: usize = 1_500;
+const PATIENCE: usize = 600;
+const THIN_TOKENS: usize = 200;
 
 type Captured = Rc<[(LocalId, Operand)]>;
 
@@ -66,7 +67,15 @@ impl<'p> Machine<'_, 'p> {
         let (patience, gpu_calls) = (self.patience, self.gpu_calls);
         self.patience =
             if self.analyzer.uses_cuda(instance.function) { usize::MAX } else { patience.min(self.steps + PATIENCE) };
+        let call_limit = self.call_limit;
+        if self.frames.len() == 1 {
+            // Later calls need their share too.
+            self.call_limit = self.steps + self.budget.saturating_sub(self.steps) * 3 / 4;
+        }
+        self.nesting += 1;
         let result = self.enter(instance, this, args, captured, span);
+        self.nesting -= 1;
+        self.call_limit = call_limit;
         self.patience = if self.gpu_calls > gpu_calls { patience.max(self.steps + PATIENCE) } else { patience };
         result
     }
@@ -86,10 +95,26 @@ impl<'p> Machine<'_, 'p> {
                 std::ptr::eq(frame.instance.function, instance.function) && frame.instance.scope == instance.scope
             })
             .count();
-        if self.steps > self.patience && !is_small && !is_model && !self.analyzer.uses_cuda(instance.function) {
+        if self.steps > self.patience
+            && !is_small
+            && !is_model
+            && !self.analyzer.uses_cuda(instance.function)
+            && (self.stores.is_some() || !self.analyzer.is_gpu_name(instance.name()))
+        {
             return false;
         }
-        if self.frames.len() >= MAX_CALL_DEPTH || active > usize::from(is_model || is_small) || self.is_exhausted() {
+        // A thin wrapper costs little, and not following it would lose the pointers that it is given.
+        let is_thin = is_small
+            || is_model
+            || (body.tokens().len() < THIN_TOKENS
+                && self.frames.len() <= 2
+                && self.analyzer.uses_cuda(instance.function));
+        let is_affordable = !self.is_exhausted() || (is_thin && self.steps < 3 * self.budget && self.kernel.is_none());
+        if self.nesting >= MAX_CALL_DEPTH
+            || self.nesting > self.frames.len() + 2
+            || active > usize::from(is_model || is_small)
+            || !is_affordable
+        {
             self.analyzer.count_cut();
             return false;
         }
@@ -142,6 +167,7 @@ impl<'p> Machine<'_, 'p> {
                 args: passed,
                 model,
                 uses_cuda,
+                owner: instance.owner,
                 method: instance.is_method(),
                 pointers,
                 untyped,

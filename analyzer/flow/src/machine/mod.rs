@@ -4,6 +4,7 @@ mod access;
 mod allocation;
 mod analyzer;
 mod blocks;
+mod cache;
 mod calls;
 mod conditions;
 mod copies;
@@ -16,6 +17,7 @@ mod leaks;
 mod library;
 mod lifecycle;
 mod loops;
+mod names;
 mod operand;
 mod operators;
 mod ordering;
@@ -37,8 +39,8 @@ use operand::Operand;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
-/// Past this many steps, a run follows no more calls and unrolls no more loops. At twice as many it stops.
-pub const MAX_STEPS: usize = 300_000;
+/// A run that takes more steps than this is stopped.
+const MAX_STEPS: usize = 1_000_000;
 
 struct Machine<'a, 'p> {
     unit: &'a Unit<'p>,
@@ -53,6 +55,13 @@ struct Machine<'a, 'p> {
     kernel: Option<device::KernelRun>,
 
     steps: usize,
+    budget: usize,
+    /// The share of the budget that the entry's current call may use up.
+    call_limit: usize,
+    /// Calls under way, with those whose arguments are still being made.
+    nesting: usize,
+    /// Counts allocations and enqueued work.
+    progress: usize,
     /// The step at which a call that has shown no sign of CUDA stops being followed.
     patience: usize,
     gpu_calls: usize,
@@ -70,11 +79,14 @@ struct Machine<'a, 'p> {
     globals: FxHashMap<(Symbol, Symbol, Option<FileId>, Option<Scope>), Operand>,
     /// Globals that we have not yet met still hold their initial values, except the spoiled ones.
     globals_known: bool,
+    from_main: bool,
     spoiled: FxHashSet<Symbol>,
     allocations: Vec<ObjectId>,
     lost: Vec<leaks::Loss>,
     work_issued: u32,
     readings: Vec<ordering::Reading>,
+    /// The pairs of readings that were subtracted.
+    intervals: Vec<(usize, usize, bool)>,
     captured: Vec<Work>,
     handles: FxHashMap<ObjectId, ordering::Handle>,
     /// The numbers that say whether the device can use pageable memory have been asked for.
@@ -98,7 +110,7 @@ struct Frame<'p> {
     captured: Rc<[(LocalId, Operand)]>,
     temporaries: Vec<Operand>,
     /// Allocations that lost a pointer in this statement.
-    suspects: Vec<ObjectId>,
+    suspects: Vec<leaks::Suspect>,
     /// The state in which each block is waiting to run.
     waiting: Vec<Option<State>>,
     result: Option<Operand>,
@@ -128,6 +140,10 @@ impl<'a, 'p> Machine<'a, 'p> {
             frames: Vec::new(),
             kernel: None,
             steps: 0,
+            budget: 0,
+            call_limit: 0,
+            nesting: 0,
+            progress: 0,
             patience: usize::MAX,
             gpu_calls: 0,
             faults: 0,
@@ -139,11 +155,13 @@ impl<'a, 'p> Machine<'a, 'p> {
             functions: Vec::new(),
             globals: FxHashMap::default(),
             globals_known: false,
+            from_main: false,
             spoiled: FxHashSet::default(),
             allocations: Vec::new(),
             lost: Vec::new(),
             work_issued: 0,
             readings: Vec::new(),
+            intervals: Vec::new(),
             captured: Vec::new(),
             handles: FxHashMap::default(),
             asked_pageable_access: false,
@@ -160,11 +178,11 @@ impl<'a, 'p> Machine<'a, 'p> {
     }
 
     fn is_exhausted(&self) -> bool {
-        self.steps > MAX_STEPS || self.kernel.as_ref().is_some_and(|kernel| self.steps > kernel.last_step)
+        self.steps > self.kernel.as_ref().map_or(self.call_limit, |kernel| kernel.last_step)
     }
 
     fn must_stop(&self) -> bool {
-        self.steps > 2 * MAX_STEPS || self.world.next_object().0 as usize > crate::memory::CAPACITY / 2
+        self.steps > MAX_STEPS || self.world.next_object().0 as usize > crate::memory::CAPACITY / 2
     }
 
     /// Tells the rules of an event, unless it concerns an object that has had its finding.
@@ -178,7 +196,13 @@ impl<'a, 'p> Machine<'a, 'p> {
             let in_host_device_function = self.frames.last().is_some_and(|frame| frame.instance.traits().device);
             let fault = self.observer.observe(
                 &event,
-                &Context { world: &self.world, state: &self.state, pageable_access, in_host_device_function },
+                &Context {
+                    world: &self.world,
+                    state: &self.state,
+                    pageable_access,
+                    in_host_device_function,
+                    after_fault: self.faults > 0,
+                },
             );
             for object in concerns.iter().filter(|_| fault) {
                 self.world.object_mut(*object).faulted = true;

@@ -68,6 +68,7 @@ impl<'a, 'p> Machine<'a, 'p> {
             touches: Vec::new(),
             prints: None,
             staged: false,
+            waits_on_request: self.waits_on_request(span),
             stream,
             id: self.work_issued,
             guards: Default::default(),
@@ -257,6 +258,10 @@ impl<'a, 'p> Machine<'a, 'p> {
             // Its nodes may record events, and write any memory.
             _ => {
                 self.lost_an_event = true;
+                for id in self.state.objects().filter(|id| !self.world.object(*id).distinct).collect::<Vec<_>>() {
+                    // A graph allocates at the same address on every launch.
+                    self.world.contents_mut(&mut self.state, id).life = crate::memory::Life::Unsure;
+                }
                 self.allocations
                     .clone()
                     .into_iter()
@@ -287,20 +292,59 @@ impl<'a, 'p> Machine<'a, 'p> {
 
     /// One reading of a clock is subtracted from another.
     pub(super) fn measure_time(&mut self, start: usize, stop: usize) {
-        let (start, stop) = (&self.readings[start], &self.readings[stop]);
-        let between: Vec<_> = stop.pending.iter().filter(|work| work.id > start.after).cloned().collect();
-        let (from, to) = (start.site.clone(), stop.site.clone());
         // Where events time the same work, the host clock is there to time the enqueueing.
-        let has_events = stop.pending.iter().any(|work| work.kind == WorkKind::Marker)
-            || self.state.streams.events.iter().any(|(_, recorded)| recorded.marker.id > stop.after);
-        if let Some(work) = between
-            .iter()
-            .find(|work| work.kind == WorkKind::Kernel)
-            .or(between.iter().find(|work| work.kind == WorkKind::Copy))
-            .filter(|_| !has_events)
-        {
-            self.emit(Event::Stopwatch { start: &from, stop: &to, work }, &[]);
+        let has_events = self.state.streams.events.iter().any(|(_, recorded)| {
+            recorded.marker.id > self.readings[start].after && recorded.marker.id <= self.readings[stop].after + 1
+        });
+        if start < stop && !self.dead && self.kernel.is_none() {
+            self.intervals.push((start, stop, has_events));
         }
+    }
+
+    pub(super) fn report_timings(&mut self) {
+        self.dead = false;
+        let unfinished = |start: &Reading, stop: &Reading| {
+            let between = || stop.pending.iter().filter(|work| work.id > start.after && !work.waits_on_request);
+            between()
+                .find(|work| work.kind == WorkKind::Kernel)
+                .or(between().find(|work| work.kind == WorkKind::Copy))
+                .cloned()
+        };
+        let intervals = std::mem::take(&mut self.intervals);
+        for &(start, stop, has_events) in &intervals {
+            // So it is where the same start is also compared with a reading after the wait.
+            let is_measured_again = intervals.iter().any(|&(other, later, _)| {
+                other == start
+                    && later > stop
+                    && self.readings[later].after == self.readings[stop].after
+                    && unfinished(&self.readings[start], &self.readings[later]).is_none()
+            });
+            let (from, to) = (&self.readings[start], &self.readings[stop]);
+            if let Some(work) = unfinished(from, to).filter(|_| !has_events && !is_measured_again) {
+                let (from, to) = (from.site.clone(), to.site.clone());
+                self.emit(Event::Stopwatch { start: &from, stop: &to, work: &work }, &[]);
+            }
+        }
+    }
+
+    /// Whether the statement after this one is an `if` with a wait in it.
+    fn waits_on_request(&self, span: Span) -> bool {
+        let Some(body) = self
+            .frames
+            .last()
+            .and_then(|frame| frame.instance.function.body.as_ref())
+            .filter(|_| !self.readings.is_empty())
+        else {
+            return false;
+        };
+        let mut next = body
+            .tokens()
+            .iter()
+            .skip_while(|token| token.span.start < span.end)
+            .skip_while(|token| token.text != ";")
+            .skip(1);
+        next.next().is_some_and(|token| token.text == "if")
+            && next.take(24).any(|token| token.text.ends_with("Synchronize"))
     }
 
     pub(super) fn program_ends(&mut self, span: Span) {
