@@ -105,7 +105,10 @@ impl Machine<'_, '_> {
         if matches!(self.unit.kind(common), TypeKind::Float { .. }) {
             return self.real_binary(op, &a, &b, ty).unwrap_or_else(|| Value::derived(op, &[&a, &b], ty));
         }
-        let (a, b) = (self.settle(a, None), self.settle(b, None));
+        // An unknown that is applied to the thread's id as a mask keeps its low bits.
+        let mask = |other: &Value| (op == BinaryOp::BitAnd && other.lanes.is_each()).then_some(self.setup.guess - 1);
+        let (for_a, for_b) = (mask(&b), mask(&a));
+        let (a, b) = (self.settle(a, for_a), self.settle(b, for_b));
         let (width, mut taint) = (self.width(common), a.taint | b.taint);
         if a.is_exact() && b.is_exact() {
             let lanes = compute(op, &a.lanes, &b.lanes, width);

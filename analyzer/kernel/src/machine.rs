@@ -27,7 +27,7 @@ pub struct Setup {
     /// Takes the other side of the branches that could go either way.
     pub contrary: bool,
     pub keeps_picks: bool,
-    /// The first value for an unknown size.
+    /// The first value for an unknown size. If it is the number of threads, all unknown sizes are.
     pub guess: i64,
 }
 
@@ -67,6 +67,7 @@ pub struct Habits {
     pub uses_sized_buffer: bool,
     pub uses_shared: bool,
     pub uses_dynamic: bool,
+    pub reads_at_guess: bool,
     pub has_barrier: bool,
     /// A branch could have gone the other way.
     pub has_choice: bool,
@@ -259,7 +260,7 @@ impl<'a, 'p> Machine<'a, 'p> {
         let (rank, chosen) = self.free.entry(value.id).or_insert((0, None));
         // Later unknowns are larger, so that a range which is read as its start and its end is not empty.
         // All are powers of two, as many kernels require.
-        let size = self.setup.guess << (*rank % 4);
+        let size = self.setup.guess << if self.setup.guess == self.threads as i64 { 0 } else { *rank % 4 };
         let usual = match self.unit.kind(value.ty) {
             TypeKind::Bool | TypeKind::Enum { .. } | TypeKind::Int { bytes: 1, .. } => 1,
             _ => size,

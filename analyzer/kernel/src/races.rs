@@ -21,6 +21,8 @@ pub struct Candidate {
     pub race: Race,
     /// A guessed value decides the addresses, so other guesses must show it too.
     pub guessed: bool,
+    /// Only the read's address is guessed, and each thread wrote its own element.
+    pub reads_own_slots: bool,
     pub volatile: bool,
     /// When the later access runs.
     time: usize,
@@ -202,6 +204,11 @@ impl Machine<'_, '_> {
         let kind = self.classify(first, second, write, interval)?;
         let mut candidate = self.candidate(first, second, offset, kind)?;
         candidate.guessed = guessed;
+        candidate.reads_own_slots = b.action == Action::Read
+            && !(a.address | a.control).intersects(GUESSED - Taint::PICK)
+            && !a.address.contains(Taint::PICK)
+            && is_spread(a)
+            && is_spread(b);
         Some(candidate)
     }
 
@@ -322,7 +329,13 @@ impl Machine<'_, '_> {
             kind,
             by_data: a.by_data || b.by_data,
         };
-        Some(Candidate { race, guessed: false, volatile: a.volatile || b.volatile, time: second.time })
+        Some(Candidate {
+            race,
+            guessed: false,
+            reads_own_slots: false,
+            volatile: a.volatile || b.volatile,
+            time: second.time,
+        })
     }
 
     fn spell_element(&self, access: &Access, mut offset: i64) -> String {

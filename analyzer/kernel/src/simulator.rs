@@ -91,6 +91,14 @@ impl<'p> Simulator<'p> {
         if has_more {
             add(self, Setup { last_block: true, contrary: true, ..first });
         }
+        // A size that the kernel adds to its thread ids is often the block's, and large guesses then miss every slot.
+        let threads = first.shape.iter().product::<i64>();
+        if habits.reads_at_guess && !spent && threads > WARP as i64 && threads.count_ones() == 1 {
+            let mut run = self.run(unit, launch, Setup { guess: threads, ..first });
+            run.races.retain(|it| it.reads_own_slots && it.race.kind == RaceKind::AcrossWarps);
+            run.faults.clear();
+            outcome.absorb(run);
+        }
         // The host's picks may have led round every use of memory that the launch does not provide.
         let has_picks = launch.args.iter().any(|arg| matches!(arg, Input::Int(number) if number.guessed));
         if has_picks

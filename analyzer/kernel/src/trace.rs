@@ -144,6 +144,8 @@ impl Machine<'_, '_> {
         if !is_known {
             return;
         }
+        self.habits.reads_at_guess |=
+            action == Action::Read && place.lanes.is_each() && place.taint.contains(Taint::GUESS);
         self.steps += self.threads as u32 / 64;
         let (width, volatile) = (self.room(place.ty), self.frame().volatile || self.objects[object].volatile);
         let trace = &mut self.trace;

@@ -184,3 +184,17 @@ fn index_from_data_proves_nothing_in_an_array_of_guessed_place() {
     }";
     check(block_of(64), text);
 }
+
+#[test]
+fn tree_of_unknown_width_is_tried_at_the_width_of_the_block() {
+    let text = "__global__ void k(float* g, int width, int mask) {
+        extern __shared__ float s[];
+        s[threadIdx.x] = g[threadIdx.x];
+        for (int offset = width / 2; offset > 0; offset /= 2) {
+            if ((threadIdx.x & mask) < offset) s[threadIdx.x] += s[threadIdx.x + offset]; //~ race
+            __syncthreads();
+        }
+    }";
+    check(block_of(64), text);
+    check(block_of(64), &text.replace("for (", "__syncthreads(); for (").replace("//~ race", ""));
+}
