@@ -23,7 +23,7 @@ fn refused(context: &Context, fault: &str, help: &str) -> Option<Diagnostic> {
     Some(Diagnostic {
         rule: Rule::LaunchConfig,
         message: format!("`{}` is launched with {fault}", context.kernel()),
-        primary: label(context.launch.span?, "this launch fails"),
+        primary: label(context.site()?, "this launch fails"),
         related: Vec::new(),
         symptom: "the kernel never runs, and only `cudaGetLastError` tells, with `cudaErrorInvalidValue` or \
                   `cudaErrorInvalidConfiguration`"
@@ -127,7 +127,7 @@ pub(super) fn check_shared_size(context: &Context, static_bytes: i64) -> Option<
 }
 
 pub(super) fn report_shortfall(context: &Context, shortfall: &Shortfall) -> Option<Diagnostic> {
-    let (span, Shortfall { covered, needed, .. }) = (context.launch.span?, *shortfall);
+    let (span, Shortfall { covered, needed, .. }) = (context.site()?, *shortfall);
     if may_launch_remainder(context, span) {
         return None;
     }

@@ -54,6 +54,13 @@ impl Context<'_, '_> {
         text.get(span.start as usize..span.end as usize).unwrap_or("")
     }
 
+    /// The launch without its arguments, which can fill many lines and are not at fault.
+    pub fn site(&self) -> Option<Span> {
+        let span = self.launch.span?;
+        let length = self.text(span).find(">>>").filter(|_| span.exact);
+        Some(length.map_or(span, |length| Span { end: span.start + length as u32 + 3, ..span }))
+    }
+
     pub fn launch_label(&self) -> Option<Label> {
         let sizes = |sizes: [Option<cuda_lint_kernel::Number>; 3]| {
             let known: Vec<_> =
@@ -66,7 +73,7 @@ impl Context<'_, '_> {
             (None, Some(block)) => format!("launched here with blocks of {block}"),
             _ => "launched here".into(),
         };
-        Some(label(self.launch.span?, text))
+        Some(label(self.site()?, text))
     }
 
     /// The later access of a race. A helper in another file serves other kernels too, so there it is the call.
