@@ -160,6 +160,7 @@ pub struct Context<'a, 'p> {
     pub in_host_device_function: bool,
     /// The run has already had a finding, of which this event may be a consequence.
     pub after_fault: bool,
+    pub(crate) selected_from: Option<ObjectId>,
 }
 
 impl<'p> Context<'_, 'p> {
@@ -169,6 +170,12 @@ impl<'p> Context<'_, 'p> {
 
     pub fn object(&self, id: ObjectId) -> &Object {
         self.world.object(id)
+    }
+
+    /// Whether the program may have come this way only because the object is in another space than we think:
+    /// a flag that we do not know chose between this branch and one that uses CUDA.
+    pub fn is_space_in_doubt(&self, id: ObjectId) -> bool {
+        self.selected_from.is_some_and(|first| id < first || !self.object(id).distinct)
     }
 
     pub fn freed(&self, id: ObjectId) -> Option<&Freed> {

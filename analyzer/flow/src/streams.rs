@@ -64,6 +64,8 @@ pub struct Touch {
     pub atomic: bool,
     /// It surely happens, and its start does not hang on a value that we lost track of.
     pub placed: bool,
+    /// Its length is only the buffer's, for want of a bound on the index.
+    pub unbounded: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -66,9 +66,12 @@ impl<'p> Unit<'p> {
                 }
                 ScopeKind::Record(record) => {
                     if self.record(record).name != name {
-                        if let Some(member) = self.member(record, name) {
-                            return member;
-                        }
+                        match self.member(record, name) {
+// With arguments, a base's own name means its template.
+Some(Entity::Type(_)) if wants_template => {}
+Some(member) => return member,
+None => {}
+}
                     } else if !wants_template {
                         return Entity::Type(self.intern(TypeKind::Record(record)));
                     }
@@ -231,8 +234,11 @@ impl<'p> Unit<'p> {
             (record, name),
             || None,
             || {
-                let scope = self.record(record).scope;
-                let own = self.own_members(record);
+                if self.record(record).name == name {
+return Some(Entity::Type(self.intern(TypeKind::Record(record))));
+}
+let scope = self.record(record).scope;
+let own = self.own_members(record);
                 let items: Vec<_> = own.get(&name).into_iter().flatten().map(|item| (*item, scope)).collect();
                 if items.iter().any(|(item, _)| !matches!(item, Item::Using(_))) {
                     return Some(self.entity_of(name, &items, Some(record)));

@@ -7,7 +7,12 @@ use cuda_lint_syntax::ast::BinaryOp;
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
     let Event::Free(free) = event else { return None };
-    let pointer = free.pointer.value.as_pointer().filter(|_| free.frees != Allocator::Library)?;
+    let pointer = free
+        .pointer
+        .value
+        .as_pointer()
+        .filter(|_| free.frees != Allocator::Library)
+        .filter(|pointer| !context.is_space_in_doubt(pointer.object))?;
     let object = context.object(pointer.object);
     let is_cuda = |allocator| matches!(allocator, Allocator::Device | Allocator::Pinned);
     let owner = match (object.allocator, object.space) {
@@ -34,7 +39,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
         "the program crashes"
     };
     if owner == Some(free.frees) {
-        context.holds(&pointer.offset, BinaryOp::Ne, &0.into()).then_some(())?;
+        (object.distinct && context.holds(&pointer.offset, BinaryOp::Ne, &0.into())).then_some(())?;
         return Finding::new(
             Rule::MismatchedFree,
             blame,

@@ -17,7 +17,8 @@ fn wrong_side(transfer: &Transfer, context: &Context) -> Option<Diagnostic> {
     let is_wrong =
         |buffer: &&Buffer| buffer.side == Side::Device && object(buffer, context).is_some_and(Object::is_pageable);
     let buffer = transfer.buffers().find(is_wrong)?;
-    let (id, memory) = (buffer.pointer()?.object, object(buffer, context)?);
+    let (id, memory) =
+        (Some(buffer.pointer()?.object).filter(|id| !context.is_space_in_doubt(*id))?, object(buffer, context)?);
     let blame = Blame::of_object(&transfer.site.at(buffer.argument.span), memory.origin.as_ref(), id);
     let name = quote(context, blame.span, "this pointer");
     let (message, help) = match &transfer.kind {
@@ -71,7 +72,7 @@ fn swapped(transfer: &Transfer, context: &Context) -> Option<Diagnostic> {
         && !from.escaped
         && from.allocator.is_some() == (from.space == Space::Heap);
     // Uploading cleared memory is how many programs reset a buffer that only kernels have used.
-    let is_reset = from.written && (transfer.guessed || from.transfers > 1 || to.transfers > 1);
+    let is_reset = from.written && (transfer.guessed || from.transfers.len() > 1 || to.transfers.len() > 1);
     if !is_blank || is_reset || to.space != Space::Device || to.consumed {
         return None;
     }

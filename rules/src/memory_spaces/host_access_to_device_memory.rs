@@ -7,7 +7,8 @@ use cuda_lint_flow::{Context, Event, Space};
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
     let Event::HostAccess(access) = event else { return None };
     let id = access.pointer.object;
-    let object = Some(context.object(id)).filter(|object| object.space == Space::Device)?;
+    let object =
+        Some(context.object(id)).filter(|object| object.space == Space::Device && !context.is_space_in_doubt(id))?;
     // A function that knows nothing of CUDA, and is handed the pointer, is innocent.
     let blame = Blame::climb(&access.site, |call| {
         call.args.iter().find(|(value, _)| !call.uses_cuda && value.points_into(id)).map(|(_, span)| *span)

@@ -54,10 +54,13 @@ fn is_allocated_short(buffer: &Elements, size: &Int, transfer: &Transfer) -> boo
 fn counts_elements(buffer: &Elements, size: &Int, transfer: &Transfer) -> bool {
     let total = if transfer.has_rows { buffer.object.row.as_ref() } else { buffer.object.size.as_ref() };
     let Some(total) = total.filter(|total| total.measure.is_bytes()) else { return false };
+    // A loop that tries one size after another meets this one by chance.
+    let is_sweep = transfer.site.call.as_ref().is_none_or(|call| !call.untyped)
+        && buffer.object.transfers.iter().filter(|span| **span == transfer.site.span).count() > 1;
     let is_whole = size.poly.times(&buffer.size).as_ref() == Some(&total.poly);
     match (size.poly.as_constant(), size.poly.divided_exactly(&buffer.size)) {
         // A literal of one element's size is taken to mean one element.
-        (Some(_), Some(count)) => is_whole && count.as_constant() != Some(1),
+        (Some(_), Some(count)) => is_whole && count.as_constant() != Some(1) && !is_sweep,
         (Some(bytes), None) => {
             is_whole
                 || (bytes > 8

@@ -6,6 +6,10 @@ use cuda_lint_flow::{Context, Event, Touch};
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
     let Event::Enqueue(work, unordered) = event else { return None };
+    let certain = |touch: &Touch| cuda_lint_flow::Extent {
+        length: touch.extent.length.clone().filter(|_| !touch.unbounded),
+        ..touch.extent.clone()
+    };
     let collide = |a: &Touch, b: &Touch| {
         a.object == b.object
             && (a.write || b.write)
@@ -13,7 +17,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
             && a.placed
             && b.placed
             && !context.object(a.object).faulted
-            && context.overlap(a.object, &a.extent, &b.extent)
+            && context.overlap(a.object, &certain(a), &certain(b))
     };
     let (earlier, theirs, ours) = unordered.iter().rev().find_map(|earlier| {
         earlier.touches.iter().find_map(|theirs| {

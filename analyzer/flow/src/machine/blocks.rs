@@ -32,7 +32,10 @@ impl<'p> Machine<'_, 'p> {
                     next = body.end;
                 }
                 None => {
-                    self.run_block(&cfg.blocks[id], state, Edges::Both);
+                    self.frame().block = id;
+                    if self.run_block(&cfg.blocks[id], state, Edges::Both) && self.kernel.is_none() {
+                        self.note_selection(cfg, id);
+                    }
                 }
             }
         }
@@ -68,6 +71,45 @@ impl<'p> Machine<'_, 'p> {
         self.send(then, yes.filter(|_| edges != Edges::Outward));
         self.send(otherwise, no.filter(|_| edges != Edges::Inward));
         undecided
+    }
+
+    /// Remembers each arm of an undecided `if` whose other arm uses CUDA.
+    fn note_selection(&mut self, cfg: &Cfg<'p>, test: BlockId) {
+        let Exit::Branch { then, otherwise, .. } = cfg.blocks[test].exit else { return };
+        let last = (then..otherwise).rev().map(|block| &cfg.blocks[block].exit).next();
+        let Some(&Exit::Jump(end)) = last.filter(|_| then > test) else { return };
+        let returns = otherwise >= then + 2 && matches!(cfg.blocks[otherwise - 2].exit, Exit::Return { .. });
+        let end = if end == otherwise && returns { cfg.blocks.len() } else { end };
+        if end <= otherwise || !self.frames.last().is_some_and(|frame| self.analyzer.uses_cuda(frame.instance.function))
+        {
+            return;
+        }
+        let api = &self.analyzer.shared.api;
+        let moves_data = |blocks: Range<BlockId>| {
+            let mut found = false;
+            let mut visit = |expr: &Expr| {
+                found |= matches!(&expr.kind, ExprKind::Launch { .. })
+                    || matches!(&expr.kind, ExprKind::Name(path) if api.moves_gpu_data(path.last().name, returns))
+            };
+            for instr in cfg.blocks[blocks].iter().take(16).flat_map(|block| &block.instrs) {
+                match instr.op {
+                    Op::Eval(expr)
+                    | Op::Declare(
+                        _,
+                        cuda_lint_syntax::ast::Variable { init: cuda_lint_syntax::ast::Init::Value(expr), .. },
+                    ) => cuda_lint_sema::visit_expr(expr, &mut visit),
+                    _ => {}
+                }
+            }
+            found
+        };
+        let arms = [(then..otherwise, otherwise..end), (otherwise..end, then..otherwise)];
+        let first = self.world.next_object();
+        let chosen: Vec<_> =
+            arms.into_iter().filter(|(_, other)| moves_data(other.clone())).map(|(own, _)| (own, first)).collect();
+        let selections = &mut self.frame().selections;
+        selections.retain(|(blocks, _)| blocks.start != then && blocks.start != otherwise);
+        selections.extend(chosen);
     }
 
     fn test_statement(&mut self, condition: &'p Expr) -> (Option<State>, Option<State>) {

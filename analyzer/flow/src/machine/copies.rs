@@ -29,7 +29,7 @@ impl<'a, 'p> Machine<'a, 'p> {
             }
             let object = self.world.object_mut(pointer.object);
             object.transferred |= !call.api.on_host;
-            object.transfers += 1;
+            object.transfers.push(transfer.site.span);
         }
         let is_empty =
             transfer.bytes().and_then(|size| self.world.numbers.value(&size.poly, &self.state.facts)) == Some(0);
@@ -207,7 +207,14 @@ impl<'a, 'p> Machine<'a, 'p> {
             if let Some(pointer) = buffer.pointer().filter(|_| index == 0 || from != Some(Space::Heap)) {
                 let extent =
                     Extent { start: pointer.offset.clone(), length: buffer.reach.clone(), dense: !transfer.has_rows };
-                touches.push(Touch { object: pointer.object, extent, write: index == 0, atomic: false, placed: true });
+                touches.push(Touch {
+                    object: pointer.object,
+                    extent,
+                    write: index == 0,
+                    atomic: false,
+                    placed: true,
+                    unbounded: false,
+                });
             }
         }
         let kind = if from.is_some() { WorkKind::Copy } else { WorkKind::Memset };

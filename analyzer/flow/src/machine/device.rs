@@ -324,8 +324,14 @@ impl<'p> Machine<'_, 'p> {
         // A kernel that polls a flag means the host to write it.
         let atomic = atomic
             || (!write && self.guessing > kernel_guessing && place.offset.as_constant().is_some() && self.polls());
-        let touch =
-            Touch { object: place.object, extent: Extent { start, length, dense: false }, write, atomic, placed };
+        let touch = Touch {
+            object: place.object,
+            extent: Extent { start, length, dense: false },
+            write,
+            atomic,
+            placed,
+            unbounded: last >= i64::MAX / 2,
+        };
         let span = self.site(span).visible().span;
         self.kernel
             .iter_mut()

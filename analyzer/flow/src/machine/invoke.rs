@@ -275,6 +275,8 @@ impl<'p> Frame<'p> {
             this,
             captured,
             is_expression: false,
+            block: 0,
+            selections: Vec::new(),
             pack: Vec::new(),
             temporaries: Vec::new(),
             suspects: Vec::new(),

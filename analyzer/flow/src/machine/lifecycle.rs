@@ -299,9 +299,13 @@ impl<'p> Machine<'_, 'p> {
             if class_of(self, initializer).is_none_or(|ty| layout.bases.iter().all(|(base, _)| *base != ty)) {
                 let args = self.arguments(&initializer.args);
                 args.iter().for_each(|arg| self.give_away(arg));
-                if let Some(member) = initializer.name.simple().and_then(|name| self.field(this, name)) {
-                    self.forget(&member);
-                }
+                match initializer.name.simple().and_then(|name| self.field(this, name)) {
+Some(member) => self.forget(&member),
+None => for &(ty, offset) in &layout.bases {
+let base = self.part(this, offset, ty);
+self.forget(&base);
+},
+}
             }
         }
     }

@@ -113,6 +113,9 @@ struct Frame<'p> {
     suspects: Vec<leaks::Suspect>,
     /// The state in which each block is waiting to run.
     waiting: Vec<Option<State>>,
+    block: usize,
+    /// Branches that an unknown flag picks over one that uses CUDA, each with the first object made since the test.
+    selections: Vec<(std::ops::Range<usize>, ObjectId)>,
     result: Option<Operand>,
     returned: Option<(State, Value)>,
 }
@@ -193,6 +196,12 @@ impl<'a, 'p> Machine<'a, 'p> {
         }
         let fault = concerns.iter().any(|object| self.world.object(*object).faulted) || {
             let pageable_access = self.analyzer.shared.options.pageable_access || self.asked_pageable_access;
+            let selected_from = self
+                .frames
+                .iter()
+                .flat_map(|frame| frame.selections.iter().filter(|(blocks, _)| blocks.contains(&frame.block)))
+                .map(|(_, first)| *first)
+                .max();
             let in_host_device_function = self.frames.last().is_some_and(|frame| frame.instance.traits().device);
             let fault = self.observer.observe(
                 &event,
@@ -202,6 +211,7 @@ impl<'a, 'p> Machine<'a, 'p> {
                     pageable_access,
                     in_host_device_function,
                     after_fault: self.faults > 0,
+                    selected_from,
                 },
             );
             for object in concerns.iter().filter(|_| fault) {

@@ -293,9 +293,10 @@ impl<'a, 'p> Machine<'a, 'p> {
     /// One reading of a clock is subtracted from another.
     pub(super) fn measure_time(&mut self, start: usize, stop: usize) {
         // Where events time the same work, the host clock is there to time the enqueueing.
-        let has_events = self.state.streams.events.iter().any(|(_, recorded)| {
-            recorded.marker.id > self.readings[start].after && recorded.marker.id <= self.readings[stop].after + 1
-        });
+        let has_events = self.readings[stop].pending.iter().any(|work| work.kind == WorkKind::Marker)
+            || self.state.streams.events.iter().any(|(_, recorded)| {
+                recorded.marker.id > self.readings[start].after && recorded.marker.id <= self.readings[stop].after + 1
+            });
         if start < stop && !self.dead && self.kernel.is_none() {
             self.intervals.push((start, stop, has_events));
         }

@@ -76,8 +76,8 @@ pub struct Object {
     pub registered: bool,
     /// A CUDA call has used it.
     pub transferred: bool,
-    /// How many copies and memsets have named it.
-    pub transfers: u32,
+    /// The copies and memsets that have named it, the current one last.
+    pub transfers: Vec<Span>,
     /// It has had its finding, and gets no other.
     pub faulted: bool,
     /// We saw it come to be, so no other object is the same memory.
@@ -118,7 +118,7 @@ impl Object {
             consumed: true,
             registered: false,
             transferred: false,
-            transfers: 0,
+            transfers: Vec::new(),
             faulted: false,
             distinct: true,
             permanent: false,
