@@ -1,4 +1,4 @@
-//! `explain`, `rules`, `completions`, and the rule index.
+//! `explain`, `rules`, `completions`, and the pages that must match them.
 
 use crate::sandbox::Sandbox;
 use cuda_lint_rules::{Family, Rule};
@@ -76,4 +76,12 @@ fn the_rule_index_is_current() {
         fs::write("docs/rules.md", &index).unwrap();
     }
     assert!(fs::read_to_string("docs/rules.md").unwrap().lines().eq(index.lines()), "stale; run `{UPDATE}`");
+}
+
+#[test]
+fn the_readme_shows_what_the_example_prints() {
+    let sandbox = Sandbox::repository().with("examples/upload.cu", include_str!("../../examples/upload.cu"));
+    let shown = include_str!("../../README.md").split_once("```text").unwrap().1.split_once("```").unwrap().0;
+    let printed = sandbox.run("examples").exits(1).stdout;
+    assert_eq!(Vec::from_iter(shown.trim().lines()), Vec::from_iter(printed.trim().lines()));
 }
