@@ -203,13 +203,19 @@ impl Machine<'_, '_> {
         // Two unknown sizes multiply to it.
         let is_area =
             size.zip(largest).is_some_and(|(size, side)| size.value / self.room(place.ty).max(1) / 256 > side);
-        let is_wide = place.taint.contains(Taint::WIDENED) || self.wide_guard || is_area;
+        let is_wide = place.taint.contains(Taint::WIDENED) || self.wide_guard;
+        let allocated =
+            place.target.and_then(|target| self.objects[target].origin).filter(|_| is_area || size.is_none());
+        let unless_narrow = allocated.filter(|_| !wrapped && !is_wide);
         let is_new = !self.faults.iter().any(|fault| matches!(fault, Fault::IndexOverflow { .. }));
-        if let Some(product) = self.product.filter(|_| is_new && (wrapped || (is_wide && !is_bounded))) {
+        if let Some(product) =
+            self.product.filter(|_| is_new && (wrapped || ((is_wide || allocated.is_some()) && !is_bounded)))
+        {
             self.faults.push(Fault::IndexOverflow {
                 access: self.blame(span),
                 product,
                 block: wrapped.then_some(self.block_index),
+                unless_narrow,
             });
         }
     }

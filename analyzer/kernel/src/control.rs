@@ -180,9 +180,11 @@ impl<'p> Machine<'_, 'p> {
         if let Some(round) = round
             && join >= round.end
         {
-            let stays = |side| side == round.header || Graph::explore(cfg, side, round.end, Some(round.header)).1;
-            let [then, otherwise] =
-                if block == round.header && sides[1] == round.end { [true, false] } else { sides.map(stays) };
+            let [then, otherwise] = if block == round.header && sides[1] == round.end {
+                [true, false]
+            } else {
+                graph.stays(cfg, block, sides, round.header..round.end)
+            };
             if then != otherwise {
                 let is_tested = graph.loops[round.header].as_ref().is_some_and(|shape| shape.tested);
                 let ends = round.number >= ASSUMED_ROUNDS && (block == round.header || !is_tested);
@@ -197,12 +199,7 @@ impl<'p> Machine<'_, 'p> {
             });
             return Wish { needed: is_last, ..Wish::to(true) };
         }
-        let weight = |side| {
-            let blocks = Graph::explore(cfg, side, join, None).0;
-            let instrs = blocks.iter().flat_map(|block| &cfg.blocks[*block].instrs);
-            instrs.filter(|instr| !matches!(instr.op, Op::Destroy(_))).count()
-        };
-        let [then, otherwise] = sides.map(weight);
+        let [then, otherwise] = graph.weights(cfg, block, sides);
         let contrary = self.setup.contrary && then.min(otherwise) > 0;
         Wish { needed: then.min(otherwise) == 0, ..Wish::to((then >= otherwise) != contrary) }
     }

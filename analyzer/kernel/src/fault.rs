@@ -119,6 +119,8 @@ pub enum Fault {
         product: Span,
         /// The block in which the product was seen not to fit.
         block: Option<Coordinates>,
+        /// The kernel shows no 64-bit size, so it is a fault only if this allocation has one.
+        unless_narrow: Option<Span>,
     },
 }
 

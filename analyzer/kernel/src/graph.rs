@@ -5,6 +5,7 @@ use cuda_lint_sema::cfg::{BlockId, Cfg, Exit, Op};
 use cuda_lint_sema::visit_expr;
 use cuda_lint_syntax::ast::{BinaryOp, Expr, ExprKind, UnaryOp};
 use smallvec::{SmallVec, smallvec};
+use std::cell::OnceCell;
 
 /// Facts about a graph in which each back edge leads out of its loop instead.
 pub struct Graph {
@@ -12,6 +13,8 @@ pub struct Graph {
     pub joins: Vec<BlockId>,
     pub loops: Vec<Option<LoopShape>>,
     reached: Vec<bool>,
+    weights: Vec<OnceCell<[usize; 2]>>,
+    stays: Vec<OnceCell<[bool; 2]>>,
 }
 
 pub struct LoopShape {
@@ -59,13 +62,35 @@ impl Graph {
             let next = targets(&cfg.blocks[block].exit).into_iter().map(|to| forward(to).min(count));
             joins[block] = next.reduce(meet).unwrap_or(count);
         }
-        let mut graph = Graph { joins, loops: Vec::new(), reached };
+        let mut graph = Graph {
+            joins,
+            loops: Vec::new(),
+            reached,
+            weights: vec![OnceCell::new(); count],
+            stays: vec![OnceCell::new(); count],
+        };
         graph.loops = (0..count).map(|header| graph.loop_shape(cfg, header)).collect();
         graph
     }
 
+    /// How many statements each side of a branch has before they meet.
+    pub fn weights(&self, cfg: &Cfg, block: BlockId, sides: [BlockId; 2]) -> [usize; 2] {
+        let weight = |side| {
+            let blocks = Graph::explore(cfg, side, self.joins[block], None).0;
+            let instrs = blocks.iter().flat_map(|block| &cfg.blocks[*block].instrs);
+            instrs.filter(|instr| !matches!(instr.op, Op::Destroy(_))).count()
+        };
+        *self.weights[block].get_or_init(|| sides.map(weight))
+    }
+
+    /// Whether each side of a branch can go round its innermost loop again.
+    pub fn stays(&self, cfg: &Cfg, block: BlockId, sides: [BlockId; 2], around: std::ops::Range<BlockId>) -> [bool; 2] {
+        let stays = |side| side == around.start || Graph::explore(cfg, side, around.end, Some(around.start)).1;
+        *self.stays[block].get_or_init(|| sides.map(stays))
+    }
+
     /// The blocks that can run from `start` before `end`, and whether one of them jumps back to `header`.
-    pub fn explore(cfg: &Cfg, start: BlockId, end: BlockId, header: Option<BlockId>) -> (Vec<BlockId>, bool) {
+    fn explore(cfg: &Cfg, start: BlockId, end: BlockId, header: Option<BlockId>) -> (Vec<BlockId>, bool) {
         let end = end.min(cfg.blocks.len());
         let mut seen = vec![false; end.saturating_sub(start)];
         let (mut blocks, mut repeats) = (Vec::new(), false);

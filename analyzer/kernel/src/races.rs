@@ -23,6 +23,8 @@ pub struct Candidate {
     pub guessed: bool,
     /// Only the read's address is guessed, and each thread wrote its own element.
     pub reads_own_slots: bool,
+    /// One of the accesses has an element for each thread.
+    pub spread: bool,
     pub volatile: bool,
     /// When the later access runs.
     time: usize,
@@ -333,6 +335,7 @@ impl Machine<'_, '_> {
             race,
             guessed: false,
             reads_own_slots: false,
+            spread: is_spread(a) || is_spread(b),
             volatile: a.volatile || b.volatile,
             time: second.time,
         })

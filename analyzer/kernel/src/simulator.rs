@@ -56,8 +56,14 @@ impl<'p> Simulator<'p> {
             keeps_picks: true,
             guess: GUESSES[0],
         };
+        // Picks are odd, so whole warps come from a clamp or from a case that the host's path has chosen.
+        let picked = launch.block.map(|size| size.map_or(0, |size| size.value));
+        let is_chosen = picked.iter().all(|size| is_valid(*size))
+            && is_valid(picked.iter().product())
+            && picked.iter().product::<i64>() % WARP as i64 == 0;
         match known {
             [Some(x), Some(y), Some(z)] => self.with_shape(unit, launch, Setup { shape: [x, y, z], ..setup }),
+            _ if is_chosen => self.with_shape(unit, launch, Setup { shape: picked, shape_guessed: true, ..setup }),
             _ => self.without_shape(unit, launch, known, Setup { shape_guessed: true, keeps_picks: false, ..setup }),
         }
     }
@@ -167,7 +173,7 @@ impl<'p> Simulator<'p> {
                 run.races.retain(|it| {
                     is_for_warps
                         || it.race.kind == RaceKind::LockStep
-                        || (!it.volatile && (habits.reads_block_size || !habits.uses_dynamic))
+                        || (it.spread && !it.volatile && (habits.reads_block_size || !habits.uses_dynamic))
                 });
                 let agreed = match &mut agreed {
                     Some(agreed) => {

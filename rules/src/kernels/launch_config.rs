@@ -3,8 +3,7 @@
 use super::wording::{Context, label};
 use crate::{Diagnostic, Rule};
 use cuda_lint_kernel::{Input, Number, Shortfall, launch_bound};
-use cuda_lint_preprocess::{Span, View};
-use cuda_lint_sema::visit_functions;
+use cuda_lint_preprocess::Span;
 
 const AXES: [char; 3] = ['x', 'y', 'z'];
 const MAX_BLOCK: [i64; 3] = [1024, 1024, 64];
@@ -153,15 +152,10 @@ pub(super) fn report_shortfall(context: &Context, shortfall: &Shortfall) -> Opti
 
 /// Whether the function that holds the launch takes a remainder, and goes on to another launch.
 fn may_launch_remainder(context: &Context, launch: Span) -> bool {
-    let Ok(parsed) = context.unit.project().parsed(launch.file, View::Host) else { return true };
-    let mut found = false;
-    visit_functions(&parsed.outline.items, &mut |function| {
-        if let Some(body) = function.body.as_ref().filter(|body| body.launches() > 1 && body.span().contains(launch)) {
-            let mentions = |word: &str| body.tokens().iter().filter(|token| token.text == word).count();
-            found |= mentions("%") > 0 || mentions(&context.kernel()) > 1;
-        }
-    });
-    found
+    context.body_around(launch).is_some_and(|body| {
+        let mentions = |word: &str| body.tokens().iter().filter(|token| token.text == word).count();
+        body.launches() > 1 && (mentions("%") > 0 || mentions(&context.kernel()) > 1)
+    })
 }
 
 #[cfg(test)]

@@ -144,7 +144,12 @@ fn judge(context: &Context, kernel: Kernel, fault: &Fault) -> Option<(Option<Sub
         }
         Fault::Shortfall(shortfall) => (None, launch_config::report_shortfall(context, shortfall)?),
         Fault::WarpMask { call, name, fault } => (None, warp_mask::report(context, *call, name, fault)),
-        Fault::IndexOverflow { access, product, block } => {
+        Fault::IndexOverflow { unless_narrow: Some(allocation), .. }
+            if !index_overflow::multiplies_in_64_bits(context, *allocation) =>
+        {
+            return None;
+        }
+        Fault::IndexOverflow { access, product, block, .. } => {
             (None, index_overflow::report(context, *access, *product, *block))
         }
     })

@@ -198,3 +198,25 @@ fn tree_of_unknown_width_is_tried_at_the_width_of_the_block() {
     check(block_of(64), text);
     check(block_of(64), &text.replace("for (", "__syncthreads(); for (").replace("//~ race", ""));
 }
+
+#[test]
+fn kernel_with_no_barrier_and_no_array_may_be_for_one_warp() {
+    let text = "__global__ void k(int* g) {
+        __shared__ int count;
+        if (threadIdx.x == 0) count = g[blockDim.x];
+        g[threadIdx.x] = count;
+    }";
+    check(unlaunched(), text);
+}
+
+#[test]
+fn block_size_that_the_path_has_chosen_is_used() {
+    let text = "__global__ void k(int* g) {
+        extern __shared__ int s[];
+        s[threadIdx.x] = 1;
+        if (blockDim.x >= 512) g[0] = s[0]; //~ race
+    }";
+    let mut config = block_of(512);
+    config.block[0] = Some(picked(512));
+    check(config, text);
+}
