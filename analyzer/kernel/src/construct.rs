@@ -117,7 +117,8 @@ impl<'p> Machine<'_, 'p> {
                 let value = self.convert(operand, ty, only.span);
                 self.store_private(place, value);
             }
-            (_, []) if braced => {
+            // An unknown type may be a constant in disguise, so `T{}` need not be zero.
+            (_, []) if braced && !self.unit.is_unresolved(ty) => {
                 let zero = self.cast(Value::int(0, Type::INT), ty);
                 self.store_private(place, zero);
             }

@@ -82,3 +82,9 @@ fn code_that_cannot_be_seen_may_be_a_guard() {
     check(config.clone(), &flat("RETURN_IF(i >= n);", ""));
     check(config, &flat("if (i >= n) asm(\"exit;\");", ""));
 }
+
+#[test]
+fn empty_braces_of_an_unknown_type_are_not_zero() {
+    let text = "template <class T> __global__ void k(float* g) { g[int(typename T::Count{}) - 1] = 0; }";
+    check(launched(sure(1), 1, &[buffer(sure(256))]), text);
+}
