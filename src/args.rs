@@ -125,6 +125,9 @@ pub struct Options {
     /// Kernels may use pageable memory, as on HMM and ATS systems
     #[arg(long, help_heading = "Project")]
     pub pageable_access: bool,
+    /// Ask libclang for the types and signatures in system headers
+    #[arg(long, help_heading = "Project")]
+    pub clang: bool,
     /// Never report on paths that match PATTERN, in .gitignore syntax
     #[arg(long, value_name = "PATTERN", help_heading = "Project")]
     pub exclude: Vec<Pattern>,

@@ -36,7 +36,11 @@ pub(crate) fn analyze_file<'p>(
     if settings.coverage {
         coverage::count(parsed, &mut analysis.stats);
     }
-    let unit = Unit::new(project, file);
+    let outside = settings.clang.as_ref().map(|clang| clang.outside_declarations(project.sources(), file));
+    if outside == Some(None) {
+        return whole("libclang failed on it; it can be linted without --clang".into());
+    }
+    let unit = Unit::new(project, file).with_outside(outside.flatten());
     let (analyzer, mut judge) = (Analyzer::new(&unit, shared), Judge::default());
     let runs_on_host =
         |function: &Function| !function.traits.global && (!function.traits.device || function.traits.host);

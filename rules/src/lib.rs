@@ -20,5 +20,6 @@ mod uses;
 
 pub use analyze::analyze;
 pub use catalog::{Family, Rule};
+pub use cuda_lint_sema::Clang;
 pub use diagnostic::{Analysis, Applicability, Crash, Diagnostic, Edit, Fix, Label, Skipped, Stats};
 pub use settings::{Model, ModelKind, Settings};

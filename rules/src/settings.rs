@@ -2,6 +2,8 @@
 
 use crate::Rule;
 use cuda_lint_preprocess::FileId;
+use cuda_lint_sema::Clang;
+use std::sync::Arc;
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -13,6 +15,8 @@ pub struct Settings {
     /// Files that are compiled with `--default-stream per-thread`.
     pub per_thread_stream_files: Vec<FileId>,
     pub models: Vec<Model>,
+    /// Supplies declarations from the headers that we do not read.
+    pub clang: Option<Arc<Clang>>,
     /// Count the API calls that were and were not seen, which parses more than the rules need.
     pub coverage: bool,
 }

@@ -12,9 +12,9 @@ use crate::compile_commands::{self, Compilation, macro_name};
 use crate::config::{self, Config, DefaultStream, Patterns, Selector};
 use crate::finding::{Notice, NoticeKind};
 use crate::paths;
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use cuda_lint_preprocess::{Flags, ProjectFlags, Sources};
-use cuda_lint_rules::{Rule, Settings};
+use cuda_lint_rules::{Clang, Rule, Settings};
 use root::Root;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -62,7 +62,7 @@ impl Project {
             .per_path_ignores
             .iter()
             .map(|(pattern, selectors)| Ok((Patterns::new(&root.folder, [pattern])?, selectors.clone())));
-        Ok(Self {
+        let mut project = Self {
             files,
             targets,
             baseline,
@@ -78,7 +78,11 @@ impl Project {
                 models: config.models.into_list(),
                 ..Settings::default()
             },
-        })
+        };
+        if options.clang {
+            project.settings.clang = Some(load_clang(project.flags())?.into());
+        }
+        Ok(project)
     }
 
     /// The patterns of files that are never reported on. An outer project can exclude a nested one.
@@ -113,6 +117,11 @@ impl Project {
         };
         self.settings.rules.contains(&rule) && !self.per_path_ignores.iter().any(ignores)
     }
+}
+
+fn load_clang(flags: ProjectFlags) -> Result<Clang> {
+    let advice = "install it with its headers (on Debian, libclang-dev), or set LIBCLANG_PATH to its folder";
+    Clang::load(flags).map_err(|reason| anyhow!("--clang needs libclang: {advice}: {reason}"))
 }
 
 fn read_config(root: &Root, options: &Options) -> Result<Config> {

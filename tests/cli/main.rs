@@ -2,6 +2,7 @@
 
 mod any_input;
 mod baseline;
+mod clang;
 mod commands;
 mod compile_commands;
 mod config;

@@ -4,6 +4,7 @@
 //! of it, and answers every question about names and types. What it cannot work out is unknown.
 
 pub mod cfg;
+mod clang;
 mod constant;
 mod deduce;
 mod definitions;
@@ -22,6 +23,7 @@ mod unit;
 mod virtuals;
 mod walk;
 
+pub use clang::Clang;
 pub use constant::fold;
 pub use entity::{Arg, Callable, Entity, Global, Instance, LocalId, Template};
 pub use layout::{Field, Layout};

@@ -182,7 +182,7 @@ None => {}
         })
     }
 
-    /// Everything of this name that a file can see. Our models come last.
+    /// Everything of this name that a file can see. Our models come last, but for what only libclang found.
     pub(crate) fn declared(&self, context: FileId, name: Symbol) -> Rc<[Declaration<'p>]> {
         self.declared.get_or((context, name), || {
             let sources = self.project.sources();
@@ -196,8 +196,12 @@ None => {}
                     }
                 }
             }
+            let outside = self.outside.filter(|outside| found.is_empty() && [self.root, *outside].contains(&context));
             for &model in &self.project.models {
                 self.project.declarations(model, name, &mut found);
+            }
+            if let Some(outside) = outside.filter(|_| found.iter().all(|model| model.namespace == "std")) {
+                self.project.declarations(outside, name, &mut found);
             }
             found.into()
         })

@@ -26,7 +26,7 @@ impl<'p> Unit<'p> {
 
     /// Whether the class is one of our own models of a library.
     pub fn is_model(&self, record: RecordId) -> bool {
-        self.project.sources().is_builtin(self.record(record).definition.name_span.file)
+        self.project.models.contains(&self.record(record).definition.name_span.file)
     }
 
     pub(crate) fn plain_record(&self, definition: &'p Record, scope: Scope) -> Type {

@@ -22,6 +22,8 @@ const MAX_STEPS: u32 = 5_000;
 pub struct Unit<'p> {
     pub(crate) project: &'p Project<'p>,
     pub(crate) root: FileId,
+    /// What libclang found in the headers that we do not read.
+    pub(crate) outside: Option<FileId>,
     pub(crate) types: RefCell<TypeTable>,
     pub(crate) placeholder_types: RefCell<FxHashSet<Type>>,
     pub(crate) scopes: RefCell<Vec<ScopeData<'p>>>,
@@ -54,6 +56,7 @@ impl<'p> Unit<'p> {
         Unit {
             project,
             root,
+            outside: None,
             types: RefCell::new(TypeTable::new()),
             placeholder_types: RefCell::default(),
             scopes: RefCell::default(),
@@ -79,6 +82,11 @@ impl<'p> Unit<'p> {
             depth: Cell::new(0),
             steps: Cell::new(0),
         }
+    }
+
+    /// Names that nothing else declares are looked up in this header, from [`crate::Clang`].
+    pub fn with_outside(self, outside: Option<FileId>) -> Self {
+        Unit { outside, ..self }
     }
 
     pub fn project(&self) -> &'p Project<'p> {
