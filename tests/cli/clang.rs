@@ -2,16 +2,16 @@
 
 use crate::sandbox::{NOTHING, Run, Sandbox};
 
-/// Only `<sys/uio.h>` says that the member is a pointer, and only `<netinet/in.h>` how large an address is.
+/// Only `<sys/mman.h>` says that `mlock` cannot set its argument, and only `<netinet/in.h>` how large an address is.
 const PROGRAM: &str = "#include <netinet/in.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 __global__ void route(in6_addr *addresses) {}
 void clear() {
-  iovec part;
-  cudaMalloc(&part.iov_base, 256);
-  memset(part.iov_base, 0, 256);
-  cudaFree(part.iov_base);
+  char *buffer = nullptr;
+  mlock(buffer, 256);
+  cudaMemset(buffer, 0, 256);
+  cudaFree(buffer);
 }
 void upload(const char *path) {
   struct stat status;
