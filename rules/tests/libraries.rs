@@ -148,6 +148,7 @@ fn thrust_and_rmm_containers_copy_move_and_take_allocators() {
         thrust::host_vector<float> c(64, 1.f); thrust::device_vector<float> v = c; thrust::sort(v.begin(), v.end()); one = v[0];
         thrust::device_vector<float> v; float *p; { thrust::device_vector<float> w(64); p = w.data().get(); v = std::move(w); } scale<<<1, 64>>>(p);
         thrust::device_vector<float, managed_allocator<float>> v(64); thrust::raw_pointer_cast(v.data())[0] = 1;
+        thrust::host_vector<float> c{1, 2}; thrust::device_vector<float> v{1, 2}; cudaMemcpy(v.data().get(), c.data(), 8, cudaMemcpyHostToDevice);
         rmm::device_uvector<float> v(64, stream, pinned_resource); v.data()[0] = 1;
         rmm::device_uvector<float> v(64, stream); thrust::fill(rmm::exec_policy(stream), v.begin(), v.end(), 0); auto w = std::move(v); scale<<<1, 64>>>(w.data());
         rmm::device_uvector<float> v(1, stream); v.set_element(0, one, stream); scale<<<1, 1>>>(v.data());

@@ -43,6 +43,7 @@ template <class T, class A = void> struct device_vector {
   device_vector() : items(nullptr), count(0) {}
   explicit device_vector(size_t n) : items(nullptr) { renew(n); }
   device_vector(size_t n, const T &value) : items(nullptr) { renew(n); __model_escape(value); }
+  device_vector(std::initializer_list<T> list) : items(nullptr) { renew(list.count); __model_escape(list.first); }
   device_vector(const device_vector &other) : items(nullptr) { renew(other.count); }
   device_vector(device_vector &&other) : items(other.items), count(other.count) { other.items = nullptr; other.count = 0; }
   template <class U, class B> device_vector(const std::vector<U, B> &other) : items(nullptr) { renew(other.count); __model_escape(other.items); }
@@ -69,6 +70,7 @@ template <class T, class A = std::allocator<T>> struct host_vector : std::vector
   host_vector() {}
   explicit host_vector(size_t n) { this->resize(n); }
   host_vector(size_t n, const T &value) { this->resize(n, value); }
+  host_vector(std::initializer_list<T> list) { this->take(list.first, list.count); }
   host_vector(const std::vector<T, A> &other) { this->take(other.items, other.count); }
   template <class U, class B> host_vector(const device_vector<U, B> &other) { download(other.count); }
   template <class U, class B> host_vector &operator=(const device_vector<U, B> &other) { download(other.count); return *this; }
