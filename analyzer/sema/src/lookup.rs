@@ -67,11 +67,11 @@ impl<'p> Unit<'p> {
                 ScopeKind::Record(record) => {
                     if self.record(record).name != name {
                         match self.member(record, name) {
-// With arguments, a base's own name means its template.
-Some(Entity::Type(_)) if wants_template => {}
-Some(member) => return member,
-None => {}
-}
+                            // With arguments, a base's own name means its template.
+                            Some(Entity::Type(_)) if wants_template => {}
+                            Some(member) => return member,
+                            None => {}
+                        }
                     } else if !wants_template {
                         return Entity::Type(self.intern(TypeKind::Record(record)));
                     }
@@ -152,11 +152,10 @@ None => {}
         if sources.is_builtin(context) || name.starts_with("cuda") || name.starts_with("__") {
             return Entity::Unknown;
         }
-        let folder = sources.path(context).parent();
+
         let mut declared = Vec::new();
         for &file in sources.files_mentioning(name) {
-            if self.project.distance(context, file) == 0
-                && sources.path(file).parent() == folder
+            if self.project.are_neighbours(context, file)
                 && (sources.included(file).contains(&context) || sources.path(file).extension().is_some_and(is_header))
             {
                 self.project.declarations(file, name, &mut declared);
@@ -175,8 +174,9 @@ None => {}
                 // Parsing every header just for this would be dear, and libraries rarely do it.
                 **file == context || self.project.distance(context, **file) <= 1
             };
-            let visible = self.visible_from(context);
-            let files = visible.iter().filter(own).filter(|file| sources.mentions(**file, "using".into()));
+            let included = if sources.is_builtin(context) { &[] } else { sources.included(context) };
+            let files =
+                included.iter().chain([&context]).filter(own).filter(|file| sources.mentions(**file, "using".into()));
             let parsed = files.filter_map(|file| self.project.parsed(*file, View::Host).ok());
             Rc::new(parsed.flat_map(|parsed| parsed.used_namespaces.iter().copied()).collect())
         })
@@ -190,10 +190,10 @@ None => {}
             if !sources.is_builtin(context) {
                 let word = index_word(name);
                 self.project.declarations(context, name, &mut found);
-                for &file in sources.included(context) {
-                    if sources.mentions(file, word) {
-                        self.project.declarations(file, name, &mut found);
-                    }
+                let visible = self.visible_from(context);
+                let own = sources.files_mentioning(word).iter().filter(|file| visible.contains(**file));
+                for &file in own.chain(&visible.outside).filter(|file| **file != context) {
+                    self.project.declarations(file, name, &mut found);
                 }
             }
             let outside = self.outside.filter(|outside| found.is_empty() && [self.root, *outside].contains(&context));
@@ -239,10 +239,10 @@ None => {}
             || None,
             || {
                 if self.record(record).name == name {
-return Some(Entity::Type(self.intern(TypeKind::Record(record))));
-}
-let scope = self.record(record).scope;
-let own = self.own_members(record);
+                    return Some(Entity::Type(self.intern(TypeKind::Record(record))));
+                }
+                let scope = self.record(record).scope;
+                let own = self.own_members(record);
                 let items: Vec<_> = own.get(&name).into_iter().flatten().map(|item| (*item, scope)).collect();
                 if items.iter().any(|(item, _)| !matches!(item, Item::Using(_))) {
                     return Some(self.entity_of(name, &items, Some(record)));

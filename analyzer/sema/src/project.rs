@@ -12,8 +12,14 @@ pub struct Project<'s> {
     sources: &'s Sources,
     /// Our own C++ models of the libraries, which every file sees.
     pub(crate) models: Vec<FileId>,
-    parsed: FrozenMap<(FileId, View), Box<OnceLock<Result<ParsedFile, Problem>>>>,
+    /// The host view of each of the project's own files, by id.
+    own: Vec<Slot>,
+    others: FrozenMap<(FileId, View), Box<Slot>>,
+    /// A number for each own file's folder.
+    folders: Vec<u32>,
 }
+
+type Slot = OnceLock<Result<ParsedFile, Problem>>;
 
 pub struct ParsedFile {
     pub outline: Outline,
@@ -43,7 +49,18 @@ impl<'s> Project<'s> {
     /// `models` are the names and texts of headers that stand in for libraries outside the tree.
     pub fn new(sources: &'s Sources, models: &[(&str, &'static str)]) -> Self {
         let models = models.iter().map(|(name, text)| sources.add_builtin(name, text)).collect();
-        Project { sources, models, parsed: FrozenMap::new() }
+        let (mut numbers, mut folders) = (FxHashMap::default(), vec![0; sources.files().len()]);
+        for &file in sources.files() {
+            let next = numbers.len() as u32;
+            folders[file.0 as usize] = *numbers.entry(sources.path(file).parent()).or_insert(next);
+        }
+        Project {
+            sources,
+            models,
+            own: folders.iter().map(|_| Slot::new()).collect(),
+            others: FrozenMap::new(),
+            folders,
+        }
     }
 
     pub fn sources(&self) -> &'s Sources {
@@ -52,7 +69,8 @@ impl<'s> Project<'s> {
 
     pub fn parsed(&self, file: FileId, view: View) -> Result<&ParsedFile, &Problem> {
         let key = (file, view);
-        let slot = self.parsed.get(&key).unwrap_or_else(|| self.parsed.insert(key, Box::default()));
+        let own = self.own.get(file.0 as usize).filter(|_| view == View::Host);
+        let slot = own.or_else(|| self.others.get(&key)).unwrap_or_else(|| self.others.insert(key, Box::default()));
         slot.get_or_init(|| {
             let expansion = self.sources.preprocess(file, view)?;
             let mut parsed = ParsedFile {
@@ -99,6 +117,15 @@ impl<'s> Project<'s> {
             }
         });
         found
+    }
+
+    /// Whether the file is one of those that the project was given, and so in the index of identifiers.
+    pub(crate) fn is_own(&self, file: FileId) -> bool {
+        (file.0 as usize) < self.own.len()
+    }
+
+    pub fn are_neighbours(&self, a: FileId, b: FileId) -> bool {
+        self.is_own(a) && self.folders.get(a.0 as usize) == self.folders.get(b.0 as usize)
     }
 
     /// How many folders one leaves to get from the first file to the second.

@@ -5,7 +5,7 @@ use crate::types::RecordId;
 use crate::unit::Unit;
 use cuda_lint_preprocess::{FileId, Symbol};
 use cuda_lint_syntax::ast::{Item, TypeExpr, Variable};
-use rustc_hash::FxHashSet;
+
 use std::rc::Rc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,6 +35,18 @@ pub(crate) enum ScopeKind<'p> {
     },
     /// A type, alias or `using` in a function.
     Item(&'p Item),
+}
+
+/// A file and all that it includes.
+pub(crate) struct Visible {
+    own: Vec<bool>,
+    pub outside: Vec<FileId>,
+}
+
+impl Visible {
+    pub fn contains(&self, file: FileId) -> bool {
+        self.own.get(file.0 as usize).copied().unwrap_or_else(|| self.outside.contains(&file))
+    }
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -85,18 +97,22 @@ impl<'p> Unit<'p> {
 
     /// A header that the unit's file includes sees what that file sees; any other file sees its own includes.
     pub(crate) fn context_of(&self, file: FileId) -> FileId {
-        if self.project.sources().is_builtin(file) || !self.visible_from(self.root).contains(&file) {
+        if self.project.sources().is_builtin(file) || !self.visible_from(self.root).contains(file) {
             file
         } else {
             self.root
         }
     }
 
-    pub(crate) fn visible_from(&self, context: FileId) -> Rc<FxHashSet<FileId>> {
+    pub(crate) fn visible_from(&self, context: FileId) -> Rc<Visible> {
         self.visible.get_or(context, || {
             let sources = self.project.sources();
             let included = if sources.is_builtin(context) { &[] } else { sources.included(context) };
-            Rc::new(included.iter().copied().chain([context]).collect())
+            let mut visible = Visible { own: vec![false; sources.files().len()], outside: Vec::new() };
+            for &file in included.iter().chain([&context]) {
+                if self.project.is_own(file) { visible.own[file.0 as usize] = true } else { visible.outside.push(file) }
+            }
+            Rc::new(visible)
         })
     }
 

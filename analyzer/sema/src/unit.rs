@@ -35,7 +35,7 @@ pub struct Unit<'p> {
     pub(crate) overriders: Memo<(usize, RecordId), Option<Rc<[Rc<crate::Instance<'p>>]>>>,
     pub(crate) members: Memo<(RecordId, Symbol), Option<Entity<'p>>>,
     pub(crate) member_items: Memo<usize, Rc<FxHashMap<Symbol, Vec<&'p Item>>>>,
-    pub(crate) visible: Memo<FileId, Rc<FxHashSet<FileId>>>,
+    pub(crate) visible: Memo<FileId, Rc<crate::scope::Visible>>,
     pub(crate) used_namespaces: Memo<FileId, Rc<FxHashSet<Symbol>>>,
     pub(crate) declared: Memo<(FileId, Symbol), Rc<[Declaration<'p>]>>,
     pub(crate) in_namespaces: Memo<(Scope, FileId, Symbol), Entity<'p>>,

@@ -25,9 +25,10 @@ use std::sync::Arc;
 
 /// A run's budget: past it, only the smallest calls are followed and no loop is unrolled.
 /// Every function is an entry of its own, so a run need only look a little way beyond its function.
-const STEPS_PER_TOKEN: usize = 8;
-const ENTRY_STEPS: usize = 3_000;
-const MAIN_STEPS: usize = 30_000;
+const STEPS_PER_TOKEN: usize = 6;
+const MAIN_STEPS: usize = 20_000;
+const ENTRY_STEPS: usize = 2_500;
+const FORWARDER_STEPS: usize = 1_200;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -104,13 +105,21 @@ pub struct Analyzer<'a, 'p> {
     pub(super) unit: &'a Unit<'p>,
     pub(super) shared: &'a Shared,
     uses_cuda: RefCell<FxHashMap<*const Function, bool>>,
+    forwarders: RefCell<FxHashMap<Vec<Symbol>, usize>>,
     gpu_names: OnceCell<FxHashSet<Symbol>>,
     cut_short: Cell<usize>,
 }
 
 impl<'a, 'p> Analyzer<'a, 'p> {
     pub fn new(unit: &'a Unit<'p>, shared: &'a Shared) -> Self {
-        Analyzer { unit, shared, uses_cuda: RefCell::default(), gpu_names: OnceCell::new(), cut_short: Cell::new(0) }
+        Analyzer {
+            unit,
+            shared,
+            uses_cuda: RefCell::default(),
+            forwarders: RefCell::default(),
+            gpu_names: OnceCell::new(),
+            cut_short: Cell::new(0),
+        }
     }
 
     /// Runs a function with unknown arguments. Fails, with the limit, if it could not be run to its end.
@@ -123,7 +132,18 @@ impl<'a, 'p> Analyzer<'a, 'p> {
     /// Whether the function names anything that may lead to CUDA.
     pub fn is_worth_running(&self, function: &Function) -> bool {
         let names_gpu = |body: &cuda_lint_syntax::Body| body.identifiers().iter().any(|name| self.is_gpu_name(*name));
-        self.uses_cuda(function) || (!function.traits.device && function.body.as_ref().is_some_and(names_gpu))
+        self.uses_cuda(function)
+            || (!function.traits.device
+                && function.body.as_ref().is_some_and(|body| names_gpu(body) && !self.repeats_others(function, body)))
+    }
+
+    /// Whether, like a row of generated tests, it only forwards to what several namesakes before it did.
+    fn repeats_others(&self, function: &Function, body: &cuda_lint_syntax::Body) -> bool {
+        let callees = body.callees().iter().copied().filter(|name| self.is_gpu_name(*name));
+        let mut seen = self.forwarders.borrow_mut();
+        let count = seen.entry(std::iter::once(function.name.last().name).chain(callees).collect()).or_default();
+        *count += 1;
+        *count > 2 && !body.tokens().iter().any(|token| token.text == "[" || token.text == "->")
     }
 
     pub(super) fn is_gpu_name(&self, name: Symbol) -> bool {
@@ -148,8 +168,12 @@ impl<'p> Machine<'_, 'p> {
     pub(super) fn run_entry(&mut self, entry: &Rc<Instance<'p>>) {
         let span = entry.function.name_span;
         let own = entry.function.body.as_ref().map_or(0, |body| body.tokens().len());
-        self.budget =
-            STEPS_PER_TOKEN * own + if is_main(entry) && self.stores.is_none() { MAIN_STEPS } else { ENTRY_STEPS };
+        self.budget = match () {
+            _ if self.stores.is_some() => own + FORWARDER_STEPS,
+            _ if is_main(entry) => STEPS_PER_TOKEN * own + MAIN_STEPS,
+            _ if self.analyzer.uses_cuda(entry.function) => STEPS_PER_TOKEN * own + ENTRY_STEPS,
+            _ => 2 * own + FORWARDER_STEPS,
+        };
         self.call_limit = self.budget;
         self.from_main = is_main(entry);
         self.globals_known = is_main(entry) && !self.has_global_constructors();

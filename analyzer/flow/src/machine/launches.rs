@@ -177,6 +177,7 @@ impl<'a, 'p> Machine<'a, 'p> {
                 && kernel.function.body.is_some()
                 && kernel.params.len() == passed.len()
                 && self.stores.is_none()
+                && (self.from_main || self.frames.len() <= 3)
         }) {
             let launch = self.describe_launch(kernel, &config, &passed, span);
             self.emit(Event::Launch(&site, &launch), &[]);

@@ -300,12 +300,14 @@ impl<'p> Machine<'_, 'p> {
                 let args = self.arguments(&initializer.args);
                 args.iter().for_each(|arg| self.give_away(arg));
                 match initializer.name.simple().and_then(|name| self.field(this, name)) {
-Some(member) => self.forget(&member),
-None => for &(ty, offset) in &layout.bases {
-let base = self.part(this, offset, ty);
-self.forget(&base);
-},
-}
+                    Some(member) => self.forget(&member),
+                    None => {
+                        for &(ty, offset) in &layout.bases {
+                            let base = self.part(this, offset, ty);
+                            self.forget(&base);
+                        }
+                    }
+                }
             }
         }
     }

@@ -28,7 +28,7 @@ pub(super) fn gpu_names(unit: &Unit, shared: &Shared) -> FxHashSet<Symbol> {
     let mut files: Vec<FileId> = included
         .iter()
         .copied()
-        .filter(|file| shared.has_cuda(*file) || project.distance(root, *file) == 0)
+        .filter(|file| shared.has_cuda(*file) || project.are_neighbours(root, *file))
         .chain([root])
         .collect();
     let folder = shared.folder(sources, root);
