@@ -158,7 +158,7 @@ pub struct Context<'a, 'p> {
     pub pageable_access: bool,
     /// The current function is `__host__ __device__`.
     pub in_host_device_function: bool,
-    /// The run has already had a finding, of which this event may be a consequence.
+    /// The run has had a finding, or has skipped a loop's first rounds, so a pointer may be unset for that reason alone.
     pub after_fault: bool,
     pub(crate) selected_from: Option<ObjectId>,
 }

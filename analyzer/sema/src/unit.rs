@@ -17,7 +17,7 @@ use std::rc::Rc;
 
 /// How deep, and how long, one question about a name or type may run: templates can recurse for ever.
 const MAX_DEPTH: u32 = 96;
-const MAX_STEPS: u32 = 5_000;
+const MAX_STEPS: u32 = 1_500;
 
 pub struct Unit<'p> {
     pub(crate) project: &'p Project<'p>,
@@ -49,6 +49,7 @@ pub struct Unit<'p> {
     pub(crate) graphs: Memo<(usize, Scope, View), Option<Rc<Cfg<'p>>>>,
     depth: Cell<u32>,
     steps: Cell<u32>,
+work: Cell<usize>,
 }
 
 impl<'p> Unit<'p> {
@@ -80,7 +81,7 @@ impl<'p> Unit<'p> {
             overload_sets: RefCell::default(),
             graphs: Memo::default(),
             depth: Cell::new(0),
-            steps: Cell::new(0),
+            steps: Cell::new(0), work: Cell::new(0),
         }
     }
 
@@ -97,9 +98,13 @@ impl<'p> Unit<'p> {
         self.root
     }
 
-    /// Runs one step of a question, or gives None when the question has run too deep or too long.
+    /// The steps that all questions have taken so far.
+pub fn work(&self) -> usize { self.work.get() }
+
+/// Runs one step of a question, or gives None when the question has run too deep or too long.
     pub(crate) fn bounded<T>(&self, step: impl FnOnce() -> T) -> Option<T> {
         let depth = self.depth.get();
+self.work.set(self.work.get() + 1);
         self.steps.set(if depth == 0 { 0 } else { self.steps.get() + 1 });
         if depth >= MAX_DEPTH || self.steps.get() >= MAX_STEPS {
             return None;

@@ -137,13 +137,13 @@ impl<'a, 'p> Analyzer<'a, 'p> {
                 && function.body.as_ref().is_some_and(|body| names_gpu(body) && !self.repeats_others(function, body)))
     }
 
-    /// Whether, like a row of generated tests, it only forwards to what several namesakes before it did.
+    /// Whether, like a row of generated tests, it only forwards to what a namesake before it did.
     fn repeats_others(&self, function: &Function, body: &cuda_lint_syntax::Body) -> bool {
         let callees = body.callees().iter().copied().filter(|name| self.is_gpu_name(*name));
         let mut seen = self.forwarders.borrow_mut();
         let count = seen.entry(std::iter::once(function.name.last().name).chain(callees).collect()).or_default();
         *count += 1;
-        *count > 2 && !body.tokens().iter().any(|token| token.text == "[" || token.text == "->")
+        *count > 1 && !body.tokens().iter().any(|token| token.text == "[" || token.text == "->")
     }
 
     pub(super) fn is_gpu_name(&self, name: Symbol) -> bool {

@@ -23,6 +23,8 @@ pub(super) struct KernelRun {
     /// False for an evaluation that is only silent, such as that of a `sizeof`.
     pub on_device: bool,
     pub last_step: usize,
+    /// How many frames are the host's.
+    pub depth: usize,
     /// No call was left unfollowed.
     pub complete: bool,
     /// Objects from here on are the thread's own.
@@ -71,6 +73,7 @@ impl KernelRun {
         KernelRun {
             on_device: false,
             last_step: steps + MAX_KERNEL_STEPS,
+            depth: 0,
             complete: true,
             first_local: ObjectId(0),
             start: Facts::default(),
@@ -110,6 +113,7 @@ impl<'p> Machine<'_, 'p> {
         let kernel = kernel.filter(|_| matters);
         let mut run = KernelRun {
             on_device: true,
+            depth: self.frames.len(),
             first_local: self.world.next_object(),
             start: saved.facts.clone(),
             loops: self.guessing,
@@ -301,6 +305,11 @@ impl<'p> Machine<'_, 'p> {
         let Some(kernel) = self.kernel.as_ref().filter(|kernel| place.object < kernel.first_local && !self.dead) else {
             return;
         };
+        let object = self.world.object(place.object);
+        if object.permanent && object.space == Space::Unknown {
+            // Shared memory and constants are nothing that the host can race with.
+            return;
+        }
         let (overwrites, certain) = (write && !kernel.updating, self.is_unconditional(&kernel.start));
         let kernel_guessing = kernel.loops;
         let same = kernel.accesses.iter().filter(|other| {

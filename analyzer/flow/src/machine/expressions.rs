@@ -307,6 +307,10 @@ impl<'p> Machine<'_, 'p> {
                 };
                 Operand { kind, span, ..place }
             }
+            TypeKind::Unknown | TypeKind::Opaque(_) if matches!(operand.kind, Kind::List(_)) => {
+                self.give_away(&operand);
+                Operand::value(to, Value::Unknown, span)
+            }
             TypeKind::Record(_) | TypeKind::Array(..) => {
                 let made = self.variable(to, "".into(), span);
                 self.initialize(&made, operand);

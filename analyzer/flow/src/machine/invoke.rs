@@ -46,7 +46,8 @@ impl<'p> Machine<'_, 'p> {
         if self.dead {
             return Operand::unknown(span);
         }
-        if !self.should_follow(instance) {
+        self.charge_lookups();
+if !self.should_follow(instance) {
             for (_, place) in captured.iter() {
                 self.give_away(place);
                 self.forget(place);
@@ -109,7 +110,7 @@ impl<'p> Machine<'_, 'p> {
             || (body.tokens().len() < THIN_TOKENS
                 && self.frames.len() <= 2
                 && self.analyzer.uses_cuda(instance.function));
-        let is_affordable = !self.is_exhausted() || (is_thin && self.steps < 3 * self.budget && self.kernel.is_none());
+        let is_affordable = !self.is_exhausted() || (is_thin && self.steps < 2 * self.budget && self.kernel.is_none());
         if self.nesting >= MAX_CALL_DEPTH
             || self.nesting > self.frames.len() + 2
             || active > usize::from(is_model || is_small)
@@ -203,7 +204,8 @@ impl<'p> Machine<'_, 'p> {
             let place = self.bind_reference(referent, arg);
             return (if moves { Operand { kind: Kind::Expiring, ..place } } else { place }, false);
         }
-        if self.frames.is_empty() && arg.in_memory() {
+        // The host has already made a kernel's arguments.
+        if self.frames.len() == self.kernel.as_ref().map_or(0, |kernel| kernel.depth) && arg.in_memory() {
             return (arg.as_place(), false);
         }
         let place = self.variable(ty, param.name, param.span);

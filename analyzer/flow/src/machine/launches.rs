@@ -146,7 +146,7 @@ impl<'a, 'p> Machine<'a, 'p> {
                 kernel.as_ref().and_then(|kernel| kernel.params.get(index)).map(|ty| self.unit.without_reference(*ty));
             let ty = declared.filter(|ty| *ty != Type::UNKNOWN).unwrap_or(self.unit.decay(arg.ty));
             passed.push(match self.unit.as_record(ty) {
-                Some(_) if arg.ty == ty && arg.in_memory() => {
+                Some(_) if arg.ty == ty && arg.in_memory() && self.is_trivial(ty) => {
                     let copy = self.variable(ty, "".into(), arg.span);
                     self.relocate(&copy, &arg);
                     copy
@@ -170,6 +170,10 @@ impl<'a, 'p> Machine<'a, 'p> {
         }
         let site = self.site(span);
         let footprint = self.run_kernel(kernel.as_ref(), &config.grid, &config.block, &passed);
+        let is_empty = kernel
+            .as_ref()
+            .and_then(|kernel| kernel.function.body.as_ref())
+            .is_some_and(|body| body.tokens().len() <= 2);
         let faults = self.faults;
         self.judge_uses(&footprint, name, &site);
         if let Some(kernel) = kernel.filter(|kernel| {
@@ -184,6 +188,8 @@ impl<'a, 'p> Machine<'a, 'p> {
         }
         let mut work = self.work(WorkKind::Kernel, name, span, config.stream.as_ref());
         (work.touches, work.prints) = (footprint.touches.clone(), footprint.prints);
+        // Whoever times an empty kernel is timing the launch.
+        work.waits_on_request |= is_empty;
         self.enqueue(work, false, false);
         self.apply_footprint(&footprint);
         for copy in passed.iter().filter(|arg| arg.in_memory() && self.is_trivial(arg.ty)).collect::<Vec<_>>() {
@@ -281,13 +287,14 @@ impl<'a, 'p> Machine<'a, 'p> {
     }
 
     pub(super) fn library_work(&mut self, call: &LibraryCall<'a, 'p>) {
-        if call.api.effect == Effect::TwoPhaseWork
-            && call.args.first().is_none_or(|storage| storage.value.as_pointer().is_none())
-        {
+        if call.api.effect == Effect::TwoPhaseWork && call.args.first().is_none_or(|storage| storage.value.as_pointer().is_none()) {
+call.operands.get(1).into_iter().for_each(|size| self.forget(size));
+self.may_wait();
             return call.args.iter().for_each(|arg| self.world.escape(&arg.value));
         }
         let site = self.site(call.span);
-        for (index, arg) in call.args.iter().enumerate() {
+let function = site.calls().take_while(|call| call.model).last().map_or(call.name, |outermost| outermost.callee);
+for (index, arg) in call.args.iter().enumerate() {
             let role = call.api.role(index);
             if !matches!(role, Role::DeviceRead | Role::DeviceWrite | Role::DeviceUpdate) {
                 continue;
@@ -301,9 +308,7 @@ impl<'a, 'p> Machine<'a, 'p> {
             let argument = Some(Argument::clone(arg));
             let event = DeviceUse {
                 site: site.clone(),
-                function: call.name,
-                argument,
-                value: arg.value.clone(),
+                function, argument, value: arg.value.clone(),
                 access: Some(arg.span),
                 reads_first: role == Role::DeviceRead,
                 certain: true,

@@ -10,14 +10,9 @@ use crate::value::Value;
 use cuda_lint_preprocess::Span;
 use cuda_lint_sema::Instance;
 
-/// An allocation that lost a pointer, and how far the program had got by then.
-pub(super) type Suspect = (ObjectId, usize);
-
 pub(super) struct Loss {
     object: ObjectId,
     site: Site,
-    /// If the run gets further than this, the program went on without it.
-    progress: usize,
 }
 
 impl<'p> Machine<'_, 'p> {
@@ -36,8 +31,11 @@ impl<'p> Machine<'_, 'p> {
         if let (Value::Pointer(pointer), true) = (value, !self.frames.is_empty())
             && self.is_owed(pointer.object)
         {
-            let progress = self.progress;
-            self.frame().suspects.push((pointer.object, progress));
+            self.frame().suspects.push(pointer.object);
+            self.world.object_mut(pointer.object).outlived = false;
+            if !self.state.dropped.contains(&pointer.object) {
+                self.state.dropped.push(pointer.object);
+            }
         }
     }
 
@@ -56,35 +54,37 @@ impl<'p> Machine<'_, 'p> {
     }
 
     /// The entry function has returned.
-    pub(super) fn check_last_suspects(&mut self, suspects: Vec<Suspect>, result: Option<&Operand>, span: Span) {
+    pub(super) fn check_last_suspects(&mut self, suspects: Vec<ObjectId>, result: Option<&Operand>, span: Span) {
         if let Some(result) = result {
             self.give_away(result);
         }
         self.find_losses(suspects, span);
     }
 
-    fn find_losses(&mut self, mut suspects: Vec<Suspect>, span: Span) {
-        suspects.sort_by(|a, b| b.cmp(a));
-        suspects.dedup_by_key(|(id, _)| *id);
-        suspects.retain(|(id, _)| !self.dead && self.is_owed(*id));
+    fn find_losses(&mut self, mut suspects: Vec<ObjectId>, span: Span) {
+        suspects.sort();
+        suspects.dedup();
+        suspects.retain(|id| !self.dead && self.is_owed(*id));
         for holder in self.state.objects() {
             if suspects.is_empty() {
                 break;
             }
             self.steps += 1;
             for cell in self.state.contents(holder).into_iter().flat_map(|contents| &contents.cells) {
-                suspects.retain(|(id, _)| *id == holder || !cell.value.points_into(*id));
+                suspects.retain(|id| *id == holder || !cell.value.points_into(*id));
             }
         }
-        for (object, progress) in suspects {
+        for object in suspects {
             self.world.object_mut(object).escaped = true;
-            self.lost.push(Loss { object, site: self.site(span), progress });
+            self.lost.push(Loss { object, site: self.site(span) });
         }
     }
 
     /// The program is doing more with the GPU.
     pub(super) fn note_progress(&mut self) {
-        self.progress += 1;
+        for object in std::mem::take(&mut self.state.dropped) {
+            self.world.object_mut(object).outlived = true;
+        }
     }
 
     pub(super) fn report_losses(&mut self, entry: &Instance<'p>) {
@@ -104,18 +104,18 @@ impl<'p> Machine<'_, 'p> {
             {
                 self.world.havoc(&mut self.state, &crate::Pointer::to(holder, cuda_lint_sema::Type::VOID), None);
             }
-            let kept = self.allocations.iter().filter(|id| self.is_owed(**id)).map(|id| Loss {
-                object: *id,
-                site: end.clone(),
-                progress: self.progress,
-            });
+            let kept = self
+                .allocations
+                .iter()
+                .filter(|id| self.is_owed(**id))
+                .map(|id| Loss { object: *id, site: end.clone() });
             self.lost.extend(kept.collect::<Vec<_>>());
         }
         // A function of a program is judged in the run from its `main`, which knows what comes after it.
         let is_library = !self.unit.project().sources().mentions(self.unit.root(), "main".into());
         self.dead = false;
-        for Loss { object, site, progress } in std::mem::take(&mut self.lost) {
-            let goes_on = self.progress > progress;
+        for Loss { object, site } in std::mem::take(&mut self.lost) {
+            let goes_on = self.world.object(object).outlived && site.span != end.span;
             if goes_on || is_library || is_main(entry) {
                 self.emit(Event::Lost { object, site: &site, goes_on: goes_on || is_library }, &[]);
             }

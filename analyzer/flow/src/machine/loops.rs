@@ -20,11 +20,12 @@ const MAX_LOOP_STEPS: usize = 20_000;
 
 impl<'p> Machine<'_, 'p> {
     pub(super) fn run_loop(&mut self, cfg: &Cfg<'p>, header: BlockId, body: &Loop, entry: State) {
-        let guessing = self.guessing;
-        let head =
-            if self.needs_real_rounds(body, &entry) { self.real_rounds(cfg, header, body, entry) } else { Some(entry) };
+        let (guessing, blind) = (self.guessing, self.blind);
+        let is_unrolled = self.needs_real_rounds(body, &entry);
+let head = if is_unrolled { self.real_rounds(cfg, header, body, entry) } else { Some(entry) };
         if let Some(mut head) = head {
-            self.generalise(&mut head, body);
+            self.generalise(&mut head, body, is_unrolled);
+self.blind += usize::from(!is_unrolled);
             self.guessing += 1;
             let tests = matches!(cfg.blocks[header].exit, Exit::Branch { otherwise, .. } | Exit::HasNext { otherwise, .. } if otherwise == body.end);
             let (back, _) =
@@ -44,7 +45,7 @@ impl<'p> Machine<'_, 'p> {
                 self.frame().waiting[body.end] = joined;
             }
         }
-        self.guessing = guessing;
+        (self.guessing, self.blind) = (guessing, blind);
     }
 
     fn widen(&mut self, before: &State, after: State) -> State {
@@ -52,16 +53,16 @@ impl<'p> Machine<'_, 'p> {
         self.world.widen(before, after)
     }
 
-    fn needs_real_rounds(&self, body: &Loop, entry: &State) -> bool {
-        let is_plain =
-            |name: &_| {
-                self.analyzer.shared.api.get(*name).is_some_and(|api| {
-                    api.on_host && !matches!(api.effect, Effect::Allocate | Effect::Free | Effect::Copy)
-                })
-            };
-        let computes = body.callees.as_ref().is_some_and(|callees| callees.iter().all(is_plain));
-        self.kernel.is_none() && (!computes || !entry.streams.pending.is_empty() || body.assigned.is_empty())
-    }
+fn needs_real_rounds(&self, body: &Loop, entry: &State) -> bool {
+let matters = |name: &_| match self.analyzer.shared.api.get(*name) {
+Some(api) => !api.on_host || matches!(api.effect, Effect::Allocate | Effect::Free | Effect::Copy),
+// From `main` the values are known, so a loop that builds a table is worth its rounds.
+None => (self.from_main && self.guessing == 0) || (self.stores.is_none() && self.analyzer.is_gpu_name(*name)),
+};
+let is_eventful = body.callees.as_ref().is_none_or(|callees| callees.iter().any(matters));
+let is_affordable = self.kernel.is_none() && self.stores.is_none() && self.steps < 2 * self.budget;
+is_affordable && (is_eventful || !entry.streams.pending.is_empty() || (body.assigned.is_empty() && self.from_main))
+}
 
     /// Returns the state at the header for the general round, if the loop may go on.
     fn real_rounds(&mut self, cfg: &Cfg<'p>, header: BlockId, body: &Loop, mut head: State) -> Option<State> {
@@ -119,7 +120,7 @@ impl<'p> Machine<'_, 'p> {
     }
 
     /// Gives the variables that the loop assigns the values of any round.
-    fn generalise(&mut self, head: &mut State, body: &Loop) {
+    fn generalise(&mut self, head: &mut State, body: &Loop, is_unrolled: bool) {
         for &slot in &body.assigned {
             let Some((place, ty, value)) = self.slot_value(head, slot) else { continue };
             let mut later = |start: &crate::numbers::Poly, step: u64| {
@@ -136,8 +137,7 @@ impl<'p> Machine<'_, 'p> {
                     Value::Pointer(Pointer { offset: later(&pointer.offset, step), ..pointer })
                 }
                 // Real rounds have already blurred a pointer that changes.
-                Value::Pointer(_)
-                    if self.kernel.is_none() && body.callees.as_ref().is_none_or(|callees| !callees.is_empty()) =>
+                Value::Pointer(_) if is_unrolled =>
                 {
                     continue;
                 }

@@ -55,13 +55,14 @@ struct Machine<'a, 'p> {
     kernel: Option<device::KernelRun>,
 
     steps: usize,
-    budget: usize,
+    /// The unit's work that has been counted in `steps`.
+charged: usize,
+budget: usize,
     /// The share of the budget that the entry's current call may use up.
     call_limit: usize,
     /// Calls under way, with those whose arguments are still being made.
     nesting: usize,
-    /// Counts allocations and enqueued work.
-    progress: usize,
+
     /// The step at which a call that has shown no sign of CUDA stops being followed.
     patience: usize,
     gpu_calls: usize,
@@ -72,6 +73,8 @@ struct Machine<'a, 'p> {
     lost_an_event: bool,
     /// How many enclosing loops are in a round that may never run.
     guessing: usize,
+/// How many of them had no real round, so that what earlier rounds stored is not seen.
+blind: usize,
     /// The difference of the constants in the latest comparison, from which a loop's length is told.
     last_gap: Option<i64>,
 
@@ -110,7 +113,7 @@ struct Frame<'p> {
     captured: Rc<[(LocalId, Operand)]>,
     temporaries: Vec<Operand>,
     /// Allocations that lost a pointer in this statement.
-    suspects: Vec<leaks::Suspect>,
+    suspects: Vec<ObjectId>,
     /// The state in which each block is waiting to run.
     waiting: Vec<Option<State>>,
     block: usize,
@@ -143,17 +146,17 @@ impl<'a, 'p> Machine<'a, 'p> {
             frames: Vec::new(),
             kernel: None,
             steps: 0,
-            budget: 0,
+            charged: unit.work(), budget: 0,
             call_limit: 0,
             nesting: 0,
-            progress: 0,
+
             patience: usize::MAX,
             gpu_calls: 0,
             faults: 0,
             frees: 0,
             switched_device: false,
             lost_an_event: false,
-            guessing: 0,
+            guessing: 0, blind: 0,
             last_gap: None,
             functions: Vec::new(),
             globals: FxHashMap::default(),
@@ -180,7 +183,13 @@ impl<'a, 'p> Machine<'a, 'p> {
         Site { span, call: self.frames.last().and_then(|frame| frame.call.clone()) }
     }
 
-    fn is_exhausted(&self) -> bool {
+    /// Resolving templates can cost far more than running the code that names them.
+fn charge_lookups(&mut self) {
+let work = self.unit.work();
+self.steps += 2 * (work - std::mem::replace(&mut self.charged, work));
+}
+
+fn is_exhausted(&self) -> bool {
         self.steps > self.kernel.as_ref().map_or(self.call_limit, |kernel| kernel.last_step)
     }
 
@@ -210,7 +219,7 @@ impl<'a, 'p> Machine<'a, 'p> {
                     state: &self.state,
                     pageable_access,
                     in_host_device_function,
-                    after_fault: self.faults > 0,
+                    after_fault: self.faults > 0 || self.blind > 0,
                     selected_from,
                 },
             );

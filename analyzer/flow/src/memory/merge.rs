@@ -21,6 +21,7 @@ impl World<'_, '_> {
 
     fn join(&mut self, first: State, second: &State, junction: Option<Junction>) -> State {
         let mut joined = first.clone();
+        joined.dropped.extend(second.dropped.iter().filter(|object| !first.dropped.contains(object)));
         for object in first.memory.differences(&second.memory).into_iter().map(ObjectId) {
             let info = self.object(object);
             // Every object that a path creates is in its state, so one that is missing does not exist there.

@@ -28,6 +28,8 @@ pub struct State {
     memory: Table<Contents>,
     pub facts: Facts,
     pub streams: Rc<Streams>,
+    /// Allocations that have lost a pointer since the program last used the GPU.
+    pub dropped: Vec<ObjectId>,
 }
 
 /// All that the paths of one run share.

@@ -85,6 +85,8 @@ pub struct Object {
     /// It is there on every path, whichever first met it: a global, or a handle.
     pub permanent: bool,
     pub read_only: bool,
+    /// The program used the GPU again after it last lost a pointer to this.
+    pub(crate) outlived: bool,
     /// Its first contents come from outside the run.
     pub(crate) input: bool,
     /// It comes from a stream's pool, so freeing it waits for nothing.
@@ -123,6 +125,7 @@ impl Object {
             distinct: true,
             permanent: false,
             read_only: false,
+            outlived: false,
             input: false,
             stream_ordered: false,
             row: None,
