@@ -61,7 +61,7 @@ pub fn analyze(
             let (stats, more) = (&mut total.stats, analysis.stats);
             total.skipped.extend(analysis.skipped);
             stats.files += 1;
-            stats.cuda_files += usize::from(shared.has_cuda(file));
+            stats.cuda_files += usize::from(shared.has_cuda(file) || more.functions > 0);
             stats.functions += more.functions;
             stats.live_calls += more.live_calls;
             stats.lowered_calls += more.lowered_calls;

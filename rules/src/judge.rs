@@ -58,7 +58,8 @@ impl<'p> Observer<'p> for Judge<'p> {
             return false;
         }
         let fault = FAULTS.iter().find_map(|check| check(event, context));
-        let is_fault = fault.is_some();
+        // Reading stale data fails no call, so the run goes on as it was.
+        let is_fault = fault.as_ref().is_some_and(|fault| fault.rule != crate::Rule::UninitializedDeviceRead);
         if let Some(finding) = fault.or_else(|| ADVICE.iter().find_map(|check| check(event, context)))
             && !self
                 .findings

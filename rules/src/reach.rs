@@ -63,7 +63,12 @@ impl<'p> Reach<'p> {
         let declares = |header: &FileId| names.iter().any(|name| self.sources.mentions(*header, *name));
         let sees = |user: &FileId| {
             let included = self.sources.included(*user);
-            let is_beside = self.sources.path(*user).parent() == self.sources.path(file).parent();
+            // Two files with a `main` each are two programs.
+            let is_program = |file| self.sources.mentions(file, "main".into());
+            if is_program(file) && is_program(*user) && !included.contains(&file) {
+                return false;
+            }
+            let is_beside = self.project.are_neighbours(*user, file);
             let is_header = headers.contains(user);
             included.contains(&file)
                 || (!is_header

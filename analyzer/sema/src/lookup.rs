@@ -219,9 +219,9 @@ impl<'p> Unit<'p> {
         // A library's copy in the tree is far harder to follow than our model of it.
         let library = |other: &&Declaration| is_model(other) && !other.namespace.is_empty();
         if let Some(namespace) = kept.iter().find(|other| library(other)).map(|model| model.namespace) {
-let is_own = |other: &&Declaration| !is_model(other) && other.namespace != namespace;
-if kept.iter().any(is_own) { kept.retain(is_own) } else { kept.retain(is_model) }
-} else if kept.iter().any(|other| !is_model(other) && !matches!(other.item, Item::Function(_))) {
+            let is_own = |other: &&Declaration| !is_model(other) && other.namespace != namespace;
+            if kept.iter().any(is_own) { kept.retain(is_own) } else { kept.retain(is_model) }
+        } else if kept.iter().any(|other| !is_model(other) && !matches!(other.item, Item::Function(_))) {
             kept.retain(|other| !is_model(other));
         }
         let namespace = kept.first()?.namespace;

@@ -49,7 +49,7 @@ pub struct Unit<'p> {
     pub(crate) graphs: Memo<(usize, Scope, View), Option<Rc<Cfg<'p>>>>,
     depth: Cell<u32>,
     steps: Cell<u32>,
-work: Cell<usize>,
+    work: Cell<usize>,
 }
 
 impl<'p> Unit<'p> {
@@ -81,7 +81,8 @@ impl<'p> Unit<'p> {
             overload_sets: RefCell::default(),
             graphs: Memo::default(),
             depth: Cell::new(0),
-            steps: Cell::new(0), work: Cell::new(0),
+            steps: Cell::new(0),
+            work: Cell::new(0),
         }
     }
 
@@ -99,12 +100,14 @@ impl<'p> Unit<'p> {
     }
 
     /// The steps that all questions have taken so far.
-pub fn work(&self) -> usize { self.work.get() }
+    pub fn work(&self) -> usize {
+        self.work.get()
+    }
 
-/// Runs one step of a question, or gives None when the question has run too deep or too long.
+    /// Runs one step of a question, or gives None when the question has run too deep or too long.
     pub(crate) fn bounded<T>(&self, step: impl FnOnce() -> T) -> Option<T> {
         let depth = self.depth.get();
-self.work.set(self.work.get() + 1);
+        self.work.set(self.work.get() + 1);
         self.steps.set(if depth == 0 { 0 } else { self.steps.get() + 1 });
         if depth >= MAX_DEPTH || self.steps.get() >= MAX_STEPS {
             return None;

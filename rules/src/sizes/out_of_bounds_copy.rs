@@ -37,7 +37,8 @@ fn overrun(transfer: &Transfer, buffer: &Buffer, context: &Context) -> Option<Di
     let excess = end.minus(&total.poly)?;
     // The unknowns in an allocation's size are taken to be above zero.
     let is_past = context.holds(&end, BinaryOp::Gt, &total.poly)
-        || (excess.grows() && excess.is_made_of(&total.poly) && context.is_plain_size(&excess));
+        || (excess.grows() && excess.is_made_of(&total.poly) && context.is_plain_size(&excess))
+        || excess.divided_exactly(&total.poly).and_then(|times| times.as_constant()).is_some_and(|times| times > 0);
     if !is_past {
         return None;
     }

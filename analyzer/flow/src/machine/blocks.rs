@@ -205,6 +205,8 @@ impl<'p> Machine<'_, 'p> {
         {
             self.program_ends(span);
         }
+        let frame = self.frame();
+        frame.leaving.append(&mut frame.suspects);
         let (earlier, this) = (self.frame().returned.take(), self.suspend().map(|state| (state, value)));
         let joined = self.join_values(earlier, this);
         self.frame().returned = joined;

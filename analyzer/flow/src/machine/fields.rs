@@ -14,8 +14,8 @@ use cuda_lint_syntax::ast::Function;
 use std::sync::Arc;
 
 /// A name that more files or functions may write is not worth the search.
-const MAX_FILES: usize = 48;
-const MAX_WRITERS: usize = 64;
+const MAX_FILES: usize = 96;
+const MAX_WRITERS: usize = 96;
 
 /// A field by its name and the place that declares it, or a global.
 pub(super) type Member = (Symbol, Span);

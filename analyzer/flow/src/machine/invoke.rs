@@ -47,7 +47,7 @@ impl<'p> Machine<'_, 'p> {
             return Operand::unknown(span);
         }
         self.charge_lookups();
-if !self.should_follow(instance) {
+        if !self.should_follow(instance) {
             for (_, place) in captured.iter() {
                 self.give_away(place);
                 self.forget(place);
@@ -96,7 +96,8 @@ if !self.should_follow(instance) {
                 std::ptr::eq(frame.instance.function, instance.function) && frame.instance.scope == instance.scope
             })
             .count();
-        if self.steps > self.patience
+        // The second half of the budget is kept for calls that may reach CUDA.
+        if (self.steps > self.patience || (2 * self.steps > self.budget && self.kernel.is_none()))
             && !is_small
             && !is_model
             && !self.analyzer.uses_cuda(instance.function)
@@ -242,8 +243,8 @@ if !self.should_follow(instance) {
         self.resume(state);
         let result = frame.result.map(|result| Operand { value: value.unwrap_or_default(), span, ..result });
         match self.frames.last_mut() {
-            Some(caller) => caller.suspects.extend(frame.suspects),
-            None => self.check_last_suspects(frame.suspects, result.as_ref(), span),
+            Some(caller) => caller.suspects.extend(frame.leaving),
+            None => self.check_last_suspects(frame.leaving, result.as_ref(), span),
         }
         result.map(|result| if matches!(result.kind, Kind::Temporary) { self.temporary(result) } else { result })
     }
@@ -282,6 +283,7 @@ impl<'p> Frame<'p> {
             pack: Vec::new(),
             temporaries: Vec::new(),
             suspects: Vec::new(),
+            leaving: Vec::new(),
             result: None,
             returned: None,
         }

@@ -287,14 +287,17 @@ impl<'a, 'p> Machine<'a, 'p> {
     }
 
     pub(super) fn library_work(&mut self, call: &LibraryCall<'a, 'p>) {
-        if call.api.effect == Effect::TwoPhaseWork && call.args.first().is_none_or(|storage| storage.value.as_pointer().is_none()) {
-call.operands.get(1).into_iter().for_each(|size| self.forget(size));
-self.may_wait();
+        if call.api.effect == Effect::TwoPhaseWork
+            && call.args.first().is_none_or(|storage| storage.value.as_pointer().is_none())
+        {
+            call.operands.get(1).into_iter().for_each(|size| self.forget(size));
+            self.may_wait();
             return call.args.iter().for_each(|arg| self.world.escape(&arg.value));
         }
         let site = self.site(call.span);
-let function = site.calls().take_while(|call| call.model).last().map_or(call.name, |outermost| outermost.callee);
-for (index, arg) in call.args.iter().enumerate() {
+        let function =
+            site.calls().take_while(|call| call.model).last().map_or(call.name, |outermost| outermost.callee);
+        for (index, arg) in call.args.iter().enumerate() {
             let role = call.api.role(index);
             if !matches!(role, Role::DeviceRead | Role::DeviceWrite | Role::DeviceUpdate) {
                 continue;
@@ -308,7 +311,9 @@ for (index, arg) in call.args.iter().enumerate() {
             let argument = Some(Argument::clone(arg));
             let event = DeviceUse {
                 site: site.clone(),
-                function, argument, value: arg.value.clone(),
+                function,
+                argument,
+                value: arg.value.clone(),
                 access: Some(arg.span),
                 reads_first: role == Role::DeviceRead,
                 certain: true,

@@ -47,7 +47,7 @@ impl<'p> Machine<'_, 'p> {
     }
 
     pub(super) fn check_suspects(&mut self, span: Span) {
-        if !self.frame().suspects.is_empty() && self.frame().returned.is_none() {
+        if !self.frame().suspects.is_empty() {
             let suspects = std::mem::take(&mut self.frame().suspects);
             self.find_losses(suspects, span);
         }

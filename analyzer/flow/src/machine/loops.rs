@@ -22,10 +22,10 @@ impl<'p> Machine<'_, 'p> {
     pub(super) fn run_loop(&mut self, cfg: &Cfg<'p>, header: BlockId, body: &Loop, entry: State) {
         let (guessing, blind) = (self.guessing, self.blind);
         let is_unrolled = self.needs_real_rounds(body, &entry);
-let head = if is_unrolled { self.real_rounds(cfg, header, body, entry) } else { Some(entry) };
+        let head = if is_unrolled { self.real_rounds(cfg, header, body, entry) } else { Some(entry) };
         if let Some(mut head) = head {
             self.generalise(&mut head, body, is_unrolled);
-self.blind += usize::from(!is_unrolled);
+            self.blind += usize::from(!is_unrolled);
             self.guessing += 1;
             let tests = matches!(cfg.blocks[header].exit, Exit::Branch { otherwise, .. } | Exit::HasNext { otherwise, .. } if otherwise == body.end);
             let (back, _) =
@@ -53,16 +53,19 @@ self.blind += usize::from(!is_unrolled);
         self.world.widen(before, after)
     }
 
-fn needs_real_rounds(&self, body: &Loop, entry: &State) -> bool {
-let matters = |name: &_| match self.analyzer.shared.api.get(*name) {
-Some(api) => !api.on_host || matches!(api.effect, Effect::Allocate | Effect::Free | Effect::Copy),
-// From `main` the values are known, so a loop that builds a table is worth its rounds.
-None => (self.from_main && self.guessing == 0) || (self.stores.is_none() && self.analyzer.is_gpu_name(*name)),
-};
-let is_eventful = body.callees.as_ref().is_none_or(|callees| callees.iter().any(matters));
-let is_affordable = self.kernel.is_none() && self.stores.is_none() && self.steps < 2 * self.budget;
-is_affordable && (is_eventful || !entry.streams.pending.is_empty() || (body.assigned.is_empty() && self.from_main))
-}
+    fn needs_real_rounds(&self, body: &Loop, entry: &State) -> bool {
+        let matters = |name: &_| match self.analyzer.shared.api.get(*name) {
+            Some(api) => !api.on_host || matches!(api.effect, Effect::Allocate | Effect::Free | Effect::Copy),
+            // From `main` the values are known, so a loop that builds a table is worth its rounds.
+            None => {
+                (self.from_main && self.guessing == 0) || (self.stores.is_none() && self.analyzer.is_gpu_name(*name))
+            }
+        };
+        let is_eventful = body.callees.as_ref().is_none_or(|callees| callees.iter().any(matters));
+        let is_affordable = self.kernel.is_none() && self.stores.is_none() && self.steps < 2 * self.budget;
+        is_affordable
+            && (is_eventful || !entry.streams.pending.is_empty() || (body.assigned.is_empty() && self.from_main))
+    }
 
     /// Returns the state at the header for the general round, if the loop may go on.
     fn real_rounds(&mut self, cfg: &Cfg<'p>, header: BlockId, body: &Loop, mut head: State) -> Option<State> {
@@ -84,7 +87,13 @@ is_affordable && (is_eventful || !entry.streams.pending.is_empty() || (body.assi
                 true => rounds < 2 && self.gpu_calls > gpu_calls,
                 false => is_short && rounds <= most,
             };
-            if !go_on || self.steps > first_step + MAX_LOOP_STEPS || self.is_exhausted() {
+            // The second round is the one that meets what the first has freed.
+            let is_dear = if rounds == 1 && self.frames.len() == 1 {
+                self.steps > 2 * self.budget
+            } else {
+                self.steps > first_step + MAX_LOOP_STEPS || self.is_exhausted()
+            };
+            if !go_on || is_dear {
                 let risen: Vec<_> = body.rising.iter().filter_map(|slot| self.slot_value(&back, *slot)).collect();
                 let mut widened = self.widen(&head, back);
                 for (place, ty, value) in risen {
@@ -137,8 +146,7 @@ is_affordable && (is_eventful || !entry.streams.pending.is_empty() || (body.assi
                     Value::Pointer(Pointer { offset: later(&pointer.offset, step), ..pointer })
                 }
                 // Real rounds have already blurred a pointer that changes.
-                Value::Pointer(_) if is_unrolled =>
-                {
+                Value::Pointer(_) if is_unrolled => {
                     continue;
                 }
                 value => {

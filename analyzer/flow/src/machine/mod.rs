@@ -56,8 +56,8 @@ struct Machine<'a, 'p> {
 
     steps: usize,
     /// The unit's work that has been counted in `steps`.
-charged: usize,
-budget: usize,
+    charged: usize,
+    budget: usize,
     /// The share of the budget that the entry's current call may use up.
     call_limit: usize,
     /// Calls under way, with those whose arguments are still being made.
@@ -73,8 +73,8 @@ budget: usize,
     lost_an_event: bool,
     /// How many enclosing loops are in a round that may never run.
     guessing: usize,
-/// How many of them had no real round, so that what earlier rounds stored is not seen.
-blind: usize,
+    /// How many of them had no real round, so that what earlier rounds stored is not seen.
+    blind: usize,
     /// The difference of the constants in the latest comparison, from which a loop's length is told.
     last_gap: Option<i64>,
 
@@ -114,6 +114,8 @@ struct Frame<'p> {
     temporaries: Vec<Operand>,
     /// Allocations that lost a pointer in this statement.
     suspects: Vec<ObjectId>,
+    /// Those that lost one on a return, which only the caller can judge.
+    leaving: Vec<ObjectId>,
     /// The state in which each block is waiting to run.
     waiting: Vec<Option<State>>,
     block: usize,
@@ -146,7 +148,8 @@ impl<'a, 'p> Machine<'a, 'p> {
             frames: Vec::new(),
             kernel: None,
             steps: 0,
-            charged: unit.work(), budget: 0,
+            charged: unit.work(),
+            budget: 0,
             call_limit: 0,
             nesting: 0,
 
@@ -156,7 +159,8 @@ impl<'a, 'p> Machine<'a, 'p> {
             frees: 0,
             switched_device: false,
             lost_an_event: false,
-            guessing: 0, blind: 0,
+            guessing: 0,
+            blind: 0,
             last_gap: None,
             functions: Vec::new(),
             globals: FxHashMap::default(),
@@ -184,12 +188,12 @@ impl<'a, 'p> Machine<'a, 'p> {
     }
 
     /// Resolving templates can cost far more than running the code that names them.
-fn charge_lookups(&mut self) {
-let work = self.unit.work();
-self.steps += 2 * (work - std::mem::replace(&mut self.charged, work));
-}
+    fn charge_lookups(&mut self) {
+        let work = self.unit.work();
+        self.steps += 2 * (work - std::mem::replace(&mut self.charged, work));
+    }
 
-fn is_exhausted(&self) -> bool {
+    fn is_exhausted(&self) -> bool {
         self.steps > self.kernel.as_ref().map_or(self.call_limit, |kernel| kernel.last_step)
     }
 

@@ -213,7 +213,9 @@ impl Machine<'_, '_> {
         self.map_choice(&base.value, &mut |this, value| match value {
             Value::Pointer(pointer) => {
                 let offset = this.world.numbers.binary(op, &pointer.offset, &bytes);
-                let note = scaled.clone().or(pointer.note.filter(|note| !matches!(**note, Note::AddressOf(_))));
+                let note = scaled.clone().or(pointer
+                    .note
+                    .filter(|note| bytes.as_constant() == Some(0) || !matches!(**note, Note::AddressOf(_))));
                 Value::Pointer(Pointer { offset, note, ..pointer })
             }
             value if bytes.as_constant() == Some(0) || matches!(value, Value::Undefined) => value,

@@ -200,7 +200,10 @@ impl<'p> Machine<'_, 'p> {
         if let Some(body) = body {
             self.spoil_globals(Some(body.identifiers()));
         }
-        if !is_leaf { if !self.unit.project().sources().is_builtin(callee.file) { self.spoil_globals(None); }
+        if !is_leaf {
+            if !self.unit.project().sources().is_builtin(callee.file) {
+                self.spoil_globals(None);
+            }
             self.may_wait();
         }
         self.may_not_return();
