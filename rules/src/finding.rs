@@ -26,6 +26,21 @@ impl Blame {
         })
     }
 
+    /// Two numbers may be equal by chance, so this leaves a function only if the code names that parameter.
+    pub fn of_number(site: &Site, context: &Context, is_number: impl Fn(&Value) -> bool) -> Blame {
+        let current = std::cell::Cell::new(site.span);
+        Blame::climb(site, |call| {
+            let words = source(context, current.get())
+                .unwrap_or("")
+                .split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+            let is_named = |name: &str| call.model || words.clone().any(|word| word == name);
+            let ((_, span), _) =
+                call.args.iter().zip(&call.names).find(|((value, _), name)| is_number(value) && is_named(name))?;
+            current.set(*span);
+            Some(*span)
+        })
+    }
+
     pub fn of_object(site: &Site, cause: Option<&Site>, object: ObjectId) -> Blame {
         Blame::of_value(site, cause, |value| value.points_into(object))
     }

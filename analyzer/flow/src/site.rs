@@ -17,6 +17,8 @@ pub struct Call {
     pub callee: Symbol,
     /// The values that were passed, by value or by reference, and where each is written.
     pub args: Vec<(Value, Span)>,
+    /// The names of the parameters that take them.
+    pub names: Vec<Symbol>,
     /// The callee is one of our models, and has no source to show.
     pub model: bool,
     /// The callee itself launches a kernel or calls the CUDA API.

@@ -19,6 +19,10 @@ use std::rc::Rc;
 const MAX_DEPTH: u32 = 96;
 const MAX_STEPS: u32 = 1_500;
 
+type Instances<'p> = Rc<[Rc<crate::Instance<'p>>]>;
+/// The address of an overload set, the template arguments that are written, and the arguments.
+type CallShape<'p> = (usize, Option<Rc<[Arg<'p>]>>, Vec<Argument>);
+
 pub struct Unit<'p> {
     pub(crate) project: &'p Project<'p>,
     pub(crate) root: FileId,
@@ -32,7 +36,7 @@ pub struct Unit<'p> {
     pub(crate) record_ids: Memo<(usize, Scope, Rc<[Arg<'p>]>), Type>,
     pub(crate) layouts: Memo<RecordId, Rc<Layout<'p>>>,
     pub(crate) trivial: Memo<RecordId, bool>,
-    pub(crate) overriders: Memo<(usize, RecordId), Option<Rc<[Rc<crate::Instance<'p>>]>>>,
+    pub(crate) overriders: Memo<(usize, RecordId), Option<Instances<'p>>>,
     pub(crate) members: Memo<(RecordId, Symbol), Option<Entity<'p>>>,
     pub(crate) member_items: Memo<usize, Rc<FxHashMap<Symbol, Vec<&'p Item>>>>,
     pub(crate) visible: Memo<FileId, Rc<crate::scope::Visible>>,
@@ -43,7 +47,7 @@ pub struct Unit<'p> {
     pub(crate) resolved: Memo<(usize, Scope), Type>,
     pub(crate) constants: Memo<(usize, Scope), Option<i64>>,
     pub(crate) definitions: Memo<(usize, Scope), Option<Callable<'p>>>,
-    pub(crate) selections: Memo<(usize, Option<Rc<[Arg<'p>]>>, Vec<Argument>), Selection<'p>>,
+    pub(crate) selections: Memo<CallShape<'p>, Selection<'p>>,
     /// Keeps the overload sets alive whose addresses key `selections`.
     pub(crate) overload_sets: RefCell<Vec<Rc<[Callable<'p>]>>>,
     pub(crate) graphs: Memo<(usize, Scope, View), Option<Rc<Cfg<'p>>>>,

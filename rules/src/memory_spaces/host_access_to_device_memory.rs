@@ -9,6 +9,9 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
     let id = access.pointer.object;
     let object =
         Some(context.object(id)).filter(|object| object.space == Space::Device && !context.is_space_in_doubt(id))?;
+    if may_be_offloaded(access.site.visible().span, context) {
+        return None;
+    }
     // A function that knows nothing of CUDA, and is handed the pointer, is innocent.
     let blame = Blame::climb(&access.site, |call| {
         call.args.iter().find(|(value, _)| !call.uses_cuda && value.points_into(id)).map(|(_, span)| *span)
@@ -25,4 +28,20 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
     Finding::new(Rule::HostAccessToDeviceMemory, blame, message, "only the GPU can reach this memory")
         .origin(object)
         .explain("the program crashes with a segmentation fault", help)
+}
+
+/// After an OpenACC or OpenMP offload directive, what looks like host code may run on the device.
+fn may_be_offloaded(span: cuda_lint_preprocess::Span, context: &Context) -> bool {
+    let text = context.unit().project().sources().text(span.file).map_or("", |text| text.as_str());
+    let mut directives = text
+        .get(..span.start as usize)
+        .unwrap_or("")
+        .split(['\r', '\n'])
+        .filter_map(|line| line.trim_start().strip_prefix('#'));
+    directives.any(|directive| {
+        matches!(
+            directive.split_whitespace().collect::<Vec<_>>()[..],
+            ["pragma", "acc", ..] | ["pragma", "omp", "target", ..]
+        )
+    })
 }

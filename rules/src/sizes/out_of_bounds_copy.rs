@@ -30,7 +30,7 @@ fn overrun(transfer: &Transfer, buffer: &Buffer, context: &Context) -> Option<Di
     let has_sure_layout = unit.size_of(unit.innermost_element(object.ty)).is_some()
         || unit.is_unresolved(unit.innermost_element(object.ty)) && object.allocator.is_some();
     let same_stand_in = matches!((&size.measure, &total.measure), (cuda_lint_flow::Measure::SizeOf(a), cuda_lint_flow::Measure::SizeOf(b)) if a.ty == b.ty);
-    if !same_stand_in && !(is_sure(size) && is_sure(total) && has_sure_layout) {
+    if !(same_stand_in || is_sure(size) && is_sure(total) && has_sure_layout) {
         return None;
     }
     let end = pointer.offset.plus(buffer.reach.as_ref()?)?;

@@ -20,7 +20,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
         (is_wide && (!used.on_host || object.space.is_cuda() || object.transferred)).then_some((used, scaled))
     })?;
     let element = unit.spell(scaled.element);
-    let blame = Blame::of_value(&scaled.site, None, |value| {
+    let blame = Blame::of_number(&scaled.site, context, |value| {
         value.as_int().is_some_and(|int| {
             int.measure.is_bytes() && int.poly == scaled.bytes.poly && int.poly.as_constant() != Some(0)
         })

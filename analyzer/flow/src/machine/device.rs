@@ -328,8 +328,8 @@ impl<'p> Machine<'_, 'p> {
             _ => None,
         };
         let length = end.map(|end| self.world.numbers.binary(BinaryOp::Sub, &end, &start));
-        let placed = certain && !self.world.numbers.counts_rounds(&place.offset)
-            || certain && self.world.numbers.is_per_thread(&place.offset);
+        let placed = certain
+            && (!self.world.numbers.counts_rounds(&place.offset) || self.world.numbers.is_per_thread(&place.offset));
         // A kernel that polls a flag means the host to write it.
         let atomic = atomic
             || (!write && self.guessing > kernel_guessing && place.offset.as_constant().is_some() && self.polls());

@@ -65,7 +65,10 @@ impl<'p> Machine<'_, 'p> {
         let (mut ty, mut rest) = (object.ty, offset.constant_part().max(0) as u64);
         let is_whole_elements = offset.as_constant().is_some()
             || offset.stride() % self.unit.room_of(self.unit.innermost_element(ty)).max(1) as i64 == 0;
-        while is_whole_elements {
+        if !is_whole_elements {
+            return Vec::new();
+        }
+        loop {
             ty = self.unit.innermost_element(ty);
             rest %= self.unit.room_of(ty).max(1);
             match self.unit.kind(ty) {

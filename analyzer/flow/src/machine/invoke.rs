@@ -167,6 +167,7 @@ impl<'p> Machine<'_, 'p> {
                 site: self.site(span),
                 callee: instance.name(),
                 args: passed,
+                names: function.params.iter().map(|param| param.name).collect(),
                 model,
                 uses_cuda,
                 owner: instance.owner,

@@ -11,6 +11,7 @@ mod copies;
 mod device;
 mod expressions;
 mod fields;
+mod initializers;
 mod invoke;
 mod launches;
 mod leaks;
@@ -21,6 +22,7 @@ mod names;
 mod operand;
 mod operators;
 mod ordering;
+mod timing;
 mod unknown;
 mod variables;
 
@@ -87,7 +89,7 @@ struct Machine<'a, 'p> {
     allocations: Vec<ObjectId>,
     lost: Vec<leaks::Loss>,
     work_issued: u32,
-    readings: Vec<ordering::Reading>,
+    readings: Vec<timing::Reading>,
     /// The pairs of readings that were subtracted.
     intervals: Vec<(usize, usize, bool)>,
     captured: Vec<Work>,
