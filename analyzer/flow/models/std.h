@@ -27,7 +27,7 @@ template <> struct numeric_limits<float> { static float max() { return 3.4028234
 template <class T> T &&move(T &value) { return value; }
 template <class T> T &forward(T &value) { return value; }
 template <class T> T *addressof(T &value) { return &value; }
-template <class T> void swap(T &a, T &b) { T held; __model_relocate(&held, &a, sizeof(T)); __model_relocate(&a, &b, sizeof(T)); __model_relocate(&b, &held, sizeof(T)); __model_escape(&held); }
+template <class T> void swap(T &a, T &b) { __model_read(&a); __model_read(&b); T held; __model_relocate(&held, &a, sizeof(T)); __model_relocate(&a, &b, sizeof(T)); __model_relocate(&b, &held, sizeof(T)); __model_escape(&held); }
 template <class T> void swap(T *&a, T *&b) { T *held = a; a = b; b = held; }
 template <class T, class U> T exchange(T &target, U value) { T old = move(target); target = value; return old; }
 
@@ -96,6 +96,7 @@ template <class T, class A = allocator<T>> struct vector {
   void clear() { count = 0; }
   void push_back(const T &value) { grow(count + 1); new (items + count) T(value); count = count + 1; }
   void push_back(T &&value) { grow(count + 1); new (items + count) T(move(value)); count = count + 1; }
+  template <class... Args> T &emplace_back(Args &&...args) { grow(count + 1); new (items + count) T(args...); count = count + 1; return back(); }
   void pop_back() { count = count - 1; }
 };
 

@@ -130,6 +130,8 @@ pub struct DeviceUse {
     pub access: Option<Span>,
     /// It reads the memory, and writes it only by updating what it read.
     pub reads_first: bool,
+    /// The end of the bytes that it uses, where that is a known number.
+    pub reach: Option<i64>,
     /// No unknown flag guards it.
     pub certain: bool,
 }

@@ -108,7 +108,13 @@ impl<'p> Unit<'p> {
             ExprKind::Unary(UnaryOp::Deref, base) | ExprKind::Index(base, _) => {
                 self.element(of(base)).unwrap_or(Type::UNKNOWN)
             }
-            ExprKind::Unary(UnaryOp::AddressOf, inner) => self.pointer_to(of(inner)),
+            ExprKind::Unary(UnaryOp::AddressOf, inner) => match &inner.kind {
+                // As in `decltype(&cudaFree)`.
+                ExprKind::Name(path) if matches!(self.lookup(path, scope), Entity::Unknown | Entity::Functions(..)) => {
+                    Type::FUNCTION
+                }
+                _ => self.pointer_to(of(inner)),
+            },
             ExprKind::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div, a, b) => {
                 self.common_type(of(a), of(b))
             }

@@ -6,6 +6,31 @@ use cuda_lint_flow::{AddressOf, Buffer, Context, Event, Measure, Pointer, Side, 
 use cuda_lint_preprocess::Span;
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+    of_pointer(event, context).or_else(|| of_container(event, context))
+}
+
+/// `&v` for `v.data()`.
+fn of_container(event: &Event, context: &Context) -> Option<Diagnostic> {
+    let Event::Transfer(transfer) = event else { return None };
+    let Measure::SizeOf(of) = &transfer.bytes().filter(|_| !transfer.on_host)?.measure else { return None };
+    let taken = transfer
+        .buffers()
+        .filter_map(|buffer| buffer.pointer()?.address_of())
+        .find(|taken| crate::sizes::elements::is_container(taken.ty, context) && of.ty != taken.ty)?;
+    let name = quote(context, taken.operand, "the container");
+    Finding::new(
+        Rule::PointerAddressAsBuffer,
+        Blame::at(&taken.site),
+        format!("`{}` is given the address of {name}, not of its elements", transfer.function),
+        "this is the container itself",
+    )
+    .explain(
+        "the container's own bytes and their neighbours are used, which corrupts data or crashes",
+        "pass its `data()`",
+    )
+}
+
+fn of_pointer(event: &Event, context: &Context) -> Option<Diagnostic> {
     let is_on_host = |pointer: &Pointer| context.object(pointer.object).is_pageable();
     let (pointer, function, symptom) = match event {
         Event::Transfer(transfer) => {

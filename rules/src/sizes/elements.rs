@@ -43,3 +43,9 @@ pub(super) fn sized_elements<'a>(buffer: &'a Buffer, context: &'a Context) -> Op
         Some(Elements { pointer, object, ty: of.ty, size })
     })
 }
+
+/// A library class that keeps its elements elsewhere.
+pub(crate) fn is_container(ty: Type, context: &Context) -> bool {
+    let unit = context.unit();
+    unit.as_record(ty).is_some_and(|record| unit.is_model(record) && unit.record(record).name.ends_with("vector"))
+}

@@ -6,7 +6,32 @@ use crate::{Applicability, Diagnostic, Rule, edits};
 use cuda_lint_flow::{Context, Event, Int, Measure, Site, Transfer};
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
-    let Event::Transfer(transfer) = event else { return None };
+    match event {
+        Event::Transfer(transfer) => in_transfer(transfer, context),
+        Event::DeviceUse(used) => in_kernel(used, context),
+        _ => None,
+    }
+}
+
+/// The kernel uses as many elements as the allocation has bytes.
+fn in_kernel(used: &cuda_lint_flow::DeviceUse, context: &Context) -> Option<Diagnostic> {
+    let buffer =
+        cuda_lint_flow::Buffer { argument: used.argument.clone()?, side: cuda_lint_flow::Side::Device, reach: None };
+    let elements =
+        sized_elements(&buffer, context).filter(|elements| used.value.points_into(elements.pointer.object))?;
+    let total = elements.object.size.as_ref().filter(|total| matches!(total.measure, Measure::Plain))?;
+    (total.poly.times(&elements.size)?.as_constant()? == used.reach?).then_some(())?;
+    report(
+        &elements.object.origin.as_ref()?.at(elements.object.size_span?),
+        total,
+        &elements.object.name,
+        &elements,
+        Some(&used.site),
+        context,
+    )
+}
+
+fn in_transfer(transfer: &Transfer, context: &Context) -> Option<Diagnostic> {
     let size = transfer.bytes()?;
     let buffers: Vec<_> = transfer.buffers().filter_map(|buffer| sized_elements(buffer, context)).collect();
     if transfer.on_host && !buffers.iter().any(|buffer| buffer.object.space.is_cuda() || buffer.object.transferred) {
@@ -15,7 +40,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
     if size.measure.is_bytes() {
         let short = buffers.iter().find(|buffer| is_allocated_short(buffer, size, transfer))?;
         let site = short.object.origin.as_ref()?.at(short.object.size_span?);
-        return report(&site, short.object.size.as_ref()?, &short.object.name, short, Some(transfer), context);
+        return report(&site, short.object.size.as_ref()?, &short.object.name, short, Some(&transfer.site), context);
     }
     if !matches!(size.measure, Measure::Plain)
         || buffers.len()
@@ -40,7 +65,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
             .is_some_and(|total| matches!(total.measure, Measure::Plain) && total.poly == size.poly)
     });
     match short.and_then(|short| Some((short, short.object.origin.as_ref()?.at(short.object.size_span?)))) {
-        Some((short, site)) => report(&site, size, &short.object.name, short, Some(transfer), context),
+        Some((short, site)) => report(&site, size, &short.object.name, short, Some(&transfer.site), context),
         None => report(&transfer.site.at(transfer.size.span), size, &transfer.function, counted, None, context),
     }
 }
@@ -83,7 +108,7 @@ fn report(
     size: &Int,
     function: &str,
     buffer: &Elements,
-    copy: Option<&Transfer>,
+    copy: Option<&Site>,
     context: &Context,
 ) -> Option<Diagnostic> {
     let element = context.unit().spell(buffer.ty);
@@ -118,7 +143,7 @@ fn report(
     .fix(fix);
     let help = format!("multiply by `sizeof({element})`");
     match copy {
-        Some(copy) => finding.related(&copy.site, "it is used here").explain(
+        Some(copy) => finding.related(copy, "it is used here").explain(
             "the buffer is too small, so copies fail with `cudaErrorInvalidValue` and kernels overrun it",
             help,
         ),

@@ -39,6 +39,20 @@ fn copy(event: &Event, context: &Context) -> Option<Diagnostic> {
     let Event::Transfer(transfer) = event else { return None };
     let (unit, size) = (context.unit(), transfer.bytes()?);
     let Measure::SizeOf(of) = &size.measure else { return None };
+    if super::elements::is_container(of.ty, context) && of.factors == 0 && !transfer.on_host {
+        let buffer = transfer
+            .buffers()
+            .filter_map(|buffer| wide_elements(buffer, context))
+            .find(|buffer| buffer.ty != of.ty && buffer.object.allocator == Some(cuda_lint_flow::Allocator::Library))?;
+        let element = unit.spell(buffer.ty);
+        return Finding::new(
+            Rule::SizeofMismatch,
+            Blame::at(&of.site),
+            format!("a buffer of `{element}` is sized with `sizeof` of its container"),
+            "this does not count the elements",
+        )
+        .explain("only the first few bytes are copied", format!("use its `size()` times `sizeof({element})`"));
+    }
     let named = unit.size_of(unit.innermost_element(of.ty))?;
     let buffers: Vec<_> = transfer.buffers().map(|buffer| wide_elements(buffer, context)).collect::<Option<_>>()?;
     let buffer = buffers

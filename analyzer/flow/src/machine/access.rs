@@ -40,7 +40,18 @@ impl Machine<'_, '_> {
         if self.is_shared_between_threads(&place) && !self.unit.is_pointer(ty) {
             return Value::Unknown;
         }
-        let value = self.world.load(&self.state, &place, ty);
+        // Of a table of pointers, the first thread's entry speaks for all; the load gives the others up.
+        let first =
+            self.kernel.as_ref().filter(|_| place.offset.as_constant().is_none() && self.unit.is_pointer(ty)).and_then(
+                |_| {
+                    let cell = self.state.contents(place.object)?.cell(&self.world.numbers.first(&place.offset))?;
+                    Some(cell.value.clone()).filter(|value| {
+                        value.as_pointer().is_some_and(|pointer| self.world.object(pointer.object).is_pageable())
+                    })
+                },
+            );
+        let loaded = self.world.load(&self.state, &place, ty);
+        let value = first.unwrap_or(loaded);
         let value = self.world.resolve(value, &self.state.facts);
         match (value, self.unit.element(ty)) {
             (Value::Pointer(pointer), Some(pointee)) => Value::Pointer(self.retype(pointer, pointee)),

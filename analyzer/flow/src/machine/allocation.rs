@@ -12,6 +12,9 @@ use cuda_lint_sema::{Type, TypeKind};
 use cuda_lint_syntax::ast::{BinaryOp, Expr, ExprKind, New};
 use std::rc::Rc;
 
+/// Rows are padded to at least this many bytes.
+const LEAST_PITCH: i64 = 256;
+
 impl<'a, 'p> Machine<'a, 'p> {
     fn new_allocation(
         &mut self,
@@ -54,7 +57,10 @@ impl<'a, 'p> Machine<'a, 'p> {
             Some(extent) => self.member_int(extent, &["width"]),
             None => size.clone(),
         };
-        let pitch = (extent.is_some() || call.api.position(Role::PitchOut).is_some()).then(|| self.some_size());
+        let pitch = (extent.is_some() || call.api.position(Role::PitchOut).is_some()).then(|| Int {
+            poly: self.world.numbers.fresh(crate::numbers::Definition::Blur, (LEAST_PITCH, i64::MAX)),
+            measure: Measure::Bytes,
+        });
         if let Some(pitch) = &pitch {
             size = call.int(Role::Rows).map(|rows| self.product(pitch, rows));
             self.store_out(call, Role::PitchOut, Type::SIZE, Value::Int(pitch.clone()));

@@ -28,7 +28,8 @@ impl<'p> Machine<'_, 'p> {
     fn call_name(&mut self, path: &'p Path, name_span: Span, exprs: &'p [Expr], span: Span) -> Operand {
         let entity = self.unit.lookup(path, self.scope);
         if let Some((name, api)) = self.library_function(path, &entity) {
-            return self.call_library(api, name, name_span, exprs, span);
+            let operands = self.arguments(exprs);
+            return self.call_library(api, name, name_span, exprs, operands, span);
         }
         let args = self.arguments(exprs);
         match entity {
@@ -102,6 +103,13 @@ impl<'p> Machine<'_, 'p> {
                     }
                     _ => false,
                 };
+                if let Some(buffer) = args
+                    .first()
+                    .filter(|_| of_library && record.is_none() && (name.name == "read" || name.name == "write"))
+                    && let Value::Pointer(buffer_place) = self.read(buffer)
+                {
+                    self.touch(&buffer_place, None, name.name == "read", buffer.span, Some(name.name));
+                }
                 self.unknown_call(Some(&object), &args, of_library);
                 Operand::unknown(span)
             }
@@ -116,7 +124,10 @@ impl<'p> Machine<'_, 'p> {
             self.unknown_project_call(None, None, &args);
             return Operand::unknown(span);
         };
-        let Callee { overloads, template_args, captured, this } = self.functions[index].clone();
+        let Callee { library, overloads, template_args, captured, this, .. } = self.functions[index].clone();
+        if let Some((name, api)) = library.and_then(|name| Some((name, self.analyzer.shared.api.get(name)?))) {
+            return self.call_library(api, name, Span { exact: false, ..callee.span }, &[], args, span);
+        }
         match self.choose(&overloads, template_args.as_ref(), &args) {
             Some(instance) => self.invoke_with(&instance, this, args, captured, span),
             None => {
@@ -299,7 +310,19 @@ impl<'p> Machine<'_, 'p> {
                 self.give_away(&held);
             }
         }
+        let text = self
+            .unit
+            .project()
+            .sources()
+            .text(span.file)
+            .ok()
+            .and_then(|text| text.as_str().get(span.start as usize..span.end as usize));
+        let borrows_this = text
+            .and_then(|text| text.strip_prefix('[')?.split_once(']'))
+            .is_some_and(|(captures, _)| !captures.contains('*'));
         let callee = Callee {
+            library: None,
+            borrows_this,
             overloads: self.unit.lambda(&lambda.function, self.scope),
             template_args: None,
             captured: captured.into(),

@@ -227,7 +227,8 @@ impl<'a, 'p> Machine<'a, 'p> {
         let size = transfer.destination.reach.as_ref().and_then(Poly::as_constant).filter(|size| *size >= 0);
         let source = transfer.source.as_ref().and_then(Buffer::pointer);
         if let Some(source) = source {
-            self.world.object_mut(source.object).consumed = true;
+            let object = self.world.object_mut(source.object);
+(object.consumed, object.written) = (true, object.written || object.space == Space::Device);
         }
         let targets = call.operand(Role::Destination).map(|operand| {
             if operand.in_memory() && self.unit.is_pointer(operand.ty) {

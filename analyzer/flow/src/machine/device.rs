@@ -166,6 +166,8 @@ impl<'p> Machine<'_, 'p> {
             (Value::Function(index), _) => {
                 let captured = self.functions[*index].captured.clone();
                 queue.extend(captured.iter().map(|(_, place)| self.peek(place)));
+                let callee = &self.functions[*index];
+                queue.extend(callee.this.iter().filter(|_| callee.borrows_this).map(|this| this.value.clone()));
             }
             (value, _) => match self.stand_in(value, arg.ty, &argument, reached) {
                 Some(marker) => passed.value = marker,
@@ -302,7 +304,9 @@ impl<'p> Machine<'_, 'p> {
     }
 
     pub(super) fn record_access(&mut self, place: &Pointer, ty: Option<Type>, write: bool, atomic: bool, span: Span) {
-        let Some(kernel) = self.kernel.as_ref().filter(|kernel| place.object < kernel.first_local && !self.dead) else {
+        let Some(kernel) = self.kernel.as_ref().filter(|kernel| {
+            (place.object < kernel.first_local || self.world.object(place.object).permanent) && !self.dead
+        }) else {
             return;
         };
         let object = self.world.object(place.object);
@@ -364,6 +368,13 @@ impl<'p> Machine<'_, 'p> {
                     value,
                     access: reads.filter(|_| reads_first).or(first).map(|access| access.span),
                     reads_first,
+                    reach: accesses
+                        .iter()
+                        .filter(|access| access.certain && !access.touch.unbounded)
+                        .filter_map(|access| {
+                            access.touch.extent.start.plus(access.touch.extent.length.as_ref()?)?.as_constant()
+                        })
+                        .max(),
                     certain: first.is_some_and(|access| access.certain),
                 });
             }
@@ -385,7 +396,11 @@ impl<'p> Machine<'_, 'p> {
     }
 
     pub(super) fn apply_footprint(&mut self, footprint: &Footprint) {
-        footprint.read.iter().for_each(|object| self.world.object_mut(*object).consumed = true);
+        for &object in &footprint.read {
+// Only the first read of unwritten memory is worth a finding.
+let object = self.world.object_mut(object);
+(object.consumed, object.written) = (true, true);
+}
         for &(object, pointers) in &footprint.changed {
             match pointers {
                 true => drop(self.world.scramble(&mut self.state, &Pointer::to(object, Type::VOID), None)),

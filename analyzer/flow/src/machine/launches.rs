@@ -99,7 +99,7 @@ impl<'a, 'p> Machine<'a, 'p> {
     fn choose_kernel(&mut self, function: &Operand, args: Option<&[Operand]>) -> Option<Rc<Instance<'p>>> {
         let Value::Function(index) = self.read(function) else { return None };
         let callee = self.functions[index].clone();
-        let unknown = vec![Operand::unknown(function.span); callee.overloads[0].function.params.len()];
+        let unknown = vec![Operand::unknown(function.span); callee.overloads.first()?.function.params.len()];
         self.choose(&callee.overloads, callee.template_args.as_ref(), args.unwrap_or(&unknown))
     }
 
@@ -316,6 +316,7 @@ impl<'a, 'p> Machine<'a, 'p> {
                 value: arg.value.clone(),
                 access: Some(arg.span),
                 reads_first: role == Role::DeviceRead,
+                reach: None,
                 certain: true,
             };
             self.emit(Event::DeviceUse(&event), &[pointer.object]);
@@ -331,6 +332,6 @@ impl<'a, 'p> Machine<'a, 'p> {
             self.world.scramble_numbers(&mut self.state, pointer.object);
         }
         let object = self.world.object_mut(pointer.object);
-        (object.transferred, object.consumed) = (true, true);
+        (object.transferred, object.consumed, object.written) = (true, true, true);
     }
 }

@@ -69,9 +69,9 @@ impl<'a, 'p> Machine<'a, 'p> {
         name: Symbol,
         name_span: Span,
         exprs: &'p [Expr],
+        operands: Vec<Operand>,
         span: Span,
     ) -> Operand {
-        let operands = self.arguments(exprs);
         let args = operands
             .iter()
             .enumerate()

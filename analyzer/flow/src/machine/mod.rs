@@ -130,6 +130,10 @@ struct Frame<'p> {
 /// What a function value refers to.
 #[derive(Clone)]
 struct Callee<'p> {
+    /// A function of the API table, which has no overloads.
+    library: Option<Symbol>,
+    /// A lambda that reaches its object's members through the host's `this`.
+    borrows_this: bool,
     overloads: Rc<[Callable<'p>]>,
     template_args: Option<Rc<[Arg<'p>]>>,
     captured: Rc<[(LocalId, Operand)]>,

@@ -65,7 +65,10 @@ impl Machine<'_, '_> {
             return right;
         }
         if op == BinaryOp::Shr && self.unit.is_unresolved(left.ty) && matches!(right.kind, Kind::Place) {
-            // An input stream.
+            // An input stream, unless it is a shift of a number whose type we do not know.
+            if let Some(place) = right.value.as_pointer().filter(|_| !self.unit.is_unresolved(right.ty)) {
+                self.touch(place, Some(right.ty), true, right.span, None);
+            }
             self.forget(&right);
             return Operand::unknown(span);
         }

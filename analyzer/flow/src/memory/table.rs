@@ -24,12 +24,19 @@ impl<T: Clone> Clone for Node<T> {
 type Link<T> = Option<Rc<Node<T>>>;
 
 #[derive(Clone)]
-pub struct Table<T>(Link<T>);
+pub struct Table<T>([Link<T>; 2]);
 
 impl<T> Default for Table<T> {
     fn default() -> Self {
-        Table(None)
+        Table([None, None])
     }
+}
+
+/// Most runs make few objects, so the first have a shallow tree to themselves.
+const TREE_LEVELS: [u32; 2] = [3, LEVELS];
+
+fn tree(key: u32) -> usize {
+    usize::from(key >> (BITS * TREE_LEVELS[0]) != 0)
 }
 
 fn digit(key: u32, level: u32) -> usize {
@@ -38,7 +45,7 @@ fn digit(key: u32, level: u32) -> usize {
 
 impl<T: Clone> Table<T> {
     pub fn get(&self, key: u32) -> Option<&T> {
-        let (mut node, mut level) = (self.0.as_deref()?, LEVELS);
+        let (mut node, mut level) = (self.0[tree(key)].as_deref()?, TREE_LEVELS[tree(key)]);
         loop {
             match node {
                 Node::Branch(children) => (node, level) = (children[digit(key, level)].as_deref()?, level - 1),
@@ -48,8 +55,8 @@ impl<T: Clone> Table<T> {
     }
 
     pub fn get_or_insert(&mut self, key: u32, make: impl FnOnce() -> T) -> &mut T {
-        let mut link = &mut self.0;
-        for level in (1..=LEVELS).rev() {
+        let mut link = &mut self.0[tree(key)];
+        for level in (1..=TREE_LEVELS[tree(key)]).rev() {
             match Rc::make_mut(link.get_or_insert_with(|| Rc::new(Node::Branch(Default::default())))) {
                 Node::Branch(children) => link = &mut children[digit(key, level)],
                 Node::Leaf(_) => unreachable!("leaves are on the last level"),
@@ -74,7 +81,7 @@ impl<T: Clone> Table<T> {
             *link = None;
         }
         if self.get(key).is_some() {
-            remove(&mut self.0, key, LEVELS);
+            remove(&mut self.0[tree(key)], key, TREE_LEVELS[tree(key)]);
         }
     }
 
@@ -98,7 +105,9 @@ impl<T: Clone> Table<T> {
             }
         }
         let mut found = Vec::new();
-        walk(&self.0, &other.0, 0, LEVELS, &mut found);
+        for (tree, levels) in TREE_LEVELS.into_iter().enumerate() {
+            walk(&self.0[tree], &other.0[tree], 0, levels, &mut found);
+        }
         found
     }
 
@@ -114,11 +123,11 @@ mod tests {
     #[test]
     fn a_copy_differs_only_where_it_was_changed() {
         let mut table = Table::default();
-        (0..300).for_each(|key| *table.get_or_insert(key, || 0) = key);
+        (0..5000).for_each(|key| *table.get_or_insert(key, || 0) = key);
         let mut copy = table.clone();
         *copy.get_or_insert(17, || 0) = 1;
-        copy.remove(290);
-        assert_eq!(table.differences(&copy), [17, 290]);
-        assert_eq!((table.get(17), copy.get(17), copy.get(290)), (Some(&17), Some(&1), None));
+        copy.remove(4500);
+        assert_eq!(table.differences(&copy), [17, 4500]);
+        assert_eq!((table.get(17), copy.get(17), copy.get(4500)), (Some(&17), Some(&1), None));
     }
 }
