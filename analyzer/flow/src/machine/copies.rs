@@ -228,7 +228,7 @@ impl<'a, 'p> Machine<'a, 'p> {
         let source = transfer.source.as_ref().and_then(Buffer::pointer);
         if let Some(source) = source {
             let object = self.world.object_mut(source.object);
-(object.consumed, object.written) = (true, object.written || object.space == Space::Device);
+            (object.consumed, object.written) = (true, object.written || object.space == Space::Device);
         }
         let targets = call.operand(Role::Destination).map(|operand| {
             if operand.in_memory() && self.unit.is_pointer(operand.ty) {

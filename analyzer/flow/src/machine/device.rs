@@ -397,10 +397,10 @@ impl<'p> Machine<'_, 'p> {
 
     pub(super) fn apply_footprint(&mut self, footprint: &Footprint) {
         for &object in &footprint.read {
-// Only the first read of unwritten memory is worth a finding.
-let object = self.world.object_mut(object);
-(object.consumed, object.written) = (true, true);
-}
+            // Only the first read of unwritten memory is worth a finding.
+            let object = self.world.object_mut(object);
+            (object.consumed, object.written) = (true, true);
+        }
         for &(object, pointers) in &footprint.changed {
             match pointers {
                 true => drop(self.world.scramble(&mut self.state, &Pointer::to(object, Type::VOID), None)),

@@ -1,0 +1,10 @@
+#include <chrono>
+#include <cstdio>
+__global__ void nothing() {}
+int main() {
+  auto t0 = std::chrono::steady_clock::now();
+  nothing<<<1, 1>>>();
+  auto t1 = std::chrono::steady_clock::now();
+  printf("enqueue %f\n", std::chrono::duration<double>(t1 - t0).count());
+  cudaDeviceSynchronize();
+}
