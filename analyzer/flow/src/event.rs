@@ -180,7 +180,10 @@ impl<'p> Context<'_, 'p> {
         self.selected_from.is_some_and(|first| id < first || !self.object(id).distinct)
     }
 
-    pub fn freed(&self, id: ObjectId) -> Option<&Freed> {
+    /// Work that is being captured runs later, when its memory may have been written.
+pub fn is_capturing(&self) -> bool { !self.state.streams.capturing.is_empty() }
+
+pub fn freed(&self, id: ObjectId) -> Option<&Freed> {
         self.world.freed(self.state, id).map(|freed| &**freed)
     }
 

@@ -1,11 +1,11 @@
 struct P {
   float x;
 
-  float len() const { return x * x; } //~ host-access-to-device-memory
+  float len() const { return x * x; }
 };
 
 int main() {
   P *d;
   cudaMalloc(&d, sizeof(P));
-  return d->len();
+  return d->len(); //~ host-access-to-device-memory
 }

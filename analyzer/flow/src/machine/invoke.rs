@@ -150,7 +150,8 @@ impl<'p> Machine<'_, 'p> {
             passed.push((self.peek(&place), arg_span));
             bound.push((place, owned));
         }
-        let call = self.frames.last().map(|_| {
+        passed.extend(this.iter().map(|this| (this.value.clone(), span)));
+let call = self.frames.last().map(|_| {
             let model = self.unit.project().sources().is_builtin(instance.file);
             let types = || instance.params.iter().map(|ty| self.unit.without_reference(*ty));
             let pointers = types().map(|ty| self.unit.is_pointer(ty)).collect();
