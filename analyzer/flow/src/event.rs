@@ -181,9 +181,11 @@ impl<'p> Context<'_, 'p> {
     }
 
     /// Work that is being captured runs later, when its memory may have been written.
-pub fn is_capturing(&self) -> bool { !self.state.streams.capturing.is_empty() }
+    pub fn is_capturing(&self) -> bool {
+        !self.state.streams.capturing.is_empty()
+    }
 
-pub fn freed(&self, id: ObjectId) -> Option<&Freed> {
+    pub fn freed(&self, id: ObjectId) -> Option<&Freed> {
         self.world.freed(self.state, id).map(|freed| &**freed)
     }
 

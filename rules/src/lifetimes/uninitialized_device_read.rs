@@ -21,7 +21,12 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
         _ => return None,
     };
     let object = context.object(pointer.object);
-    if object.space != Space::Device || object.escaped || context.after_fault || context.is_capturing() || object.written {
+    if object.space != Space::Device
+        || object.escaped
+        || context.after_fault
+        || context.is_capturing()
+        || object.written
+    {
         return None;
     }
     let blame = Blame::of_object(&site, object.origin.as_ref(), pointer.object);

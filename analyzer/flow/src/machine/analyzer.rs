@@ -51,7 +51,10 @@ pub struct Shared {
 
 impl Shared {
     pub fn new(sources: &Sources, api: Api, options: Options) -> Self {
-        let words = GPU_CONTAINERS.into_iter().chain(["__global__", "__device__"]).map(Symbol::from);
+        let words = GPU_CONTAINERS
+            .into_iter()
+            .chain(["__global__", "__device__", "__constant__", "__managed__"])
+            .map(Symbol::from);
         let mut cuda_files: FxHashSet<_> =
             api.gpu_calls().chain(words).flat_map(|name| sources.files_mentioning(name)).copied().collect();
         let (mut folders, mut stems) = (FxHashMap::<_, Vec<_>>::default(), FxHashMap::<_, Vec<_>>::default());

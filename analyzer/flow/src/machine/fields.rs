@@ -7,7 +7,6 @@ use crate::event::{Context, Event, Observer};
 use crate::memory::{ObjectId, Space};
 use crate::numbers::Poly;
 use crate::site::Site;
-use crate::value::Value;
 use cuda_lint_preprocess::{FileId, Span, Symbol, View};
 use cuda_lint_sema::{TypeKind, Unit, visit_functions};
 use cuda_lint_syntax::ast::Function;
@@ -24,11 +23,25 @@ pub(super) type Member = (Symbol, Span);
 pub(super) struct Store {
     /// From the outermost member to the pointer.
     path: Vec<Member>,
-    /// The space, the allocating function and its place; None for any other pointer.
+    /// None for any other pointer or number.
     stored: Option<Fact>,
 }
 
-pub(super) type Fact = (Space, Symbol, Span);
+#[derive(Clone, Copy)]
+pub(super) enum Fact {
+    /// With the function that allocates it, and where.
+    Memory(Space, Symbol, Span),
+    Bytes,
+}
+
+impl Fact {
+    fn space(self) -> Option<Space> {
+        match self {
+            Fact::Memory(space, ..) => Some(space),
+            Fact::Bytes => None,
+        }
+    }
+}
 
 struct Deaf;
 
@@ -43,20 +56,34 @@ impl<'p> Machine<'_, 'p> {
         let Some((holder, offset)) = self.world.object_mut(id).found_in.take_if(|_| self.stores.is_none()) else {
             return;
         };
-        let path = self.member_path(holder, &offset);
-        // The innermost member speaks for every object of its class; an outer one may say more of its own.
-        let asked =
-            (0..path.len()).rev().map(|start| &path[start..]).filter(|path| self.analyzer.is_gpu_name(path[0].0));
-        let fact = asked
-            .into_iter()
-            .find_map(|path| self.analyzer.shared.facts.get_or(path.to_vec(), || self.analyzer.fact(path)));
-        if let Some((space, function, span)) = fact {
+        if let Some(Fact::Memory(space, function, span)) = self.member_fact(holder, &offset) {
             let object = self.world.object_mut(id);
             (object.space, object.name, object.origin) = (space, function, Some(Site { span, call: None }));
         }
     }
 
-    /// The members that lead from an object's start to the pointer at an offset.
+    /// Whether each term of the number has a member for a factor in which the project only stores pitches or sizes in bytes.
+    pub(super) fn counts_bytes(&self, number: &Poly) -> bool {
+        let is_bytes = |sym| {
+            self.world
+                .found_in(sym)
+                .is_some_and(|(holder, offset)| matches!(self.member_fact(*holder, offset), Some(Fact::Bytes)))
+        };
+        self.stores.is_none()
+            && number.constant_part() == 0
+            && !number.terms().is_empty()
+            && number.terms().iter().all(|(product, _)| product.iter().any(|sym| is_bytes(*sym)))
+    }
+
+    fn member_fact(&self, holder: ObjectId, offset: &Poly) -> Option<Fact> {
+        let path = self.member_path(holder, offset);
+        // The innermost member speaks for every object of its class; an outer one may say more of its own.
+        let mut asked =
+            (0..path.len()).rev().map(|start| &path[start..]).filter(|path| self.analyzer.is_gpu_name(path[0].0));
+        asked.find_map(|path| self.analyzer.shared.facts.get_or(path.to_vec(), || self.analyzer.fact(path)))
+    }
+
+    /// The members that lead from an object's start to the pointer or integer at an offset.
     fn member_path(&self, holder: ObjectId, offset: &Poly) -> Vec<Member> {
         let object = self.world.object(holder);
         let declared = object.origin.as_ref().filter(|_| object.permanent && object.space == Space::Global);
@@ -72,7 +99,7 @@ impl<'p> Machine<'_, 'p> {
             ty = self.unit.innermost_element(ty);
             rest %= self.unit.room_of(ty).max(1);
             match self.unit.kind(ty) {
-                TypeKind::Pointer(_) if rest == 0 => return path,
+                TypeKind::Pointer(_) | TypeKind::Int { .. } if rest == 0 => return path,
                 TypeKind::Record(record) if !self.unit.record(record).definition.union => {
                     let Some(field) = self.unit.field_at(record, rest) else { break };
                     path.push((field.name, field.variable.name_span));
@@ -92,9 +119,10 @@ impl<'p> Machine<'_, 'p> {
             if path.is_empty() {
                 continue;
             }
-            found.extend(
-                (!whole && !matches!(value, Value::Int(_))).then(|| Store { path: path.clone(), stored: None }),
-            );
+            if !whole {
+                let is_bytes = value.as_int().is_some_and(|int| int.measure.is_bytes());
+                found.push(Store { path: path.clone(), stored: is_bytes.then_some(Fact::Bytes) });
+            }
             for target in targets {
                 let object = self.world.object(target.object);
                 let came_from = object.found_in.as_ref().map(|(holder, offset)| self.member_path(*holder, offset));
@@ -103,7 +131,7 @@ impl<'p> Machine<'_, 'p> {
                     let origin = object.origin.as_ref().filter(|_| object.space.is_cuda());
                     found.push(Store {
                         path: path.clone(),
-                        stored: origin.map(|origin| (object.space, object.name, origin.visible().span)),
+                        stored: origin.map(|origin| Fact::Memory(object.space, object.name, origin.visible().span)),
                     });
                 }
             }
@@ -140,7 +168,7 @@ impl<'p> Analyzer<'_, 'p> {
             };
             for store in stores.as_ref()?.iter().filter(concerns) {
                 let stored = store.stored?;
-                (fact.get_or_insert(stored).0 == stored.0).then_some(())?;
+                (fact.get_or_insert(stored).space() == stored.space()).then_some(())?;
             }
         }
         fact

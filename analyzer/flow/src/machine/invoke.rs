@@ -47,7 +47,10 @@ impl<'p> Machine<'_, 'p> {
             return Operand::unknown(span);
         }
         self.charge_lookups();
-        if !self.should_follow(instance) {
+        let is_handed_gpu_memory = self.steps > self.patience.min(self.budget / 2)
+            && self.frames.len() <= 2
+            && args.iter().any(|arg| self.is_gpu_pointer(arg));
+        if !self.should_follow(instance, is_handed_gpu_memory) {
             for (_, place) in captured.iter() {
                 self.give_away(place);
                 self.forget(place);
@@ -81,7 +84,18 @@ impl<'p> Machine<'_, 'p> {
         result
     }
 
-    fn should_follow(&self, instance: &Instance<'p>) -> bool {
+    fn is_gpu_pointer(&mut self, arg: &Operand) -> bool {
+        let value = match arg.value.as_pointer() {
+            _ if !self.unit.is_pointer(arg.ty) || self.kernel.is_some() => return false,
+            Some(place) if arg.in_memory() => self.world.load(&self.state, place, arg.ty),
+            _ => arg.value.clone(),
+        };
+        let Some(pointer) = value.as_pointer() else { return false };
+        self.learn_space(pointer.object);
+        self.world.object(pointer.object).space.is_cuda()
+    }
+
+    fn should_follow(&self, instance: &Instance<'p>, is_handed_gpu_memory: bool) -> bool {
         let Some(body) = &instance.function.body else { return false };
         let traits = instance.traits();
         if (traits.global || (traits.device && !traits.host)) && self.kernel.is_none() {
@@ -98,6 +112,7 @@ impl<'p> Machine<'_, 'p> {
             .count();
         // The second half of the budget is kept for calls that may reach CUDA.
         if (self.steps > self.patience || (2 * self.steps > self.budget && self.kernel.is_none()))
+            && !is_handed_gpu_memory
             && !is_small
             && !is_model
             && !self.analyzer.uses_cuda(instance.function)
@@ -110,7 +125,7 @@ impl<'p> Machine<'_, 'p> {
             || is_model
             || (body.tokens().len() < THIN_TOKENS
                 && self.frames.len() <= 2
-                && self.analyzer.uses_cuda(instance.function));
+                && (is_handed_gpu_memory || self.analyzer.uses_cuda(instance.function)));
         let is_affordable = !self.is_exhausted() || (is_thin && self.steps < 2 * self.budget && self.kernel.is_none());
         if self.nesting >= MAX_CALL_DEPTH
             || self.nesting > self.frames.len() + 2
@@ -151,7 +166,7 @@ impl<'p> Machine<'_, 'p> {
             bound.push((place, owned));
         }
         passed.extend(this.iter().map(|this| (this.value.clone(), span)));
-let call = self.frames.last().map(|_| {
+        let call = self.frames.last().map(|_| {
             let model = self.unit.project().sources().is_builtin(instance.file);
             let types = || instance.params.iter().map(|ty| self.unit.without_reference(*ty));
             let pointers = types().map(|ty| self.unit.is_pointer(ty)).collect();

@@ -4,7 +4,7 @@
 use super::analyzer::Shared;
 use cuda_lint_preprocess::{FileId, Symbol, TokenKind, View};
 use cuda_lint_sema::{Project, Unit, visit_functions};
-use cuda_lint_syntax::ast::{Function, Item, TypeExpr};
+use cuda_lint_syntax::ast::{Function, Item, MemorySpace, TypeExpr};
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
 
@@ -87,17 +87,16 @@ fn file_names(project: &Project, shared: &Shared, file: FileId) -> FileNames {
                 && (tokens[index - 2].text == "." || tokens[index - 2].text == "->" || tokens[index - 2].text == ";");
             names.indirect.extend(callee.filter(|_| is_member).map(|pair| (tokens[index - 1].text, pair[0].text)));
         }
-        // What an allocation's first argument names.
-        for (index, _) in tokens
+        // What an allocation's out-parameters name.
+        for (index, token) in tokens
             .iter()
             .enumerate()
             .filter(|(_, token)| token.kind == TokenKind::Identifier && shared.api.allocates_on_gpu(token.text))
         {
-            let first = tokens[index + 1..].iter().take(24).take_while(|token| token.text != ",");
+            let arguments = tokens[index + 1..(index + 40).min(tokens.len())].split(|token| token.text == ",");
+            let outs = arguments.take(if token.text.contains("Pitch") { 2 } else { 1 });
             names.direct.extend(
-                first
-                    .filter(|token| token.kind == TokenKind::Identifier && token.text != "void")
-                    .last()
+                outs.filter_map(|out| out.iter().rfind(|token| token.kind == TokenKind::Identifier))
                     .map(|token| token.text),
             );
         }
@@ -111,6 +110,9 @@ fn classes(items: &[Item], shared: &Shared, names: &mut FileNames) {
     for item in items {
         match item {
             Item::Namespace { items, .. } => classes(items, shared, names),
+            Item::Variable(variable) if variable.space != MemorySpace::Plain => {
+                names.direct.push(variable.name.last().name)
+            }
             Item::Record(record) => {
                 let class = record.name.last().name;
                 let uses_cuda =

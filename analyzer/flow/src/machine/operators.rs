@@ -194,13 +194,22 @@ impl Machine<'_, '_> {
     /// A pointer plus or minus a number of elements.
     fn advance(&mut self, op: BinaryOp, base: &Operand, count: &Operand, span: Span) -> Value {
         let element = self.unit.element(base.ty).unwrap_or(Type::CHAR);
-        let steps = count
+        let mut steps = count
             .value
             .as_int()
             .cloned()
             .unwrap_or_else(|| Int::plain(self.world.numbers.fresh(Definition::Blur, ANY)));
         let each = self.size_poly(element);
         let bytes = self.world.numbers.binary(BinaryOp::Mul, &steps.poly, &each);
+        let is_outside = base.value.as_pointer().is_some_and(|pointer| !self.world.object(pointer.object).distinct);
+        if is_outside
+            && self.kernel.is_none()
+            && each.as_constant() != Some(1)
+            && matches!(steps.measure, Measure::Plain)
+            && self.counts_bytes(&steps.poly)
+        {
+            steps.measure = Measure::Bytes;
+        }
         let scaled = (steps.measure.is_bytes()
             && each.as_constant() != Some(1)
             && self.unit.is_pointer(base.ty)

@@ -38,6 +38,8 @@ pub struct World<'u, 'p> {
     pub numbers: Numbers,
     objects: Vec<Object>,
     sources: u32,
+    /// Where each unknown that came from outside was read.
+    inputs: FxHashMap<crate::numbers::Sym, (ObjectId, Poly)>,
     revealed: FxHashMap<(u32, Poly, bool), Value>,
 }
 
@@ -61,7 +63,14 @@ impl State {
 
 impl<'u, 'p> World<'u, 'p> {
     pub fn new(unit: &'u Unit<'p>) -> Self {
-        World { unit, numbers: Numbers::default(), objects: Vec::new(), sources: 0, revealed: FxHashMap::default() }
+        World {
+            unit,
+            numbers: Numbers::default(),
+            objects: Vec::new(),
+            sources: 0,
+            inputs: FxHashMap::default(),
+            revealed: FxHashMap::default(),
+        }
     }
 
     pub fn object(&self, id: ObjectId) -> &Object {
@@ -194,8 +203,13 @@ impl<'u, 'p> World<'u, 'p> {
         if let Value::Pointer(pointer) = &value {
             self.object_mut(pointer.object).found_in = Some((object, offset.clone()));
         }
+        self.inputs.extend(value.as_int().and_then(|int| Some((int.poly.as_sym()?, (object, offset.clone())))));
         self.revealed.insert(key, value.clone());
         value
+    }
+
+    pub fn found_in(&self, sym: crate::numbers::Sym) -> Option<&(ObjectId, Poly)> {
+        self.inputs.get(&sym)
     }
 
     fn may_overlap(&self, cell: &Cell, place: &Pointer, size: i64, facts: &Facts) -> bool {
