@@ -175,7 +175,7 @@ impl<'p> Context<'_, 'p> {
     }
 
     /// Whether the program may have come this way only because the object is in another space than we think:
-    /// a flag that we do not know chose between this branch and one that uses CUDA.
+    /// a flag that we do not know chose between this branch and another that handles memory.
     pub fn is_space_in_doubt(&self, id: ObjectId) -> bool {
         self.selected_from.is_some_and(|first| id < first || !self.object(id).distinct)
     }

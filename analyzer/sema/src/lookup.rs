@@ -118,9 +118,10 @@ impl<'p> Unit<'p> {
         let used = self.namespaces_in_use(context);
         let is_used = |other: &Declaration| used.contains(&other.namespace.rsplit("::").next().unwrap_or("").into());
         // Stands in for argument-dependent lookup.
-        let is_function = |other: &Declaration| {
-            matches!(other.item, Item::Function(_))
-                && (other.namespace == "std" || !self.project.sources().is_builtin(other.file))
+        let is_function = |other: &Declaration| match other.item {
+            Item::Function(_) if self.project.sources().is_builtin(other.file) => other.namespace == "std",
+            Item::Function(function) => name.starts_with("operator") || takes_class(function),
+            _ => false,
         };
         let used = if name.starts_with("operator") { None } else { self.among(name, &declared, is_used) };
         used.or_else(|| self.among(name, &declared, is_function)).unwrap_or(Entity::Unknown)
@@ -379,4 +380,19 @@ pub(crate) fn index_word(name: Symbol) -> Symbol {
         None if special => "operator".into(),
         None => name,
     }
+}
+
+/// Whether an argument could lead lookup to the function's namespace.
+fn takes_class(function: &cuda_lint_syntax::ast::Function) -> bool {
+    fn core(ty: &TypeExpr) -> &TypeExpr {
+        match ty {
+            TypeExpr::Const(inner)
+            | TypeExpr::Pointer(inner)
+            | TypeExpr::Reference(inner)
+            | TypeExpr::RvalueReference(inner) => core(inner),
+            other => other,
+        }
+    }
+    let is_parameter = |name| function.templates.iter().flatten().any(|param| param.name == name);
+    function.params.iter().any(|param| matches!(core(&param.ty), TypeExpr::Named(path) if !is_parameter(path.last().name) && !path.last().name.ends_with("_t")))
 }

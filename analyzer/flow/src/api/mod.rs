@@ -136,12 +136,11 @@ impl Api {
         names.filter_map(|(name, _)| name.rsplit("::").next().map(Symbol::from))
     }
 
-    /// Whether it is a GPU copy or memset, or unless `frees_aside` a free.
-    pub(crate) fn moves_gpu_data(&self, name: Symbol, frees_aside: bool) -> bool {
+    /// Whether it is a copy or memset, or unless `frees_aside` a free.
+    pub(crate) fn moves_data(&self, name: Symbol, frees_aside: bool) -> bool {
         self.get(name).is_some_and(|function| {
-            !function.on_host
-                && (matches!(function.effect, Effect::Copy | Effect::Memset)
-                    || (function.effect == Effect::Free && !frees_aside))
+            matches!(function.effect, Effect::Copy | Effect::Memset)
+                || (function.effect == Effect::Free && !frees_aside)
         })
     }
 

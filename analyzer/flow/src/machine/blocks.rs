@@ -73,7 +73,7 @@ impl<'p> Machine<'_, 'p> {
         undecided
     }
 
-    /// Remembers each arm of an undecided `if` whose other arm uses CUDA.
+    /// Remembers each arm of an undecided `if` whose other arm launches, copies, clears or frees.
     fn note_selection(&mut self, cfg: &Cfg<'p>, test: BlockId) {
         let Exit::Branch { then, otherwise, .. } = cfg.blocks[test].exit else { return };
         let last = (then..otherwise).rev().map(|block| &cfg.blocks[block].exit).next();
@@ -89,7 +89,7 @@ impl<'p> Machine<'_, 'p> {
             let mut found = false;
             let mut visit = |expr: &Expr| {
                 found |= matches!(&expr.kind, ExprKind::Launch { .. })
-                    || matches!(&expr.kind, ExprKind::Name(path) if api.moves_gpu_data(path.last().name, returns))
+                    || matches!(&expr.kind, ExprKind::Name(path) if api.moves_data(path.last().name, returns))
             };
             for instr in cfg.blocks[blocks].iter().take(16).flat_map(|block| &block.instrs) {
                 match instr.op {
