@@ -119,6 +119,8 @@ impl<'u, 'p> Lowering<'u, 'p> {
     }
 
     fn connect_gotos(&mut self) {
+        let blocks = self.blocks.iter().enumerate();
+        let mut headers: Vec<_> = blocks.filter(|(_, block)| block.header_of.is_some()).map(|(id, _)| id).collect();
         for (from, name, live, span) in std::mem::take(&mut self.gotos) {
             let Some((label, kept)) = self.named.get(&name) else { continue };
             let Some(to) = self.labels[*label] else { continue };
@@ -128,11 +130,7 @@ impl<'u, 'p> Lowering<'u, 'p> {
                 scope: self.scope,
                 span,
             }));
-            let loops = self
-                .blocks
-                .iter()
-                .enumerate()
-                .filter_map(|(header, block)| Some(header..block.header_of.as_ref()?.end));
+            let loops = headers.iter().filter_map(|&header| Some(header..self.blocks[header].header_of.as_ref()?.end));
             let loops: Vec<_> = loops.filter(|blocks| blocks.start != to).collect();
             if loops.iter().any(|blocks| blocks.contains(&to) && !blocks.contains(&from)) {
                 continue;
@@ -141,6 +139,7 @@ impl<'u, 'p> Lowering<'u, 'p> {
             if to <= from {
                 let inner = loops.iter().filter(|blocks| blocks.contains(&from) && !blocks.contains(&to));
                 let end = inner.map(|blocks| blocks.end).fold(from + 1, usize::max);
+                headers.extend(self.blocks[to].header_of.is_none().then_some(to));
                 let header = self.blocks[to].header_of.get_or_insert(Loop {
                     end,
                     assigned: Vec::new(),

@@ -60,6 +60,10 @@ impl<'p> Unit<'p> {
         written: Option<&Rc<[Arg<'p>]>>,
         args: &[Argument],
     ) -> Selection<'p> {
+        const MAX_OVERLOADS: usize = 500;
+        if functions.len() > MAX_OVERLOADS {
+            return Selection::Ambiguous;
+        }
         let key = (Rc::as_ptr(functions).cast::<()>() as usize, written.cloned(), args.to_vec());
         self.selections.get_or(key, || {
             self.overload_sets.borrow_mut().push(functions.clone());

@@ -135,8 +135,10 @@ impl Machine<'_, '_> {
                 .windows(6)
                 .any(|run| run[0].text != "," && run[1].text == "(" && run[2].text == "volatile" && run[5].text == ")")
         };
-        types.any(|ty| matches!(ty, TypeExpr::Pointer(inner) if is_volatile(inner)))
-            || function.body.as_ref().is_some_and(|body| casts(body.tokens()))
+        *frame.polls.get_or_init(|| {
+            types.any(|ty| matches!(ty, TypeExpr::Pointer(inner) if is_volatile(inner)))
+                || function.body.as_ref().is_some_and(|body| casts(body.tokens()))
+        })
     }
 
     /// `sizeof`. A class of uncertain layout gets the size that its own offsets assume.

@@ -197,17 +197,26 @@ impl<'a, 'p> Machine<'a, 'p> {
         let exact = whole && target.offset.as_constant() == Some(0) && self.kernel.is_none();
         self.suspect_contents(target.object);
         let fill = self.world.unknown_fill(None);
+        let freed = Freed { site: free.site, by: free.function, by_owner: self.is_in_owner() };
         let contents = self.world.contents_mut(&mut self.state, target.object);
-        contents.life =
-            if exact { Life::Freed(Rc::new(Freed { site: free.site, by: free.function })) } else { Life::Unsure };
+        contents.life = if exact { Life::Freed(Rc::new(freed)) } else { Life::Unsure };
         if exact {
             (contents.cells, contents.regions, contents.fill) = (Vec::new(), Vec::new(), fill);
         }
     }
 
+    /// Whether a call under way is of a destructor, or of a short function that counts something down.
+    fn is_in_owner(&self) -> bool {
+        self.frames.iter().skip(1).any(|frame| {
+            let tokens = frame.instance.function.body.as_ref().map_or(&[][..], |body| body.tokens());
+            frame.instance.name().starts_with('~')
+                || (tokens.len() < 200 && tokens.iter().any(|token| token.text == "--" || token.text == "fetch_sub"))
+        })
+    }
+
     pub(super) fn reset_device(&mut self, call: &LibraryCall<'a, 'p>) {
         self.wait_for_device();
-        let freed = Rc::new(Freed { site: self.site(call.span), by: call.name });
+        let freed = Rc::new(Freed { site: self.site(call.span), by: call.name, by_owner: false });
         // With several devices, we cannot tell whose memory goes.
         let certain = !self.switched_device;
         for id in self.allocations.clone() {

@@ -11,6 +11,9 @@ use cuda_lint_sema::{Entity, Type, TypeKind};
 use cuda_lint_syntax::ast::{BinaryOp, Expr, ExprKind};
 use std::ops::Range;
 
+/// A return pays a step for each local beyond these, or many returns among many locals would take long.
+const FREE_LOCALS: usize = 100;
+
 /// Which edges of a loop's header are taken.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Edges {
@@ -198,6 +201,7 @@ impl<'p> Machine<'_, 'p> {
         while let Some(temporary) = self.frame().temporaries.pop() {
             self.end_life(&temporary, span);
         }
+        self.steps += live.len().saturating_sub(FREE_LOCALS);
         live.iter().for_each(|slot| self.destroy_slot(*slot, span));
         if self.frames.len() == 1
             && is_main(&self.frames[0].instance)

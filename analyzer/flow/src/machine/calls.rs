@@ -307,7 +307,7 @@ impl<'p> Machine<'_, 'p> {
         {
             if let Some(init) = &capture.init {
                 let held = self.eval(init);
-                self.give_away(&held);
+                if capture.by_reference { self.hand_over(&held) } else { self.give_away(&held) }
             }
         }
         let text = self

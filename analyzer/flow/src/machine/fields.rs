@@ -15,6 +15,8 @@ use std::sync::Arc;
 /// A name that more files or functions may write is not worth the search.
 const MAX_FILES: usize = 96;
 const MAX_WRITERS: usize = 96;
+/// A class that holds itself has no innermost member.
+const MAX_PATH: usize = 16;
 
 /// A field by its name and the place that declares it, or a global.
 pub(super) type Member = (Symbol, Span);
@@ -95,7 +97,7 @@ impl<'p> Machine<'_, 'p> {
         if !is_whole_elements {
             return Vec::new();
         }
-        loop {
+        while path.len() < MAX_PATH {
             ty = self.unit.innermost_element(ty);
             rest %= self.unit.room_of(ty).max(1);
             match self.unit.kind(ty) {

@@ -10,10 +10,27 @@ use cuda_lint_syntax::ast::{Init, Initializer};
 
 /// The constructors and destructors of a longer array are not run.
 const MAX_ELEMENTS: u64 = 8;
+/// How deep members within members are followed: always, and while the budget lasts.
+const SURE_PART_DEPTH: usize = 6;
+const MAX_PART_DEPTH: usize = 48;
 
 type Items = [(Option<Symbol>, Operand)];
 
 impl<'p> Machine<'_, 'p> {
+    /// Works on an object's parts, or forgets it: a class can hold itself, or twice as many parts at each level.
+    pub(super) fn within_parts(&mut self, place: &Operand, work: impl FnOnce(&mut Self)) {
+        self.steps += 1;
+        let limit = if self.is_exhausted() { SURE_PART_DEPTH } else { MAX_PART_DEPTH };
+        if self.part_depth >= limit || self.must_stop() {
+            self.analyzer.count_cut();
+            self.give_away(place);
+            return self.forget(place);
+        }
+        self.part_depth += 1;
+        work(self);
+        self.part_depth -= 1;
+    }
+
     /// Initialises an object from one operand.
     pub(super) fn initialize(&mut self, place: &Operand, source: Operand) {
         match (self.unit.kind(place.ty), source.kind.clone()) {
@@ -39,6 +56,10 @@ impl<'p> Machine<'_, 'p> {
             }
             _ => {
                 let value = self.convert(&source, place.ty);
+                // A class that we cannot see may call the closure, as a scope guard does.
+                if matches!(value, Value::Function(_)) && self.unit.is_unresolved(place.ty) {
+                    self.give_away(&source);
+                }
                 self.write(place, value);
             }
         }
@@ -78,12 +99,12 @@ impl<'p> Machine<'_, 'p> {
 
     pub(super) fn each_element(&mut self, array: &Operand, visit: &mut dyn FnMut(&mut Self, Operand)) {
         match self.unit.kind(array.ty) {
-            TypeKind::Array(element, Some(count @ 0..=MAX_ELEMENTS)) => {
+            TypeKind::Array(element, Some(count @ 0..=MAX_ELEMENTS)) => self.within_parts(array, |this| {
                 for index in 0..count {
-                    let element = self.part(array, index * self.unit.room_of(element), element);
-                    visit(self, element);
+                    let element = this.part(array, index * this.unit.room_of(element), element);
+                    visit(this, element);
                 }
-            }
+            }),
             _ => self.forget(array),
         }
     }
@@ -203,7 +224,9 @@ impl<'p> Machine<'_, 'p> {
             }
             next += 1;
         }
-        self.initialize_parts(place, record, |_, _| None, &mut |_, index| given[index].take().map(|item| vec![item]));
+        let mut for_field = |_: &mut Self, index: usize| given[index].take().map(|item| vec![item]);
+        self.within_parts(place, |this| this.initialize_parts(place, record, |_, _| None, &mut for_field));
+        given.iter().flatten().for_each(|item| self.give_away(item));
     }
 
     /// Initialises the bases and then the fields, each from its arguments or by default.

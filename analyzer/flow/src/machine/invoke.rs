@@ -303,6 +303,7 @@ impl<'p> Frame<'p> {
             leaving: Vec::new(),
             result: None,
             returned: None,
+            polls: Default::default(),
         }
     }
 }

@@ -34,7 +34,7 @@ impl<'p> Machine<'_, 'p> {
                 self.copy_members(place, record, &args[0], false)
             }
             Selection::One(_) | Selection::None if complete && args.is_empty() && !self.frames.is_empty() => {
-                self.initialize_parts(place, record, |_, _| None, &mut |_, _| None)
+                self.within_parts(place, |this| this.initialize_parts(place, record, |_, _| None, &mut |_, _| None))
             }
             _ => {
                 // A conversion operator, or a constructor that we cannot find.
@@ -69,12 +69,21 @@ impl<'p> Machine<'_, 'p> {
         if self.unit.is_trivial(record) {
             return self.relocate(place, &source);
         }
+        let mut uncopied = Some(&source);
+        self.within_parts(place, |this| {
+            uncopied = None;
+            this.copy_parts(place, record, &source, assigns);
+        });
+        uncopied.into_iter().for_each(|source| self.give_away(source));
+    }
+
+    fn copy_parts(&mut self, place: &Operand, record: RecordId, source: &Operand, assigns: bool) {
         let layout = self.unit.layout(record);
         let owns = self.destructor(record).is_some();
         for (ty, offset) in
             layout.bases.iter().copied().chain(layout.fields.iter().map(|field| (field.ty, field.offset)))
         {
-            let (to, from) = (self.part(place, offset, ty).as_place(), self.part(&source, offset, ty));
+            let (to, from) = (self.part(place, offset, ty).as_place(), self.part(source, offset, ty));
             match self.unit.kind(ty) {
                 TypeKind::Record(_) if assigns => self.assign(&to, from, source.span),
                 TypeKind::Record(_) => self.initialize(&to, from),
@@ -206,9 +215,13 @@ impl<'p> Machine<'_, 'p> {
             .map(|field| (field.ty, field.offset));
         let parts: Vec<_> =
             layout.bases.iter().copied().chain(fields).filter(|(ty, _)| !self.is_trivial(*ty)).collect();
-        for (ty, offset) in parts.into_iter().rev() {
-            let part = self.part(place, offset, ty);
-            self.destroy(&part);
+        if !parts.is_empty() {
+            self.within_parts(place, |this| {
+                for (ty, offset) in parts.into_iter().rev() {
+                    let part = this.part(place, offset, ty);
+                    this.destroy(&part);
+                }
+            });
         }
     }
 }

@@ -39,6 +39,7 @@ use cuda_lint_sema::cfg::Cfg;
 use cuda_lint_sema::{Arg, Callable, Instance, LocalId, Scope, Type, Unit};
 use operand::Operand;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 /// A run that takes more steps than this is stopped.
@@ -64,7 +65,10 @@ struct Machine<'a, 'p> {
     call_limit: usize,
     /// Calls under way, with those whose arguments are still being made.
     nesting: usize,
-
+    /// How many objects are having their members made, copied or destroyed.
+    part_depth: usize,
+    /// How many globals are having their initialisers evaluated.
+    initializing: usize,
     /// The step at which a call that has shown no sign of CUDA stops being followed.
     patience: usize,
     gpu_calls: usize,
@@ -125,6 +129,7 @@ struct Frame<'p> {
     selections: Vec<(std::ops::Range<usize>, ObjectId)>,
     result: Option<Operand>,
     returned: Option<(State, Value)>,
+    polls: OnceCell<bool>,
 }
 
 /// What a function value refers to.
@@ -158,7 +163,8 @@ impl<'a, 'p> Machine<'a, 'p> {
             budget: 0,
             call_limit: 0,
             nesting: 0,
-
+            part_depth: 0,
+            initializing: 0,
             patience: usize::MAX,
             gpu_calls: 0,
             faults: 0,
@@ -259,7 +265,8 @@ impl<'a, 'p> Machine<'a, 'p> {
     fn join_at(&mut self, first: Option<State>, second: Option<State>) -> (Option<State>, Option<Junction>) {
         match (first, second) {
             (Some(first), Some(second)) => {
-                self.steps += 4;
+                // Finding where the paths forked takes as long as they have differed.
+                self.steps += 4 + first.facts.len().abs_diff(second.facts.len()) / 16;
                 let (state, junction) = self.world.merge(first, second);
                 (Some(state), Some(junction))
             }

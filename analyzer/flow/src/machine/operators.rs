@@ -72,6 +72,10 @@ impl Machine<'_, '_> {
             self.forget(&right);
             return Operand::unknown(span);
         }
+        if right.ty == Type::FUNCTION && self.unit.is_unresolved(left.ty) {
+            // An operator that we cannot see takes a closure, as in `Defer{} + [&] {…}`.
+            self.give_away(&right);
+        }
         if self.unit.as_record(left.ty).or(self.unit.as_record(right.ty)).is_some() {
             return self.binary_on_records(op, left, right, span);
         }

@@ -72,7 +72,7 @@ impl<'p> Machine<'_, 'p> {
     }
 
     /// Unknown code gets the object by reference.
-    fn hand_over(&mut self, place: &Operand) {
+    pub(super) fn hand_over(&mut self, place: &Operand) {
         self.give_away(place);
         if place.in_memory() {
             let polymorphic = self.unit.as_record(place.ty).is_some_and(|record| self.unit.layout(record).polymorphic);

@@ -9,6 +9,9 @@ use cuda_lint_preprocess::{Span, Symbol, View};
 use cuda_lint_sema::{Entity, Global, Type, TypeKind};
 use cuda_lint_syntax::ast::*;
 
+/// A template's constant can name new ones for ever. Deeper than this, only an integer constant is worked out.
+const MAX_INITIALIZER_DEPTH: usize = 6;
+
 impl<'p> Machine<'_, 'p> {
     /// A new object on the stack, not yet initialised.
     pub(super) fn variable(&mut self, ty: Type, name: Symbol, span: Span) -> Operand {
@@ -96,6 +99,7 @@ impl<'p> Machine<'_, 'p> {
         {
             if let Kind::List(items) = source.kind.clone()
                 && let [(_, only)] = &items[..]
+                && is_auto
             {
                 *source = only.clone();
             }
@@ -122,6 +126,11 @@ impl<'p> Machine<'_, 'p> {
                 self.size_variable_array(&place, &variable.ty);
                 match (&variable.init, args.len()) {
                     (Init::None, 0) => self.default_initialize(&place, false),
+                    (Init::Args(_), 1) if self.unit.is_unresolved(ty) && self.kernel.is_none() => {
+                        // A constructor that we cannot see may take its argument by reference.
+                        self.unknown_call(None, &args, true);
+                        self.construct(&place, args)
+                    }
                     _ => self.construct(&place, args),
                 }
                 if let Some(pointer) = place
@@ -242,7 +251,7 @@ impl<'p> Machine<'_, 'p> {
             Init::Args(args) => &args[..],
             Init::None => return,
         };
-        let mut calls = false;
+        let mut calls = self.initializing >= MAX_INITIALIZER_DEPTH;
         init.iter().for_each(|expr| {
             cuda_lint_sema::visit_expr(expr, &mut |expr| {
                 calls |= matches!(expr.kind, ExprKind::Call(..) | ExprKind::New(_) | ExprKind::Lambda(_))
@@ -260,8 +269,10 @@ impl<'p> Machine<'_, 'p> {
         match constant.filter(|_| calls) {
             Some(constant) => self.write(place, Value::Int(Int { poly: constant.into(), measure: Measure::Mixed })),
             None => {
+                self.initializing += 1;
                 let args = self.arguments(init);
                 self.construct(place, args);
+                self.initializing -= 1;
             }
         }
         self.world.object_mut(id).preset = self.state.contents(id).cloned().map(std::rc::Rc::new);

@@ -312,7 +312,8 @@ impl<'u, 'p> World<'u, 'p> {
             Life::Freed(freed) => Some(freed),
             Life::FreedIf(junction, first, freed) => {
                 let certain = self.numbers.took(*junction, &state.facts) == Some(*first);
-                (certain || self.numbers.always_follows(*junction, *first, &state.facts)).then_some(freed)
+                let follows = || !freed.by_owner && self.numbers.always_follows(*junction, *first, &state.facts);
+                (certain || follows()).then_some(freed)
             }
             _ => None,
         }

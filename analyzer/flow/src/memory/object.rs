@@ -150,4 +150,6 @@ impl Object {
 pub struct Freed {
     pub site: Site,
     pub by: Symbol,
+    /// A test round this free may ask for the last owner, which the code that goes on knows the answer to.
+    pub(crate) by_owner: bool,
 }

@@ -5,6 +5,8 @@ use crate::value::{Pointer, Value};
 
 /// More regions than this are merged into one unknown.
 const MAX_REGIONS: usize = 48;
+/// Copies can double an object's cells again and again. One that would leave more than this forgets the object.
+const MAX_COPIED_CELLS: usize = 512;
 
 impl World<'_, '_> {
     /// The bytes that an operation of `size` at `place` may cover; None for the whole object.
@@ -128,6 +130,9 @@ impl World<'_, '_> {
             contents.cover(Region { start: first, end: last, fill: region.fill.shifted(shift) });
         }
         contents.cells.extend(copied);
+        if contents.cells.len() > MAX_COPIED_CELLS || contents.regions.len() > MAX_COPIED_CELLS {
+            self.scramble(state, &Pointer::to(to.object, to.pointee), None);
+        }
     }
 
     /// A kernel or a device library wrote numbers somewhere in the object. Its pointers stay.

@@ -109,6 +109,12 @@ impl Parser<'_> {
         if self.kind(at + 1) == Kind::LParen {
             return self.invocation_statement(at, end, out);
         }
+        // In `SCOPE_EXIT {…};` the block is a lambda's, and runs at another time.
+        if self.is_macro_like(at) && self.kind(at + 1) == Kind::LBrace && self.kind(self.after(at + 1)) == Kind::Semi {
+            let after = self.after(at + 1) + 1;
+            out.push(self.opaque(at, after));
+            return Ok(Some(after));
+        }
         if !self.is_macro_line(at, end) {
             return Ok(None);
         }
