@@ -1,0 +1,262 @@
+//! Members, inheritance, operators and policies.
+
+use crate::check;
+
+const ALLOCATORS: &str = "struct Allocator { virtual float *get() = 0; virtual void put(float *) = 0; };
+struct HostAllocator : Allocator { float *get() override { return new float[64]; } void put(float *p) override { delete[] p; } };
+struct DeviceAllocator : Allocator {
+    float *get() override { float *p; cudaMalloc(&p, 256); return p; }
+    void put(float *p) override { cudaFree(p); }
+};
+";
+
+#[test]
+fn members_are_followed_across_files_without_a_main() {
+    check(
+        "//- solver.h
+        class Solver { float *state, *staging; public: Solver(); ~Solver(); void step(); float first(); };
+        //- create.cu
+        #include \"solver.h\"
+        Solver::Solver() { cudaMalloc(&state, 256); staging = new float[64](); }
+        Solver::~Solver() { cudaFree(state); delete[] staging; }
+        //- use.cpp
+        #include \"solver.h\"
+        void Solver::step() { staging[0] = 1; cudaMemcpy(state, staging, 256, cudaMemcpyHostToDevice); }
+        float Solver::first() { return state[0]; } //~ host-access-to-device-memory",
+    );
+}
+
+#[test]
+fn a_member_is_freed_by_the_wrong_function_in_another_method() {
+    check(
+        "struct Stage {
+            float *pinned, *device;
+            void open() { cudaMallocHost(&pinned, 256); cudaMalloc(&device, 256); }
+            void close() {
+                cudaFree(device);
+                free(pinned); //~ mismatched-free
+            }
+        };",
+    );
+}
+
+#[test]
+fn a_host_member_is_unknown_in_another_method() {
+    check(
+        "class Filter {
+            float *taps;
+        public:
+            Filter() : taps(new float[64]()) {}
+            void apply() { scale<<<1, 64>>>(taps); } // missed: host-pointer-on-device
+        };",
+    );
+}
+
+#[test]
+fn a_member_with_two_possible_spaces_is_unknown() {
+    check(
+        "struct Storage {
+            float *p;
+            void on_device() { cudaMalloc(&p, 256); }
+            void on_host() { p = (float *)calloc(64, sizeof(float)); }
+            float first() { return p[0]; }
+            void run() { fill<<<1, 64>>>(p); }
+        };
+        struct Adopter {
+            float *q;
+            void make() { cudaMalloc(&q, 256); }
+            void adopt(float *other) { q = other; }
+            float first() { return q[0]; }
+        };",
+    );
+}
+
+#[test]
+fn members_of_one_name_in_two_classes_are_apart() {
+    check(
+        "struct OnDevice { float *data; OnDevice() { cudaMalloc(&data, 256); } void run() { fill<<<1, 64>>>(data); } };
+        struct OnHost { float *data; OnHost() { data = new float[64](); } float first() { return data[0]; } };
+        void copy(OnDevice &to, OnHost &from) { from.data[0] = 1; cudaMemcpy(to.data, from.data, 256, cudaMemcpyHostToDevice); }
+        void bad(OnDevice &to, OnHost &from) { to.data[0] = from.data[0]; } //~ host-access-to-device-memory",
+    );
+}
+
+#[test]
+fn a_derived_class_uses_what_its_base_allocated() {
+    check(
+        "struct Named { int id; };
+        class Layer { protected: float *w; public: Layer() { cudaMalloc(&w, 256); } virtual ~Layer() { cudaFree(w); } };
+        struct Dense : Named, Layer {
+            void good() { fill<<<1, 64>>>(w); }
+            void bad() { this->w[0] = 1; } //~ host-access-to-device-memory
+        };",
+    );
+}
+
+#[test]
+fn a_virtual_allocator_of_known_class_is_followed() {
+    check(
+        &(String::from(ALLOCATORS)
+            + "void good() { HostAllocator host; Allocator &a = host; float *p = a.get(); p[0] = 1; a.put(p); }
+        void bad() {
+            DeviceAllocator device; Allocator &a = device; float *p = a.get();
+            p[0] = 1; //~ host-access-to-device-memory
+            a.put(p);
+        }"),
+    );
+}
+
+#[test]
+fn a_virtual_allocator_of_unknown_class_is_unknown() {
+    check(
+        &(String::from(ALLOCATORS)
+            + "void reads(Allocator &a) { float *p = a.get(); p[0] = 1; a.put(p); }
+        void launches(Allocator *a) { float *p = a->get(); fill<<<1, 64>>>(p); a->put(p); }"),
+    );
+}
+
+#[test]
+fn a_virtual_destructor_frees_the_derived_part() {
+    check(
+        "struct Base { virtual ~Base() {} };
+        struct Derived : Base { float *p; Derived() { cudaMalloc(&p, 256); } ~Derived() override { cudaFree(p); } };
+        void good() { for (int i = 0; i < 3; i++) { Base *b = new Derived; delete b; } }
+        void bad() {
+            Derived *d = new Derived; float *p = d->p; Base *b = d; delete b;
+            fill<<<1, 64>>>(p); //~ use-after-free
+        }",
+    );
+}
+
+#[test]
+fn operators_give_the_pointer_away() {
+    check(
+        "template <class T> struct Array {
+            T *p;
+            explicit Array(int n) { cudaMalloc(&p, n * sizeof(T)); }
+            ~Array() { cudaFree(p); }
+            T &operator[](int i) { return p[i]; }
+            T *operator+(int i) { return p + i; }
+            operator T *() { return p; }
+        };
+        void good() { Array<float> a(64); fill<<<1, 64>>>(a); scale<<<1, 32>>>(a + 32); scale<<<1, 1>>>(&a[3]); }
+        void bad() {
+            Array<float> a(64);
+            a[0] = 1; //~ host-access-to-device-memory
+        }",
+    );
+}
+
+#[test]
+fn a_proxy_copies_instead_of_touching() {
+    check(
+        "struct Reference {
+            float *p;
+            void operator=(float v) { cudaMemcpy(p, &v, sizeof v, cudaMemcpyHostToDevice); }
+            operator float() const { float v; cudaMemcpy(&v, p, sizeof v, cudaMemcpyDeviceToHost); return v; }
+        };
+        struct Array { float *p; Reference operator[](int i) { return {p + i}; } };
+        float good() { Array a; cudaMalloc(&a.p, 256); a[1] = 2; float v = a[1]; cudaFree(a.p); return v; }",
+    );
+}
+
+#[test]
+fn operator_new_decides_where_an_object_lives() {
+    check(
+        "struct Managed {
+            void *operator new(size_t n) { void *p; cudaMallocManaged(&p, n); return p; }
+            void operator delete(void *p) { cudaFree(p); }
+        };
+        struct Shared : Managed { int n; };
+        struct Plain { int n; };
+        template <class T> __global__ void bump(T *t) { t->n++; }
+        void good() { Shared *s = new Shared; s->n = 0; bump<<<1, 1>>>(s); cudaDeviceSynchronize(); delete s; }
+        void bad() { bump<<<1, 1>>>(new Plain()); } //~ host-pointer-on-device",
+    );
+}
+
+#[test]
+fn a_policy_decides_the_space() {
+    check(
+        "struct Host { static void *get(size_t n) { return malloc(n); } static void put(void *p) { free(p); } };
+        struct Device { static void *get(size_t n) { void *p; cudaMalloc(&p, n); return p; } static void put(void *p) { cudaFree(p); } };
+        template <class T, class Policy = Device> struct Vector {
+            T *p;
+            explicit Vector(size_t n) : p((T *)Policy::get(n * sizeof(T))) {}
+            ~Vector() { Policy::put(p); }
+        };
+        template <class T> using HostVector = Vector<T, Host>;
+        void good() { HostVector<float> h(64); Vector<float> d(64); h.p[0] = 1; fill<<<1, 64>>>(d.p); }
+        void bad() {
+            HostVector<float> h(64); Vector<float> d(64);
+            d.p[0] = 1; //~ host-access-to-device-memory
+            fill<<<1, 64>>>(h.p); //~ host-pointer-on-device
+        }",
+    );
+}
+
+#[test]
+fn a_specialisation_decides_the_space() {
+    check(
+        "enum class Space { Host, Device };
+        template <class T, Space S> struct Memory { static T *get(int n) { return new T[n](); } };
+        template <class T> struct Memory<T, Space::Device> { static T *get(int n) { T *p; cudaMalloc(&p, n * sizeof(T)); return p; } };
+        template <Space S> float *make() { return Memory<float, S>::get(64); }
+        float *kept;
+        void good() { make<Space::Host>()[0] = 1; fill<<<1, 64>>>(kept = make<Space::Device>()); }
+        void bad() { make<Space::Device>()[0] = 1; } //~ host-access-to-device-memory",
+    );
+}
+
+#[test]
+fn a_curiously_recurring_base_calls_its_derived_class() {
+    check(
+        "template <class D> struct Base { float *p; void init() { p = static_cast<D *>(this)->get(); } };
+        struct Gpu : Base<Gpu> { float *get() { float *q; cudaMalloc(&q, 256); return q; } };
+        struct Cpu : Base<Cpu> { float *get() { return new float[64]; } };
+        void good() { Cpu c; c.init(); c.p[0] = 1; }
+        void bad() { Gpu g; g.init(); g.p[0] = 1; cudaFree(g.p); } //~ host-access-to-device-memory",
+    );
+}
+
+#[test]
+fn a_mirrored_class_has_a_side_for_each() {
+    check(
+        "template <class T> class Mirror {
+            T *h, *d; size_t n;
+        public:
+            explicit Mirror(size_t n) : h(new T[n]()), n(n) { cudaMalloc(&d, bytes()); }
+            ~Mirror() { delete[] h; cudaFree(d); }
+            size_t bytes() const { return n * sizeof(T); }
+            T *data(bool on_device) { return on_device ? d : h; }
+            void upload() { cudaMemcpy(d, h, bytes(), cudaMemcpyHostToDevice); }
+        };
+        void good() { Mirror<float> m(64); m.data(false)[0] = 1; m.upload(); scale<<<1, 64>>>(m.data(true)); }
+        void forgets_to_upload() {
+            Mirror<float> m(64); m.data(false)[0] = 1;
+            scale<<<1, 64>>>(m.data(true)); //~ uninitialized-device-read
+        }
+        void takes_the_wrong_side() {
+            Mirror<float> m(64);
+            scale<<<1, 64>>>(m.data(false)); //~ host-pointer-on-device
+        }",
+    );
+}
+
+#[test]
+fn a_struct_is_copied_to_the_device_with_its_pointers() {
+    check(
+        "struct Mesh { float *x; };
+        __global__ void move(Mesh *m) { m->x[threadIdx.x] = 1; }
+        void good() {
+            float x[64]; Mesh host = {x}, staged = host, *d; cudaMalloc(&d, sizeof *d); cudaMalloc(&staged.x, sizeof x);
+            cudaMemcpy(d, &staged, sizeof staged, cudaMemcpyHostToDevice); move<<<1, 64>>>(d); cudaFree(staged.x); cudaFree(d);
+        }
+        void bad() {
+            float x[64]; Mesh host = {x}, *d; cudaMalloc(&d, sizeof *d);
+            cudaMemcpy(d, &host, sizeof host, cudaMemcpyHostToDevice);
+            move<<<1, 64>>>(d); //~ host-pointer-on-device
+            cudaFree(d);
+        }",
+    );
+}

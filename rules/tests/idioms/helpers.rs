@@ -1,0 +1,317 @@
+//! Free functions, lambdas and plain data between the user and the API.
+
+use crate::check;
+
+#[test]
+fn a_helper_allocates_through_a_pointer_to_a_pointer() {
+    check(
+        "template <class T> void allocate(T **p, size_t n) { cudaMalloc((void **)p, n * sizeof(T)); }
+        void good() { float *d; allocate(&d, 64); fill<<<1, 64>>>(d); cudaFree(d); }
+        void bad() {
+            float *d; allocate(&d, 64);
+            d[0] = 1; //~ host-access-to-device-memory
+            cudaFree(d);
+        }",
+    );
+}
+
+#[test]
+fn a_helper_allocates_through_a_reference() {
+    check(
+        "template <class T> void allocate(T *&p, size_t n) { cudaMalloc(&p, n * sizeof(T)); }
+        void good(float *h) { float *d; allocate(d, 64); cudaMemcpy(d, h, 256, cudaMemcpyHostToDevice); cudaFree(d); }
+        void bad(float *h) {
+            float *d; allocate(d, 32);
+            cudaMemcpy(d, h, 64 * sizeof(float), cudaMemcpyHostToDevice); //~ out-of-bounds-copy
+            cudaFree(d);
+        }",
+    );
+}
+
+#[test]
+fn a_helper_that_takes_the_pointer_by_value_sets_nothing() {
+    check(
+        "void allocate(float *p) { cudaMalloc(&p, 256); keep(p); }
+        void bad() {
+            float *d; allocate(d);
+            fill<<<1, 64>>>(d); //~ uninitialized-pointer
+        }",
+    );
+}
+
+#[test]
+fn a_helper_that_nulls_the_pointer_may_be_called_twice() {
+    check(
+        "template <class T> void release(T *&p) { if (p) cudaFree(p); p = nullptr; }
+        template <class T> void release_at(T **p) { cudaFree(*p); *p = 0; }
+        void drop(float *p) { cudaFree(p); p = nullptr; }
+        void good() { float *a, *b; cudaMalloc(&a, 4); cudaMalloc(&b, 4); release(a); release(a); release_at(&b); release_at(&b); }
+        void bad() {
+            float *d; cudaMalloc(&d, 4); drop(d);
+            cudaFree(d); //~ double-free
+        }",
+    );
+}
+
+#[test]
+fn a_copy_helper_blames_its_caller() {
+    check(
+        "template <class T> void upload(T *to, const T *from, int n) { cudaMemcpy(to, from, n * sizeof(T), cudaMemcpyHostToDevice); }
+        void good() { float h[64] = {1}, *d; cudaMalloc(&d, sizeof h); upload(d, h, 64); scale<<<1, 64>>>(d); cudaFree(d); }
+        void bad() {
+            float h[64] = {1}, *d; cudaMalloc(&d, sizeof h);
+            upload(h, d, 64); //~ copy-direction
+            cudaFree(d);
+        }",
+    );
+}
+
+#[test]
+fn a_helper_grows_a_buffer_on_demand() {
+    check(
+        "void reserve(float **p, size_t *room, size_t n) {
+            if (n <= *room) return;
+            if (*p) cudaFree(*p);
+            cudaMalloc(p, n * sizeof(float)); *room = n;
+        }
+        void good(size_t n, size_t m) {
+            float *d = nullptr; size_t room = 0;
+            reserve(&d, &room, n); cudaMemset(d, 0, n * sizeof(float));
+            reserve(&d, &room, m); cudaMemset(d, 0, m * sizeof(float));
+            cudaFree(d);
+        }
+        void bad() {
+            float *d = nullptr; size_t room = 0;
+            reserve(&d, &room, 64); float *old = d; reserve(&d, &room, 128);
+            fill<<<1, 64>>>(old); //~ use-after-free
+            cudaFree(d);
+        }",
+    );
+}
+
+#[test]
+fn variadic_helpers_reach_every_argument() {
+    check(
+        "template <class... T> void free_all(T *...p) { (cudaFree(p), ...); }
+        void each() {}
+        template <class T, class... R> void each(T *&p, R &...rest) { cudaMalloc(&p, 64 * sizeof(T)); each(rest...); }
+        void good() { float *a, *b; each(a, b); fill<<<1, 64>>>(a); fill<<<1, 64>>>(b); free_all(a, b); }
+        void bad() {
+            float *a, *b; each(a, b);
+            b[0] = 1; //~ host-access-to-device-memory
+            free_all(a, b);
+        }",
+    );
+}
+
+#[test]
+fn helpers_return_structs_and_pairs() {
+    check(
+        "struct Pair { float *host, *device; };
+        Pair make() { Pair p; p.host = new float[64](); cudaMalloc(&p.device, 256); return p; }
+        void good() { auto [h, d] = make(); h[0] = 1; fill<<<1, 64>>>(d); cudaFree(d); delete[] h; }
+        void bad() {
+            auto [h, d] = make();
+            d[0] = h[0]; //~ host-access-to-device-memory
+            cudaFree(d); delete[] h;
+        }",
+    );
+}
+
+#[test]
+fn globals_are_set_in_one_file_and_used_in_another() {
+    check(
+        "extern float *weights, *staging;
+        void good() { staging[0] = 1; cudaMemcpy(weights, staging, 256, cudaMemcpyHostToDevice); }
+        float bad() { cudaDeviceSynchronize(); return weights[0]; } //~ host-access-to-device-memory
+        //- setup.cu
+        float *weights, *staging;
+        void setup() { cudaMalloc(&weights, 256); cudaMallocHost(&staging, 256); }",
+    );
+}
+
+#[test]
+fn a_static_local_is_allocated_once() {
+    check(
+        "float *scratch() { static float *p = nullptr; if (!p) cudaMalloc(&p, 256); return p; }
+        int main() { fill<<<1, 64>>>(scratch()); scale<<<1, 64>>>(scratch()); cudaFree(scratch()); }",
+    );
+}
+
+#[test]
+fn lambdas_capture_by_reference() {
+    check(
+        "void good() { float *d = nullptr; auto make = [&] { cudaMalloc(&d, 256); }; make(); fill<<<1, 64>>>(d); cudaFree(d); }
+        void bad() {
+            float *d; cudaMalloc(&d, 256);
+            auto drop = [&] { cudaFree(d); };
+            drop();
+            fill<<<1, 64>>>(d); //~ use-after-free
+        }",
+    );
+}
+
+#[test]
+fn lambdas_capture_by_value_when_they_are_made() {
+    check(
+        "void good() {
+            float h[64] = {}, *p = h;
+            auto first = [p] { return p[0]; };
+            cudaMalloc(&p, 256); first(); cudaFree(p);
+        }
+        void bad() {
+            float *d; cudaMalloc(&d, 256);
+            auto first = [=] { return d[0]; }; //~ host-access-to-device-memory
+            first(); cudaFree(d);
+        }",
+    );
+}
+
+#[test]
+fn lambdas_rename_and_change_what_they_capture() {
+    check(
+        "void renames() { float *d; auto make = [&p = d] { cudaMalloc(&p, 256); }; make(); fill<<<1, 64>>>(d); cudaFree(d); }
+        void changes() { float *d; cudaMalloc(&d, 256); auto drop = [d]() mutable { cudaFree(d); d = nullptr; }; drop(); drop(); }
+        void once() { static std::once_flag flag; float *d = nullptr; std::call_once(flag, [&] { cudaMalloc(&d, 256); }); fill<<<1, 64>>>(d); }",
+    );
+}
+
+#[test]
+fn generic_lambdas_are_passed_to_templates() {
+    check(
+        "template <class F> void with_buffer(F use) {
+            float *d; cudaMalloc(&d, 256);
+            use(d); //~ host-access-to-device-memory
+            cudaFree(d);
+        }
+        void good() { with_buffer([](auto *p) { fill<<<1, 64>>>(p); }); }
+        void bad() { with_buffer([](auto *p) { p[0] = 1; }); }",
+    );
+}
+
+#[test]
+fn device_lambdas_run_on_the_device() {
+    check(
+        "template <class F> __global__ void for_each(F f) { f(threadIdx.x); }
+        void good(float *out) {
+            float *d; cudaMalloc(&d, 256);
+            for_each<<<1, 64>>>([=] __device__(int i) { d[i] = i; });
+            cudaMemcpy(out, d, 256, cudaMemcpyDeviceToHost); cudaFree(d);
+        }
+        void bad() {
+            float *h = (float *)malloc(256);
+            for_each<<<1, 64>>>([=] __device__(int i) { h[i] = i; }); //~ host-pointer-on-device
+        }",
+    );
+}
+
+#[test]
+fn an_arena_hands_out_parts_of_one_allocation() {
+    check(
+        "struct Arena {
+            char *base; size_t used = 0;
+            explicit Arena(size_t bytes) { cudaMalloc(&base, bytes); }
+            ~Arena() { cudaFree(base); }
+            template <class T> T *take(size_t n) { T *p = reinterpret_cast<T *>(base + used); used += n * sizeof(T); return p; }
+        };
+        void good() { Arena arena(512); float *a = arena.take<float>(64), *b = arena.take<float>(64); fill<<<1, 64>>>(a); fill<<<1, 64>>>(b); }
+        void frees_a_part() {
+            Arena arena(512); arena.take<float>(64);
+            cudaFree(arena.take<float>(64)); //~ mismatched-free
+        }
+        void overruns() {
+            Arena arena(300); arena.take<float>(64);
+            cudaMemset(arena.take<float>(64), 0, 64 * sizeof(float)); //~ out-of-bounds-copy
+        }",
+    );
+}
+
+#[test]
+fn a_pointer_is_lost_when_it_is_masked() {
+    check(
+        "float *aligned(void *p) { return (float *)(((uintptr_t)p + 255) & ~(uintptr_t)255); }
+        void good(float *out) {
+            void *raw; cudaMalloc(&raw, 512); fill<<<1, 64>>>(aligned(raw));
+            cudaMemcpy(out, aligned(raw), 256, cudaMemcpyDeviceToHost); cudaFree(raw);
+        }
+        void bad() {
+            void *raw; cudaMalloc(&raw, 512);
+            aligned(raw)[0] = 1; // missed: host-access-to-device-memory
+            cudaFree(raw);
+        }",
+    );
+}
+
+#[test]
+fn a_pitch_counts_bytes() {
+    check(
+        "struct Image {
+            float *data; size_t pitch;
+            Image(int w, int h) { cudaMallocPitch(&data, &pitch, w * sizeof(float), h); }
+            ~Image() { cudaFree(data); }
+            float *row(int y) { return (float *)((char *)data + y * pitch); }
+            float *row_by_elements(int y) { return data + y * (pitch / sizeof(float)); }
+        };
+        void good(int w, int h) { Image image(w, h); cudaMemset(image.row(1), 0, w * sizeof(float)); fill<<<1, 1>>>(image.row_by_elements(1)); }
+        void bad(int w, int h) {
+            Image image(w, h);
+            cudaMemset(image.data + image.pitch, 0, w * sizeof(float)); //~ sizeof-scaled-offset
+        }",
+    );
+}
+
+#[test]
+fn a_pitched_pointer_is_device_memory() {
+    check(
+        "void run() {
+            cudaPitchedPtr volume; cudaExtent extent = make_cudaExtent(64 * sizeof(float), 8, 8);
+            cudaMalloc3D(&volume, extent); cudaMemset3D(volume, 0, extent);
+            scale<<<1, 64>>>((float *)volume.ptr);
+            *(float *)volume.ptr = 1; //~ host-access-to-device-memory
+            cudaFree(volume.ptr);
+        }",
+    );
+}
+
+#[test]
+fn a_void_pointer_keeps_its_allocation() {
+    check(
+        "struct Blob { void *data; template <class T> T *as() const { return static_cast<T *>(data); } };
+        void good() { Blob blob; cudaMallocHost(&blob.data, 256); blob.as<float>()[0] = 1; cudaFreeHost(blob.data); }
+        void bad() {
+            Blob blob; cudaMalloc(&blob.data, 256);
+            blob.as<float>()[0] = 1; //~ host-access-to-device-memory
+            cudaFree(blob.data);
+        }",
+    );
+}
+
+#[test]
+fn an_opaque_handle_keeps_its_members() {
+    check(
+        "struct Context { float *d; };
+        void *create() { Context *c = (Context *)malloc(sizeof *c); cudaMalloc(&c->d, 256); return c; }
+        void destroy(void *handle) { cudaFree(((Context *)handle)->d); free(handle); }
+        void good() { void *handle = create(); fill<<<1, 64>>>(((Context *)handle)->d); destroy(handle); }
+        void bad() {
+            void *handle = create(); float *d = ((Context *)handle)->d; destroy(handle);
+            fill<<<1, 64>>>(d); //~ use-after-free
+        }",
+    );
+}
+
+#[test]
+fn function_pointers_choose_the_allocator() {
+    check(
+        "struct Backend { void *(*get)(size_t); void (*put)(void *); };
+        void *device_get(size_t n) { void *p; cudaMalloc(&p, n); return p; }
+        void device_put(void *p) { cudaFree(p); }
+        void good() { Backend b = {malloc, free}; float *p = (float *)b.get(256); p[0] = 1; b.put(p); }
+        void unknown(Backend *b) { float *p = (float *)b->get(256); p[0] = 1; b->put(p); }
+        void bad() {
+            Backend b = {device_get, device_put}; float *p = (float *)b.get(256);
+            p[0] = 1; //~ host-access-to-device-memory
+            b.put(p);
+        }",
+    );
+}

@@ -1,0 +1,218 @@
+//! RAII, copies, moves and temporaries.
+
+use crate::check;
+
+const BUFFER: &str = "struct Buffer { float *p; Buffer() { cudaMalloc(&p, 256); } ~Buffer() { cudaFree(p); } };
+";
+
+#[test]
+fn a_destructor_frees_at_the_end_of_the_scope() {
+    check(
+        &(String::from(BUFFER)
+            + "void good() { Buffer b; fill<<<1, 64>>>(b.p); }
+        void bad() {
+            float *d;
+            { Buffer b; d = b.p; }
+            fill<<<1, 64>>>(d); //~ use-after-free
+        }"),
+    );
+}
+
+#[test]
+fn an_implicit_copy_frees_twice() {
+    check(
+        &(String::from(BUFFER)
+            + "void good() { Buffer a; Buffer &b = a; fill<<<1, 64>>>(b.p); }
+        void bad() {
+            Buffer a;
+            Buffer b = a; //~ double-free
+        }"),
+    );
+}
+
+#[test]
+fn passing_an_owner_by_value_frees_it() {
+    check(
+        &(String::from(BUFFER)
+            + "void by_reference(const Buffer &b) { fill<<<1, 64>>>(b.p); }
+        void by_value(Buffer b) { fill<<<1, 64>>>(b.p); }
+        void good() { Buffer b; by_reference(b); by_reference(b); }
+        void bad() {
+            Buffer b; by_value(b);
+            scale<<<1, 64>>>(b.p); //~ use-after-free
+        }"),
+    );
+}
+
+#[test]
+fn a_temporary_lives_to_the_end_of_its_statement() {
+    check(
+        &(String::from(BUFFER)
+            + "void good() { fill<<<1, 64>>>(Buffer().p); const Buffer &kept = Buffer(); fill<<<1, 64>>>(kept.p); }
+        void bad() {
+            float *d = Buffer().p;
+            fill<<<1, 64>>>(d); //~ use-after-free
+        }"),
+    );
+}
+
+#[test]
+fn a_returned_owner_is_not_copied() {
+    check(
+        &(String::from(BUFFER)
+            + "Buffer named() { Buffer b; fill<<<1, 64>>>(b.p); return b; }
+        Buffer either(bool c) { return c ? named() : Buffer(); }
+        void good(bool c) { Buffer a = named(); auto b = either(c); scale<<<1, 64>>>(a.p); fill<<<1, 64>>>(b.p); }"),
+    );
+}
+
+#[test]
+fn a_move_hands_the_memory_over() {
+    check(
+        "struct Owner {
+            float *p = nullptr;
+            Owner() { cudaMalloc(&p, 256); }
+            Owner(Owner &&o) noexcept : p(std::exchange(o.p, nullptr)) {}
+            Owner &operator=(Owner &&o) noexcept { if (this != &o) { cudaFree(p); p = o.p; o.p = nullptr; } return *this; }
+            ~Owner() { cudaFree(p); }
+        };
+        void good() { Owner a; Owner b = std::move(a); a = Owner(); b = std::move(a); b = std::move(b); fill<<<1, 64>>>(b.p); }
+        void bad() {
+            Owner a; Owner b(std::move(a));
+            fill<<<1, 64>>>(a.p); //~ uninitialized-pointer
+        }",
+    );
+}
+
+#[test]
+fn a_defaulted_move_is_a_shallow_copy() {
+    check(
+        "struct Owner { float *p; Owner() { cudaMalloc(&p, 256); } Owner(Owner &&) = default; ~Owner() { cudaFree(p); } };
+        void bad() {
+            Owner a;
+            Owner b = std::move(a); //~ double-free
+        }",
+    );
+}
+
+#[test]
+fn a_deep_copy_and_a_swap_are_sound() {
+    check(
+        "struct Array {
+            float *p; size_t n;
+            explicit Array(size_t n) : n(n) { cudaMalloc(&p, n * sizeof(float)); cudaMemset(p, 0, n * sizeof(float)); }
+            Array(const Array &o) : Array(o.n) { cudaMemcpy(p, o.p, n * sizeof(float), cudaMemcpyDeviceToDevice); }
+            friend void swap(Array &a, Array &b) { using std::swap; swap(a.p, b.p); swap(a.n, b.n); }
+            Array &operator=(Array o) { swap(*this, o); return *this; }
+            ~Array() { cudaFree(p); }
+        };
+        void good() { Array a(64), b(32); Array c = a; b = a; a = Array(128); scale<<<1, 64>>>(b.p); scale<<<1, 128>>>(a.p); }",
+    );
+}
+
+#[test]
+fn a_counted_reference_frees_once() {
+    check(
+        "struct Counted {
+            float *p; int *count;
+            Counted() : count(new int(1)) { cudaMalloc(&p, 256); }
+            Counted(const Counted &o) : p(o.p), count(o.count) { ++*count; }
+            ~Counted() { if (--*count == 0) { cudaFree(p); delete count; } }
+        };
+        void use(Counted c) { fill<<<1, 64>>>(c.p); }
+        void good() { Counted a; use(a); { Counted b = a; } scale<<<1, 64>>>(a.p); }
+        void unknown(Counted &a) { use(a); use(a); }
+        void bad() {
+            float *d;
+            { Counted a; use(a); d = a.p; }
+            scale<<<1, 64>>>(d); //~ use-after-free
+        }",
+    );
+}
+
+#[test]
+fn a_view_does_not_free() {
+    check(
+        "struct Tensor {
+            float *p; bool owns;
+            Tensor() : owns(true) { cudaMalloc(&p, 256); }
+            Tensor(const Tensor &o) : p(o.p), owns(false) {}
+            explicit Tensor(float *p) : p(p), owns(false) {}
+            ~Tensor() { if (owns) cudaFree(p); }
+        };
+        __global__ void clear(Tensor t) { t.p[threadIdx.x] = 0; }
+        void good() { Tensor t; clear<<<1, 64>>>(t); { Tensor view(t.p + 8); } scale<<<1, 64>>>(t.p); }",
+    );
+}
+
+#[test]
+fn release_gives_up_ownership() {
+    check(
+        "struct Owner {
+            float *p;
+            Owner() { cudaMalloc(&p, 256); }
+            ~Owner() { cudaFree(p); }
+            float *release() { float *q = p; p = nullptr; return q; }
+            float *get() { return p; }
+        };
+        float *released() { Owner o; return o.release(); }
+        float *borrowed() { Owner o; return o.get(); }
+        void good() { float *d = released(); fill<<<1, 64>>>(d); cudaFree(d); }
+        void bad() { fill<<<1, 64>>>(borrowed()); } //~ use-after-free",
+    );
+}
+
+#[test]
+fn a_scope_guard_runs_its_lambda() {
+    check(
+        "template <class F> struct Guard { F f; bool armed = true; explicit Guard(F f) : f(f) {} ~Guard() { if (armed) f(); } };
+        template <class F> Guard<F> on_exit(F f) { return Guard<F>(f); }
+        void good() { float *d; cudaMalloc(&d, 256); Guard guard([&] { cudaFree(d); }); fill<<<1, 64>>>(d); }
+        void dismissed() { float *d; cudaMalloc(&d, 256); auto guard = on_exit([&] { cudaFree(d); }); guard.armed = false; cudaFree(d); }
+        void bad() {
+            float *d; cudaMalloc(&d, 256);
+            { auto guard = on_exit([&] { cudaFree(d); }); }
+            fill<<<1, 64>>>(d); //~ use-after-free
+        }",
+    );
+}
+
+#[test]
+fn members_and_heap_objects_are_destroyed() {
+    check(
+        &(String::from(BUFFER)
+            + "struct Model { Buffer layers[2]; Buffer bias; };
+        void good() { Model *m = new Model; fill<<<1, 64>>>(m->layers[1].p); delete m; }
+        void bad() {
+            Model *m = new Model; float *d = m->layers[1].p; delete m;
+            fill<<<1, 64>>>(d); //~ use-after-free
+        }"),
+    );
+}
+
+#[test]
+fn owners_in_containers_stay_alive() {
+    check(&(String::from(BUFFER)
+        + "void good(int n) {
+            std::vector<std::unique_ptr<Buffer>> all; std::vector<float *> raw;
+            for (int i = 0; i < n; i++) { all.push_back(std::make_unique<Buffer>()); float *d; cudaMalloc(&d, 256); raw.push_back(d); }
+            for (auto &b : all) fill<<<1, 64>>>(b->p);
+            for (float *d : raw) cudaFree(d);
+        }"));
+}
+
+#[test]
+fn a_class_that_is_not_in_the_tree_may_do_anything_with_its_arguments() {
+    check(
+        "void owns() { float *d; cudaMalloc(&d, 256); Holder h(d); fill<<<1, 64>>>(d); }
+        void owns_in_braces() { float *d; cudaMalloc(&d, 256); lib::Holder<float> h{d}; fill<<<1, 64>>>(d); }
+        void binds() { float *d; Binder b(d); b.allocate(); fill<<<1, 64>>>(d); cudaFree(d); }
+        void defers() { float *d; cudaMalloc(&d, 256); auto guard = Defer{} + [&] { cudaFree(d); }; fill<<<1, 64>>>(d); }
+        void defers_by_macro() { float *d; cudaMalloc(&d, 256); SCOPE_EXIT { cudaFree(d); }; fill<<<1, 64>>>(d); }",
+    );
+}
+
+#[test]
+fn an_object_is_rebuilt_in_place() {
+    check(&(String::from(BUFFER) + "void good() { Buffer b; b.~Buffer(); new (&b) Buffer; fill<<<1, 64>>>(b.p); }"));
+}
