@@ -50,7 +50,7 @@ pub(crate) fn count(parsed: &ParsedFile, stats: &mut Stats) {
 pub(crate) fn unparsed(file: FileId, parsed: &ParsedFile) -> impl Iterator<Item = Skipped> {
     parsed.outline.unparsed.iter().filter(|code| code.has_body).map(move |code| Skipped {
         file,
-        function: Some(("a declaration".into(), code.span)),
+        function: Some((String::new(), code.span)),
         reason: code.reason.to_string(),
     })
 }

@@ -60,7 +60,7 @@ pub struct Edit {
 #[derive(Clone, Debug)]
 pub struct Skipped {
     pub file: FileId,
-    /// The function's name and place; none for a whole file.
+    /// The function's name, empty if it could not be read, and its place; none for a whole file.
     pub function: Option<(String, Span)>,
     pub reason: String,
 }

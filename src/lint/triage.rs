@@ -95,7 +95,8 @@ fn skip_notice(sources: &Sources, skipped: &Skipped) -> Notice {
         let message = format!("skipped this file: {}", skipped.reason);
         return Notice::new(NoticeKind::SkippedFile, Some(sources.path(skipped.file)), message);
     };
-    let message = format!("skipped `{name}`: {}", skipped.reason);
+    let what = if name.is_empty() { "a declaration".to_string() } else { format!("`{name}`") };
+    let message = format!("skipped {what}: {}", skipped.reason);
     let line = sources.text(span.file).map_or(1, |text| text.line_column(span.start).0);
     Notice::new(NoticeKind::SkippedFunction, Some(sources.path(span.file)), message).at_line(line)
 }

@@ -234,6 +234,25 @@ impl<'p> Context<'_, 'p> {
         self.state.streams.staged.iter().map(|work| &**work)
     }
 
+    /// The bytes that an access touches; in a loop over a known range, those of all its remaining rounds.
+    pub fn extent_of(&self, access: &HostAccess) -> Extent {
+        let (numbers, offset) = (&self.world.numbers, &access.pointer.offset);
+        let (first, last) = numbers.range(offset, &self.state.facts);
+        match access.size.as_ref().and_then(Poly::as_constant) {
+            Some(size)
+                if last < i64::MAX / 2
+                    && offset.stride() == size
+                    && offset.syms().count() == 1
+                    && offset
+                        .syms()
+                        .all(|sym| *numbers.definition(sym) == crate::numbers::Definition::Round { dense: true }) =>
+            {
+                Extent { start: first.into(), length: Some((last - first + size).into()), dense: true }
+            }
+            _ => Extent { start: offset.clone(), length: access.size.clone(), dense: true },
+        }
+    }
+
     /// Whether two extents of an object surely share a byte.
     pub fn overlap(&self, object: ObjectId, a: &Extent, b: &Extent) -> bool {
         let size = self.object(object).size.as_ref().map(|size| &size.poly);

@@ -1,7 +1,7 @@
 //! Finding the pending work that a host access runs into.
 
 use crate::finding::Blame;
-use cuda_lint_flow::{Context, Extent, HostAccess, Work};
+use cuda_lint_flow::{Context, HostAccess, Work};
 
 /// The latest of these that writes, or else reads, the bytes of the access.
 pub(crate) fn conflict<'a>(
@@ -11,7 +11,7 @@ pub(crate) fn conflict<'a>(
     context: &Context,
 ) -> Option<&'a Work> {
     let object = access.pointer.object;
-    let extent = Extent { start: access.pointer.offset.clone(), length: access.size.clone(), dense: true };
+    let extent = context.extent_of(access);
     works
         .filter(|work| {
             work.touches.iter().any(|touch| {

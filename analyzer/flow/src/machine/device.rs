@@ -130,6 +130,13 @@ impl<'p> Machine<'_, 'p> {
                 run.builtins = self.thread_builtins(grid, block, kernel.function.name_span);
                 self.kernel = Some(run);
                 let patience = std::mem::replace(&mut self.patience, usize::MAX);
+                let bind = |(arg, ty): (Operand, &Type)| match self.unit.referent(*ty) {
+                    Some(referent) if arg.ty == self.unit.pointer_to(referent) => {
+                        Operand::place(referent, arg.value, arg.span)
+                    }
+                    _ => arg,
+                };
+                let args = args.into_iter().zip(&kernel.params).map(bind).collect();
                 self.enter(kernel, None, args, Rc::new([]), kernel.function.name_span);
                 self.patience = patience;
                 run = self.kernel.take().expect("only this function ends a kernel's run");

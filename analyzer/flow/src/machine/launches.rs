@@ -145,7 +145,14 @@ impl<'a, 'p> Machine<'a, 'p> {
             let declared =
                 kernel.as_ref().and_then(|kernel| kernel.params.get(index)).map(|ty| self.unit.without_reference(*ty));
             let ty = declared.filter(|ty| *ty != Type::UNKNOWN).unwrap_or(self.unit.decay(arg.ty));
+            let by_reference = kernel
+                .as_ref()
+                .and_then(|kernel| kernel.params.get(index))
+                .is_some_and(|ty| self.unit.referent(*ty).is_some());
             passed.push(match self.unit.as_record(ty) {
+                _ if by_reference && matches!(arg.kind, Kind::Place) => {
+                    Operand::value(self.unit.pointer_to(ty), arg.value, arg.span)
+                }
                 Some(_) if arg.ty == ty && arg.in_memory() && self.is_trivial(ty) => {
                     let copy = self.variable(ty, "".into(), arg.span);
                     self.relocate(&copy, &arg);

@@ -41,6 +41,8 @@ impl<'a, 'p> Machine<'a, 'p> {
         let api = &self.analyzer.shared.api;
         let skipped = usize::from(path.segments.len() > 1 && path.segments[0].name == "std");
         let name = match &path.segments[skipped..] {
+            // A clock is often named through an alias.
+            [_, .., last] if last.name == "now" => "steady_clock::now".into(),
             [only] => only.name,
             several => {
                 several.iter().map(|segment| segment.name.as_str()).collect::<Vec<_>>().join("::").as_str().into()

@@ -22,9 +22,10 @@ impl<'p> Machine<'_, 'p> {
     pub(super) fn run_loop(&mut self, cfg: &Cfg<'p>, header: BlockId, body: &Loop, entry: State) {
         let (guessing, blind) = (self.guessing, self.blind);
         let is_unrolled = self.needs_real_rounds(body, &entry);
-        let head = if is_unrolled { self.real_rounds(cfg, header, body, entry) } else { Some(entry) };
+        let mut dense = Vec::new();
+        let head = if is_unrolled { self.real_rounds(cfg, header, body, entry, &mut dense) } else { Some(entry) };
         if let Some(mut head) = head {
-            self.generalise(&mut head, body, is_unrolled);
+            self.generalise(&mut head, body, is_unrolled, &dense);
             self.blind += usize::from(!is_unrolled);
             self.guessing += 1;
             let tests = matches!(cfg.blocks[header].exit, Exit::Branch { otherwise, .. } | Exit::HasNext { otherwise, .. } if otherwise == body.end);
@@ -68,7 +69,15 @@ impl<'p> Machine<'_, 'p> {
     }
 
     /// Returns the state at the header for the general round, if the loop may go on.
-    fn real_rounds(&mut self, cfg: &Cfg<'p>, header: BlockId, body: &Loop, mut head: State) -> Option<State> {
+    /// `dense` gets the variables that the last round raised by one.
+    fn real_rounds(
+        &mut self,
+        cfg: &Cfg<'p>,
+        header: BlockId,
+        body: &Loop,
+        mut head: State,
+        dense: &mut Vec<usize>,
+    ) -> Option<State> {
         let (first_step, gpu_calls) = (self.steps, self.gpu_calls);
         let (mut rounds, mut last_gap) = (0, None);
         loop {
@@ -94,6 +103,11 @@ impl<'p> Machine<'_, 'p> {
                 self.steps > first_step + MAX_LOOP_STEPS || self.is_exhausted()
             };
             if !go_on || is_dear {
+                for &slot in &body.rising {
+                    let [old, new] = [&head, &back]
+                        .map(|state| self.slot_value(state, slot).and_then(|(_, _, value)| value.as_constant()));
+                    dense.extend(old.zip(new).filter(|(old, new)| new.checked_sub(*old) == Some(1)).map(|_| slot));
+                }
                 let risen: Vec<_> = body.rising.iter().filter_map(|slot| self.slot_value(&back, *slot)).collect();
                 let mut widened = self.widen(&head, back);
                 for (place, ty, value) in risen {
@@ -129,11 +143,11 @@ impl<'p> Machine<'_, 'p> {
     }
 
     /// Gives the variables that the loop assigns the values of any round.
-    fn generalise(&mut self, head: &mut State, body: &Loop, is_unrolled: bool) {
+    fn generalise(&mut self, head: &mut State, body: &Loop, is_unrolled: bool, dense: &[usize]) {
         for &slot in &body.assigned {
             let Some((place, ty, value)) = self.slot_value(head, slot) else { continue };
             let mut later = |start: &crate::numbers::Poly, step: u64| {
-                let rounds = self.world.numbers.fresh(Definition::Round, NATURAL);
+                let rounds = self.world.numbers.fresh(Definition::Round { dense: dense.contains(&slot) }, NATURAL);
                 let advance = self.world.numbers.binary(BinaryOp::Mul, &rounds, &(step as i64).into());
                 self.world.numbers.binary(BinaryOp::Add, start, &advance)
             };

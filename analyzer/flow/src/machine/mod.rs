@@ -89,6 +89,8 @@ struct Machine<'a, 'p> {
     /// Globals that we have not yet met still hold their initial values, except the spoiled ones.
     globals_known: bool,
     from_main: bool,
+    /// A static object was made whose destructor will run after `main`.
+    has_static_destructor: bool,
     spoiled: FxHashSet<Symbol>,
     allocations: Vec<ObjectId>,
     lost: Vec<leaks::Loss>,
@@ -178,6 +180,7 @@ impl<'a, 'p> Machine<'a, 'p> {
             globals: FxHashMap::default(),
             globals_known: false,
             from_main: false,
+            has_static_destructor: false,
             spoiled: FxHashSet::default(),
             allocations: Vec::new(),
             lost: Vec::new(),

@@ -270,6 +270,7 @@ impl<'a, 'p> Machine<'a, 'p> {
             .collect();
         let sources = self.unit.project().sources();
         if !unflushed.is_empty()
+            && !self.has_static_destructor
             && !self.has_global_constructors()
             && !sources.mentions(self.unit.root(), "atexit".into())
         {

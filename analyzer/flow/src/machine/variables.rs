@@ -222,6 +222,11 @@ impl<'p> Machine<'_, 'p> {
         (object.name, object.origin, object.written, object.filled) =
             (name, Some(crate::Site { span, call: None }), true, true);
         object.permanent = true;
+        self.has_static_destructor |= !self.is_trivial(ty)
+            && self
+                .unit
+                .as_record(ty)
+                .is_none_or(|record| self.unit.size_of(ty).is_none() || !self.unit.is_model(record));
         if !matches!(self.unit.kind(ty), TypeKind::Unknown | TypeKind::Array(_, None)) {
             object.size = Some(Int { poly: self.size_poly(ty), measure: Measure::Bytes });
         }

@@ -50,10 +50,12 @@ impl World<'_, '_> {
     ) -> Contents {
         let untouched = self.object(object).first_contents();
         let (a, b) = (first.contents(object).unwrap_or(&untouched), second.contents(object).unwrap_or(&untouched));
-        let is_blank = |fill: super::Fill| fill == untouched.fill || !matches!(fill, super::Fill::Unknown { .. });
+        let is_blank = |side: &Contents| {
+            side.fill == untouched.fill || side.cells.is_empty() || !matches!(side.fill, super::Fill::Unknown { .. })
+        };
         let like = match (a.fill.like(), b.fill.like()) {
             (Some(x), Some(y)) => Some(x).filter(|_| self.object(x).space == self.object(y).space),
-            (x, y) => x.filter(|_| is_blank(b.fill)).or(y.filter(|_| is_blank(a.fill))),
+            (x, y) => x.filter(|_| is_blank(b)).or(y.filter(|_| is_blank(a))),
         };
         let fill = if a.fill == b.fill { a.fill } else { self.unknown_fill(like) };
         let shared = a.regions.iter().zip(&b.regions).take_while(|(a, b)| a == b).count();

@@ -25,8 +25,10 @@ pub enum Definition {
     Blur,
     /// Counts from zero over the threads of a launch.
     Thread,
-    /// Counts from zero over the rounds of a loop.
-    Round,
+    /// Counts from zero over the rounds of a loop; `dense` if it takes every value.
+    Round {
+        dense: bool,
+    },
     SizeOf(Type),
     Named(cuda_lint_preprocess::Symbol),
     Binary(BinaryOp, Poly, Poly),
@@ -99,7 +101,7 @@ impl Numbers {
     }
 
     pub fn counts_rounds(&self, poly: &Poly) -> bool {
-        poly.syms().any(|sym| *self.definition(sym) == Definition::Round)
+        poly.syms().any(|sym| matches!(self.definition(sym), Definition::Round { .. }))
     }
 
     /// The value for the first thread in the first round.
@@ -109,7 +111,7 @@ impl Numbers {
 
     fn starts_at_zero(&self, sym: Sym) -> bool {
         match self.definition(sym) {
-            Definition::Thread | Definition::Round => true,
+            Definition::Thread | Definition::Round { .. } => true,
             Definition::Binary(BinaryOp::Div | BinaryOp::Rem | BinaryOp::BitAnd | BinaryOp::Shr, a, _) => {
                 self.unknowns[sym.0 as usize].per_thread && a.as_sym().is_some_and(|inner| self.starts_at_zero(inner))
             }
