@@ -17,7 +17,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
             )
             .related(&start.at(outside(start).span), "the clock starts here")
             .work(work, "returns at once")
-            .fix(edits::wait_after(context, &work.site))
+            .fix(edits::wait_before(context, outside(stop).span))
             .explain(
                 "the time is that of queueing the work, and far too short",
                 "call `cudaDeviceSynchronize()` before reading the clock, or time with events",
