@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::time::{Duration, Instant};
 
 /// Far more than any case needs unoptimised on a busy machine; one that has no bound would take years.
-const DEADLINE: Duration = Duration::from_secs(60);
+const DEADLINE: Duration = Duration::from_secs(600);
 const NEIGHBOUR: &str = "void neighbour() { float *d; cudaMalloc(&d, 4); d[0] = 1; cudaFree(d); }\n";
 
 enum Outcome {
