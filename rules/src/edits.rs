@@ -50,14 +50,23 @@ pub(crate) fn wait_after(context: &Context, work: &Site) -> Option<Fix> {
 
 /// Puts a wait on a line of its own before the statement that holds the span, if that starts its line.
 pub(crate) fn wait_before(context: &Context, span: Span) -> Option<Fix> {
-let (before, _) = around(context, span)?;
-let (earlier, line) = before.split_at(before.rfind(['\r', '\n'])? + 1);
-let code = line.trim_start();
-let mut previous = earlier.split(['\r', '\n']).rev().map(|line| line.split("//").next().unwrap_or("").trim());
-let follows_statement = previous.find(|line| !line.is_empty() && !line.starts_with('#'))?.ends_with([';', '{', '}']);
-if !follows_statement || code.contains([';', '{', '}']) || ["else", "while", "case"].iter().any(|word| code.starts_with(word)) {
-return None;
-}
-let (indent, at) = (&line[..line.len() - code.len()], span.start - code.len() as u32);
-replace(Span { start: at, end: at, ..span }, format!("cudaDeviceSynchronize();\n{indent}"), "Wait with `cudaDeviceSynchronize()`", Applicability::Unsafe)
+    let (before, _) = around(context, span)?;
+    let (earlier, line) = before.split_at(before.rfind(['\r', '\n'])? + 1);
+    let code = line.trim_start();
+    let mut previous = earlier.split(['\r', '\n']).rev().map(|line| line.split("//").next().unwrap_or("").trim());
+    let follows_statement =
+        previous.find(|line| !line.is_empty() && !line.starts_with('#'))?.ends_with([';', '{', '}']);
+    if !follows_statement
+        || code.contains([';', '{', '}'])
+        || ["else", "while", "case"].iter().any(|word| code.starts_with(word))
+    {
+        return None;
+    }
+    let (indent, at) = (&line[..line.len() - code.len()], span.start - code.len() as u32);
+    replace(
+        Span { start: at, end: at, ..span },
+        format!("cudaDeviceSynchronize();\n{indent}"),
+        "Wait with `cudaDeviceSynchronize()`",
+        Applicability::Unsafe,
+    )
 }
