@@ -26,6 +26,8 @@ pub struct LoopShape {
     pub counters: Vec<usize>,
     /// The test compares counters with things that the loop does not assign.
     pub counted: bool,
+    /// It calls a barrier under a test of what it assigns, so rounds may wait though the first ones do not.
+    pub waits_in_some_rounds: bool,
 }
 
 fn targets(exit: &Exit) -> SmallVec<[BlockId; 2]> {
@@ -130,7 +132,7 @@ impl Graph {
                 .collect();
         always.push(inside.end - 1);
         let mut changes: Vec<(Symbol, bool)> = Vec::new();
-        for block in inside {
+        for block in inside.clone() {
             let mut note = |root: &Expr, regular: bool| {
                 let plain = !has_choice(root);
                 visit_expr(root, &mut |expr| {
@@ -158,7 +160,16 @@ impl Graph {
             })
         });
         let counted = !tested_slots.is_empty() && tested_slots.iter().all(|slot| counters.contains(slot));
-        Some(LoopShape { tested: test.is_some(), other_exits, statements, counters, counted })
+        let is_assigned = |expr: &Expr| around.assigned.iter().any(|slot| name(expr) == Some(cfg.locals[*slot].name));
+        let guards_barrier = |block: BlockId| {
+            matches!(cfg.blocks[block].exit, Exit::Branch { condition, .. } if holds(condition, is_assigned))
+                && cfg.blocks[block + 1..self.joins[block].clamp(block + 1, inside.end)]
+                    .iter()
+                    .flat_map(|block| &block.instrs)
+                    .any(|instr| matches!(instr.op, Op::Eval(expr) if is_barrier(expr)))
+        };
+        let waits_in_some_rounds = inside.clone().skip(1).any(guards_barrier);
+        Some(LoopShape { tested: test.is_some(), other_exits, statements, counters, counted, waits_in_some_rounds })
     }
 }
 
@@ -169,12 +180,26 @@ fn name(expr: &Expr) -> Option<Symbol> {
     }
 }
 
-fn has_choice(root: &Expr) -> bool {
+fn holds(root: &Expr, wanted: impl Fn(&Expr) -> bool) -> bool {
     let mut found = false;
-    visit_expr(root, &mut |expr| {
-        found |= matches!(expr.kind, ExprKind::Conditional(..) | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, ..));
-    });
+    visit_expr(root, &mut |expr| found |= wanted(expr));
     found
+}
+
+fn has_choice(root: &Expr) -> bool {
+    holds(root, |expr| {
+        matches!(expr.kind, ExprKind::Conditional(..) | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, ..))
+    })
+}
+
+fn is_barrier(expr: &Expr) -> bool {
+    let ExprKind::Call(callee, _) = &expr.kind else { return false };
+    let called = match &callee.kind {
+        ExprKind::Name(path) => path.last().name,
+        ExprKind::Member { name, .. } => name.name,
+        _ => return false,
+    };
+    called != "__syncwarp" && crate::survey::suggests_waiting(&called)
 }
 
 /// The variable that an expression assigns, and whether it adds to it.

@@ -66,7 +66,7 @@ impl Machine<'_, '_> {
         if round.number < round.limit && !is_dear && !(hurried && self.steps - round.began > self.budget() / 64) {
             return true;
         }
-        self.forget_changes(round, &around.assigned, &[]);
+        self.forget_changes(round, shape, &around.assigned, &[]);
         if !shape.tested {
             self.trace.maybe_barrier();
         }
@@ -124,7 +124,7 @@ impl Machine<'_, '_> {
                 kept.extend(place.target);
             }
         }
-        self.forget_changes(round, assigned, &kept);
+        self.forget_changes(round, shape, assigned, &kept);
     }
 
     fn local_object(&self, slot: usize) -> Option<ObjectId> {
@@ -132,8 +132,8 @@ impl Machine<'_, '_> {
     }
 
     /// Forgets what the rounds that do not run could have changed.
-    fn forget_changes(&mut self, round: &Round, assigned: &[usize], kept: &[ObjectId]) {
-        if self.trace.waits().0 != round.waits.0 {
+    fn forget_changes(&mut self, round: &Round, shape: &LoopShape, assigned: &[usize], kept: &[ObjectId]) {
+        if shape.waits_in_some_rounds || self.trace.waits().0 != round.waits.0 {
             self.trace.maybe_barrier();
         }
         let named: SmallVec<[ObjectId; 8]> = assigned.iter().filter_map(|slot| self.local_object(*slot)).collect();

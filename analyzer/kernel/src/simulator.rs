@@ -20,6 +20,7 @@ const SHAPES: [&[Coordinates]; 3] = [
 #[derive(Default)]
 pub struct Simulator<'p> {
     caches: Caches<'p>,
+    steps: u64,
 }
 
 struct Run {
@@ -39,6 +40,11 @@ pub fn launch_bound<'p>(unit: &Unit<'p>, kernel: &Instance<'p>) -> Option<i64> {
 }
 
 impl<'p> Simulator<'p> {
+    /// The steps of all its runs so far.
+    pub fn steps(&self) -> u64 {
+        self.steps
+    }
+
     pub fn simulate(&mut self, unit: &Unit<'p>, launch: &Launch<'p>) -> Outcome {
         let known = launch.block.map(|size| size.filter(|size| !size.guessed).map(|size| size.value));
         let is_valid = |size: i64| (1..=MAX_THREADS as i64).contains(&size);
@@ -58,9 +64,10 @@ impl<'p> Simulator<'p> {
         };
         // Picks are odd, so whole warps come from a clamp or from a case that the host's path has chosen.
         let picked = launch.block.map(|size| size.map_or(0, |size| size.value));
+        let open = (0..3).filter(|axis| known[*axis].is_none()).map(|axis| picked[axis]);
         let is_chosen = picked.iter().all(|size| is_valid(*size))
             && is_valid(picked.iter().product())
-            && picked.iter().product::<i64>() % WARP as i64 == 0;
+            && open.product::<i64>() % WARP as i64 == 0;
         match known {
             [Some(x), Some(y), Some(z)] => self.with_shape(unit, launch, Setup { shape: [x, y, z], ..setup }),
             _ if is_chosen => self.with_shape(unit, launch, Setup { shape: picked, shape_guessed: true, ..setup }),
@@ -72,6 +79,7 @@ impl<'p> Simulator<'p> {
         let mut machine = Machine::new(unit, &mut self.caches, launch, setup);
         machine.run_kernel();
         let (races, spent) = (machine.races(), machine.is_spent());
+        self.steps += u64::from(machine.steps);
         // A kernel that reads the grid's size may stride over what the grid leaves out.
         machine
             .faults

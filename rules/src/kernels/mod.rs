@@ -18,7 +18,9 @@ use wording::Context;
 /// How many different launches are simulated for one place in the source, and for one kernel.
 const RUNS_PER_SITE: usize = 4;
 const RUNS_PER_KERNEL: usize = 12;
-const RUNS_IF_CUT_SHORT: usize = 2;
+const RUNS_IF_DEAR: usize = 2;
+/// A kernel that has taken this many steps is dear.
+const STEPS_PER_KERNEL: u64 = 50_000;
 
 /// A kernel's definition, by its address.
 type Kernel = usize;
@@ -46,6 +48,8 @@ pub(crate) struct KernelChecker<'p> {
     outcomes: FxHashMap<Configuration, Outcome>,
     runs_at: FxHashMap<(Kernel, Option<Span>), usize>,
     runs_of: FxHashMap<Kernel, usize>,
+    steps_of: FxHashMap<Kernel, u64>,
+    seen: FxHashSet<Span>,
     reported: FxHashSet<Subject>,
     cut_short: FxHashSet<Kernel>,
 }
@@ -55,12 +59,17 @@ impl<'p> KernelChecker<'p> {
     pub fn check(&mut self, unit: &Unit<'p>, launch: &Launch<'p>) -> Vec<Diagnostic> {
         let (context, kernel) = (Context { unit, launch }, std::ptr::from_ref(launch.kernel.function) as Kernel);
         let mut found = Vec::new();
+        let is_first = launch.span.is_some_and(|span| self.seen.insert(span));
         // A launch that fails runs no thread.
         if let Some(diagnostic) = launch_config::check_limits(&context) {
             found.push((None, diagnostic));
         } else if let Some(outcome) = self.outcome(unit, launch, kernel) {
             found.extend(launch_config::check_shared_size(&context, outcome.static_shared_bytes).map(|it| (None, it)));
             let mut faults: Vec<_> = outcome.faults.iter().collect();
+            let skips = |fault: &Fault| matches!(fault, Fault::Race(race) if matches!(race.kind, RaceKind::SkippedBarrier { .. } | RaceKind::SkippedWrite { .. }));
+            if is_first && faults.iter().any(|fault| skips(fault)) && divergent_barrier::awaits_caller(&context) {
+                faults.retain(|fault| !skips(fault));
+            }
             faults.sort_by_key(|fault| matches!(fault, Fault::Race(race) if race.kind == RaceKind::LockStep));
             found.extend(faults.into_iter().filter_map(|fault| judge(&context, kernel, fault)));
         }
@@ -87,7 +96,9 @@ impl<'p> KernelChecker<'p> {
         if !self.outcomes.contains_key(&configuration) {
             let (here, in_all) =
                 (self.runs_at.entry((kernel, launch.span)).or_default(), self.runs_of.entry(kernel).or_default());
-            let is_dear = self.cut_short.contains(&kernel) && *in_all >= RUNS_IF_CUT_SHORT;
+            let is_dear = (self.cut_short.contains(&kernel)
+                || self.steps_of.get(&kernel).is_some_and(|steps| *steps > STEPS_PER_KERNEL))
+                && *in_all >= RUNS_IF_DEAR;
             if is_dear
                 || *here >= RUNS_PER_SITE
                 || (*here > 0 && *in_all >= RUNS_PER_KERNEL)
@@ -97,7 +108,9 @@ impl<'p> KernelChecker<'p> {
             }
             (*here, *in_all) = (*here + 1, *in_all + 1);
         }
+        let before = self.simulator.steps();
         let outcome = self.outcomes.entry(configuration).or_insert_with(|| self.simulator.simulate(unit, launch));
+        *self.steps_of.entry(kernel).or_default() += self.simulator.steps() - before;
         self.cut_short.extend(outcome.cut_short.then_some(kernel));
         Some(outcome)
     }

@@ -90,3 +90,17 @@ fn locks_and_flags_order_what_they_guard() {
     }";
     check(block_of(128), flag);
 }
+
+#[test]
+fn rounds_that_are_left_out_may_reach_a_barrier() {
+    let text = "__global__ void k(float* g) {
+        __shared__ float s[128];
+        for (int round = 0; round < 40; ++round) {
+            if (round == 0) s[threadIdx.x] = g[threadIdx.x];
+            if (round == 39) g[threadIdx.x] = s[127 - threadIdx.x]; //~ race
+            WAIT
+        }
+    }";
+    check(block_of(128), &text.replace("WAIT", ""));
+    check(block_of(128), &text.replace("WAIT", "if (round >= 2) __syncthreads();").replace("//~ race", ""));
+}

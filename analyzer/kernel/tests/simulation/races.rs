@@ -220,3 +220,17 @@ fn block_size_that_the_path_has_chosen_is_used() {
     config.block[0] = Some(picked(512));
     check(config, text);
 }
+
+#[test]
+fn known_width_does_not_make_a_picked_height_the_chosen_one() {
+    let text = "__global__ void k(int* g) {
+        __shared__ int s[4][32];
+        s[threadIdx.y][threadIdx.x] = 1;
+        __syncthreads();
+        s[threadIdx.y][threadIdx.x] = 2;
+        g[threadIdx.x] = s[0][threadIdx.x]; //~ race
+    }";
+    let mut config = block_of(32);
+    config.block[1] = Some(picked(31));
+    check(config, text);
+}
