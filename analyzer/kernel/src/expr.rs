@@ -310,7 +310,7 @@ impl<'p> Machine<'_, 'p> {
             return Operand::Value(self.binary(op, a, b, span));
         };
         let operands = [a, b];
-        self.overloaded(&format!("operator{}", spelling(op)), &operands, scope, span).unwrap_or_else(|| {
+        self.overloaded(&format!("operator{}", op.spelling()), &operands, scope, span).unwrap_or_else(|| {
             let [a, b] = operands.map(|operand| {
                 let operand = self.converted_by_operator(&operand, Type::UNKNOWN, span).unwrap_or(operand);
                 self.value_of(operand, span)
@@ -366,29 +366,5 @@ impl<'p> Machine<'_, 'p> {
         let common = self.unit.common_type(then.ty, otherwise.ty);
         let (then, otherwise) = (self.cast(then, common), self.cast(otherwise, common));
         Operand::Value(self.merge(then, otherwise, &taken).tainted(taint))
-    }
-}
-
-fn spelling(op: BinaryOp) -> &'static str {
-    match op {
-        BinaryOp::Add => "+",
-        BinaryOp::Sub => "-",
-        BinaryOp::Mul => "*",
-        BinaryOp::Div => "/",
-        BinaryOp::Rem => "%",
-        BinaryOp::Shl => "<<",
-        BinaryOp::Shr => ">>",
-        BinaryOp::BitAnd => "&",
-        BinaryOp::BitOr => "|",
-        BinaryOp::BitXor => "^",
-        BinaryOp::And => "&&",
-        BinaryOp::Or => "||",
-        BinaryOp::Eq => "==",
-        BinaryOp::Ne => "!=",
-        BinaryOp::Lt => "<",
-        BinaryOp::Le => "<=",
-        BinaryOp::Gt => ">",
-        BinaryOp::Ge => ">=",
-        BinaryOp::Comma => ",",
     }
 }

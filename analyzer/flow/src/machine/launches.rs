@@ -188,7 +188,9 @@ impl<'a, 'p> Machine<'a, 'p> {
                 && kernel.function.body.is_some()
                 && kernel.params.len() == passed.len()
                 && self.stores.is_none()
-                && (self.from_main || self.frames.len() <= 3)
+                && (self.from_main
+                    || self.frames.len() <= 3
+                    || (config.block.iter().all(|size| size.as_ref().is_some_and(|size| size.as_constant().is_some()))))
         }) {
             let launch = self.describe_launch(kernel, &config, &passed, span);
             self.emit(Event::Launch(&site, &launch), &[]);

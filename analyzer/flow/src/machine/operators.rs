@@ -52,7 +52,7 @@ impl Machine<'_, '_> {
         match op {
             _ if !target.in_memory() => self.give_away(&source),
             Some(op) if self.unit.as_record(target.ty).is_some() => {
-                return self.overloaded(&format!("operator{}=", spelling(op)), vec![target, source], span);
+                return self.overloaded(&format!("operator{}=", op.spelling()), vec![target, source], span);
             }
             Some(op) => drop(self.update(op, &target, source, span)),
             None => self.assign(&target, source, span),
@@ -106,7 +106,7 @@ impl Machine<'_, '_> {
             return Operand::unknown(span);
         }
         let operands = vec![left, right];
-        if let Some(result) = self.call_operator(&format!("operator{}", spelling(op)), &operands, span) {
+        if let Some(result) = self.call_operator(&format!("operator{}", op.spelling()), &operands, span) {
             return result;
         }
         // A class that converts to a pointer or a number takes part as one.
@@ -313,29 +313,5 @@ fn measure_of(op: BinaryOp, a: &Int, b: &Int) -> Measure {
         }
         (BinaryOp::Div, x, y) if x.is_bytes() && y.is_bytes() => Measure::Plain,
         _ => Measure::Mixed,
-    }
-}
-
-fn spelling(op: BinaryOp) -> &'static str {
-    match op {
-        BinaryOp::Add => "+",
-        BinaryOp::Sub => "-",
-        BinaryOp::Mul => "*",
-        BinaryOp::Div => "/",
-        BinaryOp::Rem => "%",
-        BinaryOp::Shl => "<<",
-        BinaryOp::Shr => ">>",
-        BinaryOp::BitAnd => "&",
-        BinaryOp::BitOr => "|",
-        BinaryOp::BitXor => "^",
-        BinaryOp::And => "&&",
-        BinaryOp::Or => "||",
-        BinaryOp::Eq => "==",
-        BinaryOp::Ne => "!=",
-        BinaryOp::Lt => "<",
-        BinaryOp::Le => "<=",
-        BinaryOp::Gt => ">",
-        BinaryOp::Ge => ">=",
-        BinaryOp::Comma => ",",
     }
 }
