@@ -337,7 +337,7 @@ impl<'p> Machine<'_, 'p> {
         }
         let (mut operand, place) = (self.read_scalar(source, scope), self.operand(target, scope));
         if self.unit.as_record(place.ty()).is_some() {
-            let name = format!("operator{}=", op.map_or("", spelling));
+            let name = format!("operator{}=", op.map_or("", BinaryOp::spelling));
             if let Some(result) = self.overloaded(&name, &[place.clone(), operand.clone()], scope, span) {
                 return result;
             }
