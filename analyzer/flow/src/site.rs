@@ -15,7 +15,7 @@ pub struct Site {
 pub struct Call {
     pub site: Site,
     pub callee: Symbol,
-    /// The values that were passed, by value or by reference, and where each is written; then `this`.
+    /// The values that were passed, by value or by reference, and where each is written; then `this`, unless the callee uses CUDA.
     pub args: Vec<(Value, Span)>,
     /// The names of the parameters that take them.
     pub names: Vec<Symbol>,

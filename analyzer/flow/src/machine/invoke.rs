@@ -165,7 +165,9 @@ impl<'p> Machine<'_, 'p> {
             passed.push((self.peek(&place), arg_span));
             bound.push((place, owned));
         }
-        passed.extend(this.iter().map(|this| (this.value.clone(), span)));
+        // A method that uses CUDA itself answers for what it does with its object.
+        passed
+            .extend(this.iter().filter(|_| !self.analyzer.uses_cuda(function)).map(|this| (this.value.clone(), span)));
         let call = self.frames.last().map(|_| {
             let model = self.unit.project().sources().is_builtin(instance.file);
             let types = || instance.params.iter().map(|ty| self.unit.without_reference(*ty));
