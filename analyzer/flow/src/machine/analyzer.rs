@@ -171,15 +171,16 @@ impl<'p> Machine<'_, 'p> {
     pub(super) fn run_entry(&mut self, entry: &Rc<Instance<'p>>) {
         let span = entry.function.name_span;
         let own = entry.function.body.as_ref().map_or(0, |body| body.tokens().len());
+        self.from_main = entry.name() == "main" && entry.owner.is_none();
         self.budget = match () {
             _ if self.stores.is_some() => own + FORWARDER_STEPS,
-            _ if is_main(entry) => STEPS_PER_TOKEN * own + MAIN_STEPS,
+            _ if self.from_main => STEPS_PER_TOKEN * own + MAIN_STEPS,
             _ if self.analyzer.uses_cuda(entry.function) => STEPS_PER_TOKEN * own + ENTRY_STEPS,
             _ => 2 * own + FORWARDER_STEPS,
         };
         self.call_limit = self.budget;
-        self.from_main = is_main(entry);
-        self.globals_known = is_main(entry) && !self.has_global_constructors();
+
+        self.globals_known = self.from_main && !self.has_global_constructors();
         let this = entry.owner.filter(|_| entry.is_method()).map(|owner| {
             let ty = self.unit.intern(TypeKind::Record(owner));
             Operand::place(ty, self.world.fresh(self.unit.intern(TypeKind::Reference(ty)), Definition::Input), span)
@@ -200,8 +201,4 @@ impl<'p> Machine<'_, 'p> {
         self.report_losses(entry);
         self.report_timings();
     }
-}
-
-pub(super) fn is_main(function: &Instance) -> bool {
-    function.name() == "main" && function.owner.is_none()
 }

@@ -1,7 +1,6 @@
 //! Running a function's graph: always the lowest block that a path is waiting at.
 
 use super::Machine;
-use super::analyzer::is_main;
 use super::operand::{Kind, Operand};
 use crate::memory::{Life, State};
 use crate::value::Value;
@@ -203,10 +202,7 @@ impl<'p> Machine<'_, 'p> {
         }
         self.steps += live.len().saturating_sub(FREE_LOCALS);
         live.iter().for_each(|slot| self.destroy_slot(*slot, span));
-        if self.frames.len() == 1
-            && is_main(&self.frames[0].instance)
-            && value.as_constant().is_none_or(|status| status == 0)
-        {
+        if self.frames.len() == 1 && self.from_main && value.as_constant().is_none_or(|status| status == 0) {
             self.program_ends(span);
         }
         let frame = self.frame();

@@ -165,9 +165,9 @@ impl<'p> Machine<'_, 'p> {
             passed.push((self.peek(&place), arg_span));
             bound.push((place, owned));
         }
+        let uses_cuda = self.analyzer.uses_cuda(function);
         // A method that uses CUDA itself answers for what it does with its object.
-        passed
-            .extend(this.iter().filter(|_| !self.analyzer.uses_cuda(function)).map(|this| (this.value.clone(), span)));
+        passed.extend(this.iter().filter(|_| !uses_cuda).map(|this| (this.value.clone(), span)));
         let call = self.frames.last().map(|_| {
             let model = self.unit.project().sources().is_builtin(instance.file);
             let types = || instance.params.iter().map(|ty| self.unit.without_reference(*ty));
@@ -180,7 +180,6 @@ impl<'p> Machine<'_, 'p> {
             };
             let allocates_for_caller =
                 self.unit.is_pointer(instance.result) || instance.params.iter().any(sets_pointer);
-            let uses_cuda = self.analyzer.uses_cuda(function);
             Rc::new(Call {
                 site: self.site(span),
                 callee: instance.name(),

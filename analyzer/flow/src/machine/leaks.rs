@@ -1,7 +1,6 @@
 //! Noticing when the last pointer to an allocation goes.
 
 use super::Machine;
-use super::analyzer::is_main;
 use super::operand::Operand;
 use crate::event::Event;
 use crate::memory::{Allocator, ObjectId};
@@ -93,7 +92,7 @@ impl<'p> Machine<'_, 'p> {
             return;
         }
         let end = Site { span: entry.function.name_span, call: None };
-        if is_main(entry) && !self.dead {
+        if self.from_main && !self.dead {
             for holder in self
                 .state
                 .objects()
@@ -116,7 +115,7 @@ impl<'p> Machine<'_, 'p> {
         self.dead = false;
         for Loss { object, site } in std::mem::take(&mut self.lost) {
             let goes_on = self.world.object(object).outlived && site.span != end.span;
-            if goes_on || is_library || is_main(entry) {
+            if goes_on || is_library || self.from_main {
                 self.emit(Event::Lost { object, site: &site, goes_on: goes_on || is_library }, &[]);
             }
         }

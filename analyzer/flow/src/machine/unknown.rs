@@ -14,15 +14,11 @@ impl<'p> Machine<'_, 'p> {
     /// The object gets an unknown value.
     pub(super) fn forget(&mut self, place: &Operand) {
         if place.in_memory() {
-            let size = self.size_to_forget(place.ty);
+            let size = Some(self.unit.room_of(place.ty) as i64);
             for target in self.world.targets(&place.value, &self.state.facts).0 {
                 self.world.scramble(&mut self.state, &target, size);
             }
         }
-    }
-
-    fn size_to_forget(&self, ty: Type) -> Option<i64> {
-        Some(self.unit.room_of(ty) as i64)
     }
 
     /// Unknown code gets a copy of the operand, and may do anything through the pointers in it.
@@ -66,7 +62,7 @@ impl<'p> Machine<'_, 'p> {
             let size = target
                 .address_of()
                 .filter(|taken| !taken.element && !self.unit.is_unresolved(taken.ty))
-                .and_then(|taken| self.size_to_forget(taken.ty));
+                .map(|taken| self.unit.room_of(taken.ty) as i64);
             self.world.havoc(&mut self.state, &target, size);
         }
     }
@@ -76,7 +72,7 @@ impl<'p> Machine<'_, 'p> {
         self.give_away(place);
         if place.in_memory() {
             let polymorphic = self.unit.as_record(place.ty).is_some_and(|record| self.unit.layout(record).polymorphic);
-            let size = self.size_to_forget(place.ty).filter(|_| !polymorphic);
+            let size = (!polymorphic).then_some(self.unit.room_of(place.ty) as i64);
             for target in self.world.targets(&place.value, &self.state.facts).0 {
                 self.world.havoc(&mut self.state, &target, size);
                 if self.unit.is_unresolved(place.ty) || !self.unit.layout_is_known(place.ty) {
