@@ -1,0 +1,51 @@
+//! Figures as a Markdown table.
+
+use std::fmt;
+
+use crate::usage::Usage;
+
+/// The first column names the row, and the others hold numbers.
+pub struct Table {
+    heads: &'static [&'static str],
+    rows: Vec<Vec<String>>,
+}
+
+impl Table {
+    pub fn new(heads: &'static [&'static str]) -> Self {
+        Table { heads, rows: Vec::new() }
+    }
+
+    /// Adds a run's CPU time, wall time and memory, their ratios to those of `base`, and any more figures.
+    pub fn compare(&mut self, name: &str, run: Usage, base: Usage, more: &[String]) {
+        let figures = [run.cpu, run.wall, run.peak_megabytes];
+        let ratios = [run.cpu / base.cpu, run.wall / base.wall, run.peak_megabytes / base.peak_megabytes];
+        let numbers = figures.into_iter().chain(ratios).map(number);
+        self.rows.push([name.escape_debug().to_string()].into_iter().chain(numbers).chain(more.to_vec()).collect());
+    }
+}
+
+/// About three digits.
+pub fn number(value: f64) -> String {
+    let decimals = [100.0, 10.0, 0.1].iter().take_while(|bound| value < **bound).count();
+    format!("{value:.decimals$}")
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(out, "| {} |\n|---|{}", self.heads.join(" | "), "--:|".repeat(self.heads.len() - 1))?;
+        self.rows.iter().try_for_each(|row| writeln!(out, "| {} |", row.join(" | ")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_row_holds_the_figures_and_their_ratios() {
+        let mut table = Table::new(&["project", "a", "b", "c", "d", "e", "f"]);
+        let run = Usage { cpu: 12.34, wall: 0.05, peak_megabytes: 300.0 };
+        table.compare("one", run, Usage { cpu: 2.0, wall: 0.1, peak_megabytes: 20.0 }, &[]);
+        assert_eq!(table.to_string().lines().last(), Some("| one | 12.3 | 0.050 | 300 | 6.17 | 0.50 | 15.0 |"));
+    }
+}
