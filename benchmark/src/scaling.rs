@@ -24,7 +24,8 @@ pub fn measure(tools: &Tools, checkouts: &[Checkout]) -> Result<Table> {
             fs::write(folder.path().join("cuda-lint.toml"), "")?;
             write(folder.path(), factor)?;
         }
-        let [small, large] = tools.measure(folders.each_ref().map(|folder| tools.lint(folder.path(), THREADS, &["."])))?;
+        let [small, large] =
+            tools.measure(folders.each_ref().map(|folder| tools.lint(folder.path(), THREADS, &["."])))?;
         table.compare(name, large, small, &[]);
         Ok(())
     };

@@ -1,7 +1,7 @@
 //! Which files are worth running, and whose runs may report on which.
 
 use cuda_lint_flow::Shared;
-use cuda_lint_preprocess::{FileId, Sources, Symbol, View};
+use cuda_lint_preprocess::{FileId, Sources, Symbol, View, symbol};
 use cuda_lint_sema::Project;
 use cuda_lint_syntax::ast::Item;
 use rustc_hash::FxHashSet;
@@ -64,7 +64,7 @@ impl<'p> Reach<'p> {
         let sees = |user: &FileId| {
             let included = self.sources.included(*user);
             // Two files with a `main` each are two programs.
-            let is_program = |file| self.sources.mentions(file, "main".into());
+            let is_program = |file| self.sources.mentions(file, symbol!("main"));
             if is_program(file) && is_program(*user) && !included.contains(&file) {
                 return false;
             }

@@ -2,6 +2,7 @@
 
 use crate::value::Value;
 use cuda_lint_preprocess::{Span, Symbol};
+use smallvec::SmallVec;
 use std::rc::Rc;
 
 #[derive(Clone, Debug)]
@@ -18,7 +19,7 @@ pub struct Call {
     /// The values that were passed, by value or by reference, and where each is written; then `this`, unless the callee uses CUDA.
     pub args: Vec<(Value, Span)>,
     /// The names of the parameters that take them.
-    pub names: Vec<Symbol>,
+    pub names: SmallVec<[Symbol; 4]>,
     /// The callee is one of our models, and has no source to show.
     pub model: bool,
     /// The callee itself launches a kernel or calls the CUDA API.
@@ -28,7 +29,7 @@ pub struct Call {
     /// It returns a pointer, or has a `T**` or `T*&` parameter.
     pub allocates_for_caller: bool,
     /// Which of `args` are pointers.
-    pub pointers: Vec<bool>,
+    pub pointers: SmallVec<[bool; 16]>,
     /// It takes or returns a `void*`, and so measures in bytes.
     pub untyped: bool,
 }

@@ -1,7 +1,8 @@
 //! Operators and conversions on scalars.
 
+use crate::lanes::Lanes;
 use crate::machine::Machine;
-use crate::value::{Form, Lanes, Taint, Value, identity};
+use crate::value::{Form, Taint, Value, identity};
 use cuda_lint_preprocess::Span;
 use cuda_lint_sema::{Type, TypeKind};
 use cuda_lint_syntax::ast::{BinaryOp, UnaryOp};
@@ -39,6 +40,7 @@ fn compute(op: BinaryOp, a: &Lanes, b: &Lanes, w: Width) -> Lanes {
         true => w.wrap(a).checked_div(w.wrap(b)).unwrap_or(0),
         false => (w.wrap(a) as u64).checked_div(w.wrap(b) as u64).unwrap_or(0) as i64,
     };
+    let fits = |value: i64| w.wrap(value) == value && (w.signed || value >= 0);
     let power = match b {
         Lanes::Same(b) if *b > 0 && b.count_ones() == 1 && matches!(op, BinaryOp::Div | BinaryOp::Rem) => {
             Some(*b).filter(|_| a.hull().0 >= 0)
@@ -48,9 +50,14 @@ fn compute(op: BinaryOp, a: &Lanes, b: &Lanes, w: Width) -> Lanes {
     match (op, power) {
         (BinaryOp::Div, Some(power)) => a.map(|a| a >> power.trailing_zeros()),
         (BinaryOp::Rem, Some(power)) => a.map(|a| a & (power - 1)),
-        (BinaryOp::Add, _) => a.zip(b, |a, b| w.wrap(a.wrapping_add(b))),
-        (BinaryOp::Sub, _) => a.zip(b, |a, b| w.wrap(a.wrapping_sub(b))),
-        (BinaryOp::Mul, _) => a.zip(b, |a, b| w.wrap(a.wrapping_mul(b))),
+        (BinaryOp::Add, _) => a.plus_times(b, 1, |sum| w.wrap(sum)),
+        (BinaryOp::Sub, _) => a.plus_times(b, -1, |sum| w.wrap(sum)),
+        (BinaryOp::Mul, _) => match (a, b) {
+            (Lanes::Same(factor), other) | (other, Lanes::Same(factor)) => {
+                Lanes::Same(0).plus_times(other, *factor, |product| w.wrap(product))
+            }
+            _ => a.zip(b, |a, b| w.wrap(a.wrapping_mul(b))),
+        },
         (BinaryOp::Div, _) => a.zip(b, divide),
         (BinaryOp::Rem, _) => a.zip(b, |a, b| w.wrap(a.wrapping_sub(divide(a, b).wrapping_mul(b)))),
         (BinaryOp::Shl, _) => a.zip(b, |a, b| w.wrap(a << (b & 63))),
@@ -61,12 +68,12 @@ fn compute(op: BinaryOp, a: &Lanes, b: &Lanes, w: Width) -> Lanes {
         (BinaryOp::BitXor, _) => a.zip(b, |a, b| w.wrap(a ^ b)),
         (BinaryOp::And, _) => a.zip(b, |a, b| i64::from(a != 0 && b != 0)),
         (BinaryOp::Or, _) => a.zip(b, |a, b| i64::from(a != 0 || b != 0)),
-        (BinaryOp::Eq, _) => a.zip(b, |a, b| i64::from(w.rank(a) == w.rank(b))),
-        (BinaryOp::Ne, _) => a.zip(b, |a, b| i64::from(w.rank(a) != w.rank(b))),
-        (BinaryOp::Lt, _) => a.zip(b, |a, b| i64::from(w.rank(a) < w.rank(b))),
-        (BinaryOp::Le, _) => a.zip(b, |a, b| i64::from(w.rank(a) <= w.rank(b))),
-        (BinaryOp::Gt, _) => a.zip(b, |a, b| i64::from(w.rank(a) > w.rank(b))),
-        (BinaryOp::Ge, _) => a.zip(b, |a, b| i64::from(w.rank(a) >= w.rank(b))),
+        (BinaryOp::Eq, _) => a.ordered(b, fits, |a, b| w.rank(a) == w.rank(b)),
+        (BinaryOp::Ne, _) => a.ordered(b, fits, |a, b| w.rank(a) != w.rank(b)),
+        (BinaryOp::Lt, _) => a.ordered(b, fits, |a, b| w.rank(a) < w.rank(b)),
+        (BinaryOp::Le, _) => a.ordered(b, fits, |a, b| w.rank(a) <= w.rank(b)),
+        (BinaryOp::Gt, _) => a.ordered(b, fits, |a, b| w.rank(a) > w.rank(b)),
+        (BinaryOp::Ge, _) => a.ordered(b, fits, |a, b| w.rank(a) >= w.rank(b)),
         (BinaryOp::Comma, _) => b.clone(),
     }
 }
@@ -198,9 +205,7 @@ impl Machine<'_, '_> {
             let taint = if pointer.target.is_some() { taint | Taint::OPAQUE } else { taint | count.legacy() };
             return Value { form: Form::Unknown, lanes: Lanes::Same(0), id, taint, ..pointer };
         };
-        let lanes = pointer
-            .lanes
-            .zip(&known, |base, count| base.wrapping_add(count.wrapping_mul(stride)).clamp(-MAX_OFFSET, MAX_OFFSET));
+        let lanes = pointer.lanes.plus_times(&known, stride, |offset| offset.clamp(-MAX_OFFSET, MAX_OFFSET));
         self.charge(&lanes);
         let form = if pointer.is_exact() && count.is_exact() { Form::Exact } else { Form::Partial };
         Value { form, lanes, id, taint, ..pointer }
@@ -245,7 +250,7 @@ impl Machine<'_, '_> {
             }
             (TypeKind::Float { .. } | TypeKind::Record(_), Form::Exact) => match value.lanes {
                 Lanes::Same(number) => self.real(number as f64, ty, value.legacy()),
-                Lanes::Each(_) => Value { lanes: value.lanes.clone(), ..Value::derived("float", &[&value], ty) },
+                _ => Value { lanes: value.lanes.clone(), ..Value::derived("float", &[&value], ty) },
             },
             (TypeKind::Float { .. } | TypeKind::Record(_), Form::Free) => Value::unknown(value.id, ty, Taint::GUESS),
             (TypeKind::Float { .. } | TypeKind::Record(_) | TypeKind::Bool, Form::Partial) | (_, Form::Record(_)) => {

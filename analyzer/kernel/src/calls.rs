@@ -1,9 +1,10 @@
 //! Calls of the project's own functions, and of those that cannot be followed.
 
+use crate::lanes::Lanes;
 use crate::machine::{Frame, Machine};
 use crate::memory::Space;
 use crate::survey::suggests_waiting;
-use crate::value::{Form, Lanes, Operand, Taint, Value};
+use crate::value::{Form, Operand, Taint, Value};
 use cuda_lint_preprocess::{Span, Symbol, View};
 use cuda_lint_sema::{Arg, Argument, Callable, Entity, Instance, Scope, Selection, Type, TypeKind};
 use cuda_lint_syntax::ast::{Expr, ExprKind, Path, Segment};
@@ -178,7 +179,11 @@ impl<'p> Machine<'_, 'p> {
             ),
             ..Argument::value(operand.ty())
         };
-        match self.unit.select(functions, written, &operands.iter().map(argument).collect::<Vec<_>>()) {
+        match self.unit.select(
+            functions,
+            written,
+            &operands.iter().map(argument).collect::<smallvec::SmallVec<[_; 8]>>(),
+        ) {
             Selection::One(instance) => Some(instance),
             Selection::None | Selection::Ambiguous => None,
         }

@@ -4,7 +4,7 @@ use crate::machine::Machine;
 use crate::memory::Space;
 use crate::survey::has_cooperative_words;
 use crate::value::{Form, Operand, Taint, Value};
-use cuda_lint_preprocess::{Span, Symbol};
+use cuda_lint_preprocess::{Span, Symbol, symbol};
 use cuda_lint_sema::{Entity, RecordId, Scope, Type, TypeKind};
 use cuda_lint_syntax::ast::{Expr, ExprKind, Init, MemorySpace, Path, TypeExpr, Variable};
 
@@ -88,7 +88,7 @@ impl<'p> Machine<'_, 'p> {
 
     /// A temporary of this type.
     pub fn make(&mut self, ty: Type, args: &'p [Expr], scope: Scope, span: Span) -> Operand {
-        let place = self.private(ty, Symbol::default(), None);
+        let place = self.private(ty, symbol!(""), None);
         self.initialise(&place, args, true, scope, span);
         Operand::Value(self.load(&place, span))
     }
@@ -215,7 +215,7 @@ impl<'p> Machine<'_, 'p> {
             return self.load(&Self::within(place, offset, ty), span);
         }
         if let Some(record) = self.unit.as_record(ty).filter(|_| !self.unit.is_unresolved(from)) {
-            let place = self.private(ty, Symbol::default(), None);
+            let place = self.private(ty, symbol!(""), None);
             if self.construct(&place, record, std::slice::from_ref(&operand), span) {
                 return self.load(&place, span);
             }
@@ -228,7 +228,7 @@ impl<'p> Machine<'_, 'p> {
     /// The result of the record's conversion operator that suits `ty` best.
     pub fn converted_by_operator(&mut self, operand: &Operand, ty: Type, span: Span) -> Option<Operand> {
         let record = self.unit.as_record(operand.ty())?;
-        let Entity::Functions(conversions, _) = self.unit.member(record, "operator".into())? else { return None };
+        let Entity::Functions(conversions, _) = self.unit.member(record, symbol!("operator"))? else { return None };
         let instances = conversions.iter().map(|conversion| self.unit.generic_instance(*conversion));
         let suits = |result| (result == ty, self.unit.is_pointer(result) == self.unit.is_pointer(ty));
         let instance = instances.rev().max_by_key(|instance| suits(self.unit.without_reference(instance.result)))?;

@@ -2,10 +2,11 @@
 
 use crate::arithmetic::is_comparison;
 use crate::graph::Graph;
+use crate::lanes::Lanes;
 use crate::loops::Round;
 use crate::machine::Machine;
 use crate::mask::Mask;
-use crate::value::{Form, Lanes, Operand, Taint, Value};
+use crate::value::{Operand, Taint, Value};
 use cuda_lint_preprocess::Symbol;
 use cuda_lint_sema::cfg::{BlockId, Cfg, Exit, Op};
 use cuda_lint_sema::{Scope, Type};
@@ -32,7 +33,7 @@ impl Wish {
 }
 
 #[derive(Default)]
-struct Waiting(Vec<(BlockId, Mask)>);
+struct Waiting(smallvec::SmallVec<[(BlockId, Mask); 2]>);
 
 impl Waiting {
     fn add(&mut self, block: BlockId, mask: Mask) {
@@ -86,11 +87,13 @@ impl<'p> Machine<'_, 'p> {
                 Exit::Branch { condition, scope, then, otherwise } => {
                     let wish = self.wish(&cfg, &graph, index, [*then, *otherwise], rounds.last());
                     let mut taint = Taint::empty();
-                    self.margin = None;
+                    self.ordering = None;
                     let taken = self.test(condition, *scope, wish, &mut taint);
                     if let Some(round) = rounds.last_mut().filter(|round| round.header == index) {
                         let is_plain = matches!(condition.kind, ExprKind::Binary(op, ..) if is_comparison(op));
-                        round.margins.push(self.margin.take().filter(|_| is_plain));
+                        round
+                            .margins
+                            .push(self.ordering.take().filter(|_| is_plain && round.number < 2).and_then(margin));
                     }
                     // A loop on a lock orders what follows it in a way that barriers do not show.
                     self.trace.locked |= taint.contains(Taint::LOCK) && !rounds.is_empty();
@@ -235,12 +238,13 @@ impl<'p> Machine<'_, 'p> {
             }
         };
         *taint |= value.taint & (Taint::DOUBT | Taint::LOCK);
-        let holds = match (&value.form, &value.lanes) {
-            (Form::Exact, Lanes::Each(values)) => return active & Mask::nonzero(values),
-            (Form::Exact, Lanes::Same(value)) => *value != 0,
-            _ => self.assume(&value, wish, taint),
-        };
-        if holds { active } else { Mask::NONE }
+        if value.is_exact() {
+            value.lanes.nonzero(active)
+        } else if self.assume(&value, wish, taint) {
+            active
+        } else {
+            Mask::NONE
+        }
     }
 
     fn note_choice(&mut self, value: &Value) {
@@ -293,14 +297,7 @@ impl<'p> Machine<'_, 'p> {
         if a.is_exact() && b.is_exact() && a.target == b.target {
             self.inspect_guard(op, &a, &b, expr.span);
             if self.frame().cfg.blocks.len() > 1 {
-                self.margin = match op {
-                    BinaryOp::Lt => Some(b.lanes.zip(&a.lanes, i64::wrapping_sub)),
-                    BinaryOp::Le => Some(b.lanes.zip(&a.lanes, |b, a| b.wrapping_sub(a).wrapping_add(1))),
-                    BinaryOp::Gt => Some(a.lanes.zip(&b.lanes, i64::wrapping_sub)),
-                    BinaryOp::Ge => Some(a.lanes.zip(&b.lanes, |a, b| a.wrapping_sub(b).wrapping_add(1))),
-                    BinaryOp::Ne => Some(a.lanes.zip(&b.lanes, |a, b| a.wrapping_sub(b).wrapping_abs())),
-                    _ => None,
-                };
+                self.ordering = Some((op, a.lanes.clone(), b.lanes.clone()));
             }
         }
         // A lock is compared with a constant; an atomic that is made from a loop, with what was there.
@@ -331,14 +328,26 @@ impl<'p> Machine<'_, 'p> {
         let mut sides = Vec::new();
         for (label, (_, to)) in labels.into_iter().zip(cases) {
             let taken = match value.lanes.map(|value| i64::from(Some(value) == label)) {
-                Lanes::Each(values) => rest & Mask::nonzero(&values),
                 Lanes::Same(0) => continue,
-                Lanes::Same(_) => rest,
+                matches => matches.nonzero(rest),
             };
             sides.push((*to, taken));
             rest = rest - taken;
         }
         sides.push((default, rest));
         sides
+    }
+}
+
+/// How far a test was from failing.
+fn margin((op, a, b): (BinaryOp, Lanes, Lanes)) -> Option<Lanes> {
+    let excess = |large: &Lanes, small: &Lanes| large.plus_times(small, -1, |gap| gap);
+    match op {
+        BinaryOp::Lt => Some(excess(&b, &a)),
+        BinaryOp::Le => Some(excess(&b, &a).plus(1)),
+        BinaryOp::Gt => Some(excess(&a, &b)),
+        BinaryOp::Ge => Some(excess(&a, &b).plus(1)),
+        BinaryOp::Ne => Some(excess(&a, &b).map(i64::wrapping_abs)),
+        _ => None,
     }
 }

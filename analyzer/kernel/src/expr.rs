@@ -1,9 +1,10 @@
 //! Expressions.
 
 use crate::control::Wish;
+use crate::lanes::Lanes;
 use crate::machine::{Frame, Machine};
 use crate::memory::Space;
-use crate::value::{Form, Lanes, Operand, Taint, Value, identity};
+use crate::value::{Form, Operand, Taint, Value, identity};
 use cuda_lint_preprocess::{Span, Symbol};
 use cuda_lint_sema::{Entity, Global, Scope, Type, TypeKind};
 use cuda_lint_syntax::ast::{BinaryOp, Expr, ExprKind, Init, MemorySpace, Path, TypeExpr, UnaryOp};
@@ -187,7 +188,7 @@ impl<'p> Machine<'_, 'p> {
 
     pub fn within(place: Value, offset: u64, ty: Type) -> Value {
         let moves = offset != 0 && matches!(place.form, Form::Exact | Form::Partial);
-        let lanes = if moves { place.lanes.map(|base| base.wrapping_add(offset as i64)) } else { place.lanes.clone() };
+        let lanes = if moves { place.lanes.plus(offset as i64) } else { place.lanes.clone() };
         Value { lanes, ty, id: if place.is_exact() { 0 } else { identity((place.id, offset)) }, ..place }
     }
 

@@ -2,10 +2,11 @@
 
 use crate::calls::Call;
 use crate::fault::{Action, Fault, Race, RaceKind, Use};
+use crate::lanes::Lanes;
 use crate::machine::{Machine, coordinates};
 use crate::mask::WARP;
 use crate::memory::Space;
-use crate::value::{Form, Group, Lanes, Operand, Taint, Value};
+use crate::value::{Form, Group, Operand, Taint, Value};
 use cuda_lint_sema::{Arg, Type};
 
 impl<'p> Machine<'_, 'p> {

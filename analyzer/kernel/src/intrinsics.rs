@@ -3,9 +3,10 @@
 use crate::calls::Call;
 use crate::control::Wish;
 use crate::fault::Action;
+use crate::lanes::Lanes;
 use crate::machine::Machine;
 use crate::mask::WARP;
-use crate::value::{Form, Group, Lanes, Operand, Part, Taint, Value, identity};
+use crate::value::{Form, Group, Operand, Part, Taint, Value, identity};
 use cuda_lint_sema::{Entity, Scope, Type, TypeKind};
 use cuda_lint_syntax::ast::{BinaryOp, Expr, Path};
 

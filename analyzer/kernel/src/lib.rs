@@ -14,6 +14,7 @@ mod fault;
 mod graph;
 mod groups;
 mod intrinsics;
+mod lanes;
 mod launch;
 mod loops;
 mod machine;

@@ -1,9 +1,10 @@
 //! Keeps loops short: a counted loop runs its first two rounds and its last.
 
 use crate::graph::{Graph, LoopShape};
+use crate::lanes::Lanes;
 use crate::machine::Machine;
 use crate::memory::Space;
-use crate::value::{Form, Lanes, ObjectId, Taint, Value};
+use crate::value::{Form, ObjectId, Taint, Value};
 use cuda_lint_sema::cfg::{BlockId, Cfg};
 use smallvec::SmallVec;
 

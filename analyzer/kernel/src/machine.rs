@@ -2,14 +2,16 @@
 
 use crate::fault::{Coordinates, Fault};
 use crate::graph::Graph;
+use crate::lanes::Lanes;
 use crate::launch::{Input, Launch, Number};
 use crate::mask::Mask;
 use crate::memory::{Object, Space};
 use crate::trace::Trace;
-use crate::value::{Form, Lanes, ObjectId, Operand, Taint, Value, identity};
-use cuda_lint_preprocess::{Span, Symbol, View};
+use crate::value::{Form, ObjectId, Operand, Taint, Value, identity};
+use cuda_lint_preprocess::{Span, Symbol, View, symbol};
 use cuda_lint_sema::cfg::{BlockId, Cfg};
 use cuda_lint_sema::{Callable, Scope, Type, TypeKind, Unit};
+use cuda_lint_syntax::ast::BinaryOp;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
@@ -102,8 +104,8 @@ pub struct Machine<'a, 'p> {
     /// The known floating-point numbers, by identity.
     pub reals: FxHashMap<u64, f64>,
     pub decisions: FxHashMap<u64, bool>,
-    /// How far the last ordering test was from failing.
-    pub margin: Option<Lanes>,
+    /// The last comparison of known numbers.
+    pub ordering: Option<(BinaryOp, Lanes, Lanes)>,
     /// The last 32-bit product of `blockIdx`, and whether such a product was compared with a 64-bit size.
     pub product: Option<Span>,
     pub wide_guard: bool,
@@ -121,7 +123,11 @@ impl<'a, 'p> Machine<'a, 'p> {
         let threads = setup.shape.iter().product::<i64>() as usize;
         let index = |axis: usize| match setup.shape[axis] {
             1 => Lanes::Same(0),
-            _ => Lanes::from_fn(threads, |thread| coordinates(setup.shape, thread)[axis]),
+            size if size == threads as i64 => Lanes::counting(threads),
+            size => {
+                let below = setup.shape[..axis].iter().product::<i64>() as u16;
+                Lanes::from_fn(threads, |thread| i64::from(thread as u16 / below % size as u16))
+            }
         };
         let last = |size: Option<Number>| match size {
             Some(size) if setup.keeps_picks || !size.guessed => size.value - 1,
@@ -148,7 +154,7 @@ impl<'a, 'p> Machine<'a, 'p> {
             free_arguments: 0,
             reals: FxHashMap::default(),
             decisions: FxHashMap::default(),
-            margin: None,
+            ordering: None,
             product: None,
             wide_guard: false,
             guarded: false,
@@ -219,7 +225,7 @@ impl<'a, 'p> Machine<'a, 'p> {
     }
 
     fn scalar_at(&self, mut ty: Type, mut offset: u64) -> Option<(Symbol, Type)> {
-        let mut name = Symbol::default();
+        let mut name = symbol!("");
         loop {
             match self.unit.kind(ty) {
                 TypeKind::Array(element, _) => (ty, offset) = (element, offset % self.unit.room_of(element).max(1)),
@@ -245,7 +251,7 @@ impl<'a, 'p> Machine<'a, 'p> {
             self.free.entry(value.id).or_insert((rank, None));
             Value { form: Form::Free, lanes: Lanes::Same(0), ..value }
         } else if self.unit.is_pointer(value.ty) {
-            let target = self.named_object(value.id, |_| Object::new(Space::Unsized, Symbol::default(), Type::UNKNOWN));
+            let target = self.named_object(value.id, |_| Object::new(Space::Unsized, symbol!(""), Type::UNKNOWN));
             Value::pointer(target, value.ty)
         } else {
             value

@@ -32,7 +32,7 @@ impl Mask {
     }
 
     pub fn is_empty(&self) -> bool {
-        *self == Mask::NONE
+        self.0.iter().fold(0, |all, word| all | word) == 0
     }
 
     pub fn count(&self) -> usize {

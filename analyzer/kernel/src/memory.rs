@@ -1,11 +1,12 @@
 //! Objects, loads and stores.
 
 use crate::fault::Action;
+use crate::lanes::Lanes;
 use crate::launch::Number;
 use crate::machine::Machine;
 use crate::mask::Mask;
-use crate::value::{Form, Lanes, ObjectId, Operand, Part, Taint, Value, identity};
-use cuda_lint_preprocess::{Span, Symbol};
+use crate::value::{Form, ObjectId, Operand, Part, Taint, Value, identity};
+use cuda_lint_preprocess::{Span, Symbol, symbol};
 use cuda_lint_sema::{Scope, Type, TypeKind};
 use cuda_lint_syntax::ast::{MemorySpace, Variable};
 use smallvec::SmallVec;
@@ -77,7 +78,7 @@ impl<'p> Machine<'_, 'p> {
     }
 
     pub fn temporary(&mut self, value: Value) -> Value {
-        let place = self.private(value.ty, Symbol::default(), None);
+        let place = self.private(value.ty, symbol!(""), None);
         self.store_private(&place, value);
         place
     }

@@ -1,7 +1,8 @@
 //! Floating-point numbers that the whole block knows, which loops count with and sizes are rounded through.
 
+use crate::lanes::Lanes;
 use crate::machine::Machine;
-use crate::value::{Form, Lanes, Taint, Value};
+use crate::value::{Form, Taint, Value};
 use cuda_lint_sema::{Type, TypeKind};
 use cuda_lint_syntax::ast::BinaryOp;
 

@@ -1,5 +1,6 @@
 //! What the words of a function say of it, before any of it is parsed.
 
+use cuda_lint_preprocess::symbol;
 use cuda_lint_sema::{Callable, Entity, Scope, Template, Unit};
 use cuda_lint_syntax::ast::{Function, Item, MemorySpace, Record, TypeExpr};
 use rustc_hash::FxHashMap;
@@ -30,7 +31,7 @@ impl Survey {
         self.cooperative.insert(key, false);
         let names = body.identifiers();
         // Looking up every name is dear, and pays only where one may be a shared variable or hand one out.
-        let has_shared = unit.project().sources().mentions(body.span().file, "__shared__".into());
+        let has_shared = unit.project().sources().mentions(body.span().file, symbol!("__shared__"));
         let followed = if has_shared { names } else { body.callees() };
         let found = names.iter().any(|name| is_cooperative_word(name))
             || body.callees().iter().any(|name| suggests_waiting(name))

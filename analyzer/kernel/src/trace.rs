@@ -1,9 +1,10 @@
 //! The log of a run's shared accesses and barriers.
 
 use crate::fault::{Action, Use};
+use crate::lanes::Lanes;
 use crate::machine::Machine;
 use crate::mask::Mask;
-use crate::value::{Form, Lanes, ObjectId, Taint, Value};
+use crate::value::{Form, ObjectId, Taint, Value};
 use cuda_lint_preprocess::Span;
 use cuda_lint_sema::Type;
 use rustc_hash::FxHashMap;

@@ -1,5 +1,6 @@
 //! What an expression holds in every thread of the block at once.
 
+use crate::lanes::Lanes;
 use crate::mask::Mask;
 use cuda_lint_sema::Type;
 use rustc_hash::FxBuildHasher;
@@ -44,67 +45,6 @@ bitflags::bitflags! {
         /// All that keeps a concrete value from being certain.
         const DOUBT = Self::OPAQUE.bits() | Self::ASSUMED.bits() | Self::GUESS.bits() | Self::PICK.bits()
             | Self::GRID.bits() | Self::SHAPE.bits() | Self::NOMINAL.bits();
-    }
-}
-
-/// An integer for each thread. Threads that do not run get one too: what they would have computed.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Lanes {
-    Same(i64),
-    Each(Rc<[i64]>),
-}
-
-impl Lanes {
-    pub fn from_fn(count: usize, value: impl FnMut(usize) -> i64) -> Lanes {
-        Lanes::Each((0..count).map(value).collect())
-    }
-
-    #[inline]
-    pub fn at(&self, thread: usize) -> i64 {
-        match self {
-            Lanes::Same(value) => *value,
-            Lanes::Each(values) => values[thread],
-        }
-    }
-
-    pub fn is_each(&self) -> bool {
-        matches!(self, Lanes::Each(_))
-    }
-
-    /// The value on which these threads agree.
-    pub fn common(&self, mask: &Mask) -> Option<i64> {
-        match self {
-            Lanes::Same(value) => Some(*value),
-            Lanes::Each(values) => {
-                let first = values[mask.first()?];
-                mask.threads().all(|thread| values[thread] == first).then_some(first)
-            }
-        }
-    }
-
-    /// The least and greatest values of these threads, perhaps widened by those of others.
-    pub fn hull(&self) -> (i64, i64) {
-        match self {
-            Lanes::Same(value) => (*value, *value),
-            Lanes::Each(values) => values.iter().fold((i64::MAX, i64::MIN), |(lo, hi), v| (lo.min(*v), hi.max(*v))),
-        }
-    }
-
-    #[inline]
-    pub fn map(&self, f: impl Fn(i64) -> i64) -> Lanes {
-        match self {
-            Lanes::Same(value) => Lanes::Same(f(*value)),
-            Lanes::Each(values) => Lanes::Each(values.iter().map(|value| f(*value)).collect()),
-        }
-    }
-
-    #[inline]
-    pub fn zip(&self, other: &Lanes, f: impl Fn(i64, i64) -> i64) -> Lanes {
-        match (self, other) {
-            (_, Lanes::Same(b)) => self.map(|a| f(a, *b)),
-            (Lanes::Same(a), _) => other.map(|b| f(*a, b)),
-            (Lanes::Each(a), Lanes::Each(b)) => Lanes::Each(a.iter().zip(b.iter()).map(|(a, b)| f(*a, *b)).collect()),
-        }
     }
 }
 
@@ -214,9 +154,13 @@ impl Value {
         match (&self.form, &self.lanes) {
             (Form::Record(parts), _) => parts.iter().fold(0, |all, part| identity((all, part.value.fingerprint()))),
             (Form::Exact | Form::Partial, Lanes::Same(value)) => identity((self.id, self.target, value)),
-            (Form::Exact | Form::Partial, Lanes::Each(values)) => {
-                identity((self.id, self.target, values[0], values[values.len() / 2], values[values.len() - 1]))
-            }
+            (Form::Exact | Form::Partial, lanes) => identity((
+                self.id,
+                self.target,
+                lanes.at(0),
+                lanes.at(lanes.threads() / 2),
+                lanes.at(lanes.threads() - 1),
+            )),
             _ => self.id,
         }
     }

@@ -2,9 +2,10 @@
 
 use crate::calls::Call;
 use crate::fault::{Action, Fault, MaskFault};
+use crate::lanes::Lanes;
 use crate::machine::{Machine, coordinates};
 use crate::mask::WARP;
-use crate::value::{Lanes, Operand, Taint, Value};
+use crate::value::{Operand, Taint, Value};
 use cuda_lint_sema::Type;
 use cuda_lint_syntax::ast::BinaryOp;
 

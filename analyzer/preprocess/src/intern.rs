@@ -25,3 +25,12 @@ pub(crate) fn intern(text: &str) -> Symbol {
         })
     })
 }
+
+/// The [`Symbol`] of a literal, interned once for each place that writes it.
+#[macro_export]
+macro_rules! symbol {
+    ($text:literal) => {{
+        static SYMBOL: std::sync::LazyLock<$crate::Symbol> = std::sync::LazyLock::new(|| $text.into());
+        *SYMBOL
+    }};
+}

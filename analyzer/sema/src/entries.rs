@@ -7,7 +7,7 @@ use crate::records::spread;
 use crate::scope::Scope;
 use crate::types::{RecordId, Type};
 use crate::unit::Unit;
-use cuda_lint_preprocess::{FileId, Symbol, View};
+use cuda_lint_preprocess::{FileId, View, symbol};
 use cuda_lint_syntax::ast::{Function, Item};
 use std::rc::Rc;
 
@@ -16,13 +16,7 @@ impl<'p> Unit<'p> {
     pub fn functions_of(&self, file: FileId, wanted: &mut dyn FnMut(&'p Function) -> bool) -> Vec<Rc<Instance<'p>>> {
         let mut found = Vec::new();
         if let Ok(parsed) = self.project.parsed(file, View::Host) {
-            self.collect(
-                &parsed.outline.items,
-                self.namespace_scope(Symbol::default(), file),
-                None,
-                wanted,
-                &mut found,
-            );
+            self.collect(&parsed.outline.items, self.namespace_scope(symbol!(""), file), None, wanted, &mut found);
         }
         found
     }

@@ -46,6 +46,7 @@ impl<'p> Unit<'p> {
         self.measure(ty).0
     }
 
+    #[inline]
     fn measure(&self, ty: Type) -> (u64, u64, bool) {
         match self.kind(ty) {
             TypeKind::Unknown | TypeKind::Opaque(_) => (NOMINAL_SIZE, 8, false),
@@ -55,22 +56,33 @@ impl<'p> Unit<'p> {
             }
             TypeKind::Pointer(_) | TypeKind::Reference(_) | TypeKind::RvalueReference(_) => (8, 8, true),
             TypeKind::Function => (8, 8, false),
-            TypeKind::Array(element, count) => {
-                let (size, align, exact) = self.measure(element);
-                let total = size.saturating_mul(count.unwrap_or(NOMINAL_COUNT));
-                (total.min(MAX_SIZE), align, exact && count.is_some() && total < MAX_SIZE)
-            }
-            TypeKind::Record(record) => {
-                let layout = self.layout(record);
-                (layout.size, layout.align, layout.exact)
-            }
+            TypeKind::Array(element, count) => self.measure_array(element, count),
+            TypeKind::Record(record) => self.measure_record(record),
         }
     }
 
+    #[inline(never)]
+    fn measure_array(&self, element: Type, count: Option<u64>) -> (u64, u64, bool) {
+        let (size, align, exact) = self.measure(element);
+        let total = size.saturating_mul(count.unwrap_or(NOMINAL_COUNT));
+        (total.min(MAX_SIZE), align, exact && count.is_some() && total < MAX_SIZE)
+    }
+
+    #[inline(never)]
+    fn measure_record(&self, record: RecordId) -> (u64, u64, bool) {
+        let layout = self.layout(record);
+        (layout.size, layout.align, layout.exact)
+    }
+
     pub fn layout(&self, record: RecordId) -> Rc<Layout<'p>> {
-        let unknown = || Rc::new(Layout { size: NOMINAL_SIZE, align: 8, ..Layout::default() });
-        self.layouts.get_or_recursive(record, unknown, || {
-            self.bounded(|| Rc::new(self.lay_out(record))).unwrap_or_else(unknown)
+        let known = self.records.borrow()[record.0 as usize].layout.borrow().clone();
+        known.unwrap_or_else(|| {
+            let (info, unknown) =
+                (self.record(record), Rc::new(Layout { size: NOMINAL_SIZE, align: 8, ..Layout::default() }));
+            info.layout.replace(Some(unknown.clone()));
+            let layout = self.bounded(|| Rc::new(self.lay_out(record))).unwrap_or(unknown);
+            info.layout.replace(Some(layout.clone()));
+            layout
         })
     }
 

@@ -5,7 +5,7 @@ use crate::project::{Declaration, declared_names, qualify};
 use crate::scope::{Scope, ScopeKind};
 use crate::types::{RecordId, Type, TypeKind};
 use crate::unit::{Unit, address};
-use cuda_lint_preprocess::{FileId, Symbol, View};
+use cuda_lint_preprocess::{FileId, Symbol, View, symbol};
 use cuda_lint_syntax::ast::{Enum, Init, Item, Path, Segment, TypeExpr};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
@@ -21,7 +21,7 @@ impl<'p> Unit<'p> {
 
     pub(crate) fn lookup_segments(&self, global: bool, segments: &'p [Segment], scope: Scope) -> Entity<'p> {
         let context = self.context(scope);
-        let mut found = global.then(|| Entity::Namespace(Symbol::default()));
+        let mut found = global.then(|| Entity::Namespace(symbol!("")));
         for segment in segments {
             let entity = match found {
                 None => self.unqualified(segment.name, segment.args.is_some(), scope),
@@ -47,12 +47,11 @@ impl<'p> Unit<'p> {
         let mut used = Vec::new();
         let mut scope = start;
         loop {
+            scope = self.skip_other_locals(scope, name);
             let data = self.scope(scope);
             let outer = data.parent.unwrap_or(scope);
             match data.kind {
-                ScopeKind::Local { name: local, id, variable, .. } if local == name => {
-                    return Entity::Local(id, variable, scope);
-                }
+                ScopeKind::Local { id, variable, .. } => return Entity::Local(id, variable, scope),
                 ScopeKind::Item(Item::UsingNamespace(path)) => used.push((path, outer)),
                 ScopeKind::Item(item) if declared_names(item).any(|declared| declared == name) => {
                     // A record's members see the record; anything else must not see itself.
@@ -128,7 +127,6 @@ impl<'p> Unit<'p> {
     }
 
     fn namespace_member(&self, namespace: Symbol, name: Symbol, context: FileId) -> Entity<'p> {
-        let key = (self.namespace_scope(qualify(namespace, "$".into()), context), context, name);
         let find = || {
             let declared = self.declared(context, name);
             let inner = format!("{namespace}::");
@@ -144,7 +142,7 @@ impl<'p> Unit<'p> {
                 .or_else(|| self.among(name, &declared, reexported))
                 .unwrap_or(Entity::Unknown)
         };
-        self.in_namespaces.get_or_recursive(key, || Entity::Unknown, find)
+        self.namespace_members.get_or_recursive((namespace, context, name), || Entity::Unknown, find)
     }
 
     /// A header that relies on its includer may use what one other file of its folder declares.
@@ -177,7 +175,7 @@ impl<'p> Unit<'p> {
             };
             let included = if sources.is_builtin(context) { &[] } else { sources.included(context) };
             let files =
-                included.iter().chain([&context]).filter(own).filter(|file| sources.mentions(**file, "using".into()));
+                included.iter().chain([&context]).filter(own).filter(|file| sources.mentions(**file, symbol!("using")));
             let parsed = files.filter_map(|file| self.project.parsed(*file, View::Host).ok());
             Rc::new(parsed.flat_map(|parsed| parsed.used_namespaces.iter().copied()).collect())
         })
@@ -198,7 +196,7 @@ impl<'p> Unit<'p> {
                 }
             }
             let outside = self.outside.filter(|outside| found.is_empty() && [self.root, *outside].contains(&context));
-            for &model in &self.project.models {
+            for &model in self.project.models_declaring(name) {
                 self.project.declarations(model, name, &mut found);
             }
             if let Some(outside) = outside.filter(|_| found.iter().all(|model| model.namespace == "std")) {
@@ -249,7 +247,7 @@ impl<'p> Unit<'p> {
                 if items.iter().any(|(item, _)| !matches!(item, Item::Using(_))) {
                     return Some(self.entity_of(name, &items, Some(record)));
                 }
-                for unnamed in own.get(&Symbol::default()).into_iter().flatten() {
+                for unnamed in own.get(&symbol!("")).into_iter().flatten() {
                     if let Item::Variable(variable) = unnamed
                         && let Some(inner) = self.as_record(self.resolve_type(&variable.ty, scope))
                         && self.member(inner, name).is_some()
@@ -377,7 +375,7 @@ pub(crate) fn index_word(name: Symbol) -> Symbol {
         name.starts_with("operator") && !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     match name.strip_prefix('~') {
         Some(class) => class.into(),
-        None if special => "operator".into(),
+        None if special => symbol!("operator"),
         None => name,
     }
 }

@@ -5,7 +5,7 @@ use crate::entity::{Instance, LocalId};
 use crate::scope::{Scope, ScopeKind};
 use crate::unit::{Unit, address};
 use crate::walk::visit_stmt;
-use cuda_lint_preprocess::{Span, Symbol, View};
+use cuda_lint_preprocess::{Span, Symbol, View, symbol};
 use cuda_lint_syntax::ast::*;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -300,7 +300,7 @@ impl<'u, 'p> Lowering<'u, 'p> {
                 this.exit(Exit::Branch { condition, scope: this.scope, then: header, otherwise: after });
             }),
             StmtKind::RangeFor { variable, bindings, range, body } => self.scoped(span, |this| {
-                let [cursor, ..] = [(); 3].map(|()| this.add_local(Symbol::default(), range.span, None, None));
+                let [cursor, ..] = [(); 3].map(|()| this.add_local(symbol!(""), range.span, None, None));
                 this.emit(Op::BeginRange { cursor, range }, range.span);
                 this.repeat(stmt, |this, header, after| {
                     let inside = this.label();

@@ -6,6 +6,7 @@ use crate::resolve::Unqualified;
 use crate::scope::Bindings;
 use crate::types::{Type, TypeKind};
 use crate::unit::Unit;
+use cuda_lint_preprocess::symbol;
 use cuda_lint_syntax::ast::{Function, TemplateParam, TypeExpr};
 use std::rc::Rc;
 
@@ -64,7 +65,7 @@ impl<'p> Unit<'p> {
         if functions.len() > MAX_OVERLOADS {
             return Selection::Ambiguous;
         }
-        let key = (Rc::as_ptr(functions).cast::<()>() as usize, written.cloned(), args.to_vec());
+        let key = (Rc::as_ptr(functions).cast::<()>() as usize, written.cloned(), args.into());
         self.selections.get_or(key, || {
             self.overload_sets.borrow_mut().push(functions.clone());
             self.bounded(|| self.select_among(functions, written.map(|written| &written[..]), args))
@@ -304,7 +305,7 @@ impl<'p> Unit<'p> {
     }
 
     fn converts_to(&self, record: crate::RecordId, target: Type) -> bool {
-        let Some(crate::Entity::Functions(conversions, _)) = self.member(record, "operator".into()) else {
+        let Some(crate::Entity::Functions(conversions, _)) = self.member(record, symbol!("operator")) else {
             return false;
         };
         conversions.iter().filter(|conversion| !conversion.function.traits.explicit).any(|conversion| {

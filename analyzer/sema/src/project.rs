@@ -1,7 +1,7 @@
 //! The project's files, parsed on demand and shared between threads.
 
 use crate::walk::visit_functions;
-use cuda_lint_preprocess::{FileId, LeftOut, Problem, Sources, Symbol, View};
+use cuda_lint_preprocess::{FileId, LeftOut, Problem, Sources, Symbol, View, symbol};
 use cuda_lint_syntax::ast::{Function, Item};
 use cuda_lint_syntax::{Outline, outline};
 use elsa::sync::FrozenMap;
@@ -12,6 +12,7 @@ pub struct Project<'s> {
     sources: &'s Sources,
     /// Our own C++ models of the libraries, which every file sees.
     pub(crate) models: Vec<FileId>,
+    models_by_name: OnceLock<FxHashMap<Symbol, Vec<FileId>>>,
     /// The host view of each of the project's own files, by id.
     own: Vec<Slot>,
     others: FrozenMap<(FileId, View), Box<Slot>>,
@@ -57,6 +58,7 @@ impl<'s> Project<'s> {
         Project {
             sources,
             models,
+            models_by_name: OnceLock::new(),
             own: folders.iter().map(|_| Slot::new()).collect(),
             others: FrozenMap::new(),
             folders,
@@ -81,7 +83,7 @@ impl<'s> Project<'s> {
                 used_namespaces: Vec::new(),
             };
             let outline = outline(expansion.tokens);
-            parsed.index(&outline.items, Symbol::default(), &mut Vec::new());
+            parsed.index(&outline.items, symbol!(""), &mut Vec::new());
             parsed.outline = outline;
             Ok(parsed)
         })
@@ -99,6 +101,18 @@ impl<'s> Project<'s> {
             }
             into.push(Declaration { item, namespace: position.namespace, file });
         }
+    }
+
+    pub(crate) fn models_declaring(&self, name: Symbol) -> &[FileId] {
+        let index = self.models_by_name.get_or_init(|| {
+            let mut index = FxHashMap::<_, Vec<_>>::default();
+            for &model in &self.models {
+                let names = self.parsed(model, View::Host).into_iter().flat_map(|parsed| parsed.by_name.keys());
+                names.for_each(|name| index.entry(*name).or_default().push(model));
+            }
+            index
+        });
+        index.get(&name).map_or(&[], Vec::as_slice)
     }
 
     /// The same function as device code sees it, with `__CUDA_ARCH__` set.

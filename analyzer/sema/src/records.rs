@@ -2,11 +2,13 @@
 
 use crate::deduce::{Deduction, Match};
 use crate::entity::{Arg, Callable, Entity, Template};
+use crate::layout::Layout;
 use crate::scope::{Bindings, Scope, ScopeKind};
 use crate::types::{RecordId, Type, TypeKind};
 use crate::unit::{Unit, address};
-use cuda_lint_preprocess::Symbol;
+use cuda_lint_preprocess::{Symbol, symbol};
 use cuda_lint_syntax::ast::{Item, Path, Record, TemplateArg, TypeExpr};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 #[derive(Debug)]
@@ -17,6 +19,8 @@ pub struct RecordInfo<'p> {
     pub args: Rc<[Arg<'p>]>,
     /// The inside of the class.
     pub scope: Scope,
+    /// While it is being worked out, a stand-in.
+    pub(crate) layout: RefCell<Option<Rc<Layout<'p>>>>,
 }
 
 impl<'p> Unit<'p> {
@@ -48,6 +52,7 @@ impl<'p> Unit<'p> {
                 definition,
                 args,
                 scope,
+                layout: RefCell::default(),
             }));
             self.intern(TypeKind::Record(id))
         })
@@ -109,7 +114,7 @@ impl<'p> Unit<'p> {
     /// The constructors that the class declares or inherits with `using`.
     pub fn constructors(&self, record: RecordId) -> Option<Rc<[Callable<'p>]>> {
         let found = self.members.get_or_recursive(
-            (record, "$constructors".into()),
+            (record, symbol!("$constructors")),
             || None,
             || {
                 let info = self.record(record);

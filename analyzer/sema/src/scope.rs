@@ -3,10 +3,13 @@
 use crate::entity::{Arg, LocalId};
 use crate::types::RecordId;
 use crate::unit::Unit;
-use cuda_lint_preprocess::{FileId, Symbol};
+use cuda_lint_preprocess::{FileId, Symbol, symbol};
 use cuda_lint_syntax::ast::{Item, TypeExpr, Variable};
 
 use std::rc::Rc;
+
+/// A search remembers its result this often, so that a long function is not walked for every name in it.
+const LOCALS_PER_SHORTCUT: u32 = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Scope(u32);
@@ -19,6 +22,9 @@ pub(crate) struct ScopeData<'p> {
     /// The file whose includes decide which declarations are visible.
     pub context: FileId,
     pub kind: ScopeKind<'p>,
+    /// How many scopes enclose it.
+    depth: u32,
+    home: (Symbol, FileId),
 }
 
 #[derive(Clone)]
@@ -64,9 +70,29 @@ impl<'p> Unit<'p> {
         self.scopes.borrow()[scope.0 as usize].context
     }
 
+    /// The nearest scope that is not the local of some other name.
+    pub(crate) fn skip_other_locals(&self, mut scope: Scope, name: Symbol) -> Scope {
+        let scopes = self.scopes.borrow();
+        while let ScopeData { kind: ScopeKind::Local { name: other, .. }, parent: Some(parent), depth, .. } =
+            scopes[scope.0 as usize]
+            && other != name
+        {
+            if depth % LOCALS_PER_SHORTCUT == 0 {
+                return self.past_locals.get_or((scope, name), || self.skip_other_locals(parent, name));
+            }
+            scope = parent;
+        }
+        scope
+    }
+
     fn add_scope(&self, parent: Option<Scope>, context: FileId, kind: ScopeKind<'p>) -> Scope {
         let mut scopes = self.scopes.borrow_mut();
-        scopes.push(ScopeData { parent, context, kind });
+        let (depth, home) = match (parent.map(|parent| &scopes[parent.0 as usize]), &kind) {
+            (Some(parent), _) => (parent.depth + 1, parent.home),
+            (None, ScopeKind::Namespace(namespace, file)) => (0, (*namespace, *file)),
+            (None, _) => unreachable!("every chain ends in a namespace"),
+        };
+        scopes.push(ScopeData { parent, context, kind, depth, home });
         Scope(scopes.len() as u32 - 1)
     }
 
@@ -82,7 +108,7 @@ impl<'p> Unit<'p> {
 
     /// The top level of the unit's own file.
     pub fn root_scope(&self) -> Scope {
-        self.namespace_scope(Symbol::default(), self.root)
+        self.namespace_scope(symbol!(""), self.root)
     }
 
     pub(crate) fn bind(&self, parent: Scope, bindings: Bindings<'p>) -> Scope {
@@ -117,15 +143,8 @@ impl<'p> Unit<'p> {
     }
 
     /// The namespace and the file in which a scope's chain ends.
-    pub(crate) fn home(&self, mut scope: Scope) -> (Symbol, FileId) {
-        loop {
-            let data = self.scope(scope);
-            match (data.kind, data.parent) {
-                (ScopeKind::Namespace(namespace, file), _) => return (namespace, file),
-                (_, Some(parent)) => scope = parent,
-                (_, None) => return (Symbol::default(), self.root),
-            }
-        }
+    pub(crate) fn home(&self, scope: Scope) -> (Symbol, FileId) {
+        self.scopes.borrow()[scope.0 as usize].home
     }
 
     pub fn is_namespace(&self, scope: Scope) -> bool {

@@ -54,6 +54,8 @@ impl Type {
 
 pub(crate) struct TypeTable {
     kinds: Vec<TypeKind>,
+    /// The pointer to each type, once it is made.
+    pointers: Vec<Option<Type>>,
     ids: FxHashMap<TypeKind, Type>,
 }
 
@@ -75,25 +77,40 @@ impl TypeTable {
             TypeKind::Function,
         ];
         let ids = kinds.iter().enumerate().map(|(id, kind)| (*kind, Type(id as u32))).collect();
-        TypeTable { kinds, ids }
+        TypeTable { pointers: vec![None; kinds.len()], kinds, ids }
+    }
+
+    fn intern(&mut self, kind: TypeKind) -> Type {
+        *self.ids.entry(kind).or_insert_with(|| {
+            self.kinds.push(kind);
+            self.pointers.push(None);
+            Type(self.kinds.len() as u32 - 1)
+        })
     }
 }
 
 impl Unit<'_> {
+    #[inline]
     pub fn kind(&self, ty: Type) -> TypeKind {
         self.types.borrow().kinds[ty.0 as usize]
     }
 
+    #[inline]
     pub fn intern(&self, kind: TypeKind) -> Type {
-        let TypeTable { kinds, ids } = &mut *self.types.borrow_mut();
-        *ids.entry(kind).or_insert_with(|| {
-            kinds.push(kind);
-            Type(kinds.len() as u32 - 1)
-        })
+        match kind {
+            TypeKind::Int { bytes: 4, signed: true } => Type::INT,
+            TypeKind::Int { bytes: 4, signed: false } => Type::UNSIGNED,
+            _ => self.types.borrow_mut().intern(kind),
+        }
     }
 
     pub fn pointer_to(&self, ty: Type) -> Type {
-        if ty == Type::FUNCTION { ty } else { self.intern(TypeKind::Pointer(ty)) }
+        if ty == Type::FUNCTION {
+            return ty;
+        }
+        let mut table = self.types.borrow_mut();
+        let pointer = table.pointers[ty.0 as usize].unwrap_or_else(|| table.intern(TypeKind::Pointer(ty)));
+        *table.pointers[ty.0 as usize].insert(pointer)
     }
 
     /// What a pointer points to, or an array holds.

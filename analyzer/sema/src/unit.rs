@@ -2,7 +2,7 @@
 
 use crate::cfg::Cfg;
 use crate::entity::{Arg, Callable, Entity};
-use crate::layout::Layout;
+
 use crate::overload::{Argument, Selection};
 use crate::project::{Declaration, Project};
 use crate::records::RecordInfo;
@@ -11,6 +11,7 @@ use crate::types::{RecordId, Type, TypeTable};
 use cuda_lint_preprocess::{FileId, Symbol, View};
 use cuda_lint_syntax::ast::Item;
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 use std::cell::{Cell, RefCell};
 use std::hash::Hash;
 use std::rc::Rc;
@@ -21,7 +22,7 @@ const MAX_STEPS: u32 = 1_500;
 
 type Instances<'p> = Rc<[Rc<crate::Instance<'p>>]>;
 /// The address of an overload set, the template arguments that are written, and the arguments.
-type CallShape<'p> = (usize, Option<Rc<[Arg<'p>]>>, Vec<Argument>);
+type CallShape<'p> = (usize, Option<Rc<[Arg<'p>]>>, SmallVec<[Argument; 6]>);
 
 pub struct Unit<'p> {
     pub(crate) project: &'p Project<'p>,
@@ -34,7 +35,7 @@ pub struct Unit<'p> {
     pub(crate) records: RefCell<Vec<Rc<RecordInfo<'p>>>>,
     pub(crate) scope_ids: Memo<ScopeKey<'p>, Scope>,
     pub(crate) record_ids: Memo<(usize, Scope, Rc<[Arg<'p>]>), Type>,
-    pub(crate) layouts: Memo<RecordId, Rc<Layout<'p>>>,
+    pub(crate) past_locals: Memo<(Scope, Symbol), Scope>,
     pub(crate) trivial: Memo<RecordId, bool>,
     pub(crate) overriders: Memo<(usize, RecordId), Option<Instances<'p>>>,
     pub(crate) members: Memo<(RecordId, Symbol), Option<Entity<'p>>>,
@@ -43,6 +44,7 @@ pub struct Unit<'p> {
     pub(crate) used_namespaces: Memo<FileId, Rc<FxHashSet<Symbol>>>,
     pub(crate) declared: Memo<(FileId, Symbol), Rc<[Declaration<'p>]>>,
     pub(crate) in_namespaces: Memo<(Scope, FileId, Symbol), Entity<'p>>,
+    pub(crate) namespace_members: Memo<(Symbol, FileId, Symbol), Entity<'p>>,
     pub(crate) paths: Memo<(usize, Scope), Entity<'p>>,
     pub(crate) resolved: Memo<(usize, Scope), Type>,
     pub(crate) constants: Memo<(usize, Scope), Option<i64>>,
@@ -68,7 +70,7 @@ impl<'p> Unit<'p> {
             records: RefCell::default(),
             scope_ids: Memo::default(),
             record_ids: Memo::default(),
-            layouts: Memo::default(),
+            past_locals: Memo::default(),
             trivial: Memo::default(),
             overriders: Memo::default(),
             members: Memo::default(),
@@ -77,6 +79,7 @@ impl<'p> Unit<'p> {
             used_namespaces: Memo::default(),
             declared: Memo::default(),
             in_namespaces: Memo::default(),
+            namespace_members: Memo::default(),
             paths: Memo::default(),
             resolved: Memo::default(),
             constants: Memo::default(),

@@ -3,7 +3,7 @@
 use crate::entity::{Callable, Entity, Instance};
 use crate::types::RecordId;
 use crate::unit::{Unit, address};
-use cuda_lint_preprocess::{Symbol, View};
+use cuda_lint_preprocess::{Symbol, View, symbol};
 use cuda_lint_syntax::ast::{Item, TypeExpr};
 use std::rc::Rc;
 
@@ -51,7 +51,7 @@ impl<'p> Unit<'p> {
                 }
                 for &file in files {
                     let parsed = self.project.parsed(file, View::Host).ok()?;
-                    self.derived_classes(&parsed.outline.items, Symbol::default(), file, class, &mut classes)?;
+                    self.derived_classes(&parsed.outline.items, symbol!(""), file, class, &mut classes)?;
                 }
             }
             (!found.is_empty()).then(|| found.into())

@@ -20,6 +20,7 @@ struct Shared {
     parsed: OnceLock<Box<Result<Parsed, ParseError>>>,
     identifiers: OnceLock<Box<[Symbol]>>,
     callees: OnceLock<Box<[Symbol]>>,
+    launches: OnceLock<usize>,
 }
 
 pub(crate) struct Parsed {
@@ -42,8 +43,8 @@ impl Body {
         surroundings: Surroundings,
         parsed: OnceLock<Box<Result<Parsed, ParseError>>>,
     ) -> Self {
-        let (identifiers, callees) = Default::default();
-        Self(Arc::new(Shared { tokens, range, surroundings, parsed, identifiers, callees }))
+        let (identifiers, callees, launches) = Default::default();
+        Self(Arc::new(Shared { tokens, range, surroundings, parsed, identifiers, callees, launches }))
     }
 
     pub fn span(&self) -> Span {
@@ -77,7 +78,7 @@ impl Body {
 
     /// Does not parse.
     pub fn launches(&self) -> usize {
-        scan::launches(self.tokens())
+        *self.0.launches.get_or_init(|| scan::launches(self.tokens()))
     }
 
     pub fn tokens(&self) -> &[Token] {

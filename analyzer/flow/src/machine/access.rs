@@ -6,7 +6,7 @@ use crate::event::{Event, HostAccess};
 use crate::memory::Space;
 use crate::numbers::{Definition, Poly};
 use crate::value::{Int, Measure, Note, Pointer, Value};
-use cuda_lint_preprocess::{Span, Symbol, Token};
+use cuda_lint_preprocess::{Span, Symbol, Token, symbol};
 use cuda_lint_sema::{Entity, Type, TypeKind};
 use cuda_lint_syntax::ast::{BinaryOp, TypeExpr};
 use std::rc::Rc;
@@ -255,7 +255,7 @@ impl Machine<'_, '_> {
 
     fn convert_record(&mut self, operand: &Operand, to: Type) -> Value {
         let conversions =
-            self.unit.as_record(operand.ty).and_then(|record| self.unit.member(record, "operator".into()));
+            self.unit.as_record(operand.ty).and_then(|record| self.unit.member(record, symbol!("operator")));
         if let Some(Entity::Functions(conversions, _)) = conversions {
             let instances: Vec<_> =
                 conversions.iter().map(|conversion| self.unit.generic_instance(*conversion)).collect();

@@ -7,7 +7,7 @@ use crate::api::{Effect, Role};
 use crate::event::{Allocate, Argument, Event, Free};
 use crate::memory::{Allocator, Fill, Freed, Life, Object, ObjectId, Space};
 use crate::value::{Int, Measure, Pointer, Value};
-use cuda_lint_preprocess::{Span, Symbol};
+use cuda_lint_preprocess::{Span, Symbol, symbol};
 use cuda_lint_sema::{Type, TypeKind};
 use cuda_lint_syntax::ast::{BinaryOp, Expr, ExprKind, New};
 use std::rc::Rc;
@@ -300,7 +300,7 @@ impl<'a, 'p> Machine<'a, 'p> {
         let record = self.unit.as_record(ty);
         if !self.unit.is_pointer(operand.ty)
             || record.is_some_and(|record| {
-                self.unit.member(record, "operatordelete".into()).is_some() || !self.unit.layout_is_known(ty)
+                self.unit.member(record, symbol!("operatordelete")).is_some() || !self.unit.layout_is_known(ty)
             })
         {
             self.unknown_call(None, &[operand], false);

@@ -4,7 +4,7 @@ use super::Machine;
 use super::operand::{Kind, Operand};
 use crate::memory::{Life, State};
 use crate::value::Value;
-use cuda_lint_preprocess::Span;
+use cuda_lint_preprocess::{Span, symbol};
 use cuda_lint_sema::cfg::{Block, BlockId, Cfg, Exit, Instr, Op};
 use cuda_lint_sema::{Entity, Type, TypeKind};
 use cuda_lint_syntax::ast::{BinaryOp, Expr, ExprKind};
@@ -235,7 +235,7 @@ impl<'p> Machine<'_, 'p> {
         }
         let result = match self.frame().result.clone().filter(|result| result.ty == declared && result.in_memory()) {
             Some(result) => result,
-            None => self.variable(declared, "".into(), expr.span),
+            None => self.variable(declared, symbol!(""), expr.span),
         };
         self.frame().result = Some(Operand { kind: Kind::Temporary, ..result.clone() });
         if let ExprKind::Name(path) = &expr.kind

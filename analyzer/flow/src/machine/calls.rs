@@ -3,9 +3,10 @@
 use super::operand::Operand;
 use super::{Callee, Machine};
 use crate::value::Value;
-use cuda_lint_preprocess::{Span, Symbol};
+use cuda_lint_preprocess::{Span, Symbol, symbol};
 use cuda_lint_sema::{Arg, Callable, Entity, Instance, LocalId, Selection, Type, TypeKind};
 use cuda_lint_syntax::ast::*;
+use smallvec::SmallVec;
 use std::rc::Rc;
 
 impl<'p> Machine<'_, 'p> {
@@ -55,7 +56,7 @@ impl<'p> Machine<'_, 'p> {
             self.unknown_call(None, &args, true);
             return Operand::value(ty, Value::Unknown, span);
         }
-        let made = self.variable(ty, "".into(), span);
+        let made = self.variable(ty, symbol!(""), span);
         self.construct(&made, args);
         self.temporary(made)
     }
@@ -144,7 +145,7 @@ impl<'p> Machine<'_, 'p> {
         template_args: Option<&Rc<[Arg<'p>]>>,
         args: &[Operand],
     ) -> Option<Rc<Instance<'p>>> {
-        let shapes: Vec<_> = args.iter().map(Operand::shape).collect();
+        let shapes: SmallVec<[_; 8]> = args.iter().map(Operand::shape).collect();
         match self.unit.select(overloads, template_args, &shapes) {
             Selection::One(instance) => Some(instance),
             _ => None,
@@ -247,7 +248,7 @@ impl<'p> Machine<'_, 'p> {
         let Entity::Functions(overloads, _) = self.unit.member(self.unit.as_record(object.ty)?, name)? else {
             return None;
         };
-        let shapes: Vec<_> = args.iter().map(Operand::shape).collect();
+        let shapes: SmallVec<[_; 8]> = args.iter().map(Operand::shape).collect();
         let found = !matches!(self.unit.select(&overloads, None, &shapes), Selection::None);
         found.then(|| self.call_overloads(&overloads, None, Some(object.as_place()), true, args, span))
     }

@@ -8,7 +8,7 @@ use crate::memory::{ObjectId, Space};
 use crate::numbers::{Definition, Fact, Facts, Poly};
 use crate::streams::{Extent, Touch};
 use crate::value::{Pointer, Value};
-use cuda_lint_preprocess::{Span, Symbol, View};
+use cuda_lint_preprocess::{Span, Symbol, View, symbol};
 use cuda_lint_sema::{Entity, Instance, Type};
 use cuda_lint_syntax::ast::BinaryOp;
 use std::rc::Rc;
@@ -232,10 +232,12 @@ impl<'p> Machine<'_, 'p> {
     }
 
     fn thread_builtins(&mut self, grid: &Dimensions, block: &Dimensions, span: Span) -> Vec<(&'static str, Operand)> {
-        let Entity::Type(ty) = self.unit.lookup_name("uint3".into(), self.unit.root_scope()) else { return Vec::new() };
+        let Entity::Type(ty) = self.unit.lookup_name(symbol!("uint3"), self.unit.root_scope()) else {
+            return Vec::new();
+        };
         let mut builtins = vec![("warpSize", Operand::value(Type::INT, Value::int(32), span))];
         for (index_name, size_name, sizes) in [("threadIdx", "blockDim", block), ("blockIdx", "gridDim", grid)] {
-            let (index, size) = (self.variable(ty, "".into(), span), self.variable(ty, "".into(), span));
+            let (index, size) = (self.variable(ty, symbol!(""), span), self.variable(ty, symbol!(""), span));
             for (axis, given) in sizes.iter().enumerate() {
                 let extent = given.clone().unwrap_or_else(|| self.world.numbers.fresh(Definition::Blur, (1, i64::MAX)));
                 let last = extent.as_constant().map_or(i64::MAX, |extent| (extent - 1).max(0));
@@ -370,7 +372,7 @@ impl<'p> Machine<'_, 'p> {
                     reads.is_some() && !is_lost && !was_written && !accesses.iter().any(|access| access.overwrites);
                 footprint.uses.push(DeviceUse {
                     site: self.site(argument.span),
-                    function: Symbol::default(),
+                    function: symbol!(""),
                     argument: Some(argument),
                     value,
                     access: reads.filter(|_| reads_first).or(first).map(|access| access.span),

@@ -5,7 +5,7 @@ use super::{Callee, Machine};
 use crate::memory::{Object, Space};
 use crate::numbers::{ANY, Definition};
 use crate::value::{AddressOf, Int, Measure, Note, Pointer, SizeOf, Value};
-use cuda_lint_preprocess::{Span, Symbol};
+use cuda_lint_preprocess::{Span, Symbol, symbol};
 use cuda_lint_sema::{Entity, Type, TypeKind};
 use cuda_lint_syntax::ast::*;
 use std::rc::Rc;
@@ -209,7 +209,7 @@ impl<'p> Machine<'_, 'p> {
             return place;
         }
         if self.unit.as_record(place.ty).is_some()
-            && let Some(result) = self.call_method(&place, "operator&".into(), Vec::new(), span)
+            && let Some(result) = self.call_method(&place, symbol!("operator&"), Vec::new(), span)
         {
             return result;
         }
@@ -255,11 +255,11 @@ impl<'p> Machine<'_, 'p> {
                 let address = self.binary(BinaryOp::Add, base, index, span);
                 self.dereference(address, span)
             }
-            TypeKind::Record(record) if self.unit.member(record, "operator[]".into()).is_some() => {
+            TypeKind::Record(record) if self.unit.member(record, symbol!("operator[]")).is_some() => {
                 self.overloaded("operator[]", vec![base, index], span)
             }
             TypeKind::Record(record)
-                if let Some(Entity::Functions(conversions, _)) = self.unit.member(record, "operator".into()) =>
+                if let Some(Entity::Functions(conversions, _)) = self.unit.member(record, symbol!("operator")) =>
             {
                 let ty = self.unit.generic_instance(conversions[0]).result;
                 let pointer = Operand::value(ty, self.convert(&base, ty), base.span);
@@ -331,7 +331,7 @@ impl<'p> Machine<'_, 'p> {
                 Operand::value(to, Value::Unknown, span)
             }
             TypeKind::Record(_) | TypeKind::Array(..) => {
-                let made = self.variable(to, "".into(), span);
+                let made = self.variable(to, symbol!(""), span);
                 self.initialize(&made, operand);
                 self.temporary(made)
             }

@@ -4,7 +4,7 @@ use super::Machine;
 use super::operand::{Kind, Operand};
 use crate::memory::Fill;
 use crate::value::Value;
-use cuda_lint_preprocess::Symbol;
+use cuda_lint_preprocess::{Symbol, symbol};
 use cuda_lint_sema::{Callable, Entity, Instance, RecordId, Selection, Type, TypeKind};
 use cuda_lint_syntax::ast::{Init, Initializer};
 
@@ -151,7 +151,7 @@ impl<'p> Machine<'_, 'p> {
         if let (true, Some(cuda_lint_sema::Arg::Type(element))) = (info.name == "initializer_list", info.args.first()) {
             let array = self.variable(
                 self.unit.intern(TypeKind::Array(*element, Some(args.len() as u64))),
-                "".into(),
+                symbol!(""),
                 list.span,
             );
             self.initialize(&array, list.clone());

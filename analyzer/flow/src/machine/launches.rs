@@ -11,7 +11,7 @@ use crate::numbers::{Guesses, Poly};
 use crate::streams::WorkKind;
 use crate::value::{Pointer, Value};
 use cuda_lint_kernel::{Buffer, Input, Launch, Number};
-use cuda_lint_preprocess::{Span, Symbol};
+use cuda_lint_preprocess::{Span, Symbol, symbol};
 use cuda_lint_sema::{Instance, Type, TypeKind};
 use cuda_lint_syntax::ast::{Expr, ExprKind};
 use std::rc::Rc;
@@ -38,7 +38,7 @@ impl<'a, 'p> Machine<'a, 'p> {
         let args = self.arguments(args);
         let name = match &kernel.kind {
             ExprKind::Name(path) => path.last().name,
-            _ => "kernel".into(),
+            _ => symbol!("kernel"),
         };
         let config = self.configuration(config.first(), config.get(1), config.get(2), config.get(3));
         let instance = self.choose_kernel(&function, Some(&args));
@@ -154,7 +154,7 @@ impl<'a, 'p> Machine<'a, 'p> {
                     Operand::value(self.unit.pointer_to(ty), arg.value, arg.span)
                 }
                 Some(_) if arg.ty == ty && arg.in_memory() && self.is_trivial(ty) => {
-                    let copy = self.variable(ty, "".into(), arg.span);
+                    let copy = self.variable(ty, symbol!(""), arg.span);
                     self.relocate(&copy, &arg);
                     copy
                 }

@@ -6,8 +6,9 @@ use crate::event::Event;
 use crate::memory::{Allocator, ObjectId};
 use crate::site::Site;
 use crate::value::Value;
-use cuda_lint_preprocess::Span;
+use cuda_lint_preprocess::{Span, symbol};
 use cuda_lint_sema::Instance;
+use smallvec::SmallVec;
 
 pub(super) struct Loss {
     object: ObjectId,
@@ -41,7 +42,8 @@ impl<'p> Machine<'_, 'p> {
     pub(super) fn suspect_contents(&mut self, holder: ObjectId) {
         if !self.allocations.is_empty() {
             let cells = self.state.contents(holder).into_iter().flat_map(|contents| &contents.cells);
-            cells.map(|cell| cell.value.clone()).collect::<Vec<_>>().iter().for_each(|value| self.suspect(value));
+            let pointers = cells.map(|cell| &cell.value).filter(|value| matches!(value, Value::Pointer(_)));
+            pointers.cloned().collect::<SmallVec<[_; 2]>>().iter().for_each(|value| self.suspect(value));
         }
     }
 
@@ -111,7 +113,7 @@ impl<'p> Machine<'_, 'p> {
             self.lost.extend(kept.collect::<Vec<_>>());
         }
         // A function of a program is judged in the run from its `main`, which knows what comes after it.
-        let is_library = !self.unit.project().sources().mentions(self.unit.root(), "main".into());
+        let is_library = !self.unit.project().sources().mentions(self.unit.root(), symbol!("main"));
         self.dead = false;
         for Loss { object, site } in std::mem::take(&mut self.lost) {
             let goes_on = self.world.object(object).outlived && site.span != end.span;

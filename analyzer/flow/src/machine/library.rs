@@ -6,7 +6,7 @@ use crate::api::{Effect, Function, Role, is_cuda_call};
 use crate::event::{Argument, Event};
 use crate::memory::Space;
 use crate::value::{Int, Measure, Value};
-use cuda_lint_preprocess::{Span, Symbol};
+use cuda_lint_preprocess::{Span, Symbol, symbol};
 use cuda_lint_sema::{Entity, Type, TypeKind};
 use cuda_lint_syntax::ast::{Expr, Path};
 
@@ -42,7 +42,7 @@ impl<'a, 'p> Machine<'a, 'p> {
         let skipped = usize::from(path.segments.len() > 1 && path.segments[0].name == "std");
         let name = match &path.segments[skipped..] {
             // A clock is often named through an alias.
-            [_, .., last] if last.name == "now" => "steady_clock::now".into(),
+            [_, .., last] if last.name == "now" => symbol!("steady_clock::now"),
             [only] => only.name,
             several => {
                 several.iter().map(|segment| segment.name.as_str()).collect::<Vec<_>>().join("::").as_str().into()

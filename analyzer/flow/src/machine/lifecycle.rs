@@ -3,9 +3,10 @@
 use super::Machine;
 use super::operand::{Kind, Operand};
 use crate::value::{Pointer, Value};
-use cuda_lint_preprocess::{Span, Symbol};
+use cuda_lint_preprocess::{Span, Symbol, symbol};
 use cuda_lint_sema::{Callable, Entity, Instance, RecordId, Selection, Type, TypeKind};
 use cuda_lint_syntax::ast::Item;
+use smallvec::SmallVec;
 use std::rc::Rc;
 
 impl<'p> Machine<'_, 'p> {
@@ -15,7 +16,7 @@ impl<'p> Machine<'_, 'p> {
     }
 
     pub(super) fn run_constructor(&mut self, place: &Operand, record: RecordId, args: Vec<Operand>) {
-        let shapes: Vec<_> = args.iter().map(Operand::shape).collect();
+        let shapes: SmallVec<[_; 8]> = args.iter().map(Operand::shape).collect();
         let selection =
             self.unit.constructors(record).map_or(Selection::None, |all| self.unit.select(&all, None, &shapes));
         let copies = matches!(&args[..], [only] if self.derives_from(only.ty, record));
@@ -147,7 +148,7 @@ impl<'p> Machine<'_, 'p> {
             }
             return self.initialize(place, source);
         };
-        let name = Symbol::from("operator=");
+        let name = symbol!("operator=");
         let own = self
             .unit
             .member(record, name)

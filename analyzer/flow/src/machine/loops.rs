@@ -7,7 +7,7 @@ use crate::api::Effect;
 use crate::memory::State;
 use crate::numbers::{Definition, NATURAL};
 use crate::value::{Int, Pointer, Value};
-use cuda_lint_preprocess::Span;
+use cuda_lint_preprocess::{Span, symbol};
 use cuda_lint_sema::cfg::{BlockId, Cfg, Exit, Loop};
 use cuda_lint_sema::{Type, TypeKind};
 use cuda_lint_syntax::ast::{BinaryOp, Expr};
@@ -179,7 +179,7 @@ impl<'p> Machine<'_, 'p> {
         if let Kind::List(items) = range.kind.clone() {
             let element = items.first().map_or(Type::UNKNOWN, |(_, item)| self.unit.decay(item.ty));
             let array =
-                self.variable(self.unit.intern(TypeKind::Array(element, Some(items.len() as u64))), "".into(), span);
+                self.variable(self.unit.intern(TypeKind::Array(element, Some(items.len() as u64))), symbol!(""), span);
             self.initialize(&array, range);
             range = array;
         }
@@ -201,7 +201,7 @@ impl<'p> Machine<'_, 'p> {
             }
         };
         let count = if count.as_int().is_some() { count } else { self.world.fresh(Type::SIZE, Definition::Blur) };
-        let index = self.variable(Type::SIZE, "".into(), span);
+        let index = self.variable(Type::SIZE, symbol!(""), span);
         self.write(&index, Value::int(0));
         let frame = self.frame();
         frame.slots[cursor..cursor + 3].clone_from_slice(&[

@@ -86,6 +86,8 @@ struct Machine<'a, 'p> {
 
     functions: Vec<Callee<'p>>,
     globals: FxHashMap<(Symbol, Symbol, Option<FileId>, Option<Scope>), Operand>,
+    /// Those that are not constants, in the order in which they were met.
+    variable_globals: Vec<(ObjectId, Operand)>,
     /// Globals that we have not yet met still hold their initial values, except the spoiled ones.
     globals_known: bool,
     from_main: bool,
@@ -178,6 +180,7 @@ impl<'a, 'p> Machine<'a, 'p> {
             last_gap: None,
             functions: Vec::new(),
             globals: FxHashMap::default(),
+            variable_globals: Vec::new(),
             globals_known: false,
             from_main: false,
             has_static_destructor: false,

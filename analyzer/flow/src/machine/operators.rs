@@ -4,7 +4,7 @@ use super::Machine;
 use super::operand::{Kind, Operand};
 use crate::numbers::{ANY, Definition};
 use crate::value::{Int, Measure, Note, Pointer, Scaled, Value};
-use cuda_lint_preprocess::Span;
+use cuda_lint_preprocess::{Span, symbol};
 use cuda_lint_sema::{Type, TypeKind, fold};
 use cuda_lint_syntax::ast::{BinaryOp, UnaryOp};
 use std::rc::Rc;
@@ -112,7 +112,7 @@ impl Machine<'_, '_> {
         // A class that converts to a pointer or a number takes part as one.
         let [left, right] = [0, 1].map(|index| match self.unit.as_record(operands[index].ty) {
             Some(record) => {
-                let ty = match self.unit.member(record, "operator".into()) {
+                let ty = match self.unit.member(record, symbol!("operator")) {
                     Some(cuda_lint_sema::Entity::Functions(conversions, _)) => {
                         self.unit.decay(self.unit.generic_instance(conversions[0]).result)
                     }

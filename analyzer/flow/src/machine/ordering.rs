@@ -9,7 +9,7 @@ use crate::memory::{Object, ObjectId, Space};
 use crate::numbers::Definition;
 use crate::streams::{Recorded, Stream, Streams, Work, WorkKind};
 use crate::value::{Pointer, Value};
-use cuda_lint_preprocess::{Span, Symbol};
+use cuda_lint_preprocess::{Span, Symbol, symbol};
 use cuda_lint_sema::Type;
 use std::rc::Rc;
 
@@ -37,7 +37,7 @@ impl<'a, 'p> Machine<'a, 'p> {
         let sources = self.unit.project().sources();
         let per_thread = options.per_thread_stream
             || [span.file, self.unit.root()].iter().any(|file| options.per_thread_stream_files.contains(file))
-            || sources.mentions(self.unit.root(), "CUDA_API_PER_THREAD_DEFAULT_STREAM".into());
+            || sources.mentions(self.unit.root(), symbol!("CUDA_API_PER_THREAD_DEFAULT_STREAM"));
         let value = value.map(|value| self.world.resolve(value.clone(), &self.state.facts));
         match value.as_ref().map_or(Some(0), Value::as_constant) {
             Some(0) if per_thread => Stream::PerThread,
@@ -272,7 +272,7 @@ impl<'a, 'p> Machine<'a, 'p> {
         if !unflushed.is_empty()
             && !self.has_static_destructor
             && !self.has_global_constructors()
-            && !sources.mentions(self.unit.root(), "atexit".into())
+            && !sources.mentions(self.unit.root(), symbol!("atexit"))
         {
             self.emit(Event::Exit(&self.site(span), &unflushed), &[]);
         }

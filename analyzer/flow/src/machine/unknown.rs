@@ -215,15 +215,13 @@ impl<'p> Machine<'_, 'p> {
             Some(_) => {}
             None => self.globals_known = false,
         }
-        let mut places: Vec<_> =
-            self.globals.values().filter_map(|place| Some((place.value.as_pointer()?.object, place.clone()))).collect();
-        places.sort_by_key(|(object, _)| *object);
-        self.steps += places.len() / 4;
-        for (id, place) in places {
-            let object = self.world.object(id);
-            if object.read_only || names.is_some_and(|names| !names.contains(&object.name)) {
+        self.steps += self.globals.len() / 4;
+        for index in 0..self.variable_globals.len() {
+            let id = self.variable_globals[index].0;
+            if names.is_some_and(|names| !names.contains(&self.world.object(id).name)) {
                 continue;
             }
+            let place = self.variable_globals[index].1.clone();
             let held = self.peek(&place);
             let is_kept = match &held {
                 Value::Pointer(pointer) => {

@@ -5,7 +5,7 @@ use super::operand::{Kind, Operand};
 use crate::memory::{Fill, Life, Object, Space};
 use crate::numbers::{Definition, NATURAL};
 use crate::value::{Int, Measure, Pointer, Value};
-use cuda_lint_preprocess::{Span, Symbol, View};
+use cuda_lint_preprocess::{Span, Symbol, View, symbol};
 use cuda_lint_sema::{Entity, Global, Type, TypeKind};
 use cuda_lint_syntax::ast::*;
 
@@ -68,7 +68,7 @@ impl<'p> Machine<'_, 'p> {
             return self.as_base(&source, referent).as_place();
         }
         let ty = if referent == Type::UNKNOWN { self.unit.decay(source.ty) } else { referent };
-        let made = self.variable(ty, "".into(), source.span);
+        let made = self.variable(ty, symbol!(""), source.span);
         self.initialize(&made, source);
         self.temporary(made).as_place()
     }
@@ -233,6 +233,9 @@ impl<'p> Machine<'_, 'p> {
         let id = self.world.create(object);
         let place = Operand::place(ty, Value::Pointer(Pointer::to(id, ty)), span);
         self.globals.insert(key, place.clone());
+        if !is_constant {
+            self.variable_globals.push((id, place.clone()));
+        }
         let untouched = self.globals_known
             && !self.spoiled.contains(&name)
             && !variable.is_extern

@@ -4,6 +4,7 @@ use super::{Space, World};
 use crate::numbers::{ANY, Definition, Fact, Facts, Junction};
 use crate::value::{Choice, Int, Measure, Pointer, Value};
 use cuda_lint_syntax::ast::BinaryOp;
+use smallvec::SmallVec;
 use std::rc::Rc;
 
 /// Choices nested deeper than this are blurred into one unknown.
@@ -68,7 +69,12 @@ impl World<'_, '_> {
     }
 
     /// Drops the sides of a choice that the facts rule out.
-    pub fn resolve(&self, mut value: Value, facts: &Facts) -> Value {
+    #[inline]
+    pub fn resolve(&self, value: Value, facts: &Facts) -> Value {
+        if matches!(value, Value::Choice(_)) { self.resolve_choice(value, facts) } else { value }
+    }
+
+    fn resolve_choice(&self, mut value: Value, facts: &Facts) -> Value {
         while let Value::Choice(choice) = &value {
             match self.numbers.took(choice.junction, facts) {
                 Some(true) => value = choice.first.clone(),
@@ -80,9 +86,9 @@ impl World<'_, '_> {
     }
 
     /// The pointers that a value may be when it is used as one, and whether that list is whole.
-    pub fn targets(&self, value: &Value, facts: &Facts) -> (Vec<Pointer>, bool) {
+    pub fn targets(&self, value: &Value, facts: &Facts) -> (SmallVec<[Pointer; 1]>, bool) {
         match self.resolve(value.clone(), facts) {
-            Value::Pointer(pointer) => (vec![pointer], true),
+            Value::Pointer(pointer) => ([pointer].into(), true),
             Value::Choice(choice) => {
                 let (mut pointers, first_whole) = self.targets(&choice.first, facts);
                 let (more, second_whole) = self.targets(&choice.second, facts);
@@ -93,7 +99,7 @@ impl World<'_, '_> {
                 }
                 (pointers, first_whole && second_whole)
             }
-            value => (Vec::new(), value.is_null() || matches!(value, Value::Undefined)),
+            value => (SmallVec::new(), value.is_null() || matches!(value, Value::Undefined)),
         }
     }
 

@@ -20,8 +20,7 @@ impl World<'_, '_> {
     }
 
     fn join(&mut self, first: State, second: &State, junction: Option<Junction>) -> State {
-        let mut joined = first.clone();
-        joined.dropped.extend(second.dropped.iter().filter(|object| !first.dropped.contains(object)));
+        let mut changed = Vec::new();
         for object in first.memory.differences(&second.memory).into_iter().map(ObjectId) {
             let info = self.object(object);
             // Every object that a path creates is in its state, so one that is missing does not exist there.
@@ -31,12 +30,16 @@ impl World<'_, '_> {
                 (None, Some(only)) if created => only.clone(),
                 _ => self.join_contents(object, &first, second, junction),
             };
-            *self.contents_mut(&mut joined, object) = contents;
+            changed.push((object, contents));
         }
+        let mut joined = first;
+        changed.into_iter().for_each(|(object, contents)| joined.memory.insert(object.0, contents));
+        let dropped: Vec<_> = second.dropped.iter().filter(|object| !joined.dropped.contains(object)).collect();
+        joined.dropped.extend(dropped);
         if let Some(junction) = junction
-            && !Rc::ptr_eq(&first.streams, &second.streams)
+            && !Rc::ptr_eq(&joined.streams, &second.streams)
         {
-            joined.streams = Rc::new(first.streams.join(&second.streams, junction));
+            joined.streams = Rc::new(joined.streams.join(&second.streams, junction));
         }
         joined
     }
@@ -68,11 +71,19 @@ impl World<'_, '_> {
         for region in a.regions[shared..].iter().chain(&b.regions[shared..]) {
             joined.cover(Region { fill: self.unknown_fill(region.fill.like()), ..*region });
         }
-        let only_second = b.cells.iter().filter(|cell| a.cell(&cell.offset).is_none());
-        for cell in a.cells.iter().chain(only_second) {
+        joined.cells.reserve_exact(a.cells.len().max(b.cells.len()));
+        for (cell, sides) in paired_cells(a, b) {
+            if let [Some(x), Some(y)] = sides
+                && x.size == y.size
+                && x.value.is_same(&y.value)
+                && !matches!(x.value, Value::Unknown)
+            {
+                joined.cells.push(cell.clone());
+                continue;
+            }
             let place = Pointer { offset: cell.offset.clone(), ..Pointer::to(object, cell.ty) };
             let exact = cell.offset.as_constant().is_some();
-            let [x, y] = [(a, first), (b, second)].map(|(side, state)| match side.cell(&cell.offset) {
+            let [x, y] = [(sides[0], first), (sides[1], second)].map(|(own, state)| match own {
                 Some(own) if own.size == cell.size => Some(own.value.clone()),
                 Some(own) => {
                     self.escape(&own.value);
@@ -97,6 +108,17 @@ impl World<'_, '_> {
         }
         joined
     }
+}
+
+/// Each cell of either side, with what both sides hold at its offset.
+fn paired_cells<'c>(a: &'c Contents, b: &'c Contents) -> impl Iterator<Item = (&'c Cell, [Option<&'c Cell>; 2])> {
+    // Both sides began as one, so most cells are at the same index in each.
+    let partner = |other: &'c Contents, index: usize, cell: &Cell| {
+        other.cells.get(index).filter(|same| same.offset == cell.offset).or_else(|| other.cell(&cell.offset))
+    };
+    let of_first = a.cells.iter().enumerate().map(move |(index, cell)| (cell, [Some(cell), partner(b, index, cell)]));
+    let only_second = b.cells.iter().enumerate().filter(move |(index, cell)| partner(a, *index, cell).is_none());
+    of_first.chain(only_second.map(|(_, cell)| (cell, [None, Some(cell)])))
 }
 
 fn join_life(first: &Life, second: &Life, junction: Option<Junction>) -> Life {

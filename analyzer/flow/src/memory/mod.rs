@@ -23,7 +23,7 @@ use table::Table;
 const MAX_CELLS: usize = 160;
 
 /// All that differs between paths.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct State {
     memory: Table<Contents>,
     pub facts: Facts,
@@ -41,6 +41,13 @@ pub struct World<'u, 'p> {
     /// Where each unknown that came from outside was read.
     inputs: FxHashMap<crate::numbers::Sym, (ObjectId, Poly)>,
     revealed: FxHashMap<(u32, Poly, bool), Value>,
+}
+
+impl Default for State {
+    fn default() -> Self {
+        thread_local! { static IDLE: Rc<Streams> = Rc::default(); }
+        State { memory: Table::default(), facts: Facts::default(), streams: IDLE.with(Rc::clone), dropped: Vec::new() }
+    }
 }
 
 impl State {
@@ -212,12 +219,20 @@ impl<'u, 'p> World<'u, 'p> {
         self.inputs.get(&sym)
     }
 
+    #[inline]
     fn may_overlap(&self, cell: &Cell, place: &Pointer, size: i64, facts: &Facts) -> bool {
         if let (Some((start, end)), Some(offset)) = (window(place), cell.offset.as_constant())
             && !(start..end).contains(&offset)
         {
             return false;
         }
+        match cell.offset.as_constant().zip(place.offset.as_constant()) {
+            Some((start, offset)) => start.checked_sub(offset).is_none_or(|gap| gap < size && -cell.size < gap),
+            None => self.may_overlap_at_unknown_offset(cell, place, size, facts),
+        }
+    }
+
+    fn may_overlap_at_unknown_offset(&self, cell: &Cell, place: &Pointer, size: i64, facts: &Facts) -> bool {
         let Some(gap) = cell.offset.minus(&place.offset) else { return true };
         if let Some(gap) = gap.as_constant() {
             return gap < size && -cell.size < gap;
@@ -294,6 +309,8 @@ impl<'u, 'p> World<'u, 'p> {
             self.escape(&cell.value);
         }
         if exact || !matches!(value, Value::Unknown) {
+            // Most objects are scalars.
+            contents.cells.reserve_exact(usize::from(contents.cells.is_empty()));
             contents.cells.push(Cell { offset: place.offset.clone(), size, ty, value });
         }
     }

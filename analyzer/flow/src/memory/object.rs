@@ -4,7 +4,7 @@ use super::contents::Fill;
 use crate::numbers::Poly;
 use crate::site::Site;
 use crate::value::Int;
-use cuda_lint_preprocess::{Span, Symbol};
+use cuda_lint_preprocess::{Span, Symbol, symbol};
 use cuda_lint_sema::Type;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -109,7 +109,7 @@ impl Object {
             space,
             size: None,
             ty,
-            name: Symbol::default(),
+            name: symbol!(""),
             origin: None,
             size_span: None,
             allocator: None,

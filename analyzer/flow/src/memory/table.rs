@@ -54,7 +54,8 @@ impl<T: Clone> Table<T> {
         }
     }
 
-    pub fn get_or_insert(&mut self, key: u32, make: impl FnOnce() -> T) -> &mut T {
+    /// The place of a key's entry, in branches that no copy shares.
+    fn own_link(&mut self, key: u32) -> &mut Link<T> {
         let mut link = &mut self.0[tree(key)];
         for level in (1..=TREE_LEVELS[tree(key)]).rev() {
             match Rc::make_mut(link.get_or_insert_with(|| Rc::new(Node::Branch(Default::default())))) {
@@ -62,7 +63,15 @@ impl<T: Clone> Table<T> {
                 Node::Leaf(_) => unreachable!("leaves are on the last level"),
             }
         }
-        match Rc::make_mut(link.get_or_insert_with(|| Rc::new(Node::Leaf(make())))) {
+        link
+    }
+
+    pub fn insert(&mut self, key: u32, value: T) {
+        *self.own_link(key) = Some(Rc::new(Node::Leaf(value)));
+    }
+
+    pub fn get_or_insert(&mut self, key: u32, make: impl FnOnce() -> T) -> &mut T {
+        match Rc::make_mut(self.own_link(key).get_or_insert_with(|| Rc::new(Node::Leaf(make())))) {
             Node::Leaf(value) => value,
             Node::Branch(_) => unreachable!("the last level holds leaves"),
         }
@@ -88,20 +97,19 @@ impl<T: Clone> Table<T> {
     /// The keys whose entries the two do not share, in order.
     pub fn differences(&self, other: &Table<T>) -> Vec<u32> {
         fn walk<T>(a: &Link<T>, b: &Link<T>, prefix: u32, level: u32, found: &mut Vec<u32>) {
-            if a.as_ref().map(Rc::as_ptr) == b.as_ref().map(Rc::as_ptr) {
-                return;
+            fn children<T>(link: &Link<T>) -> &[Link<T>; 1 << BITS] {
+                match link.as_deref() {
+                    Some(Node::Branch(children)) => children,
+                    _ => &const { [const { None }; 1 << BITS] },
+                }
             }
             if level == 0 {
                 return found.push(prefix);
             }
-            fn child<T>(link: &Link<T>, index: usize) -> &Link<T> {
-                match link.as_deref() {
-                    Some(Node::Branch(children)) => &children[index],
-                    _ => &None,
+            for (index, (a, b)) in children(a).iter().zip(children(b)).enumerate() {
+                if a.as_ref().map(Rc::as_ptr) != b.as_ref().map(Rc::as_ptr) {
+                    walk(a, b, prefix << BITS | index as u32, level - 1, found);
                 }
-            }
-            for index in 0..1 << BITS {
-                walk(child(a, index), child(b, index), prefix << BITS | index as u32, level - 1, found);
             }
         }
         let mut found = Vec::new();

@@ -6,6 +6,8 @@ use cuda_lint_sema::fold;
 /// A prime, so that no block size divides it.
 const TYPICAL_SIZE: i64 = 1009;
 
+type Inputs = smallvec::SmallVec<[Sym; 8]>;
+
 pub struct Guesses<'a> {
     numbers: &'a Numbers,
     facts: &'a Facts,
@@ -18,11 +20,13 @@ impl<'a> Guesses<'a> {
 
     /// None if it rests on a value that we lost track of, or if the picks contradict the path.
     pub fn of(&self, poly: &Poly) -> Option<i64> {
+        let own = self.inputs(poly);
+        let shares_input = |core: &Poly| self.inputs(core).iter().any(|sym| own.contains(sym));
         let holds = |fact: &Fact| match fact {
-            Fact::Within(core, low, high) if self.shares_input(core, poly) => {
+            Fact::Within(core, low, high) if shares_input(core) => {
                 self.evaluate(core, 0).is_some_and(|value| (*low..=*high).contains(&value))
             }
-            Fact::Differs(core, other) if self.shares_input(core, poly) => {
+            Fact::Differs(core, other) if shares_input(core) => {
                 self.evaluate(core, 0).is_some_and(|value| value != *other)
             }
             _ => true,
@@ -30,23 +34,22 @@ impl<'a> Guesses<'a> {
         self.facts.iter().all(holds).then(|| self.evaluate(poly, 0))?
     }
 
-    fn shares_input(&self, a: &Poly, b: &Poly) -> bool {
-        let (mut first, mut second) = (Vec::new(), Vec::new());
-        self.inputs(a, &mut first);
-        self.inputs(b, &mut second);
-        first.iter().any(|sym| second.contains(sym))
+    fn inputs(&self, poly: &Poly) -> Inputs {
+        let mut found = Inputs::new();
+        self.add_inputs(poly, &mut found);
+        found
     }
 
-    fn inputs(&self, poly: &Poly, found: &mut Vec<Sym>) {
+    fn add_inputs(&self, poly: &Poly, found: &mut Inputs) {
         for sym in poly.syms() {
             if found.contains(&sym) || found.len() > 64 {
                 continue;
             }
             found.push(sym);
             match self.numbers.definition(sym) {
-                Definition::Test(_, a) => self.inputs(a, found),
+                Definition::Test(_, a) => self.add_inputs(a, found),
                 Definition::Binary(_, a, b) | Definition::Min(a, b) | Definition::Max(a, b) => {
-                    [a, b].into_iter().for_each(|part| self.inputs(part, found))
+                    [a, b].into_iter().for_each(|part| self.add_inputs(part, found))
                 }
                 _ => {}
             }

@@ -10,6 +10,8 @@ pub struct Sym(pub(super) u32);
 /// A sorted product of unknowns.
 pub type Monomial = SmallVec<[Sym; 4]>;
 
+type Terms = SmallVec<[(Monomial, i64); 4]>;
+
 const MAX_TERMS: usize = 24;
 const MAX_DEGREE: usize = 8;
 
@@ -33,7 +35,7 @@ impl From<Sym> for Poly {
 }
 
 impl Poly {
-    fn build(constant: i64, mut terms: Vec<(Monomial, i64)>) -> Option<Poly> {
+    fn build(constant: i64, mut terms: Terms) -> Option<Poly> {
         terms.sort_unstable();
         let mut overflow = false;
         terms.dedup_by(|next, kept| {
@@ -48,7 +50,7 @@ impl Poly {
         let fits = !overflow
             && terms.len() <= MAX_TERMS
             && terms.iter().all(|(product, factor)| product.len() <= MAX_DEGREE && *factor != i64::MIN);
-        fits.then(|| Poly { constant, terms: (!terms.is_empty()).then(|| terms.into()) })
+        fits.then(|| Poly { constant, terms: (!terms.is_empty()).then(|| terms[..].into()) })
     }
 
     pub fn as_constant(&self) -> Option<i64> {
@@ -100,15 +102,23 @@ impl Poly {
         if self.terms == other.terms {
             return self.constant.checked_sub(other.constant).map(Poly::from);
         }
-        self.plus(&other.times(&Poly::from(-1))?)
+        let constant = self.constant.checked_sub(other.constant)?;
+        if other.terms.is_none() {
+            return Some(Poly { constant, terms: self.terms.clone() });
+        }
+        let negated = other.terms().iter().map(|(product, factor)| (product.clone(), -factor));
+        Poly::build(constant, self.terms().iter().cloned().chain(negated).collect())
     }
 
     pub fn times(&self, other: &Poly) -> Option<Poly> {
         let constant = self.constant.checked_mul(other.constant)?;
-        if self.terms.is_none() && other.terms.is_none() {
-            return Some(constant.into());
+        match (self.as_constant(), other.as_constant()) {
+            (Some(_), Some(_)) => return Some(constant.into()),
+            (Some(1), _) => return Some(other.clone()),
+            (_, Some(1)) => return Some(self.clone()),
+            _ => {}
         }
-        let mut terms = Vec::new();
+        let mut terms = Terms::new();
         for (poly, scale) in
             [(self, other.constant), (other, self.constant)].into_iter().filter(|(_, scale)| *scale != 0)
         {
@@ -134,7 +144,7 @@ impl Poly {
             _ => return (self == divisor && divisor.terms.is_some()).then(|| 1.into()),
         };
         let share = |value: i64| (value.checked_rem(factor)? == 0).then(|| value / factor);
-        let (mut constant, mut terms) = (share(self.constant)?, Vec::new());
+        let (mut constant, mut terms) = (share(self.constant)?, Terms::new());
         for (own, scale) in self.terms() {
             let mut rest = own.clone();
             for sym in product {
