@@ -18,7 +18,7 @@ use std::rc::Rc;
 /// A step is an expression, or an operation on 64 threads.
 const STEPS: u32 = 6_000;
 /// For a kernel that uses shared memory, where faults lie deeper.
-const SHARED_STEPS: u32 = 60_000;
+const SHARED_STEPS: u32 = 30_000;
 
 /// The choices behind a run.
 #[derive(Clone, Copy, Debug)]

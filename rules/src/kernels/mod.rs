@@ -150,7 +150,7 @@ fn judge(context: &Context, kernel: Kernel, fault: &Fault) -> Option<(Option<Sub
         Fault::Overrun(overrun)
             if overrun.storage == Storage::DynamicShared && overrun.offset.is_none_or(|it| it >= 0) =>
         {
-            (None, dynamic_shared_memory::report(context, overrun)?)
+            (Some(Subject::Object(kernel, overrun.origin)), dynamic_shared_memory::report(context, overrun)?)
         }
         Fault::Overrun(overrun) => {
             (Some(Subject::Object(kernel, overrun.origin)), kernel_out_of_bounds::report(context, overrun))

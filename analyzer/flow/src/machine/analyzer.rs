@@ -23,13 +23,6 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
-/// A run's budget: past it, only the smallest calls are followed and no loop is unrolled.
-/// Every function is an entry of its own, so a run need only look a little way beyond its function.
-const STEPS_PER_TOKEN: usize = 6;
-const MAIN_STEPS: usize = 20_000;
-const ENTRY_STEPS: usize = 2_500;
-const FORWARDER_STEPS: usize = 1_200;
-
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub pageable_access: bool,
@@ -129,7 +122,7 @@ impl<'a, 'p> Analyzer<'a, 'p> {
     pub fn run(&self, entry: &Rc<Instance<'p>>, observer: &mut dyn Observer<'p>) -> Result<(), usize> {
         let mut machine = Machine::new(self, observer);
         machine.run_entry(entry);
-        if machine.must_stop() { Err(super::MAX_STEPS) } else { Ok(()) }
+        if machine.must_stop() { Err(super::budget::MAX_STEPS) } else { Ok(()) }
     }
 
     /// Whether the function names anything that may lead to CUDA.
@@ -170,16 +163,8 @@ impl<'a, 'p> Analyzer<'a, 'p> {
 impl<'p> Machine<'_, 'p> {
     pub(super) fn run_entry(&mut self, entry: &Rc<Instance<'p>>) {
         let span = entry.function.name_span;
-        let own = entry.function.body.as_ref().map_or(0, |body| body.tokens().len());
         self.from_main = entry.name() == "main" && entry.owner.is_none();
-        self.budget = match () {
-            _ if self.stores.is_some() => own + FORWARDER_STEPS,
-            _ if self.from_main => STEPS_PER_TOKEN * own + MAIN_STEPS,
-            _ if self.analyzer.uses_cuda(entry.function) => STEPS_PER_TOKEN * own + ENTRY_STEPS,
-            _ => 2 * own + FORWARDER_STEPS,
-        };
-        self.call_limit = self.budget;
-
+        self.budget = self.budget_for(entry);
         self.globals_known = self.from_main && !self.has_global_constructors();
         let this = entry.owner.filter(|_| entry.is_method()).map(|owner| {
             let ty = self.unit.intern(TypeKind::Record(owner));

@@ -121,7 +121,7 @@ impl<'p> Machine<'_, 'p> {
         };
         let kernel = kernel.filter(|kernel| {
             self.stores.is_none()
-                && self.steps < 3 * self.budget
+                && self.is_within(3)
                 && kernel.params.len() == args.len()
                 && self.unit.cfg(kernel, View::Device).is_some()
         });
@@ -129,7 +129,8 @@ impl<'p> Machine<'_, 'p> {
             Some(kernel) => {
                 run.builtins = self.thread_builtins(grid, block, kernel.function.name_span);
                 self.kernel = Some(run);
-                let patience = std::mem::replace(&mut self.patience, usize::MAX);
+                let budget = self.budget;
+                self.budget = budget.with_endless_patience();
                 let bind = |(arg, ty): (Operand, &Type)| match self.unit.referent(*ty) {
                     Some(referent) if arg.ty == self.unit.pointer_to(referent) => {
                         Operand::place(referent, arg.value, arg.span)
@@ -138,7 +139,7 @@ impl<'p> Machine<'_, 'p> {
                 };
                 let args = args.into_iter().zip(&kernel.params).map(bind).collect();
                 self.enter(kernel, None, args, Rc::new([]), kernel.function.name_span);
-                self.patience = patience;
+                self.budget = budget;
                 run = self.kernel.take().expect("only this function ends a kernel's run");
                 run.complete &= !self.dead;
             }

@@ -10,11 +10,6 @@ use cuda_lint_sema::{Instance, LocalId, Type, TypeKind};
 use cuda_lint_syntax::ast::Stmt;
 use std::rc::Rc;
 
-const MAX_CALL_DEPTH: usize = 24;
-/// How many steps a call may take without using CUDA before the calls within it are no longer followed.
-const PATIENCE: usize = 600;
-const THIN_TOKENS: usize = 200;
-
 type Captured = Rc<[(LocalId, Operand)]>;
 
 impl<'p> Machine<'_, 'p> {
@@ -47,10 +42,7 @@ impl<'p> Machine<'_, 'p> {
             return Operand::unknown(span);
         }
         self.charge_lookups();
-        let is_handed_gpu_memory = self.steps > self.patience.min(self.budget / 2)
-            && self.frames.len() <= 2
-            && args.iter().any(|arg| self.is_gpu_pointer(arg));
-        if !self.should_follow(instance, is_handed_gpu_memory) {
+        if !self.should_follow(instance, &args) {
             for (_, place) in captured.iter() {
                 self.give_away(place);
                 self.forget(place);
@@ -68,74 +60,16 @@ impl<'p> Machine<'_, 'p> {
                 .map_or_else(|| Operand::unknown(span), |(value, scope)| self.in_scope(scope, |this| this.eval(value)));
             args.push(arg.at(Span { exact: false, ..span }));
         }
-        let (patience, gpu_calls) = (self.patience, self.gpu_calls);
-        self.patience =
-            if self.analyzer.uses_cuda(instance.function) { usize::MAX } else { patience.min(self.steps + PATIENCE) };
-        let call_limit = self.call_limit;
-        if self.frames.len() == 1 {
-            // Later calls need their share too.
-            self.call_limit = self.steps + self.budget.saturating_sub(self.steps) * 3 / 4;
-        }
-        self.nesting += 1;
-        let result = self.enter(instance, this, args, captured, span);
-        self.nesting -= 1;
-        self.call_limit = call_limit;
-        self.patience = if self.gpu_calls > gpu_calls { patience.max(self.steps + PATIENCE) } else { patience };
-        result
+        self.within_share(instance, |machine| machine.enter(instance, this, args, captured, span))
     }
 
-    fn is_gpu_pointer(&mut self, arg: &Operand) -> bool {
-        let value = match arg.value.as_pointer() {
-            _ if !self.unit.is_pointer(arg.ty) || self.kernel.is_some() => return false,
-            Some(place) if arg.in_memory() => self.world.load(&self.state, place, arg.ty),
-            _ => arg.value.clone(),
-        };
-        let Some(pointer) = value.as_pointer() else { return false };
-        self.learn_space(pointer.object);
-        self.world.object(pointer.object).space.is_cuda()
-    }
-
-    fn should_follow(&self, instance: &Instance<'p>, is_handed_gpu_memory: bool) -> bool {
+    fn should_follow(&mut self, instance: &Instance<'p>, args: &[Operand]) -> bool {
         let Some(body) = &instance.function.body else { return false };
         let traits = instance.traits();
-        if (traits.global || (traits.device && !traits.host)) && self.kernel.is_none() {
-            return false;
-        }
-        let is_small = body.tokens().len() < 24;
-        let is_model = self.unit.project().sources().is_builtin(instance.file);
-        let active = self
-            .frames
-            .iter()
-            .filter(|frame| {
-                std::ptr::eq(frame.instance.function, instance.function) && frame.instance.scope == instance.scope
-            })
-            .count();
-        // The second half of the budget is kept for calls that may reach CUDA.
-        if (self.steps > self.patience || (2 * self.steps > self.budget && self.kernel.is_none()))
-            && !is_handed_gpu_memory
-            && !is_small
-            && !is_model
-            && !self.analyzer.uses_cuda(instance.function)
-            && (self.stores.is_some() || !self.analyzer.is_gpu_name(instance.name()))
-        {
-            return false;
-        }
-        // A thin wrapper costs little, and not following it would lose the pointers that it is given.
-        let is_thin = is_small
-            || is_model
-            || (body.tokens().len() < THIN_TOKENS
-                && self.frames.len() <= 2
-                && (is_handed_gpu_memory || self.analyzer.uses_cuda(instance.function)));
-        let is_affordable = !self.is_exhausted() || (is_thin && self.steps < 2 * self.budget && self.kernel.is_none());
-        if self.nesting >= MAX_CALL_DEPTH
-            || self.nesting > self.frames.len() + 2
-            || active > usize::from(is_model || is_small)
-            || !is_affordable
-        {
-            self.analyzer.count_cut();
-            return false;
-        }
-        self.unit.cfg(instance, self.view()).is_some()
+        let is_device_only = traits.global || (traits.device && !traits.host);
+        (!is_device_only || self.kernel.is_some())
+            && self.affords_call(instance, body, args)
+            && self.unit.cfg(instance, self.view()).is_some()
     }
 
     fn view(&self) -> View {

@@ -262,7 +262,7 @@ impl<'a, 'p> Machine<'a, 'p> {
     }
 
     fn number(&self, poly: &Poly) -> Option<Number> {
-        match poly.as_constant() {
+        match self.world.numbers.value(poly, &self.state.facts) {
             Some(value) => Some(Number { value, guessed: false }),
             None => Guesses::new(&self.world.numbers, &self.state.facts)
                 .of(poly)

@@ -15,8 +15,6 @@ use cuda_lint_syntax::ast::{BinaryOp, Expr};
 /// A loop of known length runs in full if it has at most this many rounds, by whether it uses the GPU.
 const MAX_GPU_ROUNDS: i64 = 16;
 const MAX_HOST_ROUNDS: i64 = 4;
-/// No more real rounds start once a loop has cost this much.
-const MAX_LOOP_STEPS: usize = 20_000;
 
 impl<'p> Machine<'_, 'p> {
     pub(super) fn run_loop(&mut self, cfg: &Cfg<'p>, header: BlockId, body: &Loop, entry: State) {
@@ -63,7 +61,7 @@ impl<'p> Machine<'_, 'p> {
             }
         };
         let is_eventful = body.callees.as_ref().is_none_or(|callees| callees.iter().any(matters));
-        let is_affordable = self.kernel.is_none() && self.stores.is_none() && self.steps < 2 * self.budget;
+        let is_affordable = self.kernel.is_none() && self.stores.is_none() && self.is_within(2);
         is_affordable
             && (is_eventful || !entry.streams.pending.is_empty() || (body.assigned.is_empty() && self.from_main))
     }
@@ -96,13 +94,7 @@ impl<'p> Machine<'_, 'p> {
                 true => rounds < 2 && self.gpu_calls > gpu_calls,
                 false => is_short && rounds <= most,
             };
-            // The second round is the one that meets what the first has freed.
-            let is_dear = if rounds == 1 && self.frames.len() == 1 {
-                self.steps > 2 * self.budget
-            } else {
-                self.steps > first_step + MAX_LOOP_STEPS || self.is_exhausted()
-            };
-            if !go_on || is_dear {
+            if !go_on || !self.affords_round(rounds, first_step) {
                 for &slot in &body.rising {
                     let [old, new] = [&head, &back]
                         .map(|state| self.slot_value(state, slot).and_then(|(_, _, value)| value.as_constant()));

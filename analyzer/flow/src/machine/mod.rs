@@ -4,6 +4,7 @@ mod access;
 mod allocation;
 mod analyzer;
 mod blocks;
+mod budget;
 mod cache;
 mod calls;
 mod conditions;
@@ -34,6 +35,7 @@ use crate::numbers::Junction;
 use crate::site::{Call, Site};
 use crate::streams::Work;
 use crate::value::Value;
+use budget::Budget;
 use cuda_lint_preprocess::{FileId, Span, Symbol};
 use cuda_lint_sema::cfg::Cfg;
 use cuda_lint_sema::{Arg, Callable, Instance, LocalId, Scope, Type, Unit};
@@ -41,9 +43,6 @@ use operand::Operand;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::OnceCell;
 use std::rc::Rc;
-
-/// A run that takes more steps than this is stopped.
-const MAX_STEPS: usize = 1_000_000;
 
 struct Machine<'a, 'p> {
     unit: &'a Unit<'p>,
@@ -60,17 +59,13 @@ struct Machine<'a, 'p> {
     steps: usize,
     /// The unit's work that has been counted in `steps`.
     charged: usize,
-    budget: usize,
-    /// The share of the budget that the entry's current call may use up.
-    call_limit: usize,
+    budget: Budget,
     /// Calls under way, with those whose arguments are still being made.
     nesting: usize,
     /// How many objects are having their members made, copied or destroyed.
     part_depth: usize,
     /// How many globals are having their initialisers evaluated.
     initializing: usize,
-    /// The step at which a call that has shown no sign of CUDA stops being followed.
-    patience: usize,
     gpu_calls: usize,
     faults: usize,
     frees: usize,
@@ -164,12 +159,11 @@ impl<'a, 'p> Machine<'a, 'p> {
             kernel: None,
             steps: 0,
             charged: unit.work(),
-            budget: 0,
-            call_limit: 0,
+            budget: Budget::of(0),
             nesting: 0,
             part_depth: 0,
             initializing: 0,
-            patience: usize::MAX,
+
             gpu_calls: 0,
             faults: 0,
             frees: 0,
@@ -203,20 +197,6 @@ impl<'a, 'p> Machine<'a, 'p> {
 
     fn site(&self, span: Span) -> Site {
         Site { span, call: self.frames.last().and_then(|frame| frame.call.clone()) }
-    }
-
-    /// Resolving templates can cost far more than running the code that names them.
-    fn charge_lookups(&mut self) {
-        let work = self.unit.work();
-        self.steps += 2 * (work - std::mem::replace(&mut self.charged, work));
-    }
-
-    fn is_exhausted(&self) -> bool {
-        self.steps > self.kernel.as_ref().map_or(self.call_limit, |kernel| kernel.last_step)
-    }
-
-    fn must_stop(&self) -> bool {
-        self.steps > MAX_STEPS || self.world.next_object().0 as usize > crate::memory::CAPACITY / 2
     }
 
     /// Tells the rules of an event, unless it concerns an object that has had its finding.
