@@ -5,7 +5,7 @@ use crate::baseline::Baseline;
 use crate::disk::{self, Overlay};
 use crate::finding::NoticeKind;
 use crate::fix::{self, Changes};
-use crate::lint::{self, Outcome};
+use crate::lint::{self, Outcome, Pass};
 use crate::project::Workspace;
 use crate::report::{self, summary};
 use crate::{Status, output, paths};
@@ -42,8 +42,10 @@ fn check(args: &CheckArgs) -> Result<Status> {
     let old_baseline = args.write_baseline.as_deref().map(Baseline::read_for_update).transpose()?;
     let discovery = started.elapsed();
 
-    let pass = |overlay: &Overlay| lint_with_progress(&workspace, overlay, args.stats, started);
     let is_fixing = args.fix || args.unsafe_fixes || args.diff;
+    let pass = |overlay: &Overlay| {
+        lint_with_progress(&workspace, overlay, Pass { coverage: args.stats, is_only: !is_fixing }, started)
+    };
     let (changes, mut outcome) =
         if is_fixing { fix::converge(overlay, args.unsafe_fixes, pass)? } else { (Changes::default(), pass(&overlay)) };
     let analysis = started.elapsed() - discovery;
@@ -112,10 +114,10 @@ fn read_stdin(args: &CheckArgs) -> Result<Option<(PathBuf, Vec<u8>)>> {
 }
 
 /// The bar draws on standard error, and only if that is a terminal.
-fn lint_with_progress(workspace: &Workspace, overlay: &Overlay, coverage: bool, started: Instant) -> Outcome {
+fn lint_with_progress(workspace: &Workspace, overlay: &Overlay, pass: Pass, started: Instant) -> Outcome {
     let style = ProgressStyle::with_template("Analysing [{bar:40}] {pos}/{len}").expect("the template is valid");
     let bar = ProgressBar::no_length().with_style(style.progress_chars("=> "));
-    let outcome = lint::lint(workspace, overlay, coverage, &|done, total| {
+    let outcome = lint::lint(workspace, overlay, pass, &|done, total| {
         if started.elapsed() > PATIENCE {
             bar.update(|state| {
                 state.set_len(total as u64);

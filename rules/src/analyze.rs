@@ -71,6 +71,9 @@ pub fn analyze(
     }
     total.diagnostics.extend(foreign);
     tidy(&mut total.diagnostics, sources, settings);
+    if settings.is_last {
+        std::mem::forget((project, shared));
+    }
     total
 }
 

@@ -19,6 +19,8 @@ pub struct Settings {
     pub clang: Option<Arc<Clang>>,
     /// Count the API calls that were and were not seen, which parses more than the rules need.
     pub coverage: bool,
+    /// The process ends after this analysis, so it need not take the time to free its memory.
+    pub is_last: bool,
 }
 
 /// A project's own function whose source is not in the tree. Arguments count from 0.

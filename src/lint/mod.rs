@@ -18,6 +18,14 @@ const STACK_BYTES: usize = 256 << 20;
 pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 type Analyze<'a> = &'a dyn Fn(&Sources, &[FileId], Settings) -> Analysis;
 
+#[derive(Clone, Copy, Default)]
+pub struct Pass {
+    /// Count what was and was not analysed.
+    pub coverage: bool,
+    /// No other follows in this process.
+    pub is_only: bool,
+}
+
 #[derive(Debug, Default)]
 pub struct Outcome {
     /// Sorted by path, position and rule.
@@ -45,9 +53,10 @@ pub fn thread_pool(jobs: Option<u16>) -> Result<rayon::ThreadPool> {
 }
 
 /// Runs on the current thread pool.
-pub fn lint(workspace: &Workspace, overlay: &Overlay, coverage: bool, progress: Progress) -> Outcome {
+pub fn lint(workspace: &Workspace, overlay: &Overlay, pass: Pass, progress: Progress) -> Outcome {
     lint_with(workspace, overlay, &|sources, targets, settings| {
-        cuda_lint_rules::analyze(sources, targets, &Settings { coverage, ..settings }, progress)
+        let is_last = pass.is_only && workspace.projects.len() == 1;
+        cuda_lint_rules::analyze(sources, targets, &Settings { coverage: pass.coverage, is_last, ..settings }, progress)
     })
 }
 

@@ -60,7 +60,7 @@ impl Documents {
             Ok(workspace) => workspace,
             Err(error) => return vec![format!("{error:#}")],
         };
-        let outcome = lint::lint(&workspace, &overlay, false, &|_, _| {});
+        let outcome = lint::lint(&workspace, &overlay, lint::Pass::default(), &|_, _| {});
         for finding in outcome.findings {
             if let Some(document) = self.0.get_mut(finding.place().path()) {
                 document.findings.push(finding);

@@ -5,6 +5,7 @@ use crate::types::{RecordId, Type, TypeKind};
 use crate::unit::Unit;
 use cuda_lint_preprocess::Symbol;
 use cuda_lint_syntax::ast::{Item, Variable};
+use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
 /// The room given to a type of unknown size, so that its neighbours still get offsets of their own.
@@ -21,6 +22,7 @@ pub struct Layout<'p> {
     pub polymorphic: bool,
     pub bases: Vec<(Type, u64)>,
     pub fields: Vec<Field<'p>>,
+    by_name: FxHashMap<Symbol, usize>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -42,11 +44,15 @@ impl<'p> Unit<'p> {
     }
 
     /// The size in bytes, or a stand-in for it.
+    #[inline]
     pub fn room_of(&self, ty: Type) -> u64 {
-        self.measure(ty).0
+        match self.kind(ty) {
+            TypeKind::Int { bytes, .. } | TypeKind::Float { bytes } => bytes.into(),
+            TypeKind::Pointer(_) => 8,
+            _ => self.measure(ty).0,
+        }
     }
 
-    #[inline]
     fn measure(&self, ty: Type) -> (u64, u64, bool) {
         match self.kind(ty) {
             TypeKind::Unknown | TypeKind::Opaque(_) => (NOMINAL_SIZE, 8, false),
@@ -61,14 +67,12 @@ impl<'p> Unit<'p> {
         }
     }
 
-    #[inline(never)]
     fn measure_array(&self, element: Type, count: Option<u64>) -> (u64, u64, bool) {
         let (size, align, exact) = self.measure(element);
         let total = size.saturating_mul(count.unwrap_or(NOMINAL_COUNT));
         (total.min(MAX_SIZE), align, exact && count.is_some() && total < MAX_SIZE)
     }
 
-    #[inline(never)]
     fn measure_record(&self, record: RecordId) -> (u64, u64, bool) {
         let layout = self.layout(record);
         (layout.size, layout.align, layout.exact)
@@ -119,6 +123,7 @@ impl<'p> Unit<'p> {
             {
                 let ty = self.resolve_type(&variable.ty, info.scope);
                 let offset = place(&mut layout, ty);
+                layout.by_name.entry(variable.name.last().name).or_insert(layout.fields.len());
                 layout.fields.push(Field {
                     name: variable.name.last().name,
                     ty,
@@ -141,8 +146,8 @@ impl<'p> Unit<'p> {
     /// A field of the record, of its bases or of its unnamed members, with its offset in the record.
     pub fn field(&self, record: RecordId, name: Symbol) -> Option<Field<'p>> {
         let layout = self.layout(record);
-        if let Some(field) = layout.fields.iter().find(|field| field.name == name) {
-            return Some(*field);
+        if let Some(index) = layout.by_name.get(&name) {
+            return Some(layout.fields[*index]);
         }
         let unnamed = layout.fields.iter().filter(|field| field.name.is_empty()).map(|field| (field.ty, field.offset));
         let mut parts = unnamed.chain(layout.bases.iter().copied());
@@ -158,7 +163,10 @@ impl<'p> Unit<'p> {
     pub fn field_at(&self, record: RecordId, offset: u64) -> Option<Field<'p>> {
         let layout = self.layout(record);
         let holds = |ty: Type, start: u64| (start..start + self.room_of(ty)).contains(&offset);
-        if let Some(field) = layout.fields.iter().find(|field| holds(field.ty, field.offset)) {
+        // Fields lie in order, but those of a union all start together.
+        let begun = &layout.fields[..layout.fields.partition_point(|field| field.offset <= offset)];
+        let latest = &begun[begun.partition_point(|field| Some(field.offset) < begun.last().map(|last| last.offset))..];
+        if let Some(field) = latest.iter().find(|field| holds(field.ty, field.offset)) {
             return Some(*field);
         }
         let (base, start) = *layout.bases.iter().find(|(ty, start)| holds(*ty, *start))?;

@@ -17,6 +17,8 @@ const PATIENCE: usize = 600;
 const MAX_LOOP_STEPS: usize = 20_000;
 /// A run that takes more steps than this is stopped.
 pub(super) const MAX_STEPS: usize = 1_000_000;
+/// The price of one step in resolving a name or type.
+pub(super) const LOOKUP_STEPS: usize = 2;
 const MAX_CALL_DEPTH: usize = 24;
 const SMALL_TOKENS: usize = 24;
 const THIN_TOKENS: usize = 200;
@@ -56,7 +58,7 @@ impl<'p> Machine<'_, 'p> {
     /// Resolving templates can cost far more than running the code that names them.
     pub(super) fn charge_lookups(&mut self) {
         let work = self.unit.work();
-        self.steps += 2 * (work - std::mem::replace(&mut self.charged, work));
+        self.steps += LOOKUP_STEPS * (work - std::mem::replace(&mut self.charged, work));
     }
 
     pub(super) fn is_exhausted(&self) -> bool {

@@ -1,6 +1,7 @@
 //! Running a kernel as one symbolic thread, to learn what it touches.
 
 use super::Machine;
+use super::budget::LOOKUP_STEPS;
 use super::launches::Dimensions;
 use super::operand::Operand;
 use crate::event::{Argument, DeviceUse};
@@ -19,6 +20,7 @@ const MAX_KERNEL_STEPS: usize = 1_000;
 const MAX_REACHED: usize = 64;
 const MAX_ACCESSES: usize = 6;
 
+#[derive(Clone)]
 pub(super) struct KernelRun {
     /// False for an evaluation that is only silent, such as that of a `sizeof`.
     pub on_device: bool,
@@ -27,6 +29,8 @@ pub(super) struct KernelRun {
     pub depth: usize,
     /// No call was left unfollowed.
     pub complete: bool,
+    /// It loaded a pointer that the host may change between launches.
+    pub reads_pointers: bool,
     /// Objects from here on are the thread's own.
     first_local: ObjectId,
     start: Facts,
@@ -39,6 +43,7 @@ pub(super) struct KernelRun {
     updating: bool,
 }
 
+#[derive(Clone)]
 struct Access {
     touch: Touch,
     /// A write that does not start from the old value.
@@ -75,6 +80,7 @@ impl KernelRun {
             last_step: steps + MAX_KERNEL_STEPS,
             depth: 0,
             complete: true,
+            reads_pointers: false,
             first_local: ObjectId(0),
             start: Facts::default(),
             loops: 0,
@@ -84,6 +90,14 @@ impl KernelRun {
             prints: None,
             updating: false,
         }
+    }
+
+    /// For another grid or block, with which the same buffers are touched in other places.
+    pub fn without_extents(mut self) -> Self {
+        for Access { touch, .. } in &mut self.accesses {
+            (touch.placed, touch.unbounded, touch.extent.length) = (false, true, None);
+        }
+        self
     }
 
     pub fn builtin(&self, name: Symbol) -> Option<&Operand> {
@@ -111,45 +125,59 @@ impl<'p> Machine<'_, 'p> {
         };
         let matters = self.from_main || reached.iter().any(is_known);
         let kernel = kernel.filter(|_| matters);
-        let mut run = KernelRun {
-            on_device: true,
-            depth: self.frames.len(),
-            first_local: self.world.next_object(),
-            start: saved.facts.clone(),
-            loops: self.guessing,
-            ..KernelRun::silent(self.steps)
-        };
         let kernel = kernel.filter(|kernel| {
             self.stores.is_none()
                 && self.is_within(3)
                 && kernel.params.len() == args.len()
                 && self.unit.cfg(kernel, View::Device).is_some()
         });
-        match kernel {
+        let run = match kernel {
             Some(kernel) => {
-                run.builtins = self.thread_builtins(grid, block, kernel.function.name_span);
-                self.kernel = Some(run);
-                let budget = self.budget;
-                self.budget = budget.with_endless_patience();
-                let bind = |(arg, ty): (Operand, &Type)| match self.unit.referent(*ty) {
-                    Some(referent) if arg.ty == self.unit.pointer_to(referent) => {
-                        Operand::place(referent, arg.value, arg.span)
-                    }
-                    _ => arg,
-                };
-                let args = args.into_iter().zip(&kernel.params).map(bind).collect();
-                self.enter(kernel, None, args, Rc::new([]), kernel.function.name_span);
-                self.budget = budget;
-                run = self.kernel.take().expect("only this function ends a kernel's run");
-                run.complete &= !self.dead;
+                let inputs = self.kernel_inputs(kernel, [grid, block], &args);
+                self.past_run(&inputs).unwrap_or_else(|| {
+                    let (first_step, charged) = (self.steps, self.charged);
+                    let run = self.run_thread(kernel, grid, block, args);
+                    self.keep_run(inputs, &run, self.steps - first_step - LOOKUP_STEPS * (self.charged - charged));
+                    run
+                })
             }
             None => {
                 args.iter().for_each(|arg| self.give_away(arg));
-                run.complete = false;
+                KernelRun { complete: false, ..KernelRun::silent(self.steps) }
             }
-        }
+        };
         self.resume(Some(saved));
         self.summarise(run, reached)
+    }
+
+    fn run_thread(
+        &mut self,
+        kernel: &Rc<Instance<'p>>,
+        grid: &Dimensions,
+        block: &Dimensions,
+        args: Vec<Operand>,
+    ) -> KernelRun {
+        let mut run = KernelRun {
+            on_device: true,
+            depth: self.frames.len(),
+            first_local: self.world.next_object(),
+            start: self.state.facts.clone(),
+            loops: self.guessing,
+            ..KernelRun::silent(self.steps)
+        };
+        run.builtins = self.thread_builtins(grid, block, kernel.function.name_span);
+        self.kernel = Some(run);
+        let bind = |(arg, ty): (Operand, &Type)| match self.unit.referent(*ty) {
+            Some(referent) if arg.ty == self.unit.pointer_to(referent) => Operand::place(referent, arg.value, arg.span),
+            _ => arg,
+        };
+        let args = args.into_iter().zip(&kernel.params).map(bind).collect();
+        let budget = self.budget;
+        self.budget = budget.with_endless_patience();
+        self.enter(kernel, None, args, Rc::new([]), kernel.function.name_span);
+        self.budget = budget;
+        let run = self.kernel.take().expect("only this function ends a kernel's run");
+        KernelRun { complete: run.complete && !self.dead, builtins: Vec::new(), ..run }
     }
 
     /// Notes all that an argument leads to. A null or never-set pointer becomes an object, so that its use is seen.
@@ -313,7 +341,18 @@ impl<'p> Machine<'_, 'p> {
         }
     }
 
+    fn holds_pointers(&self, object: ObjectId) -> bool {
+        self.state
+            .contents(object)
+            .is_some_and(|contents| contents.cells.iter().any(|cell| cell.value.as_int().is_none()))
+    }
+
     pub(super) fn record_access(&mut self, place: &Pointer, ty: Option<Type>, write: bool, atomic: bool, span: Span) {
+        let may_be_pointer =
+            |ty| self.unit.is_pointer(ty) || self.unit.as_record(ty).is_some_and(|_| self.holds_pointers(place.object));
+        if !write && self.is_shared_between_threads(place) && ty.is_none_or(may_be_pointer) {
+            self.kernel.iter_mut().for_each(|kernel| kernel.reads_pointers = true);
+        }
         let Some(kernel) = self.kernel.as_ref().filter(|kernel| {
             (place.object < kernel.first_local || self.world.object(place.object).permanent) && !self.dead
         }) else {

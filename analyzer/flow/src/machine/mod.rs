@@ -23,6 +23,7 @@ mod names;
 mod operand;
 mod operators;
 mod ordering;
+mod relaunch;
 mod timing;
 mod unknown;
 mod variables;
@@ -55,6 +56,7 @@ struct Machine<'a, 'p> {
     scope: Scope,
     frames: Vec<Frame<'p>>,
     kernel: Option<device::KernelRun>,
+    past_runs: Vec<relaunch::PastRun<'p>>,
 
     steps: usize,
     /// The unit's work that has been counted in `steps`.
@@ -157,6 +159,7 @@ impl<'a, 'p> Machine<'a, 'p> {
             scope: unit.root_scope(),
             frames: Vec::new(),
             kernel: None,
+            past_runs: Vec::new(),
             steps: 0,
             charged: unit.work(),
             budget: Budget::of(0),
