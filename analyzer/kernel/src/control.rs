@@ -341,13 +341,12 @@ impl<'p> Machine<'_, 'p> {
 
 /// How far a test was from failing.
 fn margin((op, a, b): (BinaryOp, Lanes, Lanes)) -> Option<Lanes> {
-    let excess = |large: &Lanes, small: &Lanes| large.plus_times(small, -1, |gap| gap);
     match op {
-        BinaryOp::Lt => Some(excess(&b, &a)),
-        BinaryOp::Le => Some(excess(&b, &a).plus(1)),
-        BinaryOp::Gt => Some(excess(&a, &b)),
-        BinaryOp::Ge => Some(excess(&a, &b).plus(1)),
-        BinaryOp::Ne => Some(excess(&a, &b).map(i64::wrapping_abs)),
+        BinaryOp::Lt => Some(b.minus(&a)),
+        BinaryOp::Le => Some(b.minus(&a).plus(1)),
+        BinaryOp::Gt => Some(a.minus(&b)),
+        BinaryOp::Ge => Some(a.minus(&b).plus(1)),
+        BinaryOp::Ne => Some(a.minus(&b).map(i64::wrapping_abs)),
         _ => None,
     }
 }

@@ -103,6 +103,12 @@ impl Lanes {
         }
     }
 
+    pub fn hull_of(&self, mask: &Mask) -> Option<(i64, i64)> {
+        let first = self.at(mask.first()?);
+        let others = mask.threads().take(if self.level().is_some() { 0 } else { usize::MAX });
+        Some(others.map(|thread| self.at(thread)).fold((first, first), |(lo, hi), v| (lo.min(v), hi.max(v))))
+    }
+
     /// Those of the threads whose value is not zero.
     pub fn nonzero(&self, among: Mask) -> Mask {
         match (self.level(), self) {
@@ -163,6 +169,10 @@ impl Lanes {
 
     pub fn plus(&self, amount: i64) -> Lanes {
         self.plus_times(&Lanes::Same(amount), 1, |sum| sum)
+    }
+
+    pub fn minus(&self, other: &Lanes) -> Lanes {
+        self.plus_times(other, -1, |gap| gap)
     }
 
     /// `zip` for a comparison, which `holds` makes as `i64` does for the range of numbers that `fits`.

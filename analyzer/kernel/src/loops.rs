@@ -93,8 +93,7 @@ impl Machine<'_, '_> {
             step if step > 0 && second > step => (second - step - 1) / step,
             _ => 0,
         });
-        let counts = || self.active.threads().map(|thread| left.at(thread));
-        let (least, most) = (counts().min().unwrap_or(0), counts().max().unwrap_or(0));
+        let (least, most) = left.hull_of(&self.active).unwrap_or_default();
         let is_counter = |target: ObjectId| shape.counters.iter().any(|slot| self.local_object(*slot) == Some(target));
         let loses_numbers = self.objects[..round.first_object].iter().enumerate().any(|(target, object)| {
             object.stored > round.began
@@ -114,11 +113,11 @@ impl Machine<'_, '_> {
             let [Some(a), Some(b), Some(c)] = [0, 1, 2].map(|number| round.counters[number][index].as_ref()) else {
                 continue;
             };
-            let step = b.zip(a, i64::wrapping_sub);
-            let is_steady = self.active.threads().all(|t| c.at(t).wrapping_sub(b.at(t)) == step.at(t));
+            let step = b.minus(a);
+            let is_steady = c.minus(b).minus(&step).nonzero(self.active).is_empty();
             if let (true, Some(old), Some(place)) = (is_steady, self.scalar_local(*slot), &self.frame().locals[*slot]) {
                 let step = step.common(&self.active).map_or(step, Lanes::Same);
-                let lanes = c.zip(&step.zip(&skipped, i64::wrapping_mul), i64::wrapping_add);
+                let lanes = c.plus_times(&step.zip(&skipped, i64::wrapping_mul), 1, |sum| sum);
                 let (place, value) = (place.clone(), Value { lanes, ..old.clone() }.tainted(doubt));
                 self.charge(&value.lanes);
                 self.store_private(&place, value);

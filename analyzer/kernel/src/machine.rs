@@ -147,7 +147,7 @@ impl<'a, 'p> Machine<'a, 'p> {
             frames: Vec::new(),
             calls: 0,
             doubts: Vec::new(),
-            objects: Vec::new(),
+            objects: Vec::with_capacity(64),
             named: FxHashMap::default(),
             closures: Vec::new(),
             free: FxHashMap::default(),

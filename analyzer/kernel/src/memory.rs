@@ -125,7 +125,29 @@ impl<'p> Machine<'_, 'p> {
         }
     }
 
+    #[inline]
     pub fn load(&mut self, place: &Value, span: Span) -> Value {
+        match self.scalar_variable(place) {
+            Some(value) => value.clone().tainted(place.taint & Taint::DOUBT),
+            None => self.load_from_anywhere(place, span),
+        }
+    }
+
+    /// The value of a whole private variable, which is what most loads read.
+    #[inline]
+    fn scalar_variable(&self, place: &Value) -> Option<&Value> {
+        let object = &self.objects[place.target?];
+        match (&place.form, &place.lanes, object.space, &object.parts[..]) {
+            (Form::Exact, Lanes::Same(0), Space::Private, [Part { offset: 0, size, value, .. }])
+                if value.ty == place.ty && object.size.is_none() && *size == self.room(place.ty) =>
+            {
+                Some(value)
+            }
+            _ => None,
+        }
+    }
+
+    fn load_from_anywhere(&mut self, place: &Value, span: Span) -> Value {
         self.access(place, Action::Read, None, span);
         let Some(target) = place.target else {
             let taint = if place.is_data() { Taint::DATA } else { Taint::DATA | Taint::OPAQUE };

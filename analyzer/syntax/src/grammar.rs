@@ -1,13 +1,12 @@
 //! Runs tree-sitter on shapes: expressions and declarators with their names and values taken out.
 //!
-//! Each glyph is spelled so that the grammar has one reading of it. Code repeats few shapes, so each
-//! thread remembers their trees.
+//! Each glyph is spelled so that the grammar has one reading of it. Code repeats few shapes, so their
+//! trees are remembered.
 
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::ops::ControlFlow;
-use std::rc::Rc;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use tree_sitter::{Language, ParseOptions, ParseState, Parser};
 
 /// A part of a shape. One glyph stands for all the operators of a precedence level.
@@ -85,11 +84,20 @@ pub struct Tree {
 }
 
 /// `None` if the shape is not valid.
-pub fn parse(goal: Goal, shape: &[Glyph]) -> Option<Rc<Tree>> {
-    thread_local! {
-        static GRAMMAR: RefCell<Grammar> = RefCell::new(Grammar::new());
-    }
-    GRAMMAR.with_borrow_mut(|grammar| grammar.remembered(goal, shape))
+pub fn parse(goal: Goal, shape: &[Glyph]) -> Option<Arc<Tree>> {
+    static OF_ALL_THREADS: LazyLock<Mutex<Trees>> = LazyLock::new(Mutex::default);
+    thread_local! { static OWN: RefCell<(Trees, Grammar)> = RefCell::new((Trees::default(), Grammar::new())); }
+    let shared = || OF_ALL_THREADS.lock().unwrap_or_else(PoisonError::into_inner);
+    OWN.with_borrow_mut(|(own, grammar)| {
+        own.get(goal, shape).unwrap_or_else(|| {
+            let known = shared().get(goal, shape);
+            let tree = known.unwrap_or_else(|| {
+                let tree = grammar.parse(goal, shape).map(Arc::new);
+                shared().add(goal, shape, tree)
+            });
+            own.add(goal, shape, tree)
+        })
+    })
 }
 
 /// By node kind id. Kinds with no form hand their children to their parent.
@@ -110,35 +118,40 @@ static FORMS: LazyLock<Vec<Option<Form>>> = LazyLock::new(|| {
     (0..language.node_kind_count() as u16).map(|id| language.node_kind_for_id(id).and_then(form)).collect()
 });
 
-type Trees = FxHashMap<Box<[Glyph]>, Option<Rc<Tree>>>;
+#[derive(Default)]
+struct Trees {
+    by_goal: [FxHashMap<Box<[Glyph]>, Parsed>; 2],
+    glyphs: usize,
+}
+
+type Parsed = Option<Arc<Tree>>;
+
+impl Trees {
+    fn get(&self, goal: Goal, shape: &[Glyph]) -> Option<Parsed> {
+        self.by_goal[goal as usize].get(shape).cloned()
+    }
+
+    fn add(&mut self, goal: Goal, shape: &[Glyph], tree: Parsed) -> Parsed {
+        /// About 16 MB of trees.
+        const MOST_GLYPHS: usize = 1 << 20;
+        if self.glyphs > MOST_GLYPHS {
+            *self = Trees::default();
+        }
+        self.glyphs += shape.len();
+        self.by_goal[goal as usize].insert(shape.into(), tree.clone());
+        tree
+    }
+}
 
 struct Grammar {
     parser: Parser,
-    /// By goal.
-    trees: [Trees; 2],
-    glyphs_remembered: usize,
 }
 
 impl Grammar {
     fn new() -> Self {
         let mut parser = Parser::new();
         parser.set_language(&tree_sitter_cpp::LANGUAGE.into()).expect("the pinned grammar fits the pinned runtime");
-        Self { parser, trees: Default::default(), glyphs_remembered: 0 }
-    }
-
-    fn remembered(&mut self, goal: Goal, shape: &[Glyph]) -> Option<Rc<Tree>> {
-        /// About 16 MB of trees.
-        const MOST_GLYPHS: usize = 1 << 20;
-        if let Some(tree) = self.trees[goal as usize].get(shape) {
-            return tree.clone();
-        }
-        if self.glyphs_remembered > MOST_GLYPHS {
-            (self.trees, self.glyphs_remembered) = Default::default();
-        }
-        let tree = self.parse(goal, shape).map(Rc::new);
-        self.glyphs_remembered += shape.len();
-        self.trees[goal as usize].insert(shape.into(), tree.clone());
-        tree
+        Self { parser }
     }
 
     fn parse(&mut self, goal: Goal, shape: &[Glyph]) -> Option<Tree> {

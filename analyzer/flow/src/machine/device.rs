@@ -29,8 +29,6 @@ pub(super) struct KernelRun {
     pub depth: usize,
     /// No call was left unfollowed.
     pub complete: bool,
-    /// It loaded a pointer that the host may change between launches.
-    pub reads_pointers: bool,
     /// Objects from here on are the thread's own.
     first_local: ObjectId,
     start: Facts,
@@ -80,7 +78,7 @@ impl KernelRun {
             last_step: steps + MAX_KERNEL_STEPS,
             depth: 0,
             complete: true,
-            reads_pointers: false,
+
             first_local: ObjectId(0),
             start: Facts::default(),
             loops: 0,
@@ -90,6 +88,10 @@ impl KernelRun {
             prints: None,
             updating: false,
         }
+    }
+
+    pub fn objects_read(&self) -> impl Iterator<Item = ObjectId> {
+        self.accesses.iter().filter(|access| !access.touch.write).map(|access| access.touch.object)
     }
 
     /// For another grid or block, with which the same buffers are touched in other places.
@@ -341,18 +343,7 @@ impl<'p> Machine<'_, 'p> {
         }
     }
 
-    fn holds_pointers(&self, object: ObjectId) -> bool {
-        self.state
-            .contents(object)
-            .is_some_and(|contents| contents.cells.iter().any(|cell| cell.value.as_int().is_none()))
-    }
-
     pub(super) fn record_access(&mut self, place: &Pointer, ty: Option<Type>, write: bool, atomic: bool, span: Span) {
-        let may_be_pointer =
-            |ty| self.unit.is_pointer(ty) || self.unit.as_record(ty).is_some_and(|_| self.holds_pointers(place.object));
-        if !write && self.is_shared_between_threads(place) && ty.is_none_or(may_be_pointer) {
-            self.kernel.iter_mut().for_each(|kernel| kernel.reads_pointers = true);
-        }
         let Some(kernel) = self.kernel.as_ref().filter(|kernel| {
             (place.object < kernel.first_local || self.world.object(place.object).permanent) && !self.dead
         }) else {

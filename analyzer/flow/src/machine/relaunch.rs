@@ -4,6 +4,7 @@ use super::Machine;
 use super::device::KernelRun;
 use super::launches::Dimensions;
 use super::operand::Operand;
+use crate::memory::Contents;
 use crate::numbers::{Facts, Poly};
 use crate::value::Value;
 use cuda_lint_sema::Instance;
@@ -64,13 +65,22 @@ impl<'p> Machine<'_, 'p> {
 
     /// It is charged its first cost, so that reuse does not change how far the run gets.
     pub(super) fn past_run(&mut self, inputs: &Inputs<'p>) -> Option<KernelRun> {
-        let past = self.past_runs.iter().rev().find(|past| inputs.repeats(&past.inputs))?;
+        let past = self
+            .past_runs
+            .iter()
+            .rev()
+            .find(|past| inputs.repeats(&past.inputs))
+            .filter(|past| !self.may_read_pointers(&past.run))?;
         self.steps += past.steps;
         Some(if past.inputs.sizes == inputs.sizes { past.run.clone() } else { past.run.clone().without_extents() })
     }
 
+    fn may_read_pointers(&self, run: &KernelRun) -> bool {
+        run.objects_read().filter_map(|object| self.state.contents(object)).any(Contents::may_hold_pointers)
+    }
+
     pub(super) fn keep_run(&mut self, inputs: Inputs<'p>, run: &KernelRun, steps: usize) {
-        if !run.reads_pointers {
+        if !self.may_read_pointers(run) {
             self.past_runs.drain(..self.past_runs.len().saturating_sub(MAX_KEPT - 1));
             self.past_runs.push(PastRun { inputs, run: run.clone(), steps });
         }

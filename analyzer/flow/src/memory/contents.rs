@@ -66,6 +66,15 @@ impl Contents {
         self.cells.iter().find(|cell| cell.offset == *offset)
     }
 
+    pub fn may_hold_pointers(&self) -> bool {
+        let mut fills = self.regions.iter().map(|region| region.fill).chain([self.fill]);
+        fills.any(|fill| fill.like().is_some())
+            || self
+                .cells
+                .iter()
+                .any(|cell| matches!(cell.value, Value::Pointer(_) | Value::Choice(_) | Value::Function(_)))
+    }
+
     pub fn fill_at(&self, offset: i64) -> Fill {
         self.regions
             .iter()

@@ -73,7 +73,7 @@ impl<'u, 'p> World<'u, 'p> {
         World {
             unit,
             numbers: Numbers::default(),
-            objects: Vec::new(),
+            objects: Vec::with_capacity(256),
             sources: 0,
             inputs: FxHashMap::default(),
             revealed: FxHashMap::default(),

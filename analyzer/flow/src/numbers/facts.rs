@@ -1,6 +1,6 @@
 //! What a path has assumed, as a list that forks share.
 
-use super::Poly;
+use super::{Poly, Sym};
 use std::rc::Rc;
 
 /// A point where two paths met.
@@ -19,24 +19,48 @@ pub enum Fact {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Facts(Option<Rc<(Fact, Facts, usize)>>);
+pub struct Facts(Option<Rc<Node>>);
+
+#[derive(Debug)]
+struct Node {
+    fact: Fact,
+    earlier: Facts,
+    len: usize,
+    /// A bit for each core that this fact or an earlier one is about. Most unknowns are in none.
+    subjects: u128,
+}
 
 /// A longer path forgets nothing, but only this many of its latest facts are consulted.
 const CONSULTED: usize = 96;
 
 impl Facts {
     pub fn len(&self) -> usize {
-        self.0.as_ref().map_or(0, |node| node.2)
+        self.0.as_ref().map_or(0, |node| node.len)
+    }
+
+    fn subjects(&self) -> u128 {
+        self.0.as_ref().map_or(0, |node| node.subjects)
     }
 
     pub fn push(&mut self, fact: Fact) {
-        let len = self.len() + 1;
-        self.0 = Some(Rc::new((fact, Facts(self.0.take()), len)));
+        let subject = match &fact {
+            Fact::Within(core, ..) | Fact::Differs(core, _) => core.syms().last().map_or(0, bit),
+            _ => 0,
+        };
+        let (len, subjects) = (self.len() + 1, self.subjects() | subject);
+        self.0 = Some(Rc::new(Node { fact, earlier: Facts(self.0.take()), len, subjects }));
+    }
+
+    /// False if no fact is about a core whose last unknown this is.
+    pub fn may_concern(&self, sym: Sym) -> bool {
+        self.subjects() & bit(sym) != 0
     }
 
     /// The latest first.
     pub fn iter(&self) -> impl Iterator<Item = &Fact> {
-        std::iter::successors(self.0.as_deref(), |node| node.1.0.as_deref()).map(|node| &node.0).take(CONSULTED)
+        std::iter::successors(self.0.as_deref(), |node| node.earlier.0.as_deref())
+            .map(|node| &node.fact)
+            .take(CONSULTED)
     }
 
     /// Those added after `earlier`, the latest first.
@@ -54,8 +78,12 @@ impl Facts {
         while !a.is_same(b) {
             let longer = if a.len() >= b.len() { &mut a } else { &mut b };
             let Some(node) = &longer.0 else { break };
-            *longer = &node.1;
+            *longer = &node.earlier;
         }
         a.clone()
     }
+}
+
+fn bit(sym: Sym) -> u128 {
+    1 << (sym.0 % u128::BITS)
 }

@@ -186,7 +186,7 @@ impl Numbers {
                 product.iter().fold((*factor, *factor), |so_far, sym| multiply(so_far, self.range_of(*sym, facts)));
             range = (add(range.0, term.0), add(range.1, term.1));
         }
-        if facts.len() > 0 && poly.syms().nth(1).is_some() {
+        if poly.syms().skip(1).last().is_some_and(|last| facts.may_concern(last)) {
             let (core, scale) = poly.core();
             let told = multiply(narrow(ANY, facts, |other| *other == core), (scale, scale));
             range = (range.0.max(add(told.0, constant)), range.1.min(add(told.1, constant)));
@@ -195,7 +195,8 @@ impl Numbers {
     }
 
     fn range_of(&self, sym: Sym, facts: &Facts) -> Range {
-        narrow(self.unknowns[sym.0 as usize].range, facts, |core| core.as_sym() == Some(sym))
+        let range = self.unknowns[sym.0 as usize].range;
+        if facts.may_concern(sym) { narrow(range, facts, |core| core.as_sym() == Some(sym)) } else { range }
     }
 
     pub fn value(&self, poly: &Poly, facts: &Facts) -> Option<i64> {
