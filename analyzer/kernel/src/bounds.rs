@@ -32,6 +32,7 @@ impl Machine<'_, '_> {
         if (space == Space::Private && size.is_none()) || self.has_ended() {
             return;
         }
+        self.events += u32::from(space.is_shared() || size.is_some());
         if space.is_shared() {
             self.log(target, place, action, stored, span);
         }

@@ -210,6 +210,7 @@ impl<'p> Machine<'_, 'p> {
     /// The active threads for which a condition holds. Adds what that rests on to `taint`.
     pub fn test(&mut self, expr: &'p Expr, scope: Scope, wish: Wish, taint: &mut Taint) -> Mask {
         let active = self.active;
+        self.events += 1;
         let value = match &expr.kind {
             ExprKind::Unary(UnaryOp::Not, inner) => {
                 return active - self.test(inner, scope, Wish { outcome: !wish.outcome, ..wish }, taint);
@@ -314,6 +315,7 @@ impl<'p> Machine<'_, 'p> {
         default: BlockId,
         join: BlockId,
     ) -> Vec<(BlockId, Mask)> {
+        self.events += 1;
         let value = self.value(expr, scope);
         let labels: Vec<_> = cases.iter().map(|(label, _)| self.unit.constant(label, scope)).collect();
         let favourite = if self.setup.contrary { cases.len().saturating_sub(1) } else { 0 };

@@ -1,11 +1,11 @@
-//! Keeps loops short: a counted loop runs its first two rounds and its last.
+//! Keeps loops short: a counted loop runs its first two rounds and its last, or one if it only crunches data.
 
 use crate::graph::{Graph, LoopShape};
 use crate::lanes::Lanes;
 use crate::machine::Machine;
 use crate::memory::Space;
 use crate::value::{Form, ObjectId, Taint, Value};
-use cuda_lint_sema::cfg::{BlockId, Cfg};
+use cuda_lint_sema::cfg::{BlockId, Cfg, Op};
 use smallvec::SmallVec;
 
 /// Enough for a tree over the largest block.
@@ -23,6 +23,7 @@ pub struct Round {
     /// The counters at the start of the first rounds.
     counters: SmallVec<[Vec<Option<Lanes>>; 3]>,
     began: u32,
+    events: u32,
     first_object: ObjectId,
     /// The barriers and warp barriers that had run before it.
     waits: (u32, u32),
@@ -47,6 +48,7 @@ impl Machine<'_, '_> {
                 margins: SmallVec::new(),
                 counters: SmallVec::new(),
                 began: self.steps,
+                events: self.events,
                 first_object: self.objects.len(),
                 waits: self.trace.waits(),
                 limit: MAX_ROUNDS,
@@ -57,6 +59,9 @@ impl Machine<'_, '_> {
             let exact =
                 |slot: &usize| self.scalar_local(*slot).filter(|value| value.is_exact()).map(|v| v.lanes.clone());
             round.counters.push(shape.counters.iter().map(exact).collect());
+        }
+        if round.number == 1 && shape.counted && self.only_crunches(cfg, round, shape) {
+            round.limit = 1;
         }
         if round.number == 2 && shape.counted {
             self.skip_to_last(round, shape, &around.assigned);
@@ -82,6 +87,33 @@ impl Machine<'_, '_> {
         }
     }
 
+    /// Whether the rounds so far left a known number in anything but the counters.
+    fn makes_numbers(&self, round: &Round, shape: &LoopShape) -> bool {
+        let is_counter = |target: ObjectId| shape.counters.iter().any(|slot| self.local_object(*slot) == Some(target));
+        self.objects[..round.first_object].iter().enumerate().any(|(target, object)| {
+            object.stored > round.began
+                && object.space == Space::Private
+                && object.parts.iter().any(|part| part.stored > round.began && part.value.is_exact())
+                && !is_counter(target)
+        })
+    }
+
+    /// Whether the first round shows that no other can find a fault, or leave anything known behind.
+    fn only_crunches(&self, cfg: &Cfg, round: &Round, shape: &LoopShape) -> bool {
+        let after = cfg.blocks.get(round.end).map_or(&[][..], |block| &block.instrs);
+        let ends_with_loop = |slot: &usize| {
+            after
+                .iter()
+                .map_while(|instr| if let Op::Destroy(dying) = instr.op { Some(dying) } else { None })
+                .any(|dying| dying == *slot)
+        };
+        // The one event is the loop's own test.
+        self.events == round.events + 1
+            && self.trace.waits() == round.waits
+            && shape.counters.iter().all(ends_with_loop)
+            && !self.makes_numbers(round, shape)
+    }
+
     fn skip_to_last(&mut self, round: &mut Round, shape: &LoopShape, assigned: &[usize]) {
         let waits = self.trace.waits() != round.waits;
         if !waits {
@@ -94,14 +126,7 @@ impl Machine<'_, '_> {
             _ => 0,
         });
         let (least, most) = left.hull_of(&self.active).unwrap_or_default();
-        let is_counter = |target: ObjectId| shape.counters.iter().any(|slot| self.local_object(*slot) == Some(target));
-        let loses_numbers = self.objects[..round.first_object].iter().enumerate().any(|(target, object)| {
-            object.stored > round.began
-                && object.space == Space::Private
-                && object.parts.iter().any(|part| part.stored > round.began && part.value.is_exact())
-                && !is_counter(target)
-        });
-        if most <= 1 || (loses_numbers && most < i64::from(MAX_ROUNDS) - 3) {
+        if most <= 1 || (most < i64::from(MAX_ROUNDS) - 3 && self.makes_numbers(round, shape)) {
             round.limit = MAX_ROUNDS;
             return;
         }

@@ -18,7 +18,7 @@ use std::rc::Rc;
 /// A step is an expression, or an operation on 64 threads.
 const STEPS: u32 = 6_000;
 /// For a kernel that uses shared memory, where faults lie deeper.
-const SHARED_STEPS: u32 = 30_000;
+const SHARED_STEPS: u32 = 60_000;
 
 /// The choices behind a run.
 #[derive(Clone, Copy, Debug)]
@@ -114,6 +114,8 @@ pub struct Machine<'a, 'p> {
     pub trace: Trace,
     pub faults: Vec<Fault>,
     pub habits: Habits,
+    /// How many tests and checked accesses have run: all that may differ from one round of a loop to the next.
+    pub events: u32,
     pub steps: u32,
     pub stopped: bool,
 }
@@ -161,6 +163,7 @@ impl<'a, 'p> Machine<'a, 'p> {
             trace: Trace::new(all),
             faults: Vec::new(),
             habits: Habits::default(),
+            events: 0,
             steps: 0,
             stopped: false,
         }

@@ -41,8 +41,8 @@ pub struct Object {
     pub origin: Option<Span>,
     pub size: Option<Number>,
     pub volatile: bool,
-    /// The threads that have a private object.
-    pub owners: Mask,
+    /// The threads that have a private object, unless all do.
+    pub owners: Option<Box<Mask>>,
     pub parts: SmallVec<[Part; 1]>,
     /// The step of the last store.
     pub stored: u32,
@@ -73,7 +73,8 @@ impl<'p> Machine<'_, 'p> {
 
     pub fn private(&mut self, ty: Type, name: Symbol, origin: Option<Span>) -> Value {
         let size = self.array_size(ty);
-        self.objects.push(Object { origin, size, owners: self.active, ..Object::new(Space::Private, name, ty) });
+        let owners = (!(self.alive - self.active).is_empty()).then(|| Box::new(self.active));
+        self.objects.push(Object { origin, size, owners, ..Object::new(Space::Private, name, ty) });
         Value::pointer(self.objects.len() - 1, ty)
     }
 
@@ -282,7 +283,9 @@ impl<'p> Machine<'_, 'p> {
     }
 
     fn put(&mut self, target: ObjectId, offset: i64, size: i64, mut value: Value) {
-        if !((self.objects[target].owners & self.alive) - self.active).is_empty() {
+        let idle = self.alive - self.active;
+        if !idle.is_empty() && self.objects[target].owners.as_deref().is_none_or(|owners| !(*owners & idle).is_empty())
+        {
             let place = Value { lanes: Lanes::Same(offset), ..Value::pointer(target, value.ty) };
             let old = self.load_private(target, &place, Some(offset));
             value = self.merge(value, old, &self.active.clone());

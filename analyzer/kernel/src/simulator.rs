@@ -10,6 +10,9 @@ use cuda_lint_sema::{Instance, Unit};
 /// Values for unknown sizes: the usual one, and the one that must confirm what depends on it.
 const GUESSES: [i64; 2] = [2048, 512];
 
+/// A first block that takes longer is not followed by the last.
+const DEAR_STEPS: u64 = 30_000;
+
 /// Shapes to try for a block of one, two and three dimensions.
 const SHAPES: [&[Coordinates]; 3] = [
     &[[256, 1, 1], [128, 1, 1], [64, 1, 1]],
@@ -96,12 +99,14 @@ impl<'p> Simulator<'p> {
             outcome.absorb(run);
             seen
         };
+        let before = self.steps;
         let (habits, spent) = add(self, first);
+        let is_dear = spent || self.steps - before > DEAR_STEPS;
         let has_others = launch.grid.iter().flatten().any(|size| size.value > 1);
         let is_sized =
             launch.grid.iter().flatten().any(|size| size.value > 1 && !size.guessed) || habits.uses_sized_buffer;
         let has_more =
-            if habits.uses_shared { !spent && (has_others || habits.has_choice) } else { has_others && is_sized };
+            if habits.uses_shared { !is_dear && (has_others || habits.has_choice) } else { has_others && is_sized };
         if has_more {
             add(self, Setup { last_block: true, contrary: true, ..first });
         }

@@ -4,34 +4,21 @@ mod divergent_barrier;
 mod dynamic_shared_memory;
 mod kernel_out_of_bounds;
 mod launch_config;
+mod runs;
 mod shared_memory_race;
 pub(crate) mod wording;
 
 use crate::guidelines::{implicit_warp_sync, index_overflow, warp_mask};
 use crate::{Diagnostic, Rule};
-use cuda_lint_kernel::{Fault, Input, Launch, Number, Outcome, RaceKind, Simulator, Storage};
+use cuda_lint_kernel::{Fault, Launch, RaceKind, Storage};
 use cuda_lint_preprocess::Span;
-use cuda_lint_sema::{Scope, Unit};
-use rustc_hash::{FxHashMap, FxHashSet};
+use cuda_lint_sema::Unit;
+use runs::Runs;
+use rustc_hash::FxHashSet;
 use wording::Context;
-
-/// How many different launches are simulated for one place in the source, and for one kernel.
-const RUNS_PER_SITE: usize = 4;
-const RUNS_PER_KERNEL: usize = 12;
-const RUNS_IF_DEAR: usize = 2;
-/// A kernel that has taken this many steps is dear.
-const STEPS_PER_KERNEL: u64 = 50_000;
 
 /// A kernel's definition, by its address.
 type Kernel = usize;
-
-#[derive(PartialEq, Eq, Hash)]
-struct Configuration {
-    kernel: (Kernel, Scope),
-    sizes: [[Option<Number>; 3]; 2],
-    shared_bytes: Option<Number>,
-    args: Vec<Input>,
-}
 
 /// What one mistake is about, so that it gives one finding.
 #[derive(PartialEq, Eq, Hash)]
@@ -44,14 +31,9 @@ enum Subject {
 /// Checks the launches of one analysed file.
 #[derive(Default)]
 pub(crate) struct KernelChecker<'p> {
-    simulator: Simulator<'p>,
-    outcomes: FxHashMap<Configuration, Outcome>,
-    runs_at: FxHashMap<(Kernel, Option<Span>), usize>,
-    runs_of: FxHashMap<Kernel, usize>,
-    steps_of: FxHashMap<Kernel, u64>,
+    runs: Runs<'p>,
     seen: FxHashSet<Span>,
     reported: FxHashSet<Subject>,
-    cut_short: FxHashSet<Kernel>,
 }
 
 impl<'p> KernelChecker<'p> {
@@ -63,7 +45,7 @@ impl<'p> KernelChecker<'p> {
         // A launch that fails runs no thread.
         if let Some(diagnostic) = launch_config::check_limits(&context) {
             found.push((None, diagnostic));
-        } else if let Some(outcome) = self.outcome(unit, launch, kernel) {
+        } else if let Some(outcome) = self.runs.outcome(unit, launch, kernel) {
             found.extend(launch_config::check_shared_size(&context, outcome.static_shared_bytes).map(|it| (None, it)));
             let mut faults: Vec<_> = outcome.faults.iter().collect();
             let skips = |fault: &Fault| matches!(fault, Fault::Race(race) if matches!(race.kind, RaceKind::SkippedBarrier { .. } | RaceKind::SkippedWrite { .. }));
@@ -83,54 +65,8 @@ impl<'p> KernelChecker<'p> {
 
     /// How many kernels the budget cut short.
     pub fn cut_short(&self) -> usize {
-        self.cut_short.len()
+        self.runs.cut_short()
     }
-
-    fn outcome(&mut self, unit: &Unit<'p>, launch: &Launch<'p>, kernel: Kernel) -> Option<&Outcome> {
-        let configuration = Configuration {
-            kernel: (kernel, launch.kernel.scope),
-            sizes: [launch.grid, launch.block],
-            shared_bytes: launch.shared_bytes,
-            args: renumbered(&launch.args),
-        };
-        if !self.outcomes.contains_key(&configuration) {
-            let (here, in_all) =
-                (self.runs_at.entry((kernel, launch.span)).or_default(), self.runs_of.entry(kernel).or_default());
-            let is_dear = (self.cut_short.contains(&kernel)
-                || self.steps_of.get(&kernel).is_some_and(|steps| *steps > STEPS_PER_KERNEL))
-                && *in_all >= RUNS_IF_DEAR;
-            if is_dear
-                || *here >= RUNS_PER_SITE
-                || (*here > 0 && *in_all >= RUNS_PER_KERNEL)
-                || *in_all >= 2 * RUNS_PER_KERNEL
-            {
-                return None;
-            }
-            (*here, *in_all) = (*here + 1, *in_all + 1);
-        }
-        let before = self.simulator.steps();
-        let outcome = self.outcomes.entry(configuration).or_insert_with(|| self.simulator.simulate(unit, launch));
-        *self.steps_of.entry(kernel).or_default() += self.simulator.steps() - before;
-        self.cut_short.extend(outcome.cut_short.then_some(kernel));
-        Some(outcome)
-    }
-}
-
-/// The arguments with their buffers numbered in order, since another path allocates the same ones afresh.
-fn renumbered(args: &[Input]) -> Vec<Input> {
-    fn renumber(input: &mut Input, seen: &mut FxHashMap<usize, usize>) {
-        match input {
-            Input::Pointer(buffer) => {
-                let next = seen.len();
-                buffer.id = *seen.entry(buffer.id).or_insert(next);
-            }
-            Input::Record(parts) => parts.iter_mut().for_each(|(_, part)| renumber(part, seen)),
-            _ => {}
-        }
-    }
-    let (mut args, mut seen) = (args.to_vec(), FxHashMap::default());
-    args.iter_mut().for_each(|arg| renumber(arg, &mut seen));
-    args
 }
 
 fn judge(context: &Context, kernel: Kernel, fault: &Fault) -> Option<(Option<Subject>, Diagnostic)> {

@@ -272,13 +272,7 @@ impl<'a, 'p> Machine<'a, 'p> {
                 if self.unit.as_record(ty).is_some_and(|record| self.unit.constructors(record).is_none())
                     && args.first().is_some_and(|first| first.ty != ty) =>
             {
-                self.initialize(
-                    &place,
-                    Operand {
-                        kind: super::operand::Kind::List(args.into_iter().map(|arg| (None, arg)).collect()),
-                        ..Operand::unknown(span)
-                    },
-                );
+                self.initialize(&place, Operand { kind: super::operand::Kind::list(args), ..Operand::unknown(span) });
             }
             Some(args) => self.construct(&place, args),
             None if self.unit.is_unresolved(ty) => self.forget(&place),

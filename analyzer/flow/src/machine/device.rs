@@ -37,7 +37,7 @@ pub(super) struct KernelRun {
     builtins: Vec<(&'static str, Operand)>,
     accesses: Vec<Access>,
     stores_pointers: Vec<ObjectId>,
-    prints: Option<Span>,
+    pub prints: Option<Span>,
     updating: bool,
 }
 
@@ -125,8 +125,8 @@ impl<'p> Machine<'_, 'p> {
                 || known.value.as_pointer().is_none_or(|pointer| pointer.scaled().is_some())
                 || self.world.freed(&self.state, known.object).is_some()
         };
-        let matters = self.from_main || reached.iter().any(is_known);
-        let kernel = kernel.filter(|_| matters);
+        let matters = reached.iter().any(is_known);
+        let kernel = kernel.filter(|kernel| matters || (self.from_main && !self.is_known_not_to_print(kernel)));
         let kernel = kernel.filter(|kernel| {
             self.stores.is_none()
                 && self.is_within(3)

@@ -200,7 +200,7 @@ impl<'p> Machine<'_, 'p> {
         };
         let items =
             self.arguments(items).into_iter().enumerate().map(|(index, item)| (designator(index), item)).collect();
-        Operand { kind: Kind::List(items), ..Operand::unknown(span) }
+        Operand { kind: Kind::List(Rc::new(items)), ..Operand::unknown(span) }
     }
 
     fn address_of(&mut self, inner: &'p Expr, span: Span) -> Operand {

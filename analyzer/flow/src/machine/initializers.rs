@@ -306,10 +306,7 @@ impl<'p> Machine<'_, 'p> {
                 }
                 kind => matches!(kind, TypeKind::Array(..)),
             };
-            let as_list = || Operand {
-                kind: Kind::List(args.iter().map(|arg| (None, arg.clone())).collect()),
-                ..Operand::unknown(found.span)
-            };
+            let as_list = || Operand { kind: Kind::list(args.clone()), ..Operand::unknown(found.span) };
             Some(if is_aggregate(layout.fields[index].ty) { vec![as_list()] } else { args })
         });
         for initializer in unused {

@@ -24,7 +24,13 @@ pub enum Kind {
     /// An object that was made for this expression, and may become the one that it initialises.
     Temporary,
     /// A braced list, with its designators.
-    List(Rc<[(Option<Symbol>, Operand)]>),
+    List(Rc<Vec<(Option<Symbol>, Operand)>>),
+}
+
+impl Kind {
+    pub fn list(items: Vec<Operand>) -> Kind {
+        Kind::List(Rc::new(items.into_iter().map(|item| (None, item)).collect()))
+    }
 }
 
 impl Operand {

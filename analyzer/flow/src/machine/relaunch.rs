@@ -75,6 +75,11 @@ impl<'p> Machine<'_, 'p> {
         Some(if past.inputs.sizes == inputs.sizes { past.run.clone() } else { past.run.clone().without_extents() })
     }
 
+    pub(super) fn is_known_not_to_print(&self, kernel: &Rc<Instance<'p>>) -> bool {
+        let mut runs = self.past_runs.iter().filter(|past| Rc::ptr_eq(&past.inputs.kernel, kernel)).peekable();
+        runs.peek().is_some() && runs.all(|past| past.run.prints.is_none())
+    }
+
     fn may_read_pointers(&self, run: &KernelRun) -> bool {
         run.objects_read().filter_map(|object| self.state.contents(object)).any(Contents::may_hold_pointers)
     }

@@ -1,6 +1,6 @@
 //! Polynomials over unknown integers.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 use std::rc::Rc;
 
 /// An unknown integer.
@@ -10,7 +10,8 @@ pub struct Sym(pub(super) u32);
 /// A sorted product of unknowns.
 pub type Monomial = SmallVec<[Sym; 4]>;
 
-type Terms = SmallVec<[(Monomial, i64); 4]>;
+/// Behind a thin pointer, since every value holds a polynomial and is copied often.
+type Terms = SmallVec<[(Monomial, i64); 2]>;
 
 const MAX_TERMS: usize = 24;
 const MAX_DEGREE: usize = 8;
@@ -19,7 +20,7 @@ const MAX_DEGREE: usize = 8;
 pub struct Poly {
     constant: i64,
     /// Sorted, not empty, and with no zero factor.
-    terms: Option<Rc<[(Monomial, i64)]>>,
+    terms: Option<Rc<Terms>>,
 }
 
 impl From<i64> for Poly {
@@ -30,7 +31,7 @@ impl From<i64> for Poly {
 
 impl From<Sym> for Poly {
     fn from(sym: Sym) -> Self {
-        Poly { constant: 0, terms: Some(Rc::new([(SmallVec::from_slice(&[sym]), 1)])) }
+        Poly { constant: 0, terms: Some(Rc::new(smallvec![(SmallVec::from_slice(&[sym]), 1)])) }
     }
 }
 
@@ -50,7 +51,7 @@ impl Poly {
         let fits = !overflow
             && terms.len() <= MAX_TERMS
             && terms.iter().all(|(product, factor)| product.len() <= MAX_DEGREE && *factor != i64::MIN);
-        fits.then(|| Poly { constant, terms: (!terms.is_empty()).then(|| terms[..].into()) })
+        fits.then(|| Poly { constant, terms: (!terms.is_empty()).then(|| Rc::new(terms)) })
     }
 
     pub fn as_constant(&self) -> Option<i64> {
@@ -62,7 +63,7 @@ impl Poly {
     }
 
     pub(crate) fn terms(&self) -> &[(Monomial, i64)] {
-        self.terms.as_deref().unwrap_or(&[])
+        self.terms.as_deref().map_or(&[], Terms::as_slice)
     }
 
     pub(crate) fn as_sym(&self) -> Option<Sym> {
@@ -171,7 +172,7 @@ impl Poly {
         let scale = self.stride() * self.terms().first().map_or(1, |(_, factor)| factor.signum());
         let terms = match &self.terms {
             Some(terms) if scale != 1 => {
-                Some(terms.iter().map(|(product, factor)| (product.clone(), factor / scale)).collect())
+                Some(Rc::new(terms.iter().map(|(product, factor)| (product.clone(), factor / scale)).collect()))
             }
             terms => terms.clone(),
         };
@@ -180,9 +181,9 @@ impl Poly {
 
     /// Its value when the chosen unknowns are zero.
     pub(crate) fn without(&self, chosen: impl Fn(Sym) -> bool) -> Poly {
-        let terms: Vec<_> =
+        let terms: Terms =
             self.terms().iter().filter(|(product, _)| !product.iter().any(|sym| chosen(*sym))).cloned().collect();
-        Poly { constant: self.constant, terms: (!terms.is_empty()).then(|| terms.into()) }
+        Poly { constant: self.constant, terms: (!terms.is_empty()).then(|| Rc::new(terms)) }
     }
 }
 
