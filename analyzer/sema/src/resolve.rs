@@ -143,6 +143,10 @@ impl<'p> Unit<'p> {
         let mut resolved = Vec::with_capacity(args.len());
         for arg in args {
             match self.template_arg(arg, scope) {
+                // As in `forward<Args>(args)...`, it stands for one of its elements at a time.
+                Arg::Pack(pack) if pack.len() != 1 && !matches!(arg, TemplateArg::Expansion(_)) => {
+                    resolved.push(Arg::Unknown)
+                }
                 Arg::Pack(pack) => resolved.extend(pack.iter().cloned()),
                 arg => resolved.push(arg),
             }
