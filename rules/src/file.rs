@@ -66,6 +66,7 @@ pub(crate) fn analyze_file<'p>(
         }
         check_text(entry, &unit, shared, settings, &mut judge);
     }
+    judge.findings.extend(judge.kernels.finish(&unit));
     for kernel in kernels.iter().filter(|kernel| !judge.launched.contains(&kernel.function.name_span)) {
         judge.findings.extend(judge.kernels.check(&unit, &unlaunched(kernel)));
     }

@@ -5,7 +5,7 @@ use crate::machine::{Frame, Machine};
 use crate::memory::Space;
 use crate::survey::suggests_waiting;
 use crate::value::{Form, Operand, Taint, Value};
-use cuda_lint_preprocess::{Span, Symbol, View};
+use cuda_lint_preprocess::{Span, Symbol, View, symbol};
 use cuda_lint_sema::{Arg, Argument, Callable, Entity, Instance, Scope, Selection, Type, TypeKind};
 use cuda_lint_syntax::ast::{Expr, ExprKind, Path, Segment};
 use std::rc::Rc;
@@ -87,7 +87,7 @@ impl<'p> Machine<'_, 'p> {
 
     fn call_value(&mut self, object: Operand, operands: &[Operand], scope: Scope, span: Span) -> Option<Operand> {
         if self.unit.as_record(object.ty()).is_some() {
-            return self.overloaded("operator()", &[&[object], operands].concat(), scope, span);
+            return self.overloaded(symbol!("operator()"), &[&[object], operands].concat(), scope, span);
         }
         let Form::Closure(index) = self.value_of(object, span).form else { return None };
         let (functions, this) = self.closures[index].clone();
@@ -190,11 +190,10 @@ impl<'p> Machine<'_, 'p> {
     }
 
     /// Calls the operator that a record declares, or that is declared for it.
-    pub fn overloaded(&mut self, name: &str, operands: &[Operand], scope: Scope, span: Span) -> Option<Operand> {
+    pub fn overloaded(&mut self, name: Symbol, operands: &[Operand], scope: Scope, span: Span) -> Option<Operand> {
         if name.is_empty() || operands.iter().all(|operand| self.unit.as_record(operand.ty()).is_none()) {
             return None;
         }
-        let name = Symbol::from(name);
         if let Some(record) = self.unit.as_record(operands[0].ty())
             && let Some(Entity::Functions(functions, _)) = self.unit.member(record, name)
             && let Some(instance) = self.select(&functions, None, &operands[1..])

@@ -5,7 +5,7 @@ use crate::lanes::Lanes;
 use crate::machine::{Frame, Machine};
 use crate::memory::Space;
 use crate::value::{Form, Operand, Taint, Value, identity};
-use cuda_lint_preprocess::{Span, Symbol};
+use cuda_lint_preprocess::{Span, Symbol, symbol};
 use cuda_lint_sema::{Entity, Global, Scope, Type, TypeKind};
 use cuda_lint_syntax::ast::{BinaryOp, Expr, ExprKind, Init, MemorySpace, Path, TypeExpr, UnaryOp};
 
@@ -199,7 +199,7 @@ impl<'p> Machine<'_, 'p> {
             return self.place_of(operand);
         }
         let pointer =
-            self.overloaded("operator->", std::slice::from_ref(&operand), scope, base.span).unwrap_or(operand);
+            self.overloaded(symbol!("operator->"), std::slice::from_ref(&operand), scope, base.span).unwrap_or(operand);
         let pointer = self.value_of(pointer, base.span);
         self.pointee(pointer)
     }
@@ -243,7 +243,9 @@ impl<'p> Machine<'_, 'p> {
     fn index(&mut self, base: &'p Expr, index: &'p Expr, scope: Scope, span: Span) -> Operand {
         let (mut array, subscript) = (self.operand(base, scope), self.read_scalar(index, scope));
         if self.unit.as_record(array.ty()).is_some() {
-            if let Some(result) = self.overloaded("operator[]", &[array.clone(), subscript.clone()], scope, span) {
+            if let Some(result) =
+                self.overloaded(symbol!("operator[]"), &[array.clone(), subscript.clone()], scope, span)
+            {
                 return result;
             }
             array = self.converted_by_operator(&array, Type::VOID_POINTER, span).unwrap_or(array);
@@ -272,11 +274,11 @@ impl<'p> Machine<'_, 'p> {
     fn prefixed(&mut self, op: UnaryOp, inner: &'p Expr, scope: Scope, span: Span) -> Operand {
         let operand = self.operand(inner, scope);
         let name = match op {
-            UnaryOp::Deref => "operator*",
-            UnaryOp::Neg => "operator-",
-            UnaryOp::PreInc | UnaryOp::PostInc => "operator++",
-            UnaryOp::PreDec | UnaryOp::PostDec => "operator--",
-            _ => "",
+            UnaryOp::Deref => symbol!("operator*"),
+            UnaryOp::Neg => symbol!("operator-"),
+            UnaryOp::PreInc | UnaryOp::PostInc => symbol!("operator++"),
+            UnaryOp::PreDec | UnaryOp::PostDec => symbol!("operator--"),
+            _ => symbol!(""),
         };
         if let Some(result) = self.overloaded(name, std::slice::from_ref(&operand), scope, span) {
             return result;
@@ -311,7 +313,7 @@ impl<'p> Machine<'_, 'p> {
             return Operand::Value(self.binary(op, a, b, span));
         };
         let operands = [a, b];
-        self.overloaded(&format!("operator{}", op.spelling()), &operands, scope, span).unwrap_or_else(|| {
+        self.overloaded(op.function(), &operands, scope, span).unwrap_or_else(|| {
             let [a, b] = operands.map(|operand| {
                 let operand = self.converted_by_operator(&operand, Type::UNKNOWN, span).unwrap_or(operand);
                 self.value_of(operand, span)
@@ -338,8 +340,8 @@ impl<'p> Machine<'_, 'p> {
         }
         let (mut operand, place) = (self.read_scalar(source, scope), self.operand(target, scope));
         if self.unit.as_record(place.ty()).is_some() {
-            let name = format!("operator{}=", op.map_or("", BinaryOp::spelling));
-            if let Some(result) = self.overloaded(&name, &[place.clone(), operand.clone()], scope, span) {
+            let name = op.map_or(symbol!("operator="), BinaryOp::assigning_function);
+            if let Some(result) = self.overloaded(name, &[place.clone(), operand.clone()], scope, span) {
                 return result;
             }
         }

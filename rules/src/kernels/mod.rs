@@ -10,12 +10,14 @@ pub(crate) mod wording;
 
 use crate::guidelines::{implicit_warp_sync, index_overflow, warp_mask};
 use crate::{Diagnostic, Rule};
-use cuda_lint_kernel::{Fault, Launch, RaceKind, Storage};
+use cuda_lint_kernel::{Fault, Launch, Number, RaceKind, Storage};
 use cuda_lint_preprocess::Span;
 use cuda_lint_sema::Unit;
 use runs::Runs;
 use rustc_hash::FxHashSet;
 use wording::Context;
+
+const WARP: i64 = 32;
 
 /// A kernel's definition, by its address.
 type Kernel = usize;
@@ -33,15 +35,38 @@ enum Subject {
 pub(crate) struct KernelChecker<'p> {
     runs: Runs<'p>,
     seen: FxHashSet<Span>,
+    /// Launches whose block we would have to guess, each with whether it was the first at its place.
+    vague: Vec<(Launch<'p>, bool)>,
+    /// The places that have launched a known block of several warps.
+    settled: FxHashSet<(Kernel, Span)>,
     reported: FxHashSet<Subject>,
 }
 
 impl<'p> KernelChecker<'p> {
-    /// The findings that no earlier launch gave.
+    /// The findings that no earlier launch gave. A launch of unknown block waits for [`Self::finish`].
     pub fn check(&mut self, unit: &Unit<'p>, launch: &Launch<'p>) -> Vec<Diagnostic> {
-        let (context, kernel) = (Context { unit, launch }, std::ptr::from_ref(launch.kernel.function) as Kernel);
+        let Some(span) = launch.span else { return self.simulate(unit, launch, false) };
+        let is_first = self.seen.insert(span);
+        let known = |size: &Option<Number>| size.filter(|size| !size.guessed).map(|size| size.value);
+        let Some(threads) = launch.block.iter().try_fold(1i64, |all, size| Some(all.saturating_mul(known(size)?)))
+        else {
+            self.vague.push((launch.clone(), is_first));
+            return Vec::new();
+        };
+        self.settled.extend((threads > WARP).then_some((kernel_of(launch), span)));
+        self.simulate(unit, launch, is_first)
+    }
+
+    /// Guessing a block takes several runs, which add nothing where a caller has since given the real one.
+    pub fn finish(&mut self, unit: &Unit<'p>) -> Vec<Diagnostic> {
+        let mut vague = std::mem::take(&mut self.vague);
+        vague.retain(|(launch, _)| launch.span.is_none_or(|span| !self.settled.contains(&(kernel_of(launch), span))));
+        vague.iter().flat_map(|(launch, is_first)| self.simulate(unit, launch, *is_first)).collect()
+    }
+
+    fn simulate(&mut self, unit: &Unit<'p>, launch: &Launch<'p>, is_first: bool) -> Vec<Diagnostic> {
+        let (context, kernel) = (Context { unit, launch }, kernel_of(launch));
         let mut found = Vec::new();
-        let is_first = launch.span.is_some_and(|span| self.seen.insert(span));
         // A launch that fails runs no thread.
         if let Some(diagnostic) = launch_config::check_limits(&context) {
             found.push((None, diagnostic));
@@ -67,6 +92,10 @@ impl<'p> KernelChecker<'p> {
     pub fn cut_short(&self) -> usize {
         self.runs.cut_short()
     }
+}
+
+fn kernel_of(launch: &Launch) -> Kernel {
+    std::ptr::from_ref(launch.kernel.function) as Kernel
 }
 
 fn judge(context: &Context, kernel: Kernel, fault: &Fault) -> Option<(Option<Subject>, Diagnostic)> {

@@ -119,7 +119,7 @@ impl<'p> Machine<'_, 'p> {
 
     fn call_value(&mut self, callee: Operand, args: Vec<Operand>, span: Span) -> Operand {
         if self.unit.as_record(callee.ty).is_some() {
-            return self.overloaded("operator()", std::iter::once(callee).chain(args).collect(), span);
+            return self.overloaded(symbol!("operator()"), std::iter::once(callee).chain(args).collect(), span);
         }
         let Value::Function(index) = self.read(&callee) else {
             self.unknown_project_call(None, None, &args);
@@ -253,8 +253,7 @@ impl<'p> Machine<'_, 'p> {
         found.then(|| self.call_overloads(&overloads, None, Some(object.as_place()), true, args, span))
     }
 
-    pub(super) fn call_operator(&mut self, name: &str, operands: &[Operand], span: Span) -> Option<Operand> {
-        let name = Symbol::from(name);
+    pub(super) fn call_operator(&mut self, name: Symbol, operands: &[Operand], span: Span) -> Option<Operand> {
         if let Some(result) = self.call_method(&operands[0], name, operands[1..].to_vec(), span) {
             return Some(result);
         }
@@ -263,7 +262,7 @@ impl<'p> Machine<'_, 'p> {
         Some(self.invoke(&instance, None, operands.to_vec(), span))
     }
 
-    pub(super) fn overloaded(&mut self, name: &str, operands: Vec<Operand>, span: Span) -> Operand {
+    pub(super) fn overloaded(&mut self, name: Symbol, operands: Vec<Operand>, span: Span) -> Operand {
         self.call_operator(name, &operands, span).unwrap_or_else(|| {
             self.unknown_call(Some(&operands[0]), &operands[1..], name != "operator()");
             Operand::place(Type::UNKNOWN, Value::Unknown, span)

@@ -228,7 +228,7 @@ impl<'p> Machine<'_, 'p> {
 
     pub(super) fn dereference(&mut self, pointer: Operand, span: Span) -> Operand {
         if self.unit.as_record(pointer.ty).is_some() {
-            return self.overloaded("operator*", vec![pointer], span);
+            return self.overloaded(symbol!("operator*"), vec![pointer], span);
         }
         if pointer.ty == Type::FUNCTION {
             return pointer;
@@ -256,7 +256,7 @@ impl<'p> Machine<'_, 'p> {
                 self.dereference(address, span)
             }
             TypeKind::Record(record) if self.unit.member(record, symbol!("operator[]")).is_some() => {
-                self.overloaded("operator[]", vec![base, index], span)
+                self.overloaded(symbol!("operator[]"), vec![base, index], span)
             }
             TypeKind::Record(record)
                 if let Some(Entity::Functions(conversions, _)) = self.unit.member(record, symbol!("operator")) =>
@@ -289,7 +289,7 @@ impl<'p> Machine<'_, 'p> {
         }
         for _ in 0..3 {
             if self.unit.as_record(object.ty).is_some() {
-                object = self.overloaded("operator->", vec![object], base.span);
+                object = self.overloaded(symbol!("operator->"), vec![object], base.span);
             }
         }
         self.dereference(object, base.span)

@@ -21,7 +21,7 @@ impl Machine<'_, '_> {
             }
             UnaryOp::Not => self.binary(BinaryOp::Eq, operand, int(0), span),
             UnaryOp::Plus | UnaryOp::AddressOf => operand,
-            UnaryOp::Neg if is_record => self.overloaded("operator-", vec![operand], span),
+            UnaryOp::Neg if is_record => self.overloaded(symbol!("operator-"), vec![operand], span),
             UnaryOp::Neg => self.binary(BinaryOp::Sub, int(0), operand, span),
             UnaryOp::BitNot => self.binary(BinaryOp::BitXor, operand, int(-1), span),
             UnaryOp::PreInc | UnaryOp::PreDec | UnaryOp::PostInc | UnaryOp::PostDec => {
@@ -31,7 +31,11 @@ impl Machine<'_, '_> {
                 );
                 if is_record {
                     let operands = std::iter::once(operand).chain(after.then(|| int(0))).collect();
-                    return self.overloaded(if rises { "operator++" } else { "operator--" }, operands, span);
+                    return self.overloaded(
+                        if rises { symbol!("operator++") } else { symbol!("operator--") },
+                        operands,
+                        span,
+                    );
                 }
                 let old = self.update(if rises { BinaryOp::Add } else { BinaryOp::Sub }, &operand, int(1), span);
                 if after { old } else { operand }
@@ -52,7 +56,7 @@ impl Machine<'_, '_> {
         match op {
             _ if !target.in_memory() => self.give_away(&source),
             Some(op) if self.unit.as_record(target.ty).is_some() => {
-                return self.overloaded(&format!("operator{}=", op.spelling()), vec![target, source], span);
+                return self.overloaded(op.assigning_function(), vec![target, source], span);
             }
             Some(op) => drop(self.update(op, &target, source, span)),
             None => self.assign(&target, source, span),
@@ -106,7 +110,7 @@ impl Machine<'_, '_> {
             return Operand::unknown(span);
         }
         let operands = vec![left, right];
-        if let Some(result) = self.call_operator(&format!("operator{}", op.spelling()), &operands, span) {
+        if let Some(result) = self.call_operator(op.function(), &operands, span) {
             return result;
         }
         // A class that converts to a pointer or a number takes part as one.

@@ -2,6 +2,7 @@
 
 use super::{Function, Path, Segment, Stmt, TypeExpr};
 use cuda_lint_preprocess::{Span, Symbol};
+use std::sync::OnceLock;
 
 #[derive(Clone, Debug)]
 pub struct Expr {
@@ -143,6 +144,22 @@ pub enum BinaryOp {
 }
 
 impl BinaryOp {
+    /// The name of the function that overloads it.
+    pub fn function(self) -> Symbol {
+        self.functions()[0]
+    }
+
+    /// Likewise for its compound assignment.
+    pub fn assigning_function(self) -> Symbol {
+        self.functions()[1]
+    }
+
+    fn functions(self) -> [Symbol; 2] {
+        static NAMES: [OnceLock<[Symbol; 2]>; BinaryOp::Comma as usize + 1] = [const { OnceLock::new() }; _];
+        *NAMES[self as usize]
+            .get_or_init(|| ["", "="].map(|suffix| format!("operator{}{suffix}", self.spelling()).into()))
+    }
+
     pub fn spelling(self) -> &'static str {
         match self {
             BinaryOp::Add => "+",
