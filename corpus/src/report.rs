@@ -24,7 +24,7 @@ impl Report<'_> {
     }
 
     fn lost(&self) -> Vec<Entry<'_>> {
-        self.judged(|verdict, reported| verdict.is_true && !reported)
+        self.judged(|verdict, reported| verdict.is_true && !verdict.is_missed && !reported)
     }
 
     fn judged(&self, wanted: impl Fn(&Verdict, bool) -> bool) -> Vec<Entry<'_>> {
@@ -64,6 +64,8 @@ impl Display for Report<'_> {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         list(out, "Findings with no verdict", self.unjudged())?;
         list(out, "True findings that are lost", self.lost())?;
+        list(out, "Known misses", self.judged(|verdict, reported| verdict.is_missed && !reported))?;
+        list(out, "Misses that are now found", self.judged(|verdict, reported| verdict.is_missed && reported))?;
         list(out, "False findings still reported", self.judged(|verdict, reported| !verdict.is_true && reported))?;
         list(out, "False findings that are gone", self.judged(|verdict, reported| !verdict.is_true && !reported))?;
 

@@ -26,6 +26,8 @@ pub struct Place {
 
 pub struct Verdict {
     pub is_true: bool,
+    /// It is true, but known to be beyond the analysis.
+    pub is_missed: bool,
     pub reason: String,
 }
 
@@ -68,11 +70,14 @@ pub fn read_verdicts(file: &Path, projects: &[Project]) -> Result<BTreeMap<Place
     read_rows(file, columns, |[project, path, line, rule, verdict, reason]| {
         ensure!(projects.iter().any(|known| known.name == project), "projects.tsv has no project `{project}`");
         let line = line.parse().with_context(|| format!("`{line}` is no line number"))?;
-        let is_true = verdict.parse().with_context(|| format!("`{verdict}` is no verdict"))?;
+        ensure!(["true", "false", "missed"].contains(&verdict), "`{verdict}` is no verdict");
         ensure!(!reason.is_empty(), "a verdict needs a reason");
         let place = Place { project: project.into(), path: path.into(), line, rule: rule.into() };
         ensure!(!verdicts.contains_key(&place), "{place} has a verdict already");
-        verdicts.insert(place, Verdict { is_true, reason: reason.into() });
+        verdicts.insert(
+            place,
+            Verdict { is_true: verdict != "false", is_missed: verdict == "missed", reason: reason.into() },
+        );
         Ok(())
     })?;
     Ok(verdicts)

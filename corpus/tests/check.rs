@@ -88,6 +88,17 @@ fn a_lost_true_finding_fails() {
 }
 
 #[test]
+fn a_known_miss_is_listed_and_counts_once_it_is_found() {
+    let corpus = Corpus::new();
+    corpus.write("corpus/verdicts.tsv", &VERDICTS.replace("true\tfreed twice", "missed\tfreed twice"));
+    let text = corpus.check(&[], 0);
+    assert_has(&text, "## Misses that are now found\n\n- two x-cuda/b.cu:5 double-free");
+    assert_has(&text, "| two | 1 | 0 | 0 | 100.0% |");
+    corpus.reports("two", &[]);
+    assert_has(&corpus.check(&[], 0), "## Known misses\n\n- two x-cuda/b.cu:5 double-free");
+}
+
+#[test]
 fn a_mended_false_finding_passes_and_stops_counting() {
     let corpus = Corpus::new();
     corpus.reports("one", &ONE[..1]);

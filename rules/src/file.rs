@@ -72,7 +72,7 @@ pub(crate) fn analyze_file<'p>(
     }
     (analysis.stats.functions, analysis.stats.cut_short) =
         (entries.len() + kernels.len(), analyzer.cut_short() + judge.kernels.cut_short());
-    Analysis { diagnostics: judge.findings, ..analysis }
+    Analysis { diagnostics: judge.into_findings(), ..analysis }
 }
 
 fn unlaunched<'p>(kernel: &Rc<Instance<'p>>) -> Launch<'p> {

@@ -4,6 +4,8 @@ use crate::guidelines as advice;
 use crate::kernels::KernelChecker;
 use crate::{Diagnostic, lifetimes, memory_spaces, sizes, synchronisation};
 use cuda_lint_flow::{Context, Event, Observer};
+use cuda_lint_preprocess::Span;
+use rustc_hash::FxHashSet;
 
 type Check = fn(&Event, &Context) -> Option<Diagnostic>;
 
@@ -45,13 +47,27 @@ const ADVICE: &[Check] = &[
 #[derive(Default)]
 pub(crate) struct Judge<'p> {
     pub findings: Vec<Diagnostic>,
+    /// Each `sizeof` whose multiple the program uses as a count of elements.
+    scaled_again: FxHashSet<Span>,
     pub kernels: KernelChecker<'p>,
     /// The definitions of the kernels that were launched.
-    pub launched: Vec<cuda_lint_preprocess::Span>,
+    pub launched: Vec<Span>,
+}
+
+impl Judge<'_> {
+    /// Those that no later run has explained.
+    pub fn into_findings(mut self) -> Vec<Diagnostic> {
+        self.findings.retain(|finding| !sizes::sizeof_scaled_offset::is_withdrawn(finding, &self.scaled_again));
+        self.findings
+    }
 }
 
 impl<'p> Observer<'p> for Judge<'p> {
     fn observe(&mut self, event: &Event<'_, 'p>, context: &Context<'_, 'p>) -> bool {
+        if let Event::ScaledAgain(site) = event {
+            self.scaled_again.insert(site.visible().span);
+            return false;
+        }
         if let Event::Launch(_, launch) = event {
             self.launched.push(launch.kernel.function.name_span);
             self.findings.extend(self.kernels.check(context.unit(), launch));

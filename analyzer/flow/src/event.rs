@@ -17,6 +17,8 @@ pub trait Observer<'p> {
 }
 
 pub enum Event<'a, 'p> {
+    /// A multiple of this `sizeof` is multiplied by a size, and so serves as a count of elements.
+    ScaledAgain(&'a Site),
     HostAccess(&'a HostAccess),
     Allocate(&'a Allocate),
     Free(&'a Free),

@@ -2,6 +2,7 @@
 
 use super::Machine;
 use super::operand::{Kind, Operand};
+use crate::event::Event;
 use crate::numbers::{ANY, Definition};
 use crate::value::{Int, Measure, Note, Pointer, Scaled, Value};
 use cuda_lint_preprocess::{Span, symbol};
@@ -285,6 +286,13 @@ impl Machine<'_, '_> {
                 let negative = [&a, &b].iter().any(|int| int.poly.as_constant().is_some_and(|value| value < 0));
                 if negative && ty == Type::SIZE && matches!(op, BinaryOp::Div | BinaryOp::Rem | BinaryOp::Shr) {
                     return Value::Unknown;
+                }
+                for (count, size) in [(&a, &b), (&b, &a)] {
+                    if let (BinaryOp::Mul, Measure::SizeOf(of), true) = (op, &count.measure, size.measure.is_bytes())
+                        && of.factors > 0
+                    {
+                        self.emit(Event::ScaledAgain(&of.site), &[]);
+                    }
                 }
                 let poly = self.world.numbers.binary(op, &a.poly, &b.poly);
                 let poly = poly.as_constant().map_or(poly, |constant| self.unit.wrap(constant, ty).into());
