@@ -204,6 +204,14 @@ fn recursive_lambdas_constructors_and_operators() {
 }
 
 #[test]
+fn functions_that_reach_themselves_through_globals_and_captures() {
+    let hooks = "void log_line(); void (*on_error)(); void (*on_exit_hook)();";
+    let body = "on_error = log_line; on_exit_hook = on_error; log_line(); install(on_error);
+        Callback again; again = [&] { again(); USE }; install(again);";
+    check_file(&on_host(hooks, body), &Analysed);
+}
+
+#[test]
 fn numbers_at_the_ends_of_their_range() {
     const ENDS: &str = "const long lo = -9223372036854775807L - 1, hi = 9223372036854775807L;";
     check(

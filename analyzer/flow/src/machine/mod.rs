@@ -82,6 +82,8 @@ struct Machine<'a, 'p> {
     last_gap: Option<i64>,
 
     functions: Vec<Callee<'p>>,
+    /// Those that are being handed to unknown code just now.
+    functions_given_away: Vec<usize>,
     globals: FxHashMap<(Symbol, Symbol, Option<FileId>, Option<Scope>), Operand>,
     /// Those that are not constants, in the order in which they were met.
     variable_globals: Vec<(ObjectId, Operand)>,
@@ -176,6 +178,7 @@ impl<'a, 'p> Machine<'a, 'p> {
             blind: 0,
             last_gap: None,
             functions: Vec::new(),
+            functions_given_away: Vec::new(),
             globals: FxHashMap::default(),
             variable_globals: Vec::new(),
             globals_known: false,

@@ -48,13 +48,7 @@ impl<'p> Machine<'_, 'p> {
 
     fn give_away_value(&mut self, value: &Value) {
         if let Value::Function(index) = value {
-            // A closure that unknown code calls may change what it captured; each is given away once.
-            let callee = &mut self.functions[*index];
-            let (captured, this) = (callee.captured.clone(), callee.this.clone());
-            let own = std::mem::replace(&mut callee.captured, Rc::new([]));
-            captured.iter().map(|(_, place)| place).chain(&this).for_each(|place| self.hand_over(place));
-            self.functions[*index].captured = own;
-            self.spoil_globals(None);
+            self.give_away_function(*index);
         }
         self.world.escape(value);
         for target in self.world.targets(value, &self.state.facts).0 {
@@ -65,6 +59,27 @@ impl<'p> Machine<'_, 'p> {
                 .map(|taken| self.unit.room_of(taken.ty) as i64);
             self.world.havoc(&mut self.state, &target, size);
         }
+    }
+
+    /// Unknown code may call it, which may change what it captured and any global. Those may hold functions in turn.
+    fn give_away_function(&mut self, index: usize) {
+        if self.functions_given_away.contains(&index) {
+            return;
+        }
+        self.functions_given_away.push(index);
+        if self.functions_given_away.len() > 1 {
+            return;
+        }
+        let mut next = 0;
+        while let Some(&index) = self.functions_given_away.get(next) {
+            let (captured, this) = (self.functions[index].captured.clone(), self.functions[index].this.clone());
+            captured.iter().map(|(_, place)| place).chain(&this).for_each(|place| self.hand_over(place));
+            if next == 0 {
+                self.spoil_globals(None);
+            }
+            next += 1;
+        }
+        self.functions_given_away.clear();
     }
 
     /// Unknown code gets the object by reference.
