@@ -47,6 +47,7 @@ template <class T, class A = void> struct device_vector {
   device_vector(const device_vector &other) : items(nullptr) { renew(other.count); }
   device_vector(device_vector &&other) : items(other.items), count(other.count) { other.items = nullptr; other.count = 0; }
   template <class U, class B> device_vector(const std::vector<U, B> &other) : items(nullptr) { renew(other.count); __model_escape(other.items); }
+  template <class U, class B> device_vector(const device_vector<U, B> &other) : items(nullptr) { renew(other.count); }
   ~device_vector() { __model_wait(); __model_free(items); }
   device_vector &operator=(const device_vector &other) { renew(other.count); return *this; }
   device_vector &operator=(device_vector &&other) { __model_escape(items); items = other.items; count = other.count; other.items = nullptr; other.count = 0; return *this; }

@@ -42,12 +42,16 @@ pub enum Measure {
     Bytes,
     /// A multiple of one `sizeof`.
     SizeOf(Rc<SizeOf>),
+    /// Made from the stand-in size of a class whose layout we do not know. It is as `Bytes`, or else as `Mixed`.
+    Rough { bytes: bool },
 }
 
 #[derive(Debug)]
 pub struct SizeOf {
     /// How many times it has been multiplied.
     pub factors: u32,
+    /// The value is a stand-in.
+    pub(crate) rough: bool,
     pub ty: Type,
     pub site: Site,
 }
@@ -103,7 +107,20 @@ pub struct Choice {
 
 impl Measure {
     pub fn is_bytes(&self) -> bool {
-        matches!(self, Measure::Bytes | Measure::SizeOf(_))
+        matches!(self, Measure::Bytes | Measure::SizeOf(_) | Measure::Rough { bytes: true })
+    }
+
+    fn is_rough(&self) -> bool {
+        matches!(self, Measure::Rough { .. }) || matches!(self, Measure::SizeOf(of) if of.rough)
+    }
+
+    /// The measure of a result that is no multiple of one `sizeof`.
+    pub(crate) fn blend(a: &Measure, b: &Measure, bytes: bool) -> Measure {
+        match bytes {
+            _ if a.is_rough() || b.is_rough() => Measure::Rough { bytes },
+            true => Measure::Bytes,
+            false => Measure::Mixed,
+        }
     }
 
     /// The measure of a sum, or of a value that is one or the other. Zero has none.
@@ -113,19 +130,15 @@ impl Measure {
             (other, Measure::Plain) if b.poly.as_constant() == Some(0) => other.clone(),
             (Measure::Plain, Measure::Plain) => Measure::Plain,
             (Measure::SizeOf(x), Measure::SizeOf(y)) if x.ty == y.ty => a.measure.clone(),
-            (x, y) if x.is_bytes() && y.is_bytes() => Measure::Bytes,
-            _ => Measure::Mixed,
+            (x, y) => Measure::blend(x, y, x.is_bytes() && y.is_bytes()),
         }
     }
 }
 
 impl Int {
     /// False if it rests on the stand-in size of a class whose layout we do not know.
-    pub fn is_exact(&self, unit: &cuda_lint_sema::Unit) -> bool {
-        match &self.measure {
-            Measure::SizeOf(of) => unit.size_of(of.ty).is_some() || unit.is_unresolved(unit.innermost_element(of.ty)),
-            _ => true,
-        }
+    pub fn is_exact(&self) -> bool {
+        !self.measure.is_rough()
     }
 
     pub(crate) fn plain(poly: impl Into<Poly>) -> Int {

@@ -338,7 +338,12 @@ impl<'p> Machine<'_, 'p> {
             self.store(&place, value, target.span);
             return Operand::Place(place);
         }
+        let logged = self.trace.accesses.len();
         let (mut operand, place) = (self.read_scalar(source, scope), self.operand(target, scope));
+        if op.is_none() && is_clamp(target, source) && !operand.inner().legacy().contains(Taint::VARIES) {
+            // All threads get one result, whether they read the old value or the new.
+            self.trace.drop_reads(logged, place.inner().target);
+        }
         if self.unit.as_record(place.ty()).is_some() {
             let name = op.map_or(symbol!("operator="), BinaryOp::assigning_function);
             if let Some(result) = self.overloaded(name, &[place.clone(), operand.clone()], scope, span) {
@@ -370,4 +375,12 @@ impl<'p> Machine<'_, 'p> {
         let (then, otherwise) = (self.cast(then, common), self.cast(otherwise, common));
         Operand::Value(self.merge(then, otherwise, &taken).tainted(taint))
     }
+}
+
+/// `x = min(x, …)` or the like.
+fn is_clamp(target: &Expr, source: &Expr) -> bool {
+    let name = |expr: &Expr| if let ExprKind::Name(path) = &expr.kind { Some(path.last().name) } else { None };
+    let ExprKind::Call(callee, args) = &source.kind else { return false };
+    name(callee).is_some_and(|callee| ["min", "max", "fmin", "fmax", "fminf", "fmaxf"].contains(&callee.as_str()))
+        && name(target).is_some_and(|target| args.iter().any(|arg| name(arg) == Some(target)))
 }

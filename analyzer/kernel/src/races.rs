@@ -31,7 +31,7 @@ pub struct Candidate {
 }
 
 /// One thread's part in an access of the log.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct Touch {
     time: usize,
     thread: usize,
@@ -229,7 +229,9 @@ impl Machine<'_, '_> {
                 absent: coordinates(self.setup.shape, absent),
             });
         }
-        if first.thread / WARP != second.thread / WARP {
+        if first.thread / WARP != second.thread / WARP
+            && !self.is_spare_lane(write, if write == first { second } else { first }, interval)
+        {
             return Some(RaceKind::AcrossWarps);
         }
         if first.time == second.time {
@@ -247,6 +249,21 @@ impl Machine<'_, '_> {
         let is_cached =
             write.time == first.time && b.action == Action::Read && a.threads == b.threads && is_overwritten;
         Some(if is_cached && !a.volatile && !b.volatile { RaceKind::Cached } else { RaceKind::LockStep })
+    }
+
+    /// A `volatile` tree within each warp often has no guard: its last lanes add the next warp's values to sums that nobody uses.
+    fn is_spare_lane(&self, write: Touch, read: Touch, interval: &[usize]) -> bool {
+        let log = &self.trace.accesses;
+        let (stored, loaded, distance) = (&log[write.time], &log[read.time], write.thread.wrapping_sub(read.thread));
+        let mut later = interval.iter().filter(|time| **time > read.time).map(|time| &log[*time]);
+        let updates_in_place = |next: &Access| {
+            next.action == Action::Write && next.offsets == stored.offsets && next.threads.has(read.thread)
+        };
+        loaded.action == Action::Read
+            && loaded.volatile
+            && distance < WARP
+            && distance.is_power_of_two()
+            && later.next().is_some_and(updates_in_place)
     }
 
     /// Whether there is a sign that two writes store different values.

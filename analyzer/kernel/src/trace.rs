@@ -92,6 +92,15 @@ impl Trace {
         self.warp_barriers += 1;
     }
 
+    /// Takes the reads of an object out of the end of the log.
+    pub fn drop_reads(&mut self, since: usize, object: Option<ObjectId>) {
+        if self.skips.last().is_none_or(|skip| skip.time <= since) {
+            self.accesses
+                .extract_if(since.., |it| Some(it.object) == object && it.action == Action::Read)
+                .for_each(drop);
+        }
+    }
+
     pub fn lose_track(&mut self, object: ObjectId) {
         self.untracked.entry(object).or_insert(self.accesses.len());
     }

@@ -45,10 +45,12 @@ impl<'p> Unit<'p> {
         let class = declared.owner.map(|owner| self.record(owner).name);
         let distance =
             |file: FileId| self.project.distance(self.root, file).min(self.project.distance(declared.file, file));
-        let mut files: Vec<_> = sources
-            .files_mentioning(class.unwrap_or(index_word(name)))
+        let mut lists =
+            [class.unwrap_or(index_word(name)), index_word(name)].map(|word| sources.files_mentioning(word));
+        lists.sort_by_key(|files| files.len());
+        let mut files: Vec<_> = lists[0]
             .iter()
-            .filter(|&&file| sources.mentions(file, index_word(name)))
+            .filter(|file| lists[1].binary_search(file).is_ok())
             .map(|&file| (distance(file), self.project.distance(self.root, file), file))
             .collect();
         files.sort_by_key(|&(distance, from_root, _)| (distance, from_root));

@@ -254,11 +254,20 @@ impl<'p> Unit<'p> {
             });
             let moves = matches!(self.kind(param), TypeKind::RvalueReference(_)) && !forwards;
             preference += u32::from(moves) << 8;
-            let refused = mismatched[index] || (moves && arg.lvalue && self.without_reference(param) == arg.ty);
+            let refused =
+                mismatched[index] || (moves && arg.lvalue && self.may_refer_to(self.without_reference(param), arg.ty));
             fits.push(if refused { Fit::No } else { self.fit(*arg, self.without_reference(param)) });
         }
         preference += (deduction.specificity << 2) + 2 * u32::from(!has_pack) + u32::from(!function.traits.is_const);
         Some(Candidate { callable, bindings, params, fits, preference })
+    }
+
+    /// Whether a reference could bind to the object itself. Two instances of one template may turn out the same.
+    fn may_refer_to(&self, referent: Type, object: Type) -> bool {
+        let is_related = |(wanted, given)| {
+            self.base_offset(given, wanted).is_some() || self.record(wanted).name == self.record(given).name
+        };
+        referent == object || self.as_record(referent).zip(self.as_record(object)).is_some_and(is_related)
     }
 
     pub(crate) fn parameter_type(&self, ty: &'p TypeExpr, scope: crate::Scope) -> Type {

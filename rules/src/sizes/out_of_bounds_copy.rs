@@ -24,8 +24,7 @@ fn overrun(transfer: &Transfer, buffer: &Buffer, context: &Context) -> Option<Di
     let object = context.object(pointer.object);
     let total = object.size.as_ref()?;
     let is_sure = |int: &cuda_lint_flow::Int| {
-        int.is_exact(unit)
-            && !matches!(int.measure, cuda_lint_flow::Measure::Mixed if unit.size_of(object.ty).is_none())
+        int.is_exact() && !matches!(int.measure, cuda_lint_flow::Measure::Mixed if unit.size_of(object.ty).is_none())
     };
     let has_sure_layout = unit.size_of(unit.innermost_element(object.ty)).is_some()
         || unit.is_unresolved(unit.innermost_element(object.ty)) && object.allocator.is_some();

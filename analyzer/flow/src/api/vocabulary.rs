@@ -94,6 +94,8 @@ vocabulary!(Effect {
     LastError = "last-error",
     Exit = "exit",
     Abort = "abort",
+    /// Ends the path if its argument is surely zero.
+    Assert = "assert",
     Clock = "clock",
     Print = "print",
     Atomic = "atomic",

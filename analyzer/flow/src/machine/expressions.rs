@@ -343,8 +343,14 @@ impl<'p> Machine<'_, 'p> {
     }
 
     pub(super) fn size_of(&mut self, ty: Type, span: Span) -> Operand {
-        let measure = Measure::SizeOf(Rc::new(SizeOf { factors: 0, ty, site: self.site(span) }));
+        let measure = self.measure_of_type(ty, span);
         Operand::value(Type::SIZE, Value::Int(Int { poly: self.size_poly(ty), measure }), span)
+    }
+
+    fn measure_of_type(&self, ty: Type, span: Span) -> Measure {
+        // A type that we know nothing of has an unknown for its size, which is no stand-in.
+        let rough = self.unit.size_of(ty).is_none() && !self.unit.is_unresolved(self.unit.innermost_element(ty));
+        Measure::SizeOf(Rc::new(SizeOf { factors: 0, rough, ty, site: self.site(span) }))
     }
 
     fn size_of_expression(&mut self, inner: &'p Expr, span: Span) -> Operand {
@@ -360,7 +366,7 @@ impl<'p> Machine<'_, 'p> {
                 (self.unit.kind(ty), &inner.kind, operand.value.as_pointer())
                 && let Some(size) = self.world.object(pointer.object).size.clone()
             {
-                let measure = Measure::SizeOf(Rc::new(SizeOf { factors: 0, ty: element, site: self.site(span) }));
+                let measure = self.measure_of_type(element, span);
                 return Operand::value(Type::SIZE, Value::Int(Int { measure, ..size }), span);
             }
         }

@@ -111,8 +111,9 @@ impl<'a, 'p> Machine<'a, 'p> {
         stream: Option<&Operand>,
     ) -> Configuration {
         let [grid, block] = [grid, block].map(|size| size.map_or([None, None, None], |size| self.dimensions(size)));
-        let shared =
-            shared.map_or(Some(0.into()), |size| self.convert(size, Type::SIZE).as_int().map(|size| size.poly.clone()));
+        let shared = shared.map_or(Some(0.into()), |size| {
+            self.convert(size, Type::SIZE).as_int().filter(|size| size.is_exact()).map(|size| size.poly.clone())
+        });
         Configuration { grid, block, shared, stream: stream.map(|stream| self.convert(stream, Type::VOID_POINTER)) }
     }
 
@@ -280,9 +281,8 @@ impl<'a, 'p> Machine<'a, 'p> {
                     buffers.push(pointer.object);
                     buffers.len() - 1
                 });
-                let is_sure = !object.faulted
-                    && self.guessing == 0
-                    && object.size.as_ref().is_some_and(|size| size.is_exact(self.unit));
+                let is_sure =
+                    !object.faulted && self.guessing == 0 && object.size.as_ref().is_some_and(|size| size.is_exact());
                 let size = object.size.as_ref().filter(|_| is_sure).and_then(|size| self.number(&size.poly));
                 Input::Pointer(Buffer {
                     id,

@@ -212,6 +212,12 @@ impl<'a, 'p> Machine<'a, 'p> {
                 self.dead = true;
             }
             Effect::Exit | Effect::Abort => self.dead = true,
+            Effect::Assert => {
+                self.dead |= call
+                    .args
+                    .first()
+                    .is_some_and(|claim| self.world.truth(&claim.value, &self.state.facts) == Some(false));
+            }
             Effect::Print => self.record_print(span),
             Effect::Atomic => {
                 if let Value::Pointer(pointer) = self.world.settle(&call.args.first()?.value, &self.state.facts) {

@@ -315,7 +315,7 @@ fn measure_of(op: BinaryOp, a: &Int, b: &Int) -> Measure {
         (BinaryOp::Add | BinaryOp::Sub, ..) => Measure::of_either(a, b),
         (BinaryOp::Mul, Measure::SizeOf(of), Measure::Plain | Measure::Mixed)
         | (BinaryOp::Mul, Measure::Plain | Measure::Mixed, Measure::SizeOf(of)) => {
-            Measure::SizeOf(Rc::new(crate::SizeOf { factors: of.factors + 1, ty: of.ty, site: of.site.clone() }))
+            Measure::SizeOf(Rc::new(crate::SizeOf { factors: of.factors + 1, site: of.site.clone(), ..**of }))
         }
         (BinaryOp::Mul, bytes, Measure::Plain | Measure::Mixed)
         | (BinaryOp::Mul, Measure::Plain | Measure::Mixed, bytes)
@@ -324,6 +324,6 @@ fn measure_of(op: BinaryOp, a: &Int, b: &Int) -> Measure {
             bytes.clone()
         }
         (BinaryOp::Div, x, y) if x.is_bytes() && y.is_bytes() => Measure::Plain,
-        _ => Measure::Mixed,
+        (_, x, y) => Measure::blend(x, y, false),
     }
 }

@@ -44,7 +44,7 @@ impl Parser<'_> {
             && untyped
             && self.is_macro_like(name.start)
             && matches!(declarator.ty, TypeExpr::Builtin(Builtin::Void))
-            && !self.has_certain_parameter(signature.open, Place::Type);
+            && (self.kind(signature.open + 1).is_literal() || !self.has_certain_parameter(signature.open, Place::Type));
         if !special && !from_macro && self.kind(name.name) == Kind::Name {
             self.names.declare(self.text(name.name), Role::Function);
         }

@@ -7,6 +7,7 @@ use crate::error::{ParseError, Result};
 use crate::kind::Kind;
 use crate::names::Role;
 use crate::scan;
+use cuda_lint_preprocess::Token;
 
 impl Parser<'_> {
     pub(super) fn is_macro_like(&self, at: usize) -> bool {
@@ -94,7 +95,7 @@ impl Parser<'_> {
             span: self.span(at, end),
             identifiers: scan::identifiers(tokens),
             launches: scan::launches(tokens),
-            has_body: tokens.iter().any(|token| token.text == "{"),
+            has_body: holds_statements(tokens),
             reason,
         });
     }
@@ -211,4 +212,13 @@ impl Parser<'_> {
             self.text(macro_at).trim_matches('_').contains('_') && !self.has_name_part(macro_at, &["type", "t"]);
         self.names.in_innermost_scope(self.text(name)) || apart && (self.role(name) == Role::Value || is_phrase)
     }
+}
+
+/// Whether braces hold a `;`, as those of a list in a macro's arguments do not.
+fn holds_statements(tokens: &[Token]) -> bool {
+    let mut depth = 0usize;
+    tokens.iter().any(|token| {
+        depth = (depth + usize::from(token.text == "{")).saturating_sub(usize::from(token.text == "}"));
+        depth > 0 && token.text == ";"
+    })
 }
