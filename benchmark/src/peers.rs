@@ -16,6 +16,7 @@ const HEADS: &[&str] =
     &["tool", "CPU s", "wall s", "peak MB", "CPU ÷ cuda-lint", "wall ÷ cuda-lint", "memory ÷ cuda-lint"];
 
 #[derive(Args)]
+#[group(skip)]
 pub struct Peers {
     /// How many CUDA files of each project
     #[arg(long, value_name = "N", default_value = "30")]

@@ -188,3 +188,35 @@ impl Lanes {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NUMBERS: [i64; 9] = [0, 1, -1, 7, -64, 1 << 31, (1 << 31) - 20, i64::MAX - 20, i64::MIN];
+
+    fn spelled_out(lanes: &Lanes) -> Lanes {
+        Lanes::from_fn(40, |thread| lanes.at(thread))
+    }
+
+    fn samples() -> Vec<Lanes> {
+        let line = |start, step| Lanes::Same(start).plus_times(&Lanes::counting(40), step, |sum| sum);
+        let lines = NUMBERS.into_iter().flat_map(|start| [0, 1, -3, 1 << 28].map(|step| line(start, step)));
+        lines.chain(NUMBERS.map(Lanes::Same)).collect()
+    }
+
+    #[test]
+    fn lines_give_what_each_thread_would_compute() {
+        let narrow = |value: i64| i64::from(value as i32);
+        for (a, b) in samples().iter().flat_map(|a| samples().into_iter().map(move |b| (a, b))) {
+            let (x, y) = (spelled_out(a), spelled_out(&b));
+            for factor in NUMBERS {
+                assert_eq!(spelled_out(&a.plus_times(&b, factor, narrow)), x.plus_times(&y, factor, narrow));
+                assert_eq!(spelled_out(&a.plus_times(&b, factor, |sum| sum)), x.plus_times(&y, factor, |sum| sum));
+            }
+            let below = |a: &Lanes, b: &Lanes| a.ordered(b, |value| value >= 0, |a, b| (a as u64) < b as u64);
+            assert_eq!(spelled_out(&below(a, &b)), below(&x, &y), "{a:?} {b:?}");
+            assert_eq!((a.hull(), a.nonzero(Mask::below(30))), (x.hull(), x.nonzero(Mask::below(30))));
+        }
+    }
+}

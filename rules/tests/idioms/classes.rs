@@ -260,3 +260,17 @@ fn a_struct_is_copied_to_the_device_with_its_pointers() {
         }",
     );
 }
+
+#[test]
+fn a_base_is_copied_not_moved_from_a_named_object() {
+    check(
+        "struct View {
+            float *p;
+            View(float *q) : p(q) {}
+            View(View &&other) : p(other.p) { other.p = nullptr; }
+            View(const View &other) : p(other.p) {}
+        };
+        struct Row : View { Row(float *q) : View(q) {} };
+        void good() { float *d; cudaMalloc(&d, 256); Row row(d); View view(row); fill<<<1, 64>>>(row.p); cudaFree(d); }",
+    );
+}

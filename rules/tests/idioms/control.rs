@@ -218,3 +218,30 @@ fn overwriting_the_only_pointer_leaks() {
         }",
     );
 }
+
+#[test]
+fn a_case_of_a_switch_fixes_the_size_of_its_launch() {
+    check(
+        "__global__ void fold(float *p) { extern __shared__ float s[]; s[threadIdx.x + 16] = 0; }
+        void run(float *d, int threads) {
+            switch (threads) {
+            case 32: fold<<<1, threads, 2 * threads * sizeof(float)>>>(d); break;
+            case 8: fold<<<1, threads, 2 * threads * sizeof(float)>>>(d); break; //~ dynamic-shared-memory
+            case 4: fold<<<1, threads, 2 * threads * sizeof(float)>>>(d); break;
+            }
+        }",
+    );
+}
+
+#[test]
+fn a_name_is_found_past_hundreds_of_locals() {
+    let locals = String::from_iter((0..300).map(|n| format!("int v{n} = {n}; {{ float *d = h; d[0] = v{n}; }}\n")));
+    check(&format!(
+        "void bad(float *h) {{
+            float *d; cudaMalloc(&d, 4);
+            {locals}
+            d[0] = 1; //~ host-access-to-device-memory
+            cudaFree(d);
+        }}"
+    ));
+}

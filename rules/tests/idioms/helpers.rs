@@ -315,3 +315,54 @@ fn function_pointers_choose_the_allocator() {
         }",
     );
 }
+
+#[test]
+fn a_pack_is_forwarded() {
+    check(
+        "void set(float *p, int n) { p[0] = n; }
+        template <class F, class... A> void time(F f, A &&...a) { f(std::forward<A>(a)...); }
+        void bad() {
+            float *d; cudaMalloc(&d, 4);
+            time(set, d, 1); //~ host-access-to-device-memory
+            cudaFree(d);
+        }",
+    );
+}
+
+#[test]
+fn a_repeated_launch_sees_what_changed_in_between() {
+    check(
+        "__global__ void clear(float *p, bool on) { if (on) p[0] = 0; }
+        __global__ void first(float **rows) { rows[0][0] = 1; }
+        void freed(float *h) {
+            float *d; cudaMalloc(&d, 256);
+            fill<<<1, 64>>>(d); cudaFree(d);
+            fill<<<1, 32>>>(d); //~ use-after-free
+        }
+        void switched_on() {
+            float h[4] = {};
+            clear<<<1, 1>>>(h, false);
+            clear<<<1, 1>>>(h, true); //~ host-pointer-on-device
+        }
+        void refilled(float *d) {
+            float h[4] = {}, *row = h, **rows; cudaMalloc(&rows, 8);
+            cudaMemcpy(rows, &d, 8, cudaMemcpyHostToDevice);
+            first<<<1, 1>>>(rows);
+            cudaMemcpy(rows, &row, 8, cudaMemcpyHostToDevice);
+            first<<<1, 1>>>(rows); //~ host-pointer-on-device
+            cudaFree(rows);
+        }",
+    );
+}
+
+#[test]
+fn a_test_macro_may_take_strings_and_types() {
+    check(
+        "TEMPLATE_TEST_CASE(\"fills\", \"[gpu]\", int, Pair<1, 2>) {
+            float *d; cudaMalloc(&d, 4);
+            d[0] = 1; //~ host-access-to-device-memory
+            cudaFree(d);
+        }
+        BENCHMARK(run).axis(\"size\", {1, 2});",
+    );
+}

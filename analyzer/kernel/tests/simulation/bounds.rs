@@ -88,3 +88,14 @@ fn empty_braces_of_an_unknown_type_are_not_zero() {
     let text = "template <class T> __global__ void k(float* g) { g[int(typename T::Count{}) - 1] = 0; }";
     check(launched(sure(1), 1, &[buffer(sure(256))]), text);
 }
+
+#[test]
+fn a_loop_that_only_crunches_data_hides_no_overrun() {
+    let text = "__global__ void k(float* g, float* h) {
+        float sum = 0;
+        for (int i = 0; i < 100; i++) sum += h[i];
+        for (int i = 0; i < 100; i++) sum += g[i]; //~ overrun
+        for (int i = 0; i < 100; i++) if (i == 99) h[0] = sum;
+    }";
+    check(launched(sure(1), 32, &[buffer(sure(99 * 4)), Input::Unknown]), text);
+}

@@ -234,3 +234,32 @@ fn known_width_does_not_make_a_picked_height_the_chosen_one() {
     config.block[1] = Some(picked(31));
     check(config, text);
 }
+
+#[test]
+fn a_uniform_clamp_is_harmless_but_another_update_is_not() {
+    let text = "__global__ void k(int* g, int last) {
+        __shared__ int at;
+        if (threadIdx.x == 0) at = *g;
+        __syncthreads();
+        at = min(at, last);
+        g[threadIdx.x] = at;
+    }";
+    check(block_of(128), text);
+    check(block_of(128), &text.replace("min(at, last);", "at + last; //~ race"));
+    check(block_of(128), &text.replace("min(at, last);", "min(at, g[threadIdx.x]); //~ race"));
+}
+
+#[test]
+fn the_spare_lanes_of_a_volatile_tree_may_read_the_next_warp() {
+    let text = "__global__ void k(float* g) {
+        __shared__ volatile float s[128 + 64];
+        float sum = g[threadIdx.x];
+        s[threadIdx.x] = sum;
+        s[threadIdx.x] = sum = sum + s[threadIdx.x + 16]; //~ lock-step
+        if (threadIdx.x % 32 == 0) g[threadIdx.x / 32] = sum;
+    }";
+    check(block_of(128), text);
+    let racing = text.replace("lock-step", "race");
+    check(block_of(128), &racing.replace("+ 16]", "+ 32]"));
+    check(block_of(128), &racing.replace("s[threadIdx.x] = sum = sum", "g[threadIdx.x] = sum"));
+}
