@@ -1,6 +1,6 @@
 //! Analysing a project: which files run, and which findings count.
 
-use crate::file::analyze_file;
+use crate::file::{FileAnalysis, analyze_file};
 use crate::reach::Reach;
 use crate::{Analysis, Crash, Diagnostic, Model, ModelKind, Settings};
 use cuda_lint_flow::{Api, MODELS, Options, Shared};
@@ -39,21 +39,39 @@ pub fn analyze(
     let run = |file: &FileId| {
         let analysis = guarded(*file, || analyze_file(&project, &shared, &reach, settings, *file));
         progress(done.fetch_add(1, Ordering::Relaxed) + 1, files.len());
-        (*file, analysis.unwrap_or_else(|crash| Analysis { crashes: vec![crash], ..Analysis::default() }))
+        (*file, analysis.unwrap_or_else(|crash| Analysis { crashes: vec![crash], ..Analysis::default() }.into()))
     };
     let mut results: Vec<_> = files.iter().par_bridge().map(run).collect();
     results.sort_by_key(|(file, _)| sources.path(*file));
 
+    let known_blocks: FxHashMap<_, _> =
+        results.iter_mut().map(|(file, result)| (*file, std::mem::take(&mut result.known_blocks))).collect();
     let mut total = Analysis::default();
     let (mut foreign, mut callers_of) = (Vec::new(), FxHashMap::default());
-    for (file, analysis) in results {
+    for (file, FileAnalysis { analysis, guessed, .. }) in results {
         total.crashes.extend(analysis.crashes);
-        for finding in analysis.diagnostics.into_iter().filter(|finding| is_target.contains(&finding.primary.span.file))
-        {
+        let sure = analysis.diagnostics.into_iter().map(|finding| (None, finding));
+        for (guess, finding) in sure.chain(guessed.into_iter().map(|(site, finding)| (Some(site), finding))) {
             let home = finding.primary.span.file;
+            if !is_target.contains(&home) {
+                continue;
+            }
+            if home == file && guess.is_none() {
+                total.diagnostics.push(finding);
+                continue;
+            }
+            let callers = callers_of.entry(home).or_insert_with(|| callers(home));
+            let mut others = callers
+                .iter()
+                .chain([&home])
+                .filter(|other| **other != file)
+                .filter_map(|other| known_blocks.get(other));
+            if guess.is_some_and(|site| others.any(|known| known.overrule(site, finding.rule))) {
+                continue;
+            }
             if home == file {
                 total.diagnostics.push(finding);
-            } else if callers_of.entry(home).or_insert_with(|| callers(home)).contains(&file) {
+            } else if callers.contains(&file) {
                 foreign.push(finding);
             }
         }

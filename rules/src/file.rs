@@ -2,8 +2,9 @@
 
 use crate::guidelines::{check_macro_repeats_call, unchecked_error};
 use crate::judge::Judge;
+use crate::kernels::{KnownBlocks, LaunchSite};
 use crate::reach::Reach;
-use crate::{Analysis, Rule, Settings, Skipped, coverage};
+use crate::{Analysis, Diagnostic, Rule, Settings, Skipped, coverage};
 use cuda_lint_flow::{Analyzer, Shared};
 use cuda_lint_kernel::{Input, Launch};
 use cuda_lint_preprocess::{FileId, View};
@@ -11,22 +12,37 @@ use cuda_lint_sema::{Instance, Project, Unit, visit_stmt};
 use cuda_lint_syntax::ast::Function;
 use std::rc::Rc;
 
-/// The findings may lie in any file; the rest concerns this one.
+#[derive(Default)]
+pub(crate) struct FileAnalysis {
+    /// The findings may lie in any file; the rest concerns this one.
+    pub analysis: Analysis,
+    /// More findings, which hold unless another file knows the block that was guessed for them.
+    pub guessed: Vec<(LaunchSite, Diagnostic)>,
+    pub known_blocks: KnownBlocks,
+}
+
+impl From<Analysis> for FileAnalysis {
+    fn from(analysis: Analysis) -> Self {
+        FileAnalysis { analysis, ..Self::default() }
+    }
+}
+
 pub(crate) fn analyze_file<'p>(
     project: &'p Project<'p>,
     shared: &Shared,
     reach: &Reach,
     settings: &Settings,
     file: FileId,
-) -> Analysis {
+) -> FileAnalysis {
     let mut analysis = Analysis::default();
-    let whole =
-        |reason: String| Analysis { skipped: vec![Skipped { file, function: None, reason }], ..Analysis::default() };
+    let whole = |reason: String| {
+        Analysis { skipped: vec![Skipped { file, function: None, reason }], ..Analysis::default() }.into()
+    };
     if let Err(problem) = project.sources().text(file) {
         return whole(problem.to_string());
     }
     if !reach.may_use_cuda(file) {
-        return analysis;
+        return analysis.into();
     }
     let parsed = match project.parsed(file, View::Host) {
         Ok(parsed) => parsed,
@@ -61,18 +77,20 @@ pub(crate) fn analyze_file<'p>(
         }
     }
     for entry in entries.iter().filter(|entry| !entry.traits().device || entry.traits().host) {
+        judge.entry = Some(entry.function);
         if let Err(limit) = analyzer.run(entry, &mut judge) {
             skip(entry, format!("its analysis passed the limit of {limit} steps"));
         }
         check_text(entry, &unit, shared, settings, &mut judge);
     }
-    judge.findings.extend(judge.kernels.finish(&unit));
+
     for kernel in kernels.iter().filter(|kernel| !judge.launched.contains(&kernel.function.name_span)) {
-        judge.findings.extend(judge.kernels.check(&unit, &unlaunched(kernel)));
+        judge.findings.extend(judge.kernels.check(&unit, &unlaunched(kernel), kernel.function));
     }
+    let (guessed, known_blocks) = (judge.kernels.finish(&unit), std::mem::take(&mut judge.kernels.known));
     (analysis.stats.functions, analysis.stats.cut_short) =
         (entries.len() + kernels.len(), analyzer.cut_short() + judge.kernels.cut_short());
-    Analysis { diagnostics: judge.into_findings(), ..analysis }
+    FileAnalysis { analysis: Analysis { diagnostics: judge.into_findings(), ..analysis }, guessed, known_blocks }
 }
 
 fn unlaunched<'p>(kernel: &Rc<Instance<'p>>) -> Launch<'p> {

@@ -5,6 +5,7 @@ use crate::kernels::KernelChecker;
 use crate::{Diagnostic, lifetimes, memory_spaces, sizes, synchronisation};
 use cuda_lint_flow::{Context, Event, Observer};
 use cuda_lint_preprocess::Span;
+use cuda_lint_syntax::ast::Function;
 use rustc_hash::FxHashSet;
 
 type Check = fn(&Event, &Context) -> Option<Diagnostic>;
@@ -50,6 +51,8 @@ pub(crate) struct Judge<'p> {
     /// Each `sizeof` whose multiple the program uses as a count of elements.
     scaled_again: FxHashSet<Span>,
     pub kernels: KernelChecker<'p>,
+    /// The function that is being run.
+    pub entry: Option<&'p Function>,
     /// The definitions of the kernels that were launched.
     pub launched: Vec<Span>,
 }
@@ -70,7 +73,11 @@ impl<'p> Observer<'p> for Judge<'p> {
         }
         if let Event::Launch(_, launch) = event {
             self.launched.push(launch.kernel.function.name_span);
-            self.findings.extend(self.kernels.check(context.unit(), launch));
+            self.findings.extend(self.kernels.check(
+                context.unit(),
+                launch,
+                self.entry.unwrap_or(launch.kernel.function),
+            ));
             return false;
         }
         let fault = FAULTS.iter().find_map(|check| check(event, context));

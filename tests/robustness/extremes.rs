@@ -126,6 +126,13 @@ fn three_hundred_independent_branches() {
 }
 
 #[test]
+fn thousands_of_streams() {
+    let stream = "cudaStream_t s$; cudaStreamCreate(&s$); cudaMemsetAsync(d + $ % 16, 0, 4, s$);";
+    check_file(&on_host("", &series(5_000, &format!("{stream} cudaStreamSynchronize(s$); if (c[$]) n++;"))), &Analysed);
+    check_file(&on_host("", &series(2_000, stream)), &Analysed);
+}
+
+#[test]
 fn nested_loops() {
     let loops = |count| series(count, "for (int i$ = 0; i$ < n; i$++)") + "USE";
     check("", &loops(2_000), SkipsFunction("limit of 256 levels of nesting"));

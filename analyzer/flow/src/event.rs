@@ -160,8 +160,8 @@ pub struct Context<'a, 'p> {
     pub(crate) state: &'a State,
     /// Kernels may use pageable memory here.
     pub pageable_access: bool,
-    /// The current function is `__host__ __device__`.
-    pub in_host_device_function: bool,
+    /// The current function is `__host__ __device__`, or has a qualifier that we cannot see.
+    pub may_be_device_code: bool,
     /// The run has had a finding, or has skipped a loop's first rounds, so a pointer may be unset for that reason alone.
     pub after_fault: bool,
     pub(crate) selected_from: Option<ObjectId>,

@@ -9,6 +9,8 @@ use std::rc::Rc;
 
 /// Older pending work is forgotten.
 const MAX_PENDING: usize = 48;
+/// With more streams than this, the work of the least recent is taken to be over.
+const MAX_STREAMS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stream {
@@ -78,22 +80,47 @@ pub struct Extent {
 
 /// For each stream, the latest work that is known to be over.
 #[derive(Clone, Debug, Default)]
-pub struct Clock(SmallVec<[(Stream, u32); 4]>);
+pub struct Clock {
+    latest: SmallVec<[(Stream, u32); 4]>,
+    /// So is all work up to this, on any stream.
+    floor: u32,
+}
 
 impl Clock {
     pub fn covers(&self, work: &Work) -> bool {
-        self.0.iter().any(|(stream, id)| *stream == work.stream && *id >= work.id)
+        work.id <= self.floor || self.latest.iter().any(|(stream, id)| *stream == work.stream && *id >= work.id)
     }
 
     fn raise(&mut self, stream: Stream, id: u32) {
-        match self.0.iter_mut().find(|(known, _)| *known == stream) {
+        if id <= self.floor {
+            return;
+        }
+        match self.latest.iter_mut().find(|(known, _)| *known == stream) {
             Some((_, known)) => *known = id.max(*known),
-            None => self.0.push((stream, id)),
+            None => self.latest.push((stream, id)),
+        }
+        if self.latest.len() > MAX_STREAMS {
+            self.raise_floor(self.latest.iter().map(|(_, id)| *id).min().unwrap_or(0));
+        }
+    }
+
+    fn raise_floor(&mut self, floor: u32) {
+        if floor > self.floor {
+            self.floor = floor;
+            self.latest.retain(|(_, id)| *id > floor);
         }
     }
 
     fn absorb(&mut self, other: &Clock) {
-        other.0.iter().for_each(|(stream, id)| self.raise(*stream, *id));
+        self.raise_floor(other.floor);
+        other.latest.iter().for_each(|(stream, id)| self.raise(*stream, *id));
+    }
+
+    fn includes(&self, other: &Clock) -> bool {
+        let has = |&(stream, id): &(Stream, u32)| {
+            id <= self.floor || self.latest.iter().any(|own| own.0 == stream && own.1 >= id)
+        };
+        other.floor <= self.floor && other.latest.iter().all(has)
     }
 }
 
@@ -142,6 +169,10 @@ impl Streams {
             Some((_, known)) => known.absorb(clock),
             None => self.clocks.push((stream, clock.clone())),
         }
+        if self.clocks.len() > MAX_STREAMS {
+            let (_, oldest) = self.clocks.remove(0);
+            self.wait(&oldest);
+        }
     }
 
     /// Returns what is over once the work is.
@@ -166,6 +197,7 @@ impl Streams {
     pub fn wait(&mut self, clock: &Clock) {
         self.host.absorb(clock);
         self.pending.retain(|work| !self.host.covers(work));
+        self.clocks.retain(|(_, clock)| !self.host.includes(clock));
     }
 
     pub fn wait_for_all(&mut self) {

@@ -163,7 +163,7 @@ impl<'p> Machine<'_, 'p> {
         if let Some(part) = object.parts.iter().find(|part| Some(part.offset) == offset && part.size == size) {
             return self.retype(part.value.clone(), place.ty);
         }
-        let id = identity((target, object.stored, offset, place.id));
+        let id = self.identity_of_load(target, offset, place.id);
         match offset {
             Some(_) => self.data(Value::unknown(id, place.ty, Taint::DATA)),
             None if place.is_exact() && !place.taint.contains(Taint::OPAQUE) => {
@@ -171,6 +171,10 @@ impl<'p> Machine<'_, 'p> {
             }
             None => self.fresh(place.ty, Taint::DATA | Taint::VARIES | Taint::MIXED),
         }
+    }
+
+    pub fn identity_of_load(&self, target: ObjectId, offset: Option<i64>, address: u64) -> u64 {
+        identity((target, self.objects[target].stored, offset, address))
     }
 
     /// The bits of a value as another type of the same size.

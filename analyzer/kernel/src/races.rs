@@ -192,6 +192,15 @@ impl Machine<'_, '_> {
                 let overwrites = first.time != second.time && touches(&log[second.time], first.thread);
                 overwrites || !self.differ(write, other)
             }
+            // The writer puts back what the element held.
+            (Action::Write, Action::Read)
+                if a.copies_within
+                    && a.stored
+                        .as_ref()
+                        .is_some_and(|value| value.lanes.at(write.thread) == a.offsets.at(write.thread)) =>
+            {
+                true
+            }
             // The reader has stored the same value there itself.
             (Action::Write, Action::Read) => {
                 own(0..other.time, Action::Write).any(|time| !self.differ(write, Touch { time, ..other }))

@@ -22,6 +22,8 @@ pub struct Access {
     pub stored: Option<Value>,
     /// Data adds to the offsets.
     pub by_data: bool,
+    /// Each thread stores what it read at the offset in `stored`, and nothing has written the object since.
+    pub copies_within: bool,
     pub address: Taint,
     pub control: Taint,
     pub volatile: bool,
@@ -158,6 +160,7 @@ impl Machine<'_, '_> {
             action == Action::Read && place.lanes.is_each() && place.taint.contains(Taint::GUESS);
         self.steps += self.threads as u32 / 64;
         let (width, volatile) = (self.room(place.ty), self.frame().volatile || self.objects[object].volatile);
+        let copies_within = stored.is_some_and(|value| value.id == self.identity_of_load(object, None, 0));
         let trace = &mut self.trace;
         for (threads, count) in trace.arrivals.iter().map(|(threads, count)| (*threads & self.active, *count)) {
             if !threads.is_empty() {
@@ -172,6 +175,7 @@ impl Machine<'_, '_> {
                     action,
                     stored: stored.cloned(),
                     by_data,
+                    copies_within,
                     address: place.taint,
                     control,
                     volatile,

@@ -23,12 +23,25 @@ pub struct Cfg<'p> {
     pub entry_scope: Scope,
 }
 
+impl Cfg<'_> {
+    /// A local and all that outlive it, last declared first.
+    pub fn alive(&self, last: Option<usize>) -> impl Iterator<Item = usize> {
+        alive(&self.locals, last)
+    }
+}
+
+pub(crate) fn alive(locals: &[Local], last: Option<usize>) -> impl Iterator<Item = usize> {
+    std::iter::successors(last, |slot| locals[*slot].outer)
+}
+
 #[derive(Debug)]
 pub struct Local<'p> {
     /// Empty for those that lowering makes.
     pub name: Symbol,
     pub span: Span,
     pub variable: Option<&'p Variable>,
+    /// The last one that was alive when it was declared.
+    pub(crate) outer: Option<usize>,
 }
 
 #[derive(Debug)]
@@ -112,12 +125,12 @@ pub enum Exit<'p> {
         then: BlockId,
         otherwise: BlockId,
     },
-    /// `live` are the locals to destroy once the value is made, last declared first.
+    /// `live` starts the locals to destroy once the value is made; see [`Cfg::alive`].
     Return {
         value: Option<&'p Expr>,
         scope: Scope,
         span: Span,
-        live: Vec<usize>,
+        live: Option<usize>,
     },
     /// A jump that cannot be represented, such as one backwards into a loop.
     Lost,

@@ -123,6 +123,7 @@ impl Instance<'_> {
             host: a.host || b.host,
             noreturn: a.noreturn || b.noreturn,
             defaulted: a.defaulted || b.defaulted,
+            unknown_macro: a.unknown_macro || b.unknown_macro,
             ..a
         }
     }

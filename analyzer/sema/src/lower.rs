@@ -57,8 +57,8 @@ struct Lowering<'u, 'p> {
     locals: Vec<Local<'p>>,
     live: Vec<usize>,
     labels: Vec<Option<BlockId>>,
-    named: FxHashMap<Symbol, (Label, Vec<usize>)>,
-    gotos: Vec<(BlockId, Symbol, Vec<usize>, Span)>,
+    named: FxHashMap<Symbol, (Label, Option<usize>)>,
+    gotos: Vec<(BlockId, Symbol, Option<usize>, Span)>,
     on_break: Option<Target>,
     on_continue: Option<Target>,
     cases: Vec<(Option<&'p Expr>, Label)>,
@@ -124,9 +124,14 @@ impl<'u, 'p> Lowering<'u, 'p> {
         for (from, name, live, span) in std::mem::take(&mut self.gotos) {
             let Some((label, kept)) = self.named.get(&name) else { continue };
             let Some(to) = self.labels[*label] else { continue };
-            let ending = live.iter().rev().filter(|slot| !kept.contains(slot));
+            // Both lists fall, and from the first local that they share they are the same.
+            let mut kept = alive(&self.locals, *kept).peekable();
+            let ending = alive(&self.locals, live).take_while(|slot| {
+                while kept.next_if(|other| other > slot).is_some() {}
+                kept.peek() != Some(slot)
+            });
             self.blocks[from].instrs.extend(ending.map(|slot| Instr {
-                op: Op::Destroy(*slot),
+                op: Op::Destroy(slot),
                 scope: self.scope,
                 span,
             }));
@@ -190,7 +195,7 @@ impl<'u, 'p> Lowering<'u, 'p> {
         ty: Option<&'p TypeExpr>,
     ) -> usize {
         let slot = self.locals.len();
-        self.locals.push(Local { name, span, variable });
+        self.locals.push(Local { name, span, variable, outer: self.live.last().copied() });
         self.live.push(slot);
         if !name.is_empty() {
             self.scope = self
@@ -223,7 +228,7 @@ impl<'u, 'p> Lowering<'u, 'p> {
     }
 
     fn leave(&mut self, value: Option<&'p Expr>, span: Span) {
-        self.exit(Exit::Return { value, scope: self.scope, span, live: self.live.iter().rev().copied().collect() });
+        self.exit(Exit::Return { value, scope: self.scope, span, live: self.live.last().copied() });
     }
 
     fn jump(&mut self, target: Option<Target>, span: Span) {
@@ -338,10 +343,10 @@ impl<'u, 'p> Lowering<'u, 'p> {
             StmtKind::Label(name) => {
                 let label = self.label();
                 self.start(label);
-                self.named.insert(*name, (label, self.live.clone()));
+                self.named.insert(*name, (label, self.live.last().copied()));
             }
             StmtKind::Goto(name) => {
-                self.gotos.push((self.current(), *name, self.live.clone(), span));
+                self.gotos.push((self.current(), *name, self.live.last().copied(), span));
                 self.exit(Exit::Lost);
             }
             StmtKind::Break => self.jump(self.on_break, span),

@@ -81,7 +81,15 @@ impl Names {
 
     /// An unknown name in the style of a macro.
     pub fn is_macro_like(&self, name: Symbol) -> bool {
-        let capitals = name.len() > 2 && !name.bytes().any(|byte| byte.is_ascii_lowercase());
+        // A library's prefix may be of any case, as in `Py_BEGIN_ALLOW_THREADS`.
+        let words = name
+            .split_once('_')
+            .map(|(_, rest)| rest)
+            .filter(|rest| rest.trim_matches('_').contains('_'))
+            .unwrap_or(&name);
+        let capitals = words.len() > 2
+            && !words.bytes().any(|byte| byte.is_ascii_lowercase())
+            && (words.len() == name.len() || words.split('_').all(|word| word.len() > 2));
         // `__inline_hint__` and `_In_`, but not the type `__half_raw`.
         let reserved = matches!(name.as_bytes(), [b'_', b'_' | b'A'..=b'Z', .., b'_']);
         (capitals || reserved) && self.role(name) == Role::Unknown

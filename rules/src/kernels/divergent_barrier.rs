@@ -5,6 +5,7 @@ use crate::{Diagnostic, Rule};
 use cuda_lint_kernel::{Coordinates, Input, Race};
 use cuda_lint_preprocess::{Span, View};
 use cuda_lint_sema::visit_functions;
+use cuda_lint_syntax::ast::Function;
 
 pub(super) fn skipped_barrier(context: &Context, race: &Race, barrier: Span, absent: Coordinates) -> Diagnostic {
     let message = format!("thread {} skips this barrier, so nothing orders it when {}", spell(absent), witness(race));
@@ -43,60 +44,16 @@ fn report(
     }
 }
 
-/// Whether the launch has picked sizes, and the function that makes it is first called further down its file.
-/// Functions run in source order, so that function runs on its own first, with sizes that no caller need pass.
-pub(super) fn awaits_caller(context: &Context) -> bool {
+/// Whether the launch has sizes that were picked for an entry which its file also calls, and need never pass them.
+pub(super) fn awaits_caller(context: &Context, entry: &Function) -> bool {
     let has_picks = context.launch.args.iter().any(|arg| matches!(arg, Input::Int(number) if number.guessed));
-    let Some(span) = context.launch.span.filter(|_| has_picks) else { return false };
-    let Ok(parsed) = context.unit.project().parsed(span.file, View::Host) else { return false };
-    let (mut launcher, mut is_called) = (None, false);
-    visit_functions(&parsed.outline.items, &mut |function| match (&function.body, launcher) {
-        (Some(body), None) if body.span().contains(span) => launcher = Some(function.name.last().name),
-        (Some(body), Some(name)) => is_called |= body.identifiers().contains(&name),
-        _ => {}
+    let (Ok(parsed), true) = (context.unit.project().parsed(context.unit.root(), View::Host), has_picks) else {
+        return false;
+    };
+    let mut is_called = false;
+    visit_functions(&parsed.outline.items, &mut |function| {
+        let mut names = function.body.iter().flat_map(|body| body.identifiers());
+        is_called |= !std::ptr::eq(function, entry) && names.any(|name| *name == entry.name.last().name);
     });
     is_called
-}
-
-#[cfg(test)]
-mod tests {
-    use crate::kernels::KernelChecker;
-    use cuda_lint_kernel::{Input, Launch, Number};
-    use cuda_lint_preprocess::Sources;
-    use cuda_lint_sema::{Project, Unit};
-
-    /// The number of findings for each of two launches from `run`, with a size that was picked.
-    fn findings(rest: &str) -> [usize; 2] {
-        let text = "__global__ void k(float* g, int n) {
-            __shared__ float s[128];
-            if (threadIdx.x >= n) return;
-            s[threadIdx.x] = g[threadIdx.x];
-            __syncthreads();
-            g[threadIdx.x] = s[127 - threadIdx.x];
-        }
-        void run(float* g, int n) { k<<<1, 128>>>(g, n); }"
-            .to_string()
-            + rest;
-        let sources = Sources::from_memory(&[("/test.cu", &text)]);
-        let (project, file) = (Project::new(&sources, &[]), sources.files()[0]);
-        let unit = Unit::new(&project, file);
-        let functions = unit.functions_of(file, &mut |_| true);
-        let flat = |x| [x, 1, 1].map(|value| Some(Number { value, guessed: false }));
-        let launch = Launch {
-            kernel: functions[0].clone(),
-            span: functions[1].function.body.as_ref().map(|body| body.span()),
-            grid: flat(1),
-            block: flat(128),
-            shared_bytes: None,
-            args: vec![Input::Unknown, Input::Int(Number { value: 101, guessed: true })],
-        };
-        let mut checker = KernelChecker::default();
-        [(); 2].map(|()| checker.check(&unit, &launch).len())
-    }
-
-    #[test]
-    fn picked_size_counts_only_once_a_caller_has_passed_it() {
-        assert_eq!(findings(""), [1, 0]);
-        assert_eq!(findings("void outer(float* g, int n) { run(g, n); }"), [0, 1]);
-    }
 }

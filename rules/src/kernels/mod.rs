@@ -13,8 +13,9 @@ use crate::{Diagnostic, Rule};
 use cuda_lint_kernel::{Fault, Launch, Number, RaceKind, Storage};
 use cuda_lint_preprocess::Span;
 use cuda_lint_sema::Unit;
+use cuda_lint_syntax::ast::Function;
 use runs::Runs;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use wording::Context;
 
 const WARP: i64 = 32;
@@ -30,42 +31,66 @@ enum Subject {
     Place(Rule, Span),
 }
 
+/// A kernel by its name's place, which is the same for every file, and the place that launches it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct LaunchSite {
+    kernel: Span,
+    launch: Option<Span>,
+}
+
+/// The launches that ran with a block that was no guess, and the most threads that each had.
+#[derive(Default)]
+pub(crate) struct KnownBlocks(FxHashMap<LaunchSite, i64>);
+
+impl KnownBlocks {
+    /// Which threads meet depends on the block. For a kernel that its own file does not launch, any launch counts.
+    pub fn overrule(&self, guess: LaunchSite, rule: Rule) -> bool {
+        matches!(rule, Rule::SharedMemoryRace | Rule::DivergentBarrier | Rule::ImplicitWarpSync)
+            && self
+                .0
+                .keys()
+                .any(|known| known.kernel == guess.kernel && guess.launch.is_none_or(|span| known.launch == Some(span)))
+    }
+}
+
 /// Checks the launches of one analysed file.
 #[derive(Default)]
 pub(crate) struct KernelChecker<'p> {
     runs: Runs<'p>,
-    seen: FxHashSet<Span>,
-    /// Launches whose block we would have to guess, each with whether it was the first at its place.
-    vague: Vec<(Launch<'p>, bool)>,
-    /// The places that have launched a known block of several warps.
-    settled: FxHashSet<(Kernel, Span)>,
+    /// Launches whose block we would have to guess, each with the entry that reached it.
+    vague: Vec<(Launch<'p>, &'p Function)>,
+    pub known: KnownBlocks,
     reported: FxHashSet<Subject>,
 }
 
 impl<'p> KernelChecker<'p> {
     /// The findings that no earlier launch gave. A launch of unknown block waits for [`Self::finish`].
-    pub fn check(&mut self, unit: &Unit<'p>, launch: &Launch<'p>) -> Vec<Diagnostic> {
-        let Some(span) = launch.span else { return self.simulate(unit, launch, false) };
-        let is_first = self.seen.insert(span);
+    pub fn check(&mut self, unit: &Unit<'p>, launch: &Launch<'p>, entry: &'p Function) -> Vec<Diagnostic> {
         let known = |size: &Option<Number>| size.filter(|size| !size.guessed).map(|size| size.value);
         let Some(threads) = launch.block.iter().try_fold(1i64, |all, size| Some(all.saturating_mul(known(size)?)))
         else {
-            self.vague.push((launch.clone(), is_first));
+            self.vague.push((launch.clone(), entry));
             return Vec::new();
         };
-        self.settled.extend((threads > WARP).then_some((kernel_of(launch), span)));
-        self.simulate(unit, launch, is_first)
+        let most = self.known.0.entry(site_of(launch)).or_default();
+        *most = threads.max(*most);
+        self.simulate(unit, launch, entry)
     }
 
-    /// Guessing a block takes several runs, which add nothing where a caller has since given the real one.
-    pub fn finish(&mut self, unit: &Unit<'p>) -> Vec<Diagnostic> {
-        let mut vague = std::mem::take(&mut self.vague);
-        vague.retain(|(launch, _)| launch.span.is_none_or(|span| !self.settled.contains(&(kernel_of(launch), span))));
-        vague.iter().flat_map(|(launch, is_first)| self.simulate(unit, launch, *is_first)).collect()
+    /// The findings with guessed blocks. Guessing takes several runs, which add nothing where a caller gave a real block of several warps.
+    pub fn finish(&mut self, unit: &Unit<'p>) -> Vec<(LaunchSite, Diagnostic)> {
+        let mut found = Vec::new();
+        for (launch, entry) in std::mem::take(&mut self.vague) {
+            if self.known.0.get(&site_of(&launch)).is_none_or(|threads| *threads <= WARP) {
+                found
+                    .extend(self.simulate(unit, &launch, entry).into_iter().map(|finding| (site_of(&launch), finding)));
+            }
+        }
+        found
     }
 
-    fn simulate(&mut self, unit: &Unit<'p>, launch: &Launch<'p>, is_first: bool) -> Vec<Diagnostic> {
-        let (context, kernel) = (Context { unit, launch }, kernel_of(launch));
+    fn simulate(&mut self, unit: &Unit<'p>, launch: &Launch<'p>, entry: &Function) -> Vec<Diagnostic> {
+        let (context, kernel) = (Context { unit, launch }, std::ptr::from_ref(launch.kernel.function) as Kernel);
         let mut found = Vec::new();
         // A launch that fails runs no thread.
         if let Some(diagnostic) = launch_config::check_limits(&context) {
@@ -74,7 +99,7 @@ impl<'p> KernelChecker<'p> {
             found.extend(launch_config::check_shared_size(&context, outcome.static_shared_bytes).map(|it| (None, it)));
             let mut faults: Vec<_> = outcome.faults.iter().collect();
             let skips = |fault: &Fault| matches!(fault, Fault::Race(race) if matches!(race.kind, RaceKind::SkippedBarrier { .. } | RaceKind::SkippedWrite { .. }));
-            if is_first && faults.iter().any(|fault| skips(fault)) && divergent_barrier::awaits_caller(&context) {
+            if faults.iter().any(|fault| skips(fault)) && divergent_barrier::awaits_caller(&context, entry) {
                 faults.retain(|fault| !skips(fault));
             }
             faults.sort_by_key(|fault| matches!(fault, Fault::Race(race) if race.kind == RaceKind::LockStep));
@@ -94,8 +119,8 @@ impl<'p> KernelChecker<'p> {
     }
 }
 
-fn kernel_of(launch: &Launch) -> Kernel {
-    std::ptr::from_ref(launch.kernel.function) as Kernel
+fn site_of(launch: &Launch) -> LaunchSite {
+    LaunchSite { kernel: launch.kernel.function.name_span, launch: launch.span }
 }
 
 fn judge(context: &Context, kernel: Kernel, fault: &Fault) -> Option<(Option<Subject>, Diagnostic)> {

@@ -66,7 +66,7 @@ fn as_address(event: &Event, context: &Context) -> Option<Diagnostic> {
         ),
     };
     // A function for both sides may name the variable in a branch that only the device takes.
-    if used.on_host && context.in_host_device_function {
+    if used.on_host && context.may_be_device_code {
         return None;
     }
     let message = match used.by.filter(|_| !used.on_host) {

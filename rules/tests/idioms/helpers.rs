@@ -366,3 +366,51 @@ fn a_test_macro_may_take_strings_and_types() {
         BENCHMARK(run).axis(\"size\", {1, 2});",
     );
 }
+
+#[test]
+fn a_block_is_not_guessed_where_another_file_gives_it() {
+    let program = "#include \"rows.cuh\"
+        void run(float *out) { clear<<<1, 32, 64 * sizeof(float)>>>(out); }
+        //- rows.cuh
+        __global__ void clear(float *out) {
+            extern __shared__ float rows[];
+            rows[threadIdx.x] = 1;
+            rows[32 + threadIdx.x] = 2; // MARK
+            __syncthreads();
+            out[threadIdx.x] = rows[0];
+        }";
+    check(program);
+    let racing = program.replace("// MARK", "//~ shared-memory-race");
+    check(&racing.replace("<<<1, 32, 64 *", "<<<1, 64, 96 *"));
+    check(&racing.replace("clear<<<1, 32, 64 * sizeof(float)>>>(out);", ""));
+}
+
+#[test]
+fn a_size_is_not_picked_for_a_launcher_that_has_a_caller() {
+    let program = "__global__ void mirror(float *g, int n) {
+            __shared__ float s[128];
+            if (blockIdx.x * 128 + threadIdx.x >= n) return;
+            s[threadIdx.x] = g[threadIdx.x];
+            __syncthreads(); // MARK
+            g[threadIdx.x] = s[127 - threadIdx.x];
+        }
+        void run(float *g, int n) { for (int i = 0; i < 200; i++) mirror<<<(n + 127) / 128, 128>>>(g, n); }";
+    let skipping = program.replace("// MARK", "//~ divergent-barrier");
+    check(&skipping);
+    check(&format!("{program} void whole(float *g) {{ run(g, 512); }}"));
+    check(&format!("{skipping} void any(float *g, int n) {{ run(g, n); }}"));
+}
+
+#[test]
+fn an_unknown_macro_may_make_a_kernel_or_be_a_statement() {
+    check(
+        "__device__ int ticks;
+        APP_KERNEL void reset() { ticks = 0; }
+        void bad(Net *self) {
+            Py_BEGIN_ALLOW_THREADS
+            self->load();
+            Py_END_ALLOW_THREADS
+            if (self) ticks = 0; //~ symbol-misuse
+        }",
+    );
+}

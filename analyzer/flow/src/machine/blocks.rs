@@ -158,7 +158,7 @@ impl<'p> Machine<'_, 'p> {
             }
             Exit::Return { value, scope, span, live } => {
                 self.scope = *scope;
-                self.run_return(*value, *span, live);
+                self.run_return(*value, *span, *live);
             }
             _ => {
                 self.analyzer.count_cut();
@@ -195,13 +195,14 @@ impl<'p> Machine<'_, 'p> {
         self.check_suspects(span);
     }
 
-    fn run_return(&mut self, expr: Option<&'p Expr>, span: Span, live: &[usize]) {
+    fn run_return(&mut self, expr: Option<&'p Expr>, span: Span, live: Option<usize>) {
         let value = expr.map_or(Value::Unknown, |expr| self.make_result(expr));
         while let Some(temporary) = self.frame().temporaries.pop() {
             self.end_life(&temporary, span);
         }
-        self.steps += live.len().saturating_sub(FREE_LOCALS);
-        live.iter().for_each(|slot| self.destroy_slot(*slot, span));
+        let cfg = self.frame().cfg.clone();
+        self.steps += cfg.alive(live).skip(FREE_LOCALS).count();
+        cfg.alive(live).for_each(|slot| self.destroy_slot(slot, span));
         if self.frames.len() == 1 && self.from_main && value.as_constant().is_none_or(|status| status == 0) {
             self.program_ends(span);
         }

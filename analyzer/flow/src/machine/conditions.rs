@@ -3,6 +3,7 @@
 use super::Machine;
 use super::operand::{Kind, Operand};
 use crate::memory::State;
+use crate::numbers::Fact;
 use crate::value::Value;
 use cuda_lint_preprocess::Span;
 use cuda_lint_sema::{Type, TypeKind};
@@ -24,7 +25,13 @@ impl<'p> Machine<'_, 'p> {
                 }
                 self.resume(goes_on);
                 let (both, settled_later) = orient(self.branch(right));
-                orient((both, self.join(settled, settled_later)))
+                let is_either = settled.is_some() && settled_later.is_some() && both.is_some();
+                let mut settled = self.join(settled, settled_later);
+                // The join drops both tests, yet what a kernel does under them is no more certain than under one.
+                if let Some(state) = settled.as_mut().filter(|_| is_either && self.kernel.is_some()) {
+                    state.facts.push(Fact::Opaque);
+                }
+                orient((both, settled))
             }
             _ => {
                 let operand = self.eval(condition);

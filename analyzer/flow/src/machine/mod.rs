@@ -219,14 +219,18 @@ impl<'a, 'p> Machine<'a, 'p> {
                 .flat_map(|frame| frame.selections.iter().filter(|(blocks, _)| blocks.contains(&frame.block)))
                 .map(|(_, first)| *first)
                 .max();
-            let in_host_device_function = self.frames.last().is_some_and(|frame| frame.instance.traits().device);
+            let may_be_device_code = self
+                .frames
+                .last()
+                .map(|frame| frame.instance.traits())
+                .is_some_and(|traits| traits.device || traits.unknown_macro);
             let fault = self.observer.observe(
                 &event,
                 &Context {
                     world: &self.world,
                     state: &self.state,
                     pageable_access,
-                    in_host_device_function,
+                    may_be_device_code,
                     after_fault: self.faults > 0 || self.blind > 0,
                     selected_from,
                 },

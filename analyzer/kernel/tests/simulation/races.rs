@@ -263,3 +263,16 @@ fn the_spare_lanes_of_a_volatile_tree_may_read_the_next_warp() {
     check(block_of(128), &racing.replace("+ 16]", "+ 32]"));
     check(block_of(128), &racing.replace("s[threadIdx.x] = sum = sum", "g[threadIdx.x] = sum"));
 }
+
+#[test]
+fn putting_back_what_an_element_holds_is_harmless() {
+    let text = "__global__ void k(float* g) {
+        __shared__ float s[128];
+        if (threadIdx.x < 32) s[threadIdx.x] = g[threadIdx.x];
+        __syncthreads();
+        s[threadIdx.x] = s[threadIdx.x % 32];
+    }";
+    check(block_of(128), text);
+    check(block_of(128), &text.replace("% 32];", "% 32] + 1; //~ race"));
+    check(block_of(128), &text.replace("% 32];", "/ 32]; //~ race"));
+}

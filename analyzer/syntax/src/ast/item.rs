@@ -73,6 +73,8 @@ pub struct FunctionTraits {
     pub deleted: bool,
     pub defaulted: bool,
     pub noreturn: bool,
+    /// A macro that nothing defines stands among its qualifiers.
+    pub unknown_macro: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -62,6 +62,7 @@ impl Parser<'_> {
                 is_const: signature.is_const,
                 is_constexpr: keywords.is_constexpr,
                 explicit: keywords.explicit,
+                unknown_macro: keywords.unknown_macro,
                 ..traits_from(head.marks)
             },
             launch_bounds: if head.marks.contains(Marks::LAUNCH_BOUNDS) {
