@@ -53,6 +53,9 @@ impl Machine<'_, '_> {
         order.sort_by_key(|time| (log[*time].object, log[*time].interval));
         let (mut found, mut writes) = (Vec::new(), Writes::default());
         for of_object in order.chunk_by(|a, b| log[*a].object == log[*b].object) {
+            if self.outgrows_its_arrays(of_object) {
+                continue;
+            }
             let (mut best, mut bad_guess) = (None::<Candidate>, self.trace.bad_guess);
             let mut candidates = Vec::new();
             for interval in of_object.chunk_by(|a, b| log[*a].interval == log[*b].interval) {
@@ -70,6 +73,26 @@ impl Machine<'_, '_> {
             found.extend(best);
         }
         found
+    }
+
+    /// Whether a guessed block is too large for the arrays into which the kernel cuts its dynamic memory:
+    /// with nothing between them, all threads fill one, and another that starts whole warps further on.
+    fn outgrows_its_arrays(&self, times: &[usize]) -> bool {
+        let log = &self.trace.accesses;
+        if !self.setup.shape_guessed || self.objects[log[times[0]].object].space != Space::DynamicShared {
+            return false;
+        }
+        let fills = |access: &&Access| {
+            access.action == Action::Write && access.threads.count() == self.threads && is_spread(access)
+        };
+        let fills: Vec<_> = times.iter().map(|time| &log[*time]).filter(fills).collect();
+        fills.windows(2).any(|pair| {
+            let (gap, warp) =
+                (pair[1].offsets.at(0).abs_diff(pair[0].offsets.at(0)), WARP as u64 * pair[0].width.max(1) as u64);
+            pair[0].interval == pair[1].interval
+                && gap % warp == 0
+                && (1..(self.threads / WARP) as u64).contains(&(gap / warp))
+        })
     }
 
     fn search(&self, interval: &[usize], writes: &mut Writes, found: &mut Vec<Candidate>, bad_guess: &mut bool) {

@@ -374,10 +374,10 @@ fn a_block_is_not_guessed_where_another_file_gives_it() {
         //- rows.cuh
         __global__ void clear(float *out) {
             extern __shared__ float rows[];
-            rows[threadIdx.x] = 1;
-            rows[32 + threadIdx.x] = 2; // MARK
+            rows[threadIdx.x] = out[threadIdx.x];
+            __syncwarp();
+            out[threadIdx.x] = rows[0]; // MARK
             __syncthreads();
-            out[threadIdx.x] = rows[0];
         }";
     check(program);
     let racing = program.replace("// MARK", "//~ shared-memory-race");

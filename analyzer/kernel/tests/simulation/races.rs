@@ -276,3 +276,17 @@ fn putting_back_what_an_element_holds_is_harmless() {
     check(block_of(128), &text.replace("% 32];", "% 32] + 1; //~ race"));
     check(block_of(128), &text.replace("% 32];", "/ 32]; //~ race"));
 }
+
+#[test]
+fn a_guessed_block_must_fit_the_arrays_that_are_cut_from_dynamic_memory() {
+    let text = "__global__ void k(float* g) {
+        extern __shared__ float all[];
+        float *sums = all, *squares = all + 32;
+        sums[threadIdx.x] = g[threadIdx.x];
+        squares[threadIdx.x] = 0;
+        __syncthreads();
+        g[threadIdx.x] = sums[0] + squares[0];
+    }";
+    check(unlaunched(), text);
+    check(block_of(64), &text.replace("= 0;", "= 0; //~ race"));
+}
