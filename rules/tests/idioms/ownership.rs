@@ -216,3 +216,24 @@ fn a_class_that_is_not_in_the_tree_may_do_anything_with_its_arguments() {
 fn an_object_is_rebuilt_in_place() {
     check(&(String::from(BUFFER) + "void good() { Buffer b; b.~Buffer(); new (&b) Buffer; fill<<<1, 64>>>(b.p); }"));
 }
+
+#[test]
+fn a_buffer_that_is_made_on_first_use_is_still_one_buffer() {
+    check(
+        "float *kept; int calls;
+        void offset(float *h) {
+            if (calls == 0) cudaMalloc(&kept, 256);
+            cudaMemcpy(kept + 2 * sizeof(float), h, 4, cudaMemcpyHostToDevice); //~ sizeof-scaled-offset
+        }
+        void freed(float *h) {
+            if (calls == 0) cudaMalloc(&kept, 256);
+            cudaFree(kept);
+            cudaMemcpy(kept, h, 4, cudaMemcpyHostToDevice); //~ use-after-free
+        }
+        void other_one(bool first) {
+            float *a, *b; cudaMalloc(&a, 256); cudaMalloc(&b, 256);
+            float *spent = first ? a : b, *left = first ? b : a;
+            cudaFree(spent); fill<<<1, 64>>>(left); cudaFree(left);
+        }",
+    );
+}

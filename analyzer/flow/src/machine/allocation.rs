@@ -157,13 +157,34 @@ impl<'a, 'p> Machine<'a, 'p> {
         if call.api.asynchronous && !self.state.streams.capturing.is_empty() {
             return self.world.escape(&pointer.value);
         }
-        self.free(Free {
-            site: self.site(call.span),
+        let free = |pointer, site| Free {
+            site,
             function: call.name,
             name_span: Some(call.name_span),
             frees: call.api.allocator,
-            pointer: pointer.clone(),
-        });
+            pointer,
+        };
+        self.free(free(pointer.clone(), self.site(call.span)));
+        if let Some(value) =
+            call.operand(Role::Pointer).and_then(|variable| self.merge_alternatives(variable, &pointer.value))
+        {
+            self.free(free(Argument { value, ..pointer.clone() }, self.site(call.span)));
+        }
+    }
+
+    /// Makes a variable that holds one of several allocations hold a stand-in, which is then surely freed whichever it was.
+    fn merge_alternatives(&mut self, variable: &Operand, held: &Value) -> Option<Value> {
+        let place = variable
+            .value
+            .as_pointer()
+            .filter(|_| variable.in_memory() && self.unit.is_pointer(variable.ty) && self.kernel.is_none())?;
+        let (targets, whole) = self.world.targets(held, &self.state.facts);
+        if !whole || targets.len() < 2 || targets.iter().any(|target| target.offset.as_constant() != Some(0)) {
+            return None;
+        }
+        let stand_in = self.world.settle(held, &self.state.facts);
+        self.world.store(&mut self.state, place, variable.ty, stand_in.clone());
+        Some(stand_in)
     }
 
     fn free(&mut self, mut free: Free) {

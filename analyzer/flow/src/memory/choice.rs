@@ -173,10 +173,10 @@ impl World<'_, '_> {
                     && space != Space::Unknown
                     && pointers.iter().all(|other| self.object(other.object).space == space);
                 self.escape(&value);
-                Value::Pointer(Pointer::to(
-                    self.outside_object(first.pointee, alike.then_some(first.object)),
-                    first.pointee,
-                ))
+                let is_scaled = whole && pointers.iter().all(|other| other.scaled().is_some());
+                let stand_in =
+                    Pointer::to(self.outside_object(first.pointee, alike.then_some(first.object)), first.pointee);
+                Value::Pointer(Pointer { note: first.note.clone().filter(|_| is_scaled), ..stand_in })
             }
         }
     }
