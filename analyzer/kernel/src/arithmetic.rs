@@ -239,7 +239,11 @@ impl Machine<'_, '_> {
                 let (low, high) = value.lanes.hull();
                 let fits = to.wrap(low) == low && to.wrap(high) == high;
                 let widens = from.spare == 32 && to.spare == 0 && value.taint.contains(Taint::NARROW);
-                let taint = if widens { value.taint | Taint::WIDENED } else { value.taint };
+                let mut taint = if widens { value.taint | Taint::WIDENED } else { value.taint };
+                // A number of ours that overflows a narrower type is larger than the kernel expects.
+                if !fits && to.spare > from.spare && taint.intersects(Taint::GUESS | Taint::PICK) {
+                    taint |= Taint::OPAQUE;
+                }
                 Value::exact(if fits { value.lanes } else { value.lanes.map(|v| to.wrap(v)) }, ty, taint)
             }
             (TypeKind::Int { .. }, Form::Unknown) if let Some(number) = self.as_real(&value) => {

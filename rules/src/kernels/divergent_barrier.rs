@@ -2,10 +2,8 @@
 
 use super::wording::{Context, deed, label, spell, witness};
 use crate::{Diagnostic, Rule};
-use cuda_lint_kernel::{Coordinates, Input, Race};
-use cuda_lint_preprocess::{Span, View};
-use cuda_lint_sema::visit_functions;
-use cuda_lint_syntax::ast::Function;
+use cuda_lint_kernel::{Coordinates, Race};
+use cuda_lint_preprocess::Span;
 
 pub(super) fn skipped_barrier(context: &Context, race: &Race, barrier: Span, absent: Coordinates) -> Diagnostic {
     let message = format!("thread {} skips this barrier, so nothing orders it when {}", spell(absent), witness(race));
@@ -42,18 +40,4 @@ fn report(
         help: "let every thread do its share and reach the barrier, and guard only the accesses that need it".into(),
         fix: None,
     }
-}
-
-/// Whether the launch has sizes that were picked for an entry which its file also calls, and need never pass them.
-pub(super) fn awaits_caller(context: &Context, entry: &Function) -> bool {
-    let has_picks = context.launch.args.iter().any(|arg| matches!(arg, Input::Int(number) if number.guessed));
-    let (Ok(parsed), true) = (context.unit.project().parsed(context.unit.root(), View::Host), has_picks) else {
-        return false;
-    };
-    let mut is_called = false;
-    visit_functions(&parsed.outline.items, &mut |function| {
-        let mut names = function.body.iter().flat_map(|body| body.identifiers());
-        is_called |= !std::ptr::eq(function, entry) && names.any(|name| *name == entry.name.last().name);
-    });
-    is_called
 }

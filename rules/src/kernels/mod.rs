@@ -4,16 +4,18 @@ mod divergent_barrier;
 mod dynamic_shared_memory;
 mod kernel_out_of_bounds;
 mod launch_config;
+mod picks;
 mod runs;
 mod shared_memory_race;
 pub(crate) mod wording;
 
 use crate::guidelines::{implicit_warp_sync, index_overflow, warp_mask};
 use crate::{Diagnostic, Rule};
-use cuda_lint_kernel::{Fault, Launch, Number, RaceKind, Storage};
+use cuda_lint_kernel::{Fault, Launch, RaceKind, Storage};
 use cuda_lint_preprocess::Span;
 use cuda_lint_sema::Unit;
 use cuda_lint_syntax::ast::Function;
+use picks::{awaits_caller, skips_barrier};
 use runs::Runs;
 use rustc_hash::{FxHashMap, FxHashSet};
 use wording::Context;
@@ -57,18 +59,16 @@ impl KnownBlocks {
 #[derive(Default)]
 pub(crate) struct KernelChecker<'p> {
     runs: Runs<'p>,
-    /// Launches whose block we would have to guess, each with the entry that reached it.
+    /// Launches whose block or sizes we would have to guess, each with the entry that reached it.
     vague: Vec<(Launch<'p>, &'p Function)>,
     pub known: KnownBlocks,
     reported: FxHashSet<Subject>,
 }
 
 impl<'p> KernelChecker<'p> {
-    /// The findings that no earlier launch gave. A launch of unknown block waits for [`Self::finish`].
+    /// The findings that no earlier launch gave. A launch of unknown block, or one that a caller may repeat with real sizes, waits for [`Self::finish`].
     pub fn check(&mut self, unit: &Unit<'p>, launch: &Launch<'p>, entry: &'p Function) -> Vec<Diagnostic> {
-        let known = |size: &Option<Number>| size.filter(|size| !size.guessed).map(|size| size.value);
-        let Some(threads) = launch.block.iter().try_fold(1i64, |all, size| Some(all.saturating_mul(known(size)?)))
-        else {
+        let Some(threads) = known_threads(launch).filter(|_| !awaits_caller(&Context { unit, launch }, entry)) else {
             self.vague.push((launch.clone(), entry));
             return Vec::new();
         };
@@ -77,13 +77,16 @@ impl<'p> KernelChecker<'p> {
         self.simulate(unit, launch, entry)
     }
 
-    /// The findings with guessed blocks. Guessing takes several runs, which add nothing where a caller gave a real block of several warps.
+    /// The findings that rest on guesses, where no caller has made the same launch with a block of several warps.
     pub fn finish(&mut self, unit: &Unit<'p>) -> Vec<(LaunchSite, Diagnostic)> {
         let mut found = Vec::new();
         for (launch, entry) in std::mem::take(&mut self.vague) {
-            if self.known.0.get(&site_of(&launch)).is_none_or(|threads| *threads <= WARP) {
-                found
-                    .extend(self.simulate(unit, &launch, entry).into_iter().map(|finding| (site_of(&launch), finding)));
+            let site = site_of(&launch);
+            let is_settled = self.known.0.get(&site).is_some_and(|threads| *threads > WARP);
+            // Guessing a block takes several runs. With other sizes one is enough, and guidelines concern any size.
+            if !is_settled || known_threads(&launch).is_some() {
+                let findings = self.simulate(unit, &launch, entry).into_iter();
+                found.extend(findings.filter(|it| !is_settled || !it.rule.is_default()).map(|it| (site, it)));
             }
         }
         found
@@ -98,9 +101,8 @@ impl<'p> KernelChecker<'p> {
         } else if let Some(outcome) = self.runs.outcome(unit, launch, kernel) {
             found.extend(launch_config::check_shared_size(&context, outcome.static_shared_bytes).map(|it| (None, it)));
             let mut faults: Vec<_> = outcome.faults.iter().collect();
-            let skips = |fault: &Fault| matches!(fault, Fault::Race(race) if matches!(race.kind, RaceKind::SkippedBarrier { .. } | RaceKind::SkippedWrite { .. }));
-            if faults.iter().any(|fault| skips(fault)) && divergent_barrier::awaits_caller(&context, entry) {
-                faults.retain(|fault| !skips(fault));
+            if faults.iter().any(|fault| skips_barrier(fault)) && awaits_caller(&context, entry) {
+                faults.retain(|fault| !skips_barrier(fault));
             }
             faults.sort_by_key(|fault| matches!(fault, Fault::Race(race) if race.kind == RaceKind::LockStep));
             found.extend(faults.into_iter().filter_map(|fault| judge(&context, kernel, fault)));
@@ -117,6 +119,10 @@ impl<'p> KernelChecker<'p> {
     pub fn cut_short(&self) -> usize {
         self.runs.cut_short()
     }
+}
+
+fn known_threads(launch: &Launch) -> Option<i64> {
+    launch.block.iter().try_fold(1i64, |all, size| Some(all.saturating_mul(size.filter(|size| !size.guessed)?.value)))
 }
 
 fn site_of(launch: &Launch) -> LaunchSite {

@@ -274,3 +274,17 @@ fn a_base_is_copied_not_moved_from_a_named_object() {
         void good() { float *d; cudaMalloc(&d, 256); Row row(d); View view(row); fill<<<1, 64>>>(row.p); cudaFree(d); }",
     );
 }
+
+#[test]
+fn a_member_that_holds_bytes_is_no_count_though_an_allocation_multiplies_it() {
+    let program = "struct Mirror {
+            float *host, *device; size_t extent;
+            void resize(int count) { extent = count * sizeof(float); }
+            void attach() {
+                cudaMalloc(&device, extent * sizeof(float));
+                cudaMemcpy(device, host, extent, cudaMemcpyHostToDevice); // MARK
+            }
+        };";
+    check(program);
+    check(&program.replace("count * sizeof(float)", "count").replace("// MARK", "//~ size-in-elements"));
+}

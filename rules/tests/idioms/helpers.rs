@@ -414,3 +414,31 @@ fn an_unknown_macro_may_make_a_kernel_or_be_a_statement() {
         }",
     );
 }
+
+#[test]
+fn a_length_is_not_picked_where_the_caller_gives_one() {
+    let program = "void run(int n) {
+            float *d; cudaMalloc(&d, n * sizeof(float));
+            clear<<<(n + 255) / 256, 256>>>(d);
+            cudaFree(d);
+        }";
+    let kernel = "__global__ void clear(float *p) { p[blockIdx.x * blockDim.x + threadIdx.x] = 0; }";
+    check(&format!("{kernel} //~ kernel-out-of-bounds\n{program}"));
+    check(&format!("{kernel}\n{program} void whole() {{ run(1024); }}"));
+}
+
+#[test]
+fn a_library_in_c_cannot_replace_a_freed_pointer() {
+    check(
+        "void bad(cublasHandle_t handle) {
+            float *d; cudaMalloc(&d, 256); cudaFree(d);
+            cublasSomethingNew(handle, d);
+            cudaFree(d); //~ double-free
+        }",
+    );
+}
+
+#[test]
+fn a_file_of_statements_holds_no_function_to_skip() {
+    check("void run(int w, float *p) {\n#include \"cases.c\"\n}\n//- cases.c\nif (w) { p[0] = 1; } else { p[0] = 2; }");
+}

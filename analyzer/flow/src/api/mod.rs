@@ -162,6 +162,13 @@ pub fn is_cuda_call(name: &str) -> bool {
     })
 }
 
+/// Whether a function is named like those of NVIDIA's libraries in C, which take nothing by reference.
+pub(crate) fn is_of_c_library(name: &str) -> bool {
+    ["cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse"].iter().any(|prefix| {
+        name.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_uppercase()))
+    })
+}
+
 fn alternatives(pattern: &str) -> Vec<String> {
     let Some((head, (choices, tail))) =
         pattern.split_once('{').and_then(|(head, rest)| Some((head, rest.split_once('}')?)))

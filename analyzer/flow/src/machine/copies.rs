@@ -1,6 +1,7 @@
 //! Copies and memsets.
 
 use super::Machine;
+use super::fields::Asking;
 use super::library::LibraryCall;
 use super::operand::Operand;
 use crate::api::{Effect, Role};
@@ -8,7 +9,7 @@ use crate::event::{Argument, Buffer, Event, Side, Transfer};
 use crate::memory::{Fill, Space};
 use crate::numbers::Poly;
 use crate::streams::{Extent, Touch, WorkKind};
-use crate::value::{Int, Pointer, Value};
+use crate::value::{Int, Measure, Pointer, Value};
 use cuda_lint_sema::Type;
 use cuda_lint_syntax::ast::BinaryOp;
 
@@ -89,10 +90,23 @@ impl<'a, 'p> Machine<'a, 'p> {
         self.may_wait();
     }
 
+    /// A member that an allocation multiplies looks like a count of elements, unless the project stores bytes in it.
+    fn learn_measure(&self, size: &mut Value, call: &LibraryCall<'a, 'p>) {
+        let Value::Int(size @ Int { measure: Measure::Plain, .. }) = size else { return };
+        let mut totals =
+            call.args.iter().filter_map(|arg| self.world.object(arg.value.as_pointer()?.object).size.as_ref());
+        let is_multiplied = |total: &Int| total.poly != size.poly && total.poly.divided_exactly(&size.poly).is_some();
+        if size.poly.as_sym().is_some() && totals.any(is_multiplied) && self.counts_bytes(&size.poly, Asking::AnyMember)
+        {
+            size.measure = Measure::Bytes;
+        }
+    }
+
     fn describe(&mut self, call: &LibraryCall<'a, 'p>) -> Option<Transfer> {
-        let size = call.get(Role::Size).cloned().or_else(|| {
+        let mut size = call.get(Role::Size).cloned().or_else(|| {
             call.api.configured.then(|| Argument { value: Value::Unknown, span: call.span, ty: Type::SIZE })
         })?;
+        self.learn_measure(&mut size.value, call);
         let kind = call.get(Role::Kind).cloned();
         let sides = sides(call.api.sides, kind.as_ref());
         let rows = call.api.position(Role::Rows).map(|_| call.int(Role::Rows).map(|rows| rows.poly.clone()));

@@ -45,6 +45,13 @@ impl Fact {
     }
 }
 
+/// Which members are worth the search.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Asking {
+    NearCuda,
+    AnyMember,
+}
+
 struct Deaf;
 
 impl<'p> Observer<'p> for Deaf {
@@ -58,18 +65,18 @@ impl<'p> Machine<'_, 'p> {
         let Some((holder, offset)) = self.world.object_mut(id).found_in.take_if(|_| self.stores.is_none()) else {
             return;
         };
-        if let Some(Fact::Memory(space, function, span)) = self.member_fact(holder, &offset) {
+        if let Some(Fact::Memory(space, function, span)) = self.member_fact(holder, &offset, Asking::NearCuda) {
             let object = self.world.object_mut(id);
             (object.space, object.name, object.origin) = (space, function, Some(Site { span, call: None }));
         }
     }
 
     /// Whether each term of the number has a member for a factor in which the project only stores pitches or sizes in bytes.
-    pub(super) fn counts_bytes(&self, number: &Poly) -> bool {
+    pub(super) fn counts_bytes(&self, number: &Poly, asking: Asking) -> bool {
         let is_bytes = |sym| {
             self.world
                 .found_in(sym)
-                .is_some_and(|(holder, offset)| matches!(self.member_fact(*holder, offset), Some(Fact::Bytes)))
+                .is_some_and(|(holder, offset)| matches!(self.member_fact(*holder, offset, asking), Some(Fact::Bytes)))
         };
         self.stores.is_none()
             && number.constant_part() == 0
@@ -77,11 +84,13 @@ impl<'p> Machine<'_, 'p> {
             && number.terms().iter().all(|(product, _)| product.iter().any(|sym| is_bytes(*sym)))
     }
 
-    fn member_fact(&self, holder: ObjectId, offset: &Poly) -> Option<Fact> {
+    fn member_fact(&self, holder: ObjectId, offset: &Poly, asking: Asking) -> Option<Fact> {
         let path = self.member_path(holder, offset);
         // The innermost member speaks for every object of its class; an outer one may say more of its own.
-        let mut asked =
-            (0..path.len()).rev().map(|start| &path[start..]).filter(|path| self.analyzer.is_gpu_name(path[0].0));
+        let mut asked = (0..path.len())
+            .rev()
+            .map(|start| &path[start..])
+            .filter(|path| asking == Asking::AnyMember || self.analyzer.is_gpu_name(path[0].0));
         asked.find_map(|path| self.analyzer.shared.facts.get_or(path.to_vec(), || self.analyzer.fact(path)))
     }
 

@@ -1,6 +1,7 @@
 //! Arithmetic, comparison and assignment.
 
 use super::Machine;
+use super::fields::Asking;
 use super::operand::{Kind, Operand};
 use crate::event::Event;
 use crate::numbers::{ANY, Definition};
@@ -215,7 +216,7 @@ impl Machine<'_, '_> {
             && self.kernel.is_none()
             && each.as_constant() != Some(1)
             && matches!(steps.measure, Measure::Plain)
-            && self.counts_bytes(&steps.poly)
+            && self.counts_bytes(&steps.poly, Asking::NearCuda)
         {
             steps.measure = Measure::Bytes;
         }

@@ -2,7 +2,7 @@
 
 use super::Machine;
 use super::operand::{Kind, Operand};
-use crate::api::is_cuda_call;
+use crate::api::{is_cuda_call, is_of_c_library};
 use crate::numbers::{Definition, Fact};
 use crate::value::{Pointer, Value};
 use cuda_lint_preprocess::{Span, Symbol};
@@ -165,7 +165,12 @@ impl<'p> Machine<'_, 'p> {
         let is_standard = path.segments.len() > 1 && path.segments[0].name == "std";
         let is_method = path.segments.len() == 1 && !name.contains(char::is_uppercase);
         let this = self.frame().this.clone().filter(|this| is_method && !self.unit.layout_is_known(this.ty));
-        self.unknown_call(this.as_ref(), &args, is_standard);
+        if path.segments.len() == 1 && is_of_c_library(&name) {
+            args.iter().for_each(|arg| self.give_away(arg));
+            self.may_wait();
+        } else {
+            self.unknown_call(this.as_ref(), &args, is_standard);
+        }
         if is_cuda_call(&name) {
             self.gpu_calls += 1;
             return Operand::value(

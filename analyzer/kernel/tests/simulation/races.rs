@@ -290,3 +290,16 @@ fn a_guessed_block_must_fit_the_arrays_that_are_cut_from_dynamic_memory() {
     check(unlaunched(), text);
     check(block_of(64), &text.replace("= 0;", "= 0; //~ race"));
 }
+
+#[test]
+fn a_guess_that_overflows_a_narrow_type_proves_nothing() {
+    let text = "__global__ void k(float* g, unsigned long width) {
+        __shared__ float s[128];
+        const unsigned short usable = 64 - (width - 1);
+        s[threadIdx.x] = g[threadIdx.x];
+        __syncthreads();
+        if (threadIdx.x < usable) s[64 + threadIdx.x] = s[threadIdx.x + 1];
+    }";
+    check(launched(sure(1), 64, &[Input::Unknown, Input::Int(picked(1009))]), text);
+    check(launched(sure(1), 64, &[Input::Unknown, int(1)]), &text.replace("+ 1];", "+ 1]; //~ race"));
+}

@@ -95,7 +95,8 @@ impl Parser<'_> {
             span: self.span(at, end),
             identifiers: scan::identifiers(tokens),
             launches: scan::launches(tokens),
-            has_body: holds_statements(tokens),
+            // A statement here is part of a fragment, which some function includes.
+            has_body: holds_statements(tokens) && !self.kind(at).is_control(),
             reason,
         });
     }
