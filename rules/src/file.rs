@@ -77,7 +77,7 @@ pub(crate) fn analyze_file<'p>(
         }
     }
     for entry in entries.iter().filter(|entry| !entry.traits().device || entry.traits().host) {
-        judge.entry = Some(entry.function);
+        judge.begin_run(entry.function);
         if let Err(limit) = analyzer.run(entry, &mut judge) {
             skip(entry, format!("its analysis passed the limit of {limit} steps"));
         }

@@ -1,12 +1,12 @@
 //! Putting each event to the rules.
 
 use crate::guidelines as advice;
+use crate::hindsight::Hindsight;
 use crate::kernels::KernelChecker;
 use crate::{Diagnostic, lifetimes, memory_spaces, sizes, synchronisation};
 use cuda_lint_flow::{Context, Event, Observer};
 use cuda_lint_preprocess::Span;
 use cuda_lint_syntax::ast::Function;
-use rustc_hash::FxHashSet;
 
 type Check = fn(&Event, &Context) -> Option<Diagnostic>;
 
@@ -48,29 +48,30 @@ const ADVICE: &[Check] = &[
 #[derive(Default)]
 pub(crate) struct Judge<'p> {
     pub findings: Vec<Diagnostic>,
-    /// Each `sizeof` whose multiple the program uses as a count of elements.
-    scaled_again: FxHashSet<Span>,
+    hindsight: Hindsight,
     pub kernels: KernelChecker<'p>,
     /// The function that is being run.
-    pub entry: Option<&'p Function>,
+    entry: Option<&'p Function>,
     /// The definitions of the kernels that were launched.
     pub launched: Vec<Span>,
 }
 
-impl Judge<'_> {
+impl<'p> Judge<'p> {
+    pub fn begin_run(&mut self, entry: &'p Function) {
+        self.entry = Some(entry);
+        self.hindsight.begin_run();
+    }
+
     /// Those that no later run has explained.
     pub fn into_findings(mut self) -> Vec<Diagnostic> {
-        self.findings.retain(|finding| !sizes::sizeof_scaled_offset::is_withdrawn(finding, &self.scaled_again));
+        self.findings.retain(|finding| !self.hindsight.explains(finding));
         self.findings
     }
 }
 
 impl<'p> Observer<'p> for Judge<'p> {
     fn observe(&mut self, event: &Event<'_, 'p>, context: &Context<'_, 'p>) -> bool {
-        if let Event::ScaledAgain(site) = event {
-            self.scaled_again.insert(site.visible().span);
-            return false;
-        }
+        self.hindsight.observe(event);
         if let Event::Launch(_, launch) = event {
             self.launched.push(launch.kernel.function.name_span);
             self.findings.extend(self.kernels.check(

@@ -8,6 +8,7 @@ mod edits;
 mod file;
 mod finding;
 mod guidelines;
+mod hindsight;
 mod judge;
 mod kernels;
 mod lifetimes;

@@ -5,7 +5,6 @@ use crate::uses::uses;
 use crate::{Applicability, Diagnostic, Fix, Rule, edits};
 use cuda_lint_flow::{Context, Event, Measure, Scaled};
 use cuda_lint_preprocess::Span;
-use rustc_hash::FxHashSet;
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
     let unit = context.unit();
@@ -44,11 +43,6 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
         "the wrong elements are used, or the call fails with `cudaErrorInvalidValue` once the address is past the end",
         "count the offset in elements, or cast the pointer to `char*` first",
     )
-}
-
-/// Whether the offset comes from a `sizeof` elsewhere, whose result the program also multiplies by an element's size.
-pub(crate) fn is_withdrawn(finding: &Diagnostic, scaled_again: &FxHashSet<Span>) -> bool {
-    finding.rule == Rule::SizeofScaledOffset && finding.related.iter().any(|label| scaled_again.contains(&label.span))
 }
 
 /// Removes the `sizeof` from a plain product.

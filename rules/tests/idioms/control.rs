@@ -245,3 +245,18 @@ fn a_name_is_found_past_hundreds_of_locals() {
         }}"
     ));
 }
+
+#[test]
+fn only_a_benchmark_downloads_the_same_bytes_again_and_again() {
+    let program = "void run(float *other) {
+            float h[1], *d; cudaMalloc(&d, 256);
+            for (int i = 0; i < 1000; i++) {
+                cudaMemcpy(h, d, 4, cudaMemcpyDeviceToHost); // MARK
+            }
+            cudaFree(d);
+        }";
+    check(program);
+    let faulty = program.replace("// MARK", "//~ uninitialized-device-read");
+    check(&faulty.replace("i++) {", "i++) { fill<<<1, 64>>>(other);"));
+    check(&faulty.replace("(h, d, 4", "(h, d + i, 4").replace("1000", "64"));
+}
