@@ -34,6 +34,9 @@ impl Peers {
     pub fn measure(&self, tools: &Tools, checkouts: &[Checkout]) -> Result<Table> {
         let toolkit = path::absolute(&self.cuda_path)?;
         ensure!(toolkit.join("include/cuda_runtime.h").is_file(), "{} is no CUDA toolkit", toolkit.display());
+        // Clang's own CUDA header includes it. Without it clang-tidy analyses nothing, and looks fast.
+        let has_curand = toolkit.join("include/curand_mtgp32_kernel.h").is_file();
+        ensure!(has_curand, "{} lacks the cuRAND headers, which clang-tidy needs", toolkit.display());
         let mut table = Table::new(HEADS);
         for checkout in checkouts {
             eprintln!("Measuring {}", checkout.name.escape_debug());

@@ -19,6 +19,7 @@ impl Bench {
             bench.write(&format!("checkouts/one/{file}"), "int x;\n");
         }
         bench.write("cuda/include/cuda_runtime.h", "");
+        bench.write("cuda/include/curand_mtgp32_kernel.h", "");
         for (tool, script) in [("cuda-lint", script), ("cppcheck", ""), ("clang-tidy", "")] {
             let log = bench.0.path().join("log");
             let file = format!("bin/{tool}");
@@ -85,6 +86,9 @@ fn each_command_measures_what_it_says() {
     assert_has(&text, "bugprone-*'} a.cu -- -x cuda");
     assert_eq!(figures(&text, "cuda-lint on one")[3..], [1.0; 3]);
     assert_has(&Bench::new("").run("peers checkouts --cuda-path bin", 2), "is no CUDA toolkit");
+    let no_curand = Bench::new("");
+    fs::remove_file(no_curand.0.path().join("cuda/include/curand_mtgp32_kernel.h")).unwrap();
+    assert_has(&no_curand.run("peers checkouts --cuda-path cuda", 2), "lacks the cuRAND headers");
 
     let counts_sources = Bench::new("[ $(find . -name b.h | wc -l) -ne 10 ] || { echo ten copies >&2; exit 2; }");
     assert_has(&counts_sources.run("scaling checkouts", 2), "ten copies");
