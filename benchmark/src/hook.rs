@@ -11,20 +11,9 @@ use crate::table::Table;
 use crate::tools::{THREADS, Tools};
 use crate::usage::Usage;
 
-const HEADS: &[&str] = &[
-    "median file of",
-    "CPU s",
-    "wall s",
-    "peak MB",
-    "CPU ÷ parse",
-    "wall ÷ parse",
-    "memory ÷ parse",
-    "findings compared",
-];
-
 /// The ratios are to the bare parse of the whole project.
 pub fn measure(tools: &Tools, checkouts: &[Checkout], files: NonZeroUsize) -> Result<Table> {
-    let mut table = Table::new(HEADS);
+    let mut table = Table::new("median file of", "parse", &["findings compared"]);
     for checkout in checkouts {
         eprintln!("Measuring {}", checkout.name.escape_debug());
         let (folder, sample) = (&checkout.folder, checkout.sample(files)?);

@@ -12,9 +12,6 @@ use crate::table::Table;
 use crate::tools::{THREADS, Tools};
 use crate::usage::Usage;
 
-const HEADS: &[&str] =
-    &["tool", "CPU s", "wall s", "peak MB", "CPU ÷ cuda-lint", "wall ÷ cuda-lint", "memory ÷ cuda-lint"];
-
 #[derive(Args)]
 #[group(skip)]
 pub struct Peers {
@@ -37,7 +34,7 @@ impl Peers {
         // Clang's own CUDA header includes it. Without it clang-tidy analyses nothing, and looks fast.
         let has_curand = toolkit.join("include/curand_mtgp32_kernel.h").is_file();
         ensure!(has_curand, "{} lacks the cuRAND headers, which clang-tidy needs", toolkit.display());
-        let mut table = Table::new(HEADS);
+        let mut table = Table::new("tool", "cuda-lint", &[]);
         for checkout in checkouts {
             eprintln!("Measuring {}", checkout.name.escape_debug());
             let (folder, files) = (&checkout.folder, checkout.sample(self.files)?);

@@ -10,13 +10,12 @@ use crate::checkout::Checkout;
 use crate::table::Table;
 use crate::tools::{THREADS, Tools};
 
-const HEADS: &[&str] = &["input", "CPU s", "wall s", "peak MB", "CPU ÷ a tenth", "wall ÷ a tenth", "memory ÷ a tenth"];
 const FACTOR: usize = 10;
 /// In the shorter function: enough that starting the program is a small part of its time.
 const STAGES: usize = 250;
 
 pub fn measure(tools: &Tools, checkouts: &[Checkout]) -> Result<Table> {
-    let mut table = Table::new(HEADS);
+    let mut table = Table::new("input", "a tenth", &[]);
     let mut compare = |name: &str, write: &dyn Fn(&Path, usize) -> Result<()>| -> Result<()> {
         eprintln!("Measuring {}", name.escape_debug());
         let folders = [TempDir::new()?, TempDir::new()?];

@@ -6,12 +6,16 @@ use crate::usage::Usage;
 
 /// The first column names the row, and the others hold numbers.
 pub struct Table {
-    heads: &'static [&'static str],
+    heads: Vec<String>,
     rows: Vec<Vec<String>>,
 }
 
 impl Table {
-    pub fn new(heads: &'static [&'static str]) -> Self {
+    /// Heads the columns that [`Self::compare`] fills.
+    pub fn new(subject: &str, base: &str, more: &[&str]) -> Self {
+        let figures = [subject, "CPU s", "wall s", "peak MB"].map(String::from);
+        let ratios = ["CPU", "wall", "memory"].map(|figure| format!("{figure} ÷ {base}"));
+        let heads = figures.into_iter().chain(ratios).chain(more.iter().map(ToString::to_string)).collect();
         Table { heads, rows: Vec::new() }
     }
 
@@ -43,9 +47,11 @@ mod tests {
 
     #[test]
     fn a_row_holds_the_figures_and_their_ratios() {
-        let mut table = Table::new(&["project", "a", "b", "c", "d", "e", "f"]);
+        let mut table = Table::new("project", "parse", &[]);
         let run = Usage { cpu: 12.34, wall: 0.05, peak_megabytes: 300.0 };
         table.compare("one", run, Usage { cpu: 2.0, wall: 0.1, peak_megabytes: 20.0 }, &[]);
+        let heads = "| project | CPU s | wall s | peak MB | CPU ÷ parse | wall ÷ parse | memory ÷ parse |";
+        assert_eq!(table.to_string().lines().next(), Some(heads));
         assert_eq!(table.to_string().lines().last(), Some("| one | 12.3 | 0.050 | 300 | 6.17 | 0.50 | 15.0 |"));
     }
 }

@@ -7,20 +7,8 @@ use crate::table::{Table, number};
 use crate::tools::{THREADS, Tools};
 use crate::usage::Usage;
 
-const HEADS: &[&str] = &[
-    "project",
-    "CPU s",
-    "wall s",
-    "peak MB",
-    "CPU ÷ parse",
-    "wall ÷ parse",
-    "memory ÷ parse",
-    "parse CPU s",
-    "2 cores ÷ 1, speed",
-];
-
 pub fn measure(tools: &Tools, checkouts: &[Checkout]) -> Result<Table> {
-    let mut table = Table::new(HEADS);
+    let mut table = Table::new("project", "parse", &["parse CPU s", "2 cores ÷ 1, speed"]);
     let mut add = |name: &str, [lint, parse, alone]: [Usage; 3]| {
         table.compare(name, lint, parse, &[number(parse.cpu), number(alone.wall / lint.wall)]);
     };

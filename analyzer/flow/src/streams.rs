@@ -88,7 +88,11 @@ pub struct Clock {
 
 impl Clock {
     pub fn covers(&self, work: &Work) -> bool {
-        work.id <= self.floor || self.latest.iter().any(|(stream, id)| *stream == work.stream && *id >= work.id)
+        self.has_reached(work.stream, work.id)
+    }
+
+    fn has_reached(&self, stream: Stream, id: u32) -> bool {
+        id <= self.floor || self.latest.iter().any(|(own, latest)| *own == stream && *latest >= id)
     }
 
     fn raise(&mut self, stream: Stream, id: u32) {
@@ -117,10 +121,7 @@ impl Clock {
     }
 
     fn includes(&self, other: &Clock) -> bool {
-        let has = |&(stream, id): &(Stream, u32)| {
-            id <= self.floor || self.latest.iter().any(|own| own.0 == stream && own.1 >= id)
-        };
-        other.floor <= self.floor && other.latest.iter().all(has)
+        other.floor <= self.floor && other.latest.iter().all(|&(stream, id)| self.has_reached(stream, id))
     }
 }
 

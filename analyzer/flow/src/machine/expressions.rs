@@ -118,17 +118,9 @@ impl<'p> Machine<'_, 'p> {
                 Value::int(self.world.numbers.defined(Definition::Named(name), ANY)),
                 span,
             )),
-            Entity::Functions(overloads, template_args) => Some(self.function_value(
-                Callee {
-                    library: None,
-                    borrows_this: false,
-                    overloads,
-                    template_args,
-                    captured: Rc::new([]),
-                    this: None,
-                },
-                span,
-            )),
+            Entity::Functions(overloads, template_args) => {
+                Some(self.function_value(Callee { overloads, template_args, ..Callee::default() }, span))
+            }
             _ => Some(self.undeclared(name, span)),
         };
         found.unwrap_or_else(|| Operand::place(Type::UNKNOWN, Value::Unknown, span))
@@ -141,14 +133,7 @@ impl<'p> Machine<'_, 'p> {
             return builtin.at(span);
         }
         if self.analyzer.shared.api.get(name).is_some_and(|api| api.effect == crate::api::Effect::Free) {
-            let deleter = Callee {
-                library: Some(name),
-                borrows_this: false,
-                overloads: Rc::new([]),
-                template_args: None,
-                captured: Rc::new([]),
-                this: None,
-            };
+            let deleter = Callee { library: Some(name), ..Callee::default() };
             return self.function_value(deleter, span);
         }
         let is_constant = !name.contains(|letter: char| letter.is_ascii_lowercase()) || name.starts_with("cuda");

@@ -136,7 +136,7 @@ struct Frame<'p> {
 }
 
 /// What a function value refers to.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Callee<'p> {
     /// A function of the API table, which has no overloads.
     library: Option<Symbol>,
