@@ -54,6 +54,14 @@ fn the_manual_names_every_flag() {
 }
 
 #[test]
+fn the_manual_promises_the_rust_that_ci_checks() {
+    let promise = concat!("Rust ", env!("CARGO_PKG_RUST_VERSION"), " or later");
+    for page in [include_str!("../../README.md"), include_str!("../../docs/install.md")] {
+        assert!(page.contains(promise), "{promise}");
+    }
+}
+
+#[test]
 fn the_rule_index_is_current() {
     const UPDATE: &str = "UPDATE_DOCS=1 cargo test --test cli rule_index";
     let mut index = format!(
