@@ -39,22 +39,11 @@ pub fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Reads a config-like file however it was saved, with `\n` line ends.
+/// Reads a config-like file with `\n` line ends: by its byte order mark, and otherwise as UTF-8.
 pub fn read_text(path: &Path, limit: usize) -> Result<String> {
     let bytes = read(path, limit).with_context(|| format!("cannot read {}", crate::paths::shown(path)))?;
-    let text = decode(&bytes);
-    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
-}
-
-/// Decodes UTF-8 or UTF-16, and takes anything else for Latin-1.
-fn decode(bytes: &[u8]) -> String {
-    let without_mark = match bytes {
-        [1..=255, 0, ..] => encoding_rs::UTF_16LE,
-        [0, 1..=255, ..] => encoding_rs::UTF_16BE,
-        _ if str::from_utf8(bytes).is_ok() => encoding_rs::UTF_8,
-        _ => encoding_rs::WINDOWS_1252,
-    };
-    without_mark.decode(bytes).0.into_owned()
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into() })
 }
 
 /// Replaces a file whole or not at all, and keeps its mode and owner. A link is replaced, not followed.

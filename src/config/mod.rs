@@ -9,7 +9,7 @@ pub use patterns::{Pattern, Patterns};
 pub use selection::{Selector, refine};
 
 use crate::{disk, paths, spelling};
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -47,6 +47,11 @@ pub enum DefaultStream {
 impl Config {
     pub fn read(path: &Path) -> Result<Self> {
         let text = disk::read_text(path, MAX_BYTES)?;
+        // A path with such a character would match nothing, in silence.
+        let is_garbled = |line: &str| line.chars().take_while(|c| *c != '#').any(|c| c == '\u{fffd}' || c == '\0');
+        if let Some(index) = text.lines().position(is_garbled) {
+            bail!("{}:{}: this line is not UTF-8; save the file as UTF-8", paths::shown(path), index + 1);
+        }
         toml::from_str(&text).map_err(|error| {
             let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start.min(text.len()))];
             let line = before.iter().filter(|byte| **byte == b'\n').count() + 1;

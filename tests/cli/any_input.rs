@@ -12,11 +12,20 @@ fn faulty() -> Sandbox {
 fn a_file_gives_the_same_report_however_it_was_saved() {
     let report = |source| {
         let sandbox = Sandbox::repository().with("a b.CU", source);
-        ["json", "full"].map(|format| sandbox.run(&format!("--format {format}")).exits(1).stdout)
+        // The full format shows the comment, whose Latin-1 letters are replaced.
+        let run = |format| sandbox.run(&format!("--format {format}")).exits(1).stdout.replace("\u{fffd}\u{fffd}", "öß");
+        ["json", "full"].map(run)
     };
     let reports = Vec::from_iter(as_saved(&program(&format!("/* größe */\t{TOUCH}"))).into_iter().map(report));
     assert!(reports[0][1].contains("a b.CU:4:17"), "{}", reports[0][1]);
     reports.iter().for_each(|report| assert_eq!(*report, reports[0]));
+}
+
+#[test]
+fn a_config_may_have_comments_in_any_encoding_but_no_such_values() {
+    faulty().with("cuda-lint.toml", b"exclude = ['a.cu'] # gr\xf6\xdfe").run("").exits(0);
+    let run = faulty().with("cuda-lint.toml", b"\nexclude = ['gr\xf6\xdfe']").run("").exits(2);
+    run.says("cuda-lint.toml:2: this line is not UTF-8");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Flags from `compile_commands.json`.
 
 use crate::programs::*;
-use crate::sandbox::{NOTHING, Sandbox, as_saved};
+use crate::sandbox::{NOTHING, Sandbox, as_unicode};
 use serde_json::json;
 
 /// `src/a.cu` is built with `command` in `folder`, and `src/b.cu` with `LEVEL` 1.
@@ -55,7 +55,8 @@ fn a_broken_database_is_an_error_only_if_it_was_asked_for() {
 #[test]
 fn the_database_reads_the_same_however_it_was_saved() {
     let sandbox = Sandbox::repository().with("größe.cu", faulty_at_level_two());
-    for database in as_saved("[\n{\"directory\": \".\", \"file\": \"größe.cu\", \"command\": \"nvcc -DLEVEL=2\"}\n]\n")
+    for database in
+        as_unicode("[\n{\"directory\": \".\", \"file\": \"größe.cu\", \"command\": \"nvcc -DLEVEL=2\"}\n]\n")
     {
         sandbox.write("compile_commands.json", database);
         assert_eq!(sandbox.places("-p ."), ["größe.cu:5"]);

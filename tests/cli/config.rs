@@ -1,7 +1,7 @@
 //! `cuda-lint.toml`, and the flags that win over it.
 
 use crate::programs::*;
-use crate::sandbox::{NOTHING, Sandbox, as_saved};
+use crate::sandbox::{NOTHING, Sandbox, as_unicode};
 
 fn configured(config: &str) -> Sandbox {
     Sandbox::repository().with("cuda-lint.toml", config)
@@ -130,7 +130,7 @@ fn the_examples_in_the_manual_are_valid() {
 #[test]
 fn the_config_reads_the_same_however_it_was_saved() {
     let sandbox = Sandbox::repository().with("a.cu", function("a", TOUCH)).with("größe/b.cu", function("b", TOUCH));
-    for config in as_saved("# café\nexclude = [\n'größe']\n") {
+    for config in as_unicode("# café\nexclude = [\n'größe']\n") {
         sandbox.write("cuda-lint.toml", config);
         assert_eq!(sandbox.places(""), ["a.cu:4"]);
     }

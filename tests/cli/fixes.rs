@@ -44,6 +44,19 @@ fn every_other_byte_is_kept() {
 }
 
 #[test]
+fn double_byte_comments_keep_their_bytes() {
+    // Each ends in a character whose second byte is that of a backslash.
+    for (encoding, comment) in [(encoding_rs::GBK, "在设备上分配内存誠"), (encoding_rs::SHIFT_JIS, "メモリの機能")]
+    {
+        let saved = |copy| encoding.encode(&program(&format!("// {comment}\n/* {comment} */ {copy}"))).0.into_owned();
+        let sandbox = with_source(saved(BAD_COPY));
+        assert_eq!(sandbox.places(""), ["a.cu:5"]);
+        sandbox.run("--fix").exits(0);
+        assert_eq!(fs::read(sandbox.path("a.cu")).unwrap(), saved(GOOD_COPY));
+    }
+}
+
+#[test]
 fn a_diff_changes_nothing() {
     let sandbox = with_source(program(BAD_COPY));
     let run =

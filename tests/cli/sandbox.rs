@@ -135,6 +135,12 @@ pub fn utf16(text: &str) -> Vec<u8> {
 
 /// The ways that editors save `text`, whose characters are all in Latin-1.
 pub fn as_saved(text: &str) -> Vec<Vec<u8>> {
+    let latin1 = text.chars().map(|c| u8::try_from(c).unwrap()).collect();
+    as_unicode(text).into_iter().chain([latin1]).collect()
+}
+
+/// Those of the ways that keep its characters.
+pub fn as_unicode(text: &str) -> Vec<Vec<u8>> {
     vec![
         text.into(),
         text.trim_end().into(),
@@ -142,6 +148,5 @@ pub fn as_saved(text: &str) -> Vec<Vec<u8>> {
         text.replace('\n', "\r").into(),
         format!("\u{feff}{text}").into(),
         utf16(&text.replace('\n', "\r\n")),
-        text.chars().map(|c| u8::try_from(c).unwrap()).collect(),
     ]
 }

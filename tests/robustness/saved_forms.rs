@@ -34,12 +34,11 @@ fn a_header_need_not_be_saved_like_its_includer() {
 }
 
 #[test]
-fn utf16_is_read_in_either_byte_order_and_without_a_mark() {
+fn utf16_is_read_in_either_byte_order_if_it_has_a_mark() {
     let little = utf16(&plain());
-    let big = Vec::from_iter(little.chunks(2).flat_map(|pair| [pair[1], pair[0]]));
-    for bytes in [&little[2..], &big[..], &big[2..]] {
-        assert_reported("a.cu", bytes, HEADER);
-    }
+    assert_reported("a.cu", Vec::from_iter(little.chunks(2).flat_map(|pair| [pair[1], pair[0]])), HEADER);
+    let unmarked = Sandbox::repository().with("a.cu", &little[2..]);
+    unmarked.run("").says("a.cu: skipped this file: holds binary data, or UTF-16 without a byte order mark");
 }
 
 #[test]
@@ -49,7 +48,8 @@ fn a_double_byte_comment_hides_no_line() {
         [(GBK, "在设备上分配内存并复制数据的運算誠"), (SHIFT_JIS, "デバイスのメモリを確保する機能")]
     {
         assert_eq!(encoding.encode(comment).0.last(), Some(&b'\\'));
-        assert_reported("a.cu", encoding.encode(&program("lib/memory.h", comment)).0, HEADER);
+        let source = plain().replace("// größe", &format!("// {comment}"));
+        assert_reported("a.cu", encoding.encode(&source).0, HEADER);
     }
 }
 

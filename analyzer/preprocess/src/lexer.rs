@@ -86,7 +86,7 @@ impl Iterator for Lexer<'_> {
                 0..=b' ' => at += 1,
                 b'/' if bytes.get(at + 1) == Some(&b'/') => at = line_end(bytes, at),
                 b'/' if bytes.get(at + 1) == Some(&b'*') => at = block_comment_end(bytes, at + 2),
-                b'\\' => match splice_end(bytes, at) {
+                b'\\' => match unquoted_splice_end(bytes, at) {
                     Some(end) => {
                         at = end;
                         continue;
@@ -103,7 +103,7 @@ impl Iterator for Lexer<'_> {
         }
         let (mut kind, mut end, mut spliced) = scan(self.text, at);
         if end < bytes.len()
-            && splice_end(bytes, end).is_some()
+            && unquoted_splice_end(bytes, end).is_some()
             && !matches!(kind, TokenKind::String | TokenKind::Char)
             && let Some(joined) = self.join_lines(at)
         {
@@ -242,6 +242,13 @@ fn splice_end(bytes: &[u8], at: usize) -> Option<usize> {
     }
 }
 
+/// In GBK and Shift-JIS, a character's second byte can be that of a backslash. A literal is different: one that is still
+/// open at the end of its line can only be meant to go on.
+#[inline]
+fn unquoted_splice_end(bytes: &[u8], at: usize) -> Option<usize> {
+    splice_end(bytes, at).filter(|_| bytes[..at].last().is_none_or(u8::is_ascii))
+}
+
 fn unspliced(text: &str) -> impl Iterator<Item = (usize, char)> {
     let mut resume = 0;
     text.char_indices().filter(move |&(at, _)| {
@@ -254,7 +261,7 @@ fn unspliced(text: &str) -> impl Iterator<Item = (usize, char)> {
 fn line_end(bytes: &[u8], mut at: usize) -> usize {
     while let Some(length) = memchr2(b'\n', b'\r', &bytes[at..]) {
         let last = bytes[at..at + length].iter().rposition(|byte| !matches!(byte, b' ' | b'\t'));
-        match last.and_then(|last| splice_end(bytes, at + last)) {
+        match last.and_then(|last| unquoted_splice_end(bytes, at + last)) {
             Some(next_line) => at = next_line,
             None => return at + length,
         }

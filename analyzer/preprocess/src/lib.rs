@@ -1,7 +1,6 @@
 //! Text in, tokens with origins out.
 
 mod condition;
-mod decode;
 mod environment;
 mod flags;
 mod intern;

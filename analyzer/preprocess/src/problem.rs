@@ -26,7 +26,7 @@ impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Problem::Unreadable(error) => write!(f, "cannot be read: {error}"),
-            Problem::Binary => write!(f, "holds binary data, not source text"),
+            Problem::Binary => write!(f, "holds binary data, or UTF-16 without a byte order mark"),
             Problem::TooLarge => write!(f, "exceeds the file size limit of {} MiB", MAX_FILE_BYTES >> 20),
             Problem::IncludesTooDeep => write!(f, "exceeds the include depth limit of {MAX_INCLUDE_DEPTH}"),
             Problem::NestedTooDeep => write!(f, "exceeds the nesting limit of {MAX_NESTING} in a macro or #if"),

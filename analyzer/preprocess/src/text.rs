@@ -3,22 +3,36 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use crate::Problem;
-use crate::decode::{Saved, decode};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+use crate::{MAX_FILE_BYTES, Problem};
+
+/// How much of a file the test for binary data looks at.
+const SAMPLE_BYTES: usize = 16 << 10;
 
 /// A file as UTF-8 without a byte order mark. Line ends are kept as they were saved.
 #[derive(Debug)]
 pub struct SourceText {
     text: String,
-    saved: Saved,
+    encoding: &'static Encoding,
+    bom: usize,
+    /// The saved bytes, if some of them were replaced.
+    malformed: Option<Vec<u8>>,
     line_starts: OnceLock<Vec<u32>>,
 }
 
 impl SourceText {
-    /// Decodes a file in whichever encoding it was saved.
+    /// Honours a byte order mark, and otherwise reads UTF-8. What is malformed becomes U+FFFD.
     pub fn decode(bytes: Vec<u8>) -> Result<Self, Problem> {
-        let (text, saved) = decode(bytes)?;
-        Ok(Self { text, saved, line_starts: OnceLock::new() })
+        if bytes.len() > MAX_FILE_BYTES {
+            return Err(Problem::TooLarge);
+        }
+        let (text, encoding, is_malformed) = UTF_8.decode(&bytes);
+        if is_binary(text.as_bytes()) {
+            return Err(Problem::Binary);
+        }
+        let (text, bom) = (text.into_owned(), Encoding::for_bom(&bytes).map_or(0, |(_, length)| length));
+        Ok(Self { text, encoding, bom, malformed: is_malformed.then_some(bytes), line_starts: OnceLock::new() })
     }
 
     pub fn as_str(&self) -> &str {
@@ -42,29 +56,28 @@ impl SourceText {
 
     /// Where an offset of the decoded text lies in the file as it was saved.
     pub fn original_offset(&self, offset: u32) -> usize {
-        match &self.saved {
-            Saved::Utf8 { bom } => bom + offset as usize,
-            Saved::Utf16 { bom, .. } => bom + 2 * self.chars(0, offset).map(char::len_utf16).sum::<usize>(),
-            Saved::Legacy { encoding, bytes } => {
-                let mut decoder = encoding.new_decoder_without_bom_handling();
-                let (mut read, mut written) = (0, 0);
-                while written < offset as usize && read < bytes.len() {
-                    written += decoder.decode_to_utf8(&bytes[read..=read], &mut [0; 32], false).2;
-                    read += 1;
-                }
-                // After a broken sequence, the decoder gives out the next character along with its replacement.
-                read.saturating_sub(written.saturating_sub(offset as usize))
-            }
+        if self.encoding != UTF_8 {
+            return self.bom + 2 * self.chars(0, offset).map(char::len_utf16).sum::<usize>();
         }
+        let (mut saved, mut left) = (self.bom, offset as usize);
+        // Like the decoder, these chunks end in one malformed sequence each.
+        for chunk in self.malformed.iter().flat_map(|bytes| bytes[self.bom..].utf8_chunks()) {
+            let Some(rest) = left.checked_sub(chunk.valid().len() + char::REPLACEMENT_CHARACTER.len_utf8()) else {
+                break;
+            };
+            (saved, left) = (saved + chunk.valid().len() + chunk.invalid().len(), rest);
+        }
+        saved + left
     }
 
     /// `text` in the file's own encoding.
     pub fn encode(&self, text: &str) -> Vec<u8> {
-        match self.saved {
-            Saved::Utf8 { .. } => text.into(),
-            Saved::Utf16 { big_endian: true, .. } => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-            Saved::Utf16 { big_endian: false, .. } => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            Saved::Legacy { encoding, .. } => encoding.encode(text).0.into_owned(),
+        if self.encoding == UTF_16LE {
+            text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+        } else if self.encoding == UTF_16BE {
+            text.encode_utf16().flat_map(u16::to_be_bytes).collect()
+        } else {
+            text.into()
         }
     }
 
@@ -84,4 +97,11 @@ impl SourceText {
             std::iter::once(0).chain(ends.map(|at| at as u32 + 1)).collect()
         })
     }
+}
+
+/// Compilers pass over a stray control character, so it takes more than one in a hundred.
+fn is_binary(text: &[u8]) -> bool {
+    let text = text.strip_suffix(&[0]).unwrap_or(text);
+    let sample = &text[..text.len().min(SAMPLE_BYTES)];
+    sample.iter().filter(|byte| matches!(byte, 0..=6 | 0x0e..=0x19)).count() * 100 > sample.len()
 }
