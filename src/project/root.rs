@@ -1,6 +1,6 @@
 //! Where a project starts.
 
-use crate::config;
+use crate::{config, paths};
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,9 +33,19 @@ impl Root {
         self.folder.ancestors().find(|folder| has_git(folder))
     }
 
-    /// The folder that paths in reports are relative to.
+    /// The top of this root's own repository, or else the root itself.
     pub fn base(&self) -> &Path {
         self.git_root().unwrap_or(&self.folder)
+    }
+
+    /// The repository that the run is in, if it holds this root. A submodule's own is further down.
+    fn working_repository(&self) -> Option<&'static Path> {
+        paths::working_folder().ancestors().find(|folder| has_git(folder)).filter(|top| self.folder.starts_with(top))
+    }
+
+    /// The folder that paths in reports are relative to.
+    pub fn report_base(&self) -> &Path {
+        self.working_repository().unwrap_or(self.base())
     }
 
     /// The folders above this one that have a config, within its repository.

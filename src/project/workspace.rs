@@ -9,6 +9,7 @@ use crate::finding::Notice;
 use crate::paths;
 use anyhow::{Context, Result, ensure};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 /// All that one run reports on.
@@ -32,7 +33,7 @@ impl Workspace {
         for path in &given {
             let is_folder = path.is_dir() && !overlay.contains_key(path);
             let root = Root::find(if is_folder { path } else { folder_of(path) });
-            bases.push(root.base().to_owned());
+            bases.push(root.report_base().to_owned());
             if !is_folder {
                 roots.entry(path.clone()).or_insert(root);
                 continue;
@@ -59,6 +60,9 @@ impl Workspace {
             let exclusions = Project::exclusions(&root, options)?;
             let mut files = targets.clone();
             targets.retain(|target| !exclusions.iter().any(|patterns| patterns.matches(target)));
+            for named in targets.intersection(&given).filter(|file| !overlay.contains_key(*file)) {
+                File::open(named).with_context(|| format!("cannot read {}", paths::shown(named)))?;
+            }
             excluded += files.len() - targets.len();
             if let Some((_, listing)) = listed.remove(root.folder.as_path()) {
                 files.extend(listing);
@@ -85,6 +89,9 @@ fn resolve(path: &Path, overlay: &Overlay) -> Result<PathBuf> {
     let unreadable = || format!("cannot read {}", path.display());
     let metadata = path.metadata().with_context(unreadable)?;
     ensure!(metadata.is_file() || metadata.is_dir(), "{} is neither a regular file nor a folder", path.display());
+    if metadata.is_dir() {
+        path.read_dir().with_context(unreadable)?;
+    }
     dunce::canonicalize(path).with_context(unreadable)
 }
 

@@ -36,7 +36,9 @@ fn concise(finding: &Finding, color: bool) -> String {
     let style = if color { Style::new().fg_color(Some(hue.into())).bold() } else { Style::new() };
     let (place, check) = (finding.place().shown(), finding.check);
     let (place, message) = (printable(&place), printable(&finding.message));
-    format!("{place}: {style}{}:{style:#} {message} [{}]\n", check.level(), check.name())
+    // GitHub Actions obeys a line that starts with `::`, also after blanks.
+    let folder = if place.trim_start().starts_with("::") { "./" } else { "" };
+    format!("{folder}{place}: {style}{}:{style:#} {message} [{}]\n", check.level(), check.name())
 }
 
 /// JSON is read in terminals too, so it spells out the unprintable characters that it could carry as they are.

@@ -109,6 +109,41 @@ mod unix {
     }
 
     #[test]
+    fn a_named_file_that_cannot_be_read_is_an_error() {
+        use std::os::unix::fs::{MetadataExt, PermissionsExt};
+        use std::os::unix::process::CommandExt;
+        let sandbox = faulty().with("secret.cu", "").with("closed/b.cu", "");
+        let set_mode = |name, mode| fs::set_permissions(sandbox.path(name), fs::Permissions::from_mode(mode)).unwrap();
+        // Root reads anything, so another user runs a copy that it can reach.
+        let is_root = sandbox.path("a.cu").metadata().unwrap().uid() == 0;
+        let mut copy = Command::new("cp");
+        assert!(copy.arg(env!("CARGO_BIN_EXE_cuda-lint")).arg(sandbox.path("lint")).status().unwrap().success());
+        let run = |args: &[&str]| {
+            let mut command = Command::new(sandbox.path("lint"));
+            if is_root {
+                command.uid(65534);
+            }
+            Run::from(command.args(args).current_dir(sandbox.path("")).output().unwrap())
+        };
+        for (name, mode) in [("", 0o755), ("lint", 0o755), ("a.cu", 0o644), ("secret.cu", 0), ("closed", 0)] {
+            set_mode(name, mode);
+        }
+        run(&["a.cu", "secret.cu"]).exits(2).says("error: cannot read secret.cu: Permission denied");
+        run(&["closed"]).exits(2).says("error: cannot read closed: Permission denied");
+        run(&["a.cu", "secret.cu", "--exclude", "secret.cu"]).exits(1);
+        run(&[]).exits(1).says("secret.cu: skipped this file");
+        set_mode("closed", 0o755);
+    }
+
+    #[test]
+    fn a_files_name_starts_no_workflow_command() {
+        for name in ["::error::a.cu", " ::error::a.cu"] {
+            let run = Sandbox::repository().with(name, program(TOUCH)).run("--format concise").exits(1);
+            assert!(run.stdout.starts_with(&format!("./{name}:4:5: error")), "{}", run.stdout);
+        }
+    }
+
+    #[test]
     fn text_from_the_project_stays_text() {
         const ACTIVE: [char; 5] = ['\x1b', '\x07', '\u{9b}', '\u{202e}', '\r'];
         let comment = "/* \x1b[2J \x07 \u{9b} \u{202e} */";
