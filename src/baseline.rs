@@ -102,6 +102,6 @@ impl Baseline {
     pub fn write(&self, path: &Path) -> Result<()> {
         let lines = self.findings.iter().map(|entry| Ok(format!("\n    {}", serde_json::to_string(entry)?)));
         let lines = lines.collect::<Result<Vec<_>>>()?.join(",");
-        disk::write(path, format!("{{\n  \"version\": {VERSION},\n  \"findings\": [{lines}\n  ]\n}}\n").as_bytes())
+        disk::update(path, format!("{{\n  \"version\": {VERSION},\n  \"findings\": [{lines}\n  ]\n}}\n").as_bytes())
     }
 }

@@ -4,11 +4,11 @@ use crate::args::{CheckArgs, Options};
 use crate::baseline::Baseline;
 use crate::disk::{self, Overlay};
 use crate::finding::NoticeKind;
-use crate::fix::{self, Changes};
+use crate::fix::{Changes, Fixer, Lint};
 use crate::lint::{self, Outcome, Pass};
 use crate::project::Workspace;
 use crate::report::{self, summary};
-use crate::{Status, output, paths};
+use crate::{Status, output, overwrite, paths};
 use anyhow::{Context, Result, ensure};
 use clap::ColorChoice;
 use cuda_lint_preprocess::MAX_FILE_BYTES;
@@ -35,10 +35,7 @@ fn check(args: &CheckArgs) -> Result<Status> {
     let overlay = Overlay::from_iter(stdin.clone());
     let no_baseline = args.options.no_baseline || args.write_baseline.is_some();
     let workspace = Workspace::open(&given, &overlay, &Options { no_baseline, ..args.options.clone() })?;
-    if let Some(file) = &args.output {
-        let is_source = paths::resolve(file).is_ok_and(|file| workspace.is_target(&file));
-        ensure!(!is_source, "refusing to write the report over {}, which is being linted", file.display());
-    }
+    overwrite::refuse_inputs(args, &workspace)?;
     let old_baseline = args.write_baseline.as_deref().map(Baseline::read_for_update).transpose()?;
     let discovery = started.elapsed();
 
@@ -46,8 +43,8 @@ fn check(args: &CheckArgs) -> Result<Status> {
     let pass = |overlay: &Overlay| {
         lint_with_progress(&workspace, overlay, Pass { coverage: args.stats, is_only: !is_fixing }, started)
     };
-    let (changes, mut outcome) =
-        if is_fixing { fix::converge(overlay, args.unsafe_fixes, pass)? } else { (Changes::default(), pass(&overlay)) };
+    let (mut changes, mut outcome) =
+        if is_fixing { fix(args, &given, &overlay, &pass)? } else { (Changes::default(), pass(&overlay)) };
     let analysis = started.elapsed() - discovery;
 
     let mut is_clean = outcome.findings.is_empty();
@@ -55,7 +52,7 @@ fn check(args: &CheckArgs) -> Result<Status> {
         is_clean = true;
         record(&mut baseline, path, &outcome, &workspace)?
     } else if args.diff {
-        is_clean &= changes.fixes == 0;
+        is_clean &= changes.files.is_empty();
         match &args.output {
             Some(file) => disk::write(file, &changes.patch())?,
             None => output::print(changes.shown().as_bytes())?,
@@ -72,10 +69,13 @@ fn check(args: &CheckArgs) -> Result<Status> {
         summary::summary(&outcome, &changes, "Fixed")
     } else {
         let failures = changes.write();
-        let verb = if failures.is_empty() { "Fixed" } else { "Tried to fix" };
-        outcome.notices.extend(failures);
+        if !failures.is_empty() {
+            // The report tells of the files as they are, not as they were meant to be.
+            outcome = pass(&overlay);
+            outcome.notices.extend(failures);
+        }
         deliver(args, &outcome, &workspace)?;
-        summary::summary(&outcome, &changes, verb)
+        summary::summary(&outcome, &changes, "Fixed")
     };
 
     summary::say_notices(&outcome, args.stats);
@@ -84,6 +84,18 @@ fn check(args: &CheckArgs) -> Result<Status> {
         output::say(&summary::stats(&outcome, &workspace, discovery, analysis));
     }
     Ok(status(&outcome, is_clean || args.exit_zero))
+}
+
+/// A fix must not draw a finding of a rule that only this run's flags turn off.
+fn fix(args: &CheckArgs, given: &[PathBuf], overlay: &Overlay, lint: Lint) -> Result<(Changes, Outcome)> {
+    let fixer = Fixer { overlay, allows_unsafe: args.unsafe_fixes, lint, audit: None };
+    if args.options.select.is_none() && args.options.ignore.is_empty() {
+        return fixer.run();
+    }
+    let mut options = Options { ignore: Vec::new(), ..args.options.clone() };
+    options.extend_select.extend(options.select.take().into_iter().flatten());
+    let wider = Workspace::open(given, overlay, &options)?;
+    Fixer { audit: Some(&|overlay| lint::lint(&wider, overlay, Pass::default(), &|_, _| {})), ..fixer }.run()
 }
 
 fn status(outcome: &Outcome, passes: bool) -> Status {

@@ -14,6 +14,7 @@ mod fingerprint;
 mod fix;
 mod lint;
 mod output;
+mod overwrite;
 mod paths;
 mod project;
 mod report;

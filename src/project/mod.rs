@@ -4,6 +4,7 @@ mod root;
 mod walk;
 mod workspace;
 
+pub use walk::is_source;
 pub use workspace::Workspace;
 
 use crate::args::Options;
@@ -27,6 +28,8 @@ pub struct Project {
     pub baseline: Baseline,
     /// The folder that the baseline's paths are relative to.
     pub baseline_base: PathBuf,
+    /// The compilation database, if a flag or the config names one.
+    pub database: Option<PathBuf>,
     pub report_unused_suppressions: bool,
     settings: Settings,
     flags: Flags,
@@ -67,6 +70,7 @@ impl Project {
             targets,
             baseline,
             baseline_base: if is_adrift { paths::working_folder() } else { root.base() }.into(),
+            database: chosen(&options.compile_commands, &config.compile_commands),
             report_unused_suppressions: options.report_unused_suppressions || config.report_unused_suppressions,
             flags: merged_flags(root, &config, options),
             default_stream: options.default_stream.or(config.default_stream),

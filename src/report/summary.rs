@@ -34,8 +34,8 @@ pub fn summary(outcome: &Outcome, changes: &Changes, verb: &str) -> String {
     let mut text = format!("Checked {}: ", counted(outcome.total(|stats| stats.files), "file"));
     text +=
         &if outcome.findings.is_empty() { "no findings".into() } else { counted(outcome.findings.len(), "finding") };
-    if changes.fixes > 0 {
-        let (fixes, files) = (counted(changes.fixes, "finding"), counted(changes.files.len(), "file"));
+    if changes.fixes() > 0 {
+        let (fixes, files) = (counted(changes.fixes(), "finding"), counted(changes.files.len(), "file"));
         text = format!("{verb} {fixes} in {files}. {text} left");
     }
     let silenced = [(outcome.suppressed, "suppressed"), (outcome.baselined, "in the baseline")];

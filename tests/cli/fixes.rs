@@ -101,22 +101,26 @@ fn standard_input_is_fixed_to_standard_output() {
     assert_eq!(sandbox.read("a.cu"), "on disk");
 }
 
-#[cfg(unix)]
+/// Dropping its `&` shows that it copies more than `d` holds.
+const OVERSIZE_COPY: &str = "cudaMemcpy(&d, h, 99 * sizeof(float), cudaMemcpyHostToDevice);";
+
 #[test]
-fn files_are_replaced_whole_with_their_mode() {
-    use std::os::unix::fs::{PermissionsExt, symlink};
-    let sandbox = with_source(program(BAD_COPY)).with("locked.cu", function("locked", BAD_COPY));
-    fs::set_permissions(sandbox.path("a.cu"), fs::Permissions::from_mode(0o750)).unwrap();
-    fs::set_permissions(sandbox.path("locked.cu"), fs::Permissions::from_mode(0o444)).unwrap();
-    symlink("a.cu", sandbox.path("link.cu")).unwrap();
-    let reader = fs::File::open(sandbox.path("a.cu")).unwrap();
+fn a_fix_that_draws_a_finding_is_not_kept_and_the_others_are() {
+    let source = |copy| function("a", copy) + &function("b", OVERSIZE_COPY) + &function("c", copy) + &program(TOUCH);
+    for flags in [String::new(), format!("--select {ADDRESS}")] {
+        let sandbox = with_source(source(BAD_COPY)).with("b.cu", function("d", BAD_COPY));
+        assert!(!sandbox.run(&format!("--diff {flags}")).stdout.contains("+    cudaMemcpy(d, h, 99"));
+        let run =
+            sandbox.run(&format!("--fix {flags}")).exits(1).prints("a.cu:10:").says("Fixed 3 findings in 2 files");
+        let run = run.says("a.cu:10: not fixed, because the fix would draw a finding of `");
+        assert!(!run.stderr.contains("Fixable"), "{}", run.stderr);
+        assert_eq!([sandbox.read("a.cu"), sandbox.read("b.cu")], [source(GOOD_COPY), function("d", GOOD_COPY)]);
+        assert!(!sandbox.run(&format!("--fix {flags}")).exits(1).stderr.contains("Fixed"));
+    }
+}
 
-    sandbox.run("--fix link.cu locked.cu").exits(2).says("cannot write locked.cu: it is read-only");
-
-    assert_eq!(sandbox.read("a.cu"), program(GOOD_COPY));
-    assert_eq!(std::io::read_to_string(reader).unwrap(), program(BAD_COPY));
-    assert_eq!(sandbox.path("a.cu").metadata().unwrap().permissions().mode() & 0o777, 0o750);
-    assert!(sandbox.path("link.cu").is_symlink());
-    assert_eq!(sandbox.read("locked.cu"), function("locked", BAD_COPY));
-    assert_eq!(fs::read_dir(sandbox.path("")).unwrap().count(), 4);
+#[test]
+fn a_finding_that_a_fix_only_moves_is_not_new() {
+    let sandbox = with_source(UNFLUSHED.to_string() + &program(TOUCH));
+    sandbox.run("--unsafe-fixes").exits(1).prints("a.cu:11:").says("Fixed 1 finding");
 }

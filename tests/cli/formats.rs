@@ -113,6 +113,47 @@ fn output_goes_to_a_file_but_never_over_a_source() {
 }
 
 #[test]
+fn nothing_that_a_run_reads_is_written_over() {
+    let files = [
+        ("a.cu", function("a", TOUCH)),
+        ("b.cu", function("b", TOUCH)),
+        ("excluded.cuh", String::new()),
+        ("cuda-lint.toml", "exclude = ['*.cuh']\ncompile-commands = 'db.json'".into()),
+        ("sub/cuda-lint.toml", String::new()),
+        ("other.toml", String::new()),
+        ("db.json", "[]".into()),
+        ("build/compile_commands.json", "[]".into()),
+    ];
+    let sandbox = files.iter().fold(Sandbox::repository(), |sandbox, (name, text)| sandbox.with(name, text));
+    for (name, text) in files.iter().filter(|(name, _)| *name != "b.cu") {
+        let config = if *name == "other.toml" { "--config other.toml" } else { "" };
+        for flag in ["-o", "--diff -o", "--write-baseline"] {
+            sandbox
+                .run(&format!("{config} {flag} {name} b.cu"))
+                .exits(2)
+                .says(&format!("refusing to overwrite {name}"));
+            assert_eq!(sandbox.read(name), *text);
+        }
+    }
+    sandbox.run("--write-baseline known.json").exits(0);
+    sandbox.run("-o known.json").exits(2).says("it is a baseline");
+    for _ in 0..2 {
+        sandbox.run("--format sarif -o report.json").exits(1);
+    }
+}
+
+#[test]
+fn review_formats_give_a_submodules_paths_from_the_repository_of_the_run() {
+    let sandbox = faulty().with("sub/.git", "gitdir: ../.git/modules/sub").with("sub/b.cu", function("b", TOUCH));
+    for (folder, given, path) in [("", "sub", "sub/b.cu"), ("src", "../sub/b.cu", "sub/b.cu"), ("sub", ".", "b.cu")] {
+        let run = |format| sandbox.run_in(folder, &format!("--format {format} {given}")).exits(1);
+        run("github").prints(&format!("file={path},"));
+        run("sarif").prints(&format!(r#""uri": "{path}""#));
+        assert_eq!(run("gitlab").json()[0]["location"]["path"], path);
+    }
+}
+
+#[test]
 fn colour_follows_the_flag_and_then_the_environment() {
     let sandbox = faulty();
     let has_colour = |args: &str, variables: &[&str]| {

@@ -14,3 +14,5 @@ mod sandbox;
 mod server;
 mod suppression;
 mod tools;
+#[cfg(unix)]
+mod writes;

@@ -1,10 +1,18 @@
 //! Reads and writes that are safe in a stranger's tree.
 
+#[cfg(unix)]
+mod interrupt;
+mod write;
+
+#[cfg(unix)]
+pub use interrupt::uninterrupted;
+pub use write::{update, write};
+
 use anyhow::{Context, Result};
 use cuda_lint_preprocess::{MAX_FILE_BYTES, SourceProvider};
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 /// Contents that stand in for files: standard input, unsaved buffers, fixes not yet written.
@@ -46,36 +54,7 @@ pub fn read_text(path: &Path, limit: usize) -> Result<String> {
     Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into() })
 }
 
-/// Replaces a file whole or not at all, and keeps its mode and owner. A link is replaced, not followed.
-pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    replace(path, bytes).with_context(|| format!("cannot write {}", crate::paths::shown(path)))
-}
-
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let existing = fs::symlink_metadata(path).ok();
-    // /dev/stdout and /dev/fd/N are links, but name streams.
-    let names_stream = path.parent().is_some_and(|folder| folder == Path::new("/dev") || folder.ends_with("fd"))
-        && (path.starts_with("/dev") || path.starts_with("/proc"));
-    if names_stream || existing.as_ref().is_some_and(|old| !old.is_file() && !old.is_symlink()) {
-        return File::options().append(true).open(path)?.write_all(bytes);
-    }
-    let existing = existing.filter(fs::Metadata::is_file);
-    if existing.as_ref().is_some_and(|old| old.permissions().readonly()) {
-        return Err(io::Error::other("it is read-only"));
-    }
-    let folder = path.parent().unwrap_or(Path::new("."));
-    let mut file = tempfile::Builder::new().prefix(".cuda-lint").make_in(folder, |path| File::create_new(path))?;
-    if let Some(old) = existing {
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{MetadataExt, fchown};
-            // Only root may give a file away, and only then does it matter.
-            let _ = fchown(file.as_file(), Some(old.uid()), Some(old.gid()));
-        }
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
+#[cfg(not(unix))]
+pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
+    work()
 }
