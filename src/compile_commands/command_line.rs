@@ -1,7 +1,10 @@
 //! Reads the command lines of nvcc, GCC, Clang and MSVC.
 
+use super::dialect::{self, Compiler, NVCC_DEFAULT};
+use super::options::{Meaning, RELOCATABLE_MACRO, option};
+use super::words::{split, split_list};
 use crate::disk;
-use cuda_lint_preprocess::Flags;
+use cuda_lint_preprocess::{Architecture, Flags, Language};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
@@ -20,95 +23,72 @@ pub struct Compilation {
     pub per_thread_stream: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Meaning {
-    Include,
-    SystemInclude,
-    Define,
-    Undefine,
-    DefaultStream,
-    HostOptions,
-    OptionsFile,
-    /// Its value is not ours, even if it looks like a flag.
-    Other,
-}
-
-/// Each option's name, and whether its value may follow with no `=`.
-const OPTIONS: &[(&str, bool, Meaning)] = &[
-    ("-I", true, Meaning::Include),
-    ("-iquote", true, Meaning::Include),
-    ("--include-path", false, Meaning::Include),
-    ("--include-directory", false, Meaning::Include),
-    ("-isystem", true, Meaning::SystemInclude),
-    ("-idirafter", true, Meaning::SystemInclude),
-    ("--system-include", false, Meaning::SystemInclude),
-    ("-D", true, Meaning::Define),
-    ("--define-macro", false, Meaning::Define),
-    ("-U", true, Meaning::Undefine),
-    ("--undefine-macro", false, Meaning::Undefine),
-    ("--default-stream", false, Meaning::DefaultStream),
-    ("-default-stream", false, Meaning::DefaultStream),
-    ("-fgpu-default-stream", false, Meaning::DefaultStream),
-    ("-Xcompiler", false, Meaning::HostOptions),
-    ("--compiler-options", false, Meaning::HostOptions),
-    ("--options-file", false, Meaning::OptionsFile),
-    ("-optf", false, Meaning::OptionsFile),
-    ("@", true, Meaning::OptionsFile),
-    ("-Xptxas", false, Meaning::Other),
-    ("-Xlinker", false, Meaning::Other),
-    ("-Xcudafe", false, Meaning::Other),
-    ("-o", false, Meaning::Other),
-];
-
-#[derive(Clone, Copy, PartialEq)]
-enum Compiler {
-    Nvcc,
-    Msvc,
-    Other,
-}
-
 struct Parser<'a> {
     directory: &'a Path,
+    file: &'a Path,
     options_files: &'a mut OptionsFiles,
     options_files_read: usize,
-    system_includes: Vec<PathBuf>,
+    found: Found,
+}
+
+#[derive(Default)]
+struct Found {
     compilation: Compilation,
+    system_includes: Vec<PathBuf>,
+    forced_macros: Vec<PathBuf>,
+    /// What the last `-x` says, and what held for the file if it has been named.
+    language: Option<Language>,
+    file_language: Option<Option<Language>>,
+    /// What the last `-arch` says.
+    architectures: Option<Vec<Architecture>>,
 }
 
 impl Compilation {
-    pub fn parse(arguments: Vec<String>, directory: &Path, options_files: &mut OptionsFiles) -> Self {
-        // A launcher such as ccache may come first.
-        let compiler = arguments.iter().take(3).find_map(|argument| {
-            match argument.rsplit(['/', '\\']).next()?.to_lowercase().trim_end_matches(".exe") {
-                "nvcc" => Some(Compiler::Nvcc),
-                "cl" | "clang-cl" => Some(Compiler::Msvc),
-                _ => None,
+    /// `file` is as the database names it.
+    pub fn parse(arguments: Vec<String>, directory: &Path, file: &Path, options_files: &mut OptionsFiles) -> Self {
+        let compiler = Compiler::of(&arguments);
+        let mut parser = Parser { directory, file, options_files, options_files_read: 0, found: Found::default() };
+        parser.read(arguments, compiler);
+        let Found { mut compilation, system_includes, forced_macros, language, file_language, architectures } =
+            parser.found;
+        let flags = &mut compilation.flags;
+        flags.includes.extend(system_includes);
+        flags.forced_includes.splice(..0, forced_macros);
+        let language = file_language.unwrap_or(language).or_else(|| compiler.language_of(file));
+        flags.dialect.language = language;
+        if compiler == Compiler::Nvcc {
+            if architectures.is_none() && flags.dialect.architectures.is_empty() {
+                flags.dialect.architectures.push(NVCC_DEFAULT);
             }
-        });
-        let compilation = Self::default();
-        let mut parser =
-            Parser { directory, options_files, options_files_read: 0, system_includes: Vec::new(), compilation };
-        parser.read(arguments, compiler.unwrap_or(Compiler::Other));
-        let Parser { mut compilation, system_includes, .. } = parser;
-        compilation.flags.includes.extend(system_includes);
-        compilation.per_thread_stream |= compilation.flags.defines.iter().any(|d| macro_name(d) == PER_THREAD_MACRO);
+            if matches!(language, Some(Language::C | Language::Cpp)) {
+                flags.defines.retain(|define| !define.starts_with("__CUDACC_"));
+                flags.defines.push("__NVCC__".into());
+            }
+        }
+        flags.dialect.architectures.extend(architectures.into_iter().flatten());
+        compilation.per_thread_stream |= flags.defines.iter().any(|define| macro_name(define) == PER_THREAD_MACRO);
         compilation
     }
 }
 
 impl Parser<'_> {
     fn read(&mut self, arguments: Vec<String>, compiler: Compiler) {
-        let mut arguments = arguments.into_iter();
-        while let Some(mut argument) = arguments.next() {
-            if compiler == Compiler::Msvc && ["/I", "/D", "/U"].iter().any(|name| argument.starts_with(name)) {
-                argument.replace_range(..1, "-");
-            }
-            let Some((meaning, attached)) = option(&argument) else { continue };
+        let mut arguments = arguments.into_iter().flat_map(unwrapped);
+        while let Some(argument) = arguments.next() {
+            let Some((meaning, attached)) = option(&argument, compiler == Compiler::Msvc) else {
+                // To GCC and Clang, `-x` holds only for the files after it.
+                if matches!(compiler, Compiler::C | Compiler::Cpp) && self.is_the_file(&argument) {
+                    self.found.file_language = Some(self.found.language);
+                }
+                continue;
+            };
             let Some(value) = attached.map(String::from).or_else(|| arguments.next()) else { break };
-            let values = if compiler == Compiler::Nvcc { split_list(&value) } else { vec![value] };
+            let is_list = compiler == Compiler::Nvcc
+                || matches!(meaning, Meaning::GenerateCode | Meaning::AddArchitecture | Meaning::RemoveArchitecture);
+            let values = if is_list { split_list(&value) } else { vec![value] };
             match meaning {
                 Meaning::HostOptions if compiler == Compiler::Nvcc => {
-                    let host = if cfg!(windows) { Compiler::Msvc } else { Compiler::Other };
+                    let host = if cfg!(windows) { Compiler::Msvc } else { Compiler::Unknown };
                     self.read(values.iter().flat_map(|value| split(value)).collect(), host);
                 }
                 _ => values.into_iter().for_each(|value| self.apply(meaning, value, compiler)),
@@ -116,17 +96,51 @@ impl Parser<'_> {
         }
     }
 
+    fn is_the_file(&self, argument: &str) -> bool {
+        !argument.starts_with('-') && Path::new(argument).file_name() == self.file.file_name()
+    }
+
     fn apply(&mut self, meaning: Meaning, value: String, compiler: Compiler) {
-        let flags = &mut self.compilation.flags;
+        let flags = &mut self.found.compilation.flags;
         match meaning {
             Meaning::Include => flags.includes.push(self.directory.join(value)),
-            Meaning::SystemInclude => self.system_includes.push(self.directory.join(value)),
+            Meaning::SystemInclude => self.found.system_includes.push(self.directory.join(value)),
+            Meaning::ForcedInclude | Meaning::ForcedMacros => {
+                // The compiler's working folder is searched first.
+                let path = Some(self.directory.join(&value)).filter(|path| path.is_file()).unwrap_or(value.into());
+                let is_first = meaning == Meaning::ForcedMacros;
+                if is_first { &mut self.found.forced_macros } else { &mut flags.forced_includes }.push(path);
+            }
             Meaning::Define | Meaning::Undefine => {
                 flags.defines.retain(|earlier| macro_name(earlier) != macro_name(&value));
                 flags.undefines.retain(|earlier| earlier != macro_name(&value));
                 if meaning == Meaning::Define { &mut flags.defines } else { &mut flags.undefines }.push(value);
             }
-            Meaning::DefaultStream => self.compilation.per_thread_stream = value == "per-thread",
+            Meaning::RelocatableCode => {
+                let meaning = if value == "true" { Meaning::Define } else { Meaning::Undefine };
+                self.apply(meaning, RELOCATABLE_MACRO.into(), compiler);
+            }
+            Meaning::Language if value == "none" => self.found.language = None,
+            Meaning::Language => self.found.language = dialect::language(&value).or(self.found.language),
+            Meaning::FileIn(language) => {
+                if self.is_the_file(&value) {
+                    self.found.file_language = Some(Some(language));
+                }
+            }
+            Meaning::Standard => dialect::set_standard(&mut flags.dialect, &value),
+            Meaning::Architecture => self.found.architectures = Some(dialect::architectures(&value)),
+            Meaning::GenerateCode => {
+                flags
+                    .dialect
+                    .architectures
+                    .extend(value.strip_prefix("arch=").into_iter().flat_map(dialect::architectures));
+            }
+            Meaning::AddArchitecture => flags.dialect.architectures.extend(dialect::architectures(&value)),
+            Meaning::RemoveArchitecture => {
+                let removed = dialect::architectures(&value);
+                flags.dialect.architectures.retain(|earlier| value != "all" && !removed.contains(earlier));
+            }
+            Meaning::DefaultStream => self.found.compilation.per_thread_stream = value == "per-thread",
             Meaning::OptionsFile if self.options_files_read < MAX_OPTIONS_FILES => {
                 self.options_files_read += 1;
                 // A build tool writes some of these only when it builds, so a missing one is no error.
@@ -139,12 +153,13 @@ impl Parser<'_> {
     }
 }
 
-/// What an argument means, and its value if that is attached.
-fn option(argument: &str) -> Option<(Meaning, Option<&str>)> {
-    OPTIONS.iter().find_map(|&(name, joins, meaning)| match argument.strip_prefix(name)? {
-        "" => Some((meaning, None)),
-        rest => Some((meaning, Some(rest.strip_prefix('=').or(joins.then_some(rest))?))),
-    })
+/// What a driver hands on to its preprocessor, as CMake's `-Xclang -include -Xclang pch.h` does.
+fn unwrapped(argument: String) -> Vec<String> {
+    match argument.strip_prefix("-Wp,") {
+        Some(list) => list.split(',').map(String::from).collect(),
+        None if argument == "-Xclang" || argument == "-Xpreprocessor" => Vec::new(),
+        None => vec![argument],
+    }
 }
 
 /// The name in `NAME`, `NAME=value` or `NAME(x)=value`.
@@ -152,38 +167,12 @@ pub fn macro_name(define: &str) -> &str {
     define.split(['=', '(']).next().unwrap_or(define).trim()
 }
 
-/// Splits a command as a shell would. On Windows a backslash escapes only a quote.
-pub fn split(command: &str) -> Vec<String> {
-    if cfg!(windows) {
-        return shlex::Shlex::new(&command.replace('\\', r"\\").replace(r#"\\""#, r#"\""#)).collect();
-    }
-    shlex::Shlex::new(command).collect()
-}
-
-/// nvcc's options take lists. A comma stays if it is escaped or quoted.
-fn split_list(list: &str) -> Vec<String> {
-    let (mut items, mut item, mut is_quoted) = (Vec::new(), String::new(), false);
-    for c in list.chars() {
-        if c == ',' && item.ends_with('\\') {
-            item.pop();
-        } else if c == ',' && !is_quoted {
-            items.push(std::mem::take(&mut item));
-            continue;
-        }
-        is_quoted ^= c == '"';
-        item.push(c);
-    }
-    items.push(item);
-    items.retain(|item| !item.is_empty());
-    items
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn parse(command: &str) -> Compilation {
-        Compilation::parse(split(command), Path::new("/b"), &mut OptionsFiles::default())
+        Compilation::parse(split(command), Path::new("/b"), Path::new("x.cu"), &mut OptionsFiles::default())
     }
 
     #[test]
@@ -220,6 +209,9 @@ mod tests {
     #[test]
     fn an_options_file_that_names_itself_ends() {
         let mut files = OptionsFiles::from([("/b/a.rsp".into(), split("-DA -optf a.rsp,a.rsp"))]);
-        assert_eq!(Compilation::parse(split("nvcc @a.rsp"), Path::new("/b"), &mut files).flags.defines, ["A"]);
+        assert_eq!(
+            Compilation::parse(split("nvcc @a.rsp"), Path::new("/b"), Path::new("x.cu"), &mut files).flags.defines,
+            ["A"]
+        );
     }
 }

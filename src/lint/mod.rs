@@ -1,5 +1,6 @@
 //! One pass of the analysis over a workspace.
 
+mod guesses;
 mod resolve;
 mod triage;
 
@@ -89,8 +90,13 @@ fn lint_project(project: &Project, overlay: &Overlay, analyze: Analyze, outcome:
     let files = project.files.iter().cloned().collect();
     let sources = Sources::new(Box::new(Provider(overlay.clone())), files, project.flags());
     let targets = Vec::from_iter(project.targets.iter().filter_map(|target| sources.id(target)));
-    let analysis = analyze(&sources, &targets, project.settings(&sources));
+    let settings = project.settings(&sources);
+    let analysis = analyze(&sources, &targets, settings.clone());
+    outcome.notices.extend(project.database_mismatch(&sources));
+    let earlier = outcome.findings.len();
     triage::triage(project, &sources, &targets, analysis, outcome);
+    let reported = outcome.findings.split_off(earlier);
+    outcome.findings.extend(guesses::weigh(reported, &sources, &settings));
 }
 
 /// Turns a panic into the words that report it.

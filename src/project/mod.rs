@@ -9,7 +9,7 @@ pub use workspace::Workspace;
 
 use crate::args::Options;
 use crate::baseline::Baseline;
-use crate::compile_commands::{self, Compilation, macro_name};
+use crate::compile_commands::{self, Compilation, Database, macro_name};
 use crate::config::{self, Config, DefaultStream, Patterns, Selector};
 use crate::finding::{Notice, NoticeKind};
 use crate::paths;
@@ -17,7 +17,7 @@ use anyhow::{Result, anyhow};
 use cuda_lint_preprocess::{Flags, ProjectFlags, Sources};
 use cuda_lint_rules::{Clang, Rule, Settings};
 use root::Root;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub struct Project {
@@ -34,7 +34,8 @@ pub struct Project {
     settings: Settings,
     flags: Flags,
     default_stream: Option<DefaultStream>,
-    compilations: HashMap<PathBuf, Compilation>,
+    folder: PathBuf,
+    build: Option<Database>,
     per_path_ignores: Vec<(Patterns, Vec<Selector>)>,
 }
 
@@ -55,9 +56,9 @@ impl Project {
             Some(path) if !options.no_baseline => Baseline::read(&path)?,
             _ => Baseline::default(),
         };
-        let compilations = match chosen(&options.compile_commands, &config.compile_commands) {
-            Some(path) => compile_commands::read(&path)?,
-            None => unasked_compilations(root, notices),
+        let build = match chosen(&options.compile_commands, &config.compile_commands) {
+            Some(path) => Some(compile_commands::read(&path, &root.folder)?),
+            None => unasked_database(root, notices),
         };
         // An unmarked root changes with the paths that are given, and the working folder does not.
         let is_adrift = !root.is_marked && root.folder.starts_with(paths::working_folder());
@@ -74,7 +75,8 @@ impl Project {
             report_unused_suppressions: options.report_unused_suppressions || config.report_unused_suppressions,
             flags: merged_flags(root, &config, options),
             default_stream: options.default_stream.or(config.default_stream),
-            compilations,
+            folder: root.folder.clone(),
+            build,
             per_path_ignores: per_path_ignores.collect::<Result<_>>()?,
             settings: Settings {
                 rules: selected_rules(&config, options),
@@ -101,13 +103,24 @@ impl Project {
         Ok(exclusions)
     }
 
+    fn compilations(&self) -> impl Iterator<Item = (&PathBuf, &Compilation)> {
+        self.build.iter().flat_map(|database| &database.compilations)
+    }
+
+    /// A warning if the database compiles none of the project's files, as one from another machine does.
+    pub fn database_mismatch(&self, sources: &Sources) -> Option<Notice> {
+        let database = self.build.as_ref()?;
+        let is_used = sources.files().iter().any(|file| sources.built_as(*file).is_some());
+        (!is_used).then(|| Notice::new(NoticeKind::Warning, Some(&database.path), database.mismatch(&self.folder)))
+    }
+
     pub fn flags(&self) -> ProjectFlags {
-        let per_file = self.compilations.iter().map(|(file, compilation)| (file.clone(), compilation.flags.clone()));
+        let per_file = self.compilations().map(|(file, compilation)| (file.clone(), compilation.flags.clone()));
         ProjectFlags { all: self.flags.clone(), per_file: per_file.collect() }
     }
 
     pub fn settings(&self, sources: &Sources) -> Settings {
-        let as_built = self.compilations.iter().filter(|_| self.default_stream.is_none());
+        let as_built = self.compilations().filter(|_| self.default_stream.is_none());
         let per_thread = as_built.filter(|(_, compilation)| compilation.per_thread_stream);
         let mut per_thread_stream_files = Vec::from_iter(per_thread.filter_map(|(file, _)| sources.id(file)));
         per_thread_stream_files.sort();
@@ -137,12 +150,10 @@ fn read_config(root: &Root, options: &Options) -> Result<Config> {
 }
 
 /// A broken database that nobody asked for must not stop the run.
-fn unasked_compilations(root: &Root, notices: &mut Vec<Notice>) -> HashMap<PathBuf, Compilation> {
-    let Some(path) = compile_commands::find(&root.folder) else { return HashMap::new() };
-    compile_commands::read(&path).unwrap_or_else(|error| {
-        notices.push(Notice::new(NoticeKind::Warning, None, format!("{error:#}; going on without it")));
-        HashMap::new()
-    })
+fn unasked_database(root: &Root, notices: &mut Vec<Notice>) -> Option<Database> {
+    let database = compile_commands::read(&compile_commands::find(&root.folder)?, &root.folder);
+    let warn = |error| notices.push(Notice::new(NoticeKind::Warning, None, format!("{error:#}; going on without it")));
+    database.map_err(warn).ok()
 }
 
 fn selected_rules(config: &Config, options: &Options) -> Vec<Rule> {
@@ -162,5 +173,6 @@ fn merged_flags(root: &Root, config: &Config, options: &Options) -> Flags {
         includes: includes.filter_map(|path| paths::resolve(&path).ok()).collect(),
         defines: merge(&config.defines, &options.defines),
         undefines: merge(&config.undefines, &options.undefines),
+        ..Flags::default()
     }
 }

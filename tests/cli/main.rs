@@ -13,6 +13,7 @@ mod project;
 mod sandbox;
 mod server;
 mod suppression;
+mod switches;
 mod tools;
 #[cfg(unix)]
 mod writes;

@@ -39,3 +39,9 @@ pub const CALLER: &str =
     "float* make_buffer();\nvoid use() {\n    float* d = make_buffer();\n    d[0] = 1;\n    cudaFree(d);\n}\n";
 pub const ALLOCATOR: &str =
     "float* make_buffer() {\n    float* d;\n    cudaMalloc(&d, 10 * sizeof(float));\n    return d;\n}\n";
+
+/// Faulty on line 8 if `USE_PINNED` is defined, which is the guess.
+pub fn pinned_if_switched(name: &str) -> String {
+    let allocate = "#ifdef USE_PINNED\n    cudaMallocHost(&h, 40);\n#else\n    h = (float*)malloc(40);\n#endif";
+    format!("void {name}() {{\n    float* h;\n{allocate}\n    free(h);\n}}\n")
+}

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use crate::macros::Macros;
 use crate::outline::{Kind, Outline};
 use crate::project::Header;
-use crate::{FileId, Flags, Sources, View};
+use crate::{FileId, Flags, Language, Sources, View};
 
 /// Stands for the command line and the compiler as the origin of a macro.
 const NO_FILE: FileId = FileId(u32::MAX);
@@ -14,8 +14,6 @@ const NO_FILE: FileId = FileId(u32::MAX);
 static PLATFORM: LazyLock<Outline> = LazyLock::new(|| Outline::new(NO_FILE, include_str!("predefined/platform.h")));
 static CPP: LazyLock<Outline> = LazyLock::new(|| Outline::new(NO_FILE, include_str!("predefined/cpp.h")));
 static NVCC: LazyLock<Outline> = LazyLock::new(|| Outline::new(NO_FILE, include_str!("predefined/nvcc.h")));
-static C: LazyLock<Outline> = LazyLock::new(|| Outline::new(NO_FILE, "#define __STDC_VERSION__ 201710L"));
-static DEVICE: LazyLock<Outline> = LazyLock::new(|| Outline::new(NO_FILE, "#define __CUDA_ARCH__ 900"));
 
 /// The include guards of toolkit headers, by which projects test what has been included.
 static GUARDS: LazyLock<Vec<(&str, Outline)>> = LazyLock::new(|| {
@@ -35,16 +33,9 @@ static GUARDS: LazyLock<Vec<(&str, Outline)>> = LazyLock::new(|| {
     guards.into_iter().map(|(header, names)| (header, Outline::new(NO_FILE, &text(names)))).collect()
 });
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Language {
-    C,
-    Cpp,
-    Cuda,
-}
-
 impl Language {
-    /// Headers count as CUDA, since that is the case in which they matter.
-    pub fn of(sources: &Sources, file: FileId) -> Self {
+    /// For a file of which no command says it. Headers count as CUDA, since that is the case in which they matter.
+    pub(crate) fn of(sources: &Sources, file: FileId) -> Self {
         let extension = sources.path(file).extension().unwrap_or_default().to_string_lossy();
         match extension.to_ascii_lowercase().as_str() {
             _ if sources.outline(file).needs_nvcc => Self::Cuda,
@@ -59,11 +50,17 @@ impl Language {
 pub(crate) struct Options {
     /// Which of the project's distinct include paths is searched. 0 is that of the flags for all files.
     pub include_path: usize,
+    pub forced_includes: Vec<Header>,
+    pub language: Option<Language>,
     macros: Outline,
+    c: Outline,
+    cpp: Outline,
+    cuda: Outline,
+    device: Outline,
 }
 
 impl Options {
-    /// Later layers win. Adds the include path to `include_paths` unless it is there.
+    /// Later layers win, and the first gives the dialect. Adds the include path to `include_paths` unless it is there.
     pub fn new(layers: &[&Flags], include_paths: &mut Vec<Vec<PathBuf>>) -> Self {
         let mut text = String::new();
         for flags in layers {
@@ -78,7 +75,18 @@ impl Options {
             include_paths.push(folders);
             include_paths.len() - 1
         });
-        Self { include_path, macros: Outline::new(NO_FILE, &text) }
+        let forced = layers.iter().flat_map(|flags| &flags.forced_includes);
+        let dialect = &layers[0].dialect;
+        Self {
+            include_path,
+            forced_includes: forced.map(|path| Header::new(&path.to_string_lossy(), true, false)).collect(),
+            language: dialect.language,
+            macros: Outline::new(NO_FILE, &text),
+            c: Outline::new(NO_FILE, &dialect.c_macros()),
+            cpp: Outline::new(NO_FILE, &dialect.cpp_macros()),
+            cuda: Outline::new(NO_FILE, &dialect.cuda_macros()),
+            device: Outline::new(NO_FILE, &dialect.device_macros()),
+        }
     }
 }
 
@@ -90,18 +98,21 @@ pub(crate) fn initial_macros<'a>(
 ) -> Macros<'a> {
     let mut macros = Macros::new(sources);
     apply(&PLATFORM, &mut macros);
-    apply(if language == Language::C { &C } else { &CPP }, &mut macros);
-    if language == Language::Cuda {
-        apply(&NVCC, &mut macros);
-    }
-    let architecture = "__CUDA_ARCH__".into();
-    apply(&DEVICE, &mut macros);
+    let compiler: &[&Outline] = match language {
+        Language::C => &[&options.c],
+        Language::Cpp => &[&CPP, &options.cpp],
+        Language::Cuda => &[&CPP, &options.cpp, &NVCC, &options.cuda],
+    };
+    compiler.iter().for_each(|outline| apply(outline, &mut macros));
+    apply(&options.device, &mut macros);
     apply(&options.macros, &mut macros);
-    // `-D__CUDA_ARCH__=700` picks the architecture, but must not turn host code into device code.
-    if view == View::Host {
-        macros.undefine(architecture);
+    for name in options.device.macros().map(|definition| definition.name) {
+        // `-D__CUDA_ARCH__=700` picks the architecture, but must not turn host code into device code.
+        if view == View::Host {
+            macros.undefine(name);
+        }
+        macros.mark_by_view(name);
     }
-    macros.mark_by_view(architecture);
     macros
 }
 

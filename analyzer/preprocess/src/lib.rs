@@ -1,6 +1,7 @@
 //! Text in, tokens with origins out.
 
 mod condition;
+mod dialect;
 mod environment;
 mod flags;
 mod intern;
@@ -13,15 +14,16 @@ mod project;
 mod provider;
 mod sources;
 mod span;
+mod store;
 mod text;
 mod token;
 mod walk;
 
-pub use flags::{Flags, ProjectFlags};
+pub use flags::{Architecture, Dialect, Features, Flags, Language, ProjectFlags};
 pub use outline::MacroNames;
 pub use problem::{MAX_FILE_BYTES, Problem};
 pub use provider::{MemoryProvider, SourceProvider};
-pub use sources::Sources;
+pub use sources::{Guess, Sources};
 pub use span::{FileId, Span};
 pub use text::SourceText;
 pub use token::{Expansion, LeftOut, Token, TokenKind};

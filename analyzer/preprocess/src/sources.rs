@@ -1,17 +1,18 @@
 //! The project's files, and all that is cached about them.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use ustr::{UstrMap, UstrSet};
+use ustr::UstrMap;
 
 use crate::environment::Options;
 use crate::macros::Macro;
 use crate::outline::Outline;
-use crate::project::{Graph, Plan, Resolver};
+use crate::project::{Build, Configuration, Graph, Plan, Resolver};
+use crate::store::{File, Store};
 use crate::walk::Walk;
 use crate::{
     Expansion, FileId, MacroNames, MemoryProvider, Problem, ProjectFlags, SourceProvider, SourceText, Symbol, View,
@@ -19,56 +20,43 @@ use crate::{
 
 /// Every file that a run may read. Work is done on demand, and no result depends on the order of calls.
 pub struct Sources {
-    provider: Box<dyn SourceProvider>,
-    /// The project's files in path order, then builtin and outside files in the order of their discovery.
-    files: boxcar::Vec<File>,
-    project: Vec<FileId>,
-    project_ids: FxHashMap<PathBuf, FileId>,
-    /// Other paths that an include has tried, and the file there if any.
-    outside_ids: Mutex<FxHashMap<PathBuf, Option<FileId>>>,
-    builtin_ids: Mutex<FxHashMap<String, FileId>>,
-    pub(crate) options: Options,
-    own_options: FxHashMap<FileId, Options>,
-    pub(crate) resolver: Resolver,
+    shared: Arc<Shared>,
+    /// The guesses that are taken back.
+    switched_off: Vec<Symbol>,
+    /// By the id of each of the project's files.
+    plans: Box<[OnceLock<Plan>]>,
+}
+
+/// All that stays the same when a guess is taken back.
+struct Shared {
+    store: Store,
+    options: Options,
+    build: Build,
+    resolver: Resolver,
     index: OnceLock<UstrMap<SmallVec<[FileId; 4]>>>,
     graph: OnceLock<Graph>,
 }
 
-#[derive(Default)]
-struct File {
-    path: PathBuf,
-    builtin: Option<&'static str>,
-    text: OnceLock<Result<SourceText, Problem>>,
-    outline: OnceLock<Outline>,
-    identifier_set: OnceLock<UstrSet>,
-    macro_names: OnceLock<Vec<MacroNames>>,
-    plan: OnceLock<Plan>,
+/// A macro that no flag defines, but that is taken as defined so that CUDA code is live.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Guess {
+    pub name: Symbol,
+    pub value: i64,
 }
 
 impl Sources {
     /// `files` and the paths in `flags` are absolute, without `.` or `..`.
-    pub fn new(provider: Box<dyn SourceProvider>, mut files: Vec<PathBuf>, flags: ProjectFlags) -> Self {
-        files.sort_unstable();
-        files.dedup();
-        let project: Vec<_> = (0..files.len() as u32).map(FileId).collect();
+    pub fn new(provider: Box<dyn SourceProvider>, files: Vec<PathBuf>, flags: ProjectFlags) -> Self {
+        let store = Store::new(provider, files);
         let mut include_paths = Vec::new();
         let options = Options::new(&[&flags.all], &mut include_paths);
-        let own_flags = files.iter().zip(&project).filter_map(|(path, &id)| Some((id, flags.per_file.get(path)?)));
-        let own_options =
-            own_flags.map(|(id, own)| (id, Options::new(&[own, &flags.all], &mut include_paths))).collect();
-        Self {
-            provider,
-            project_ids: files.iter().cloned().zip(project.iter().copied()).collect(),
-            files: files.into_iter().map(|path| File { path, ..File::default() }).collect(),
-            project,
-            outside_ids: Mutex::default(),
-            builtin_ids: Mutex::default(),
-            options,
-            own_options,
-            resolver: Resolver::new(include_paths),
-            index: OnceLock::new(),
-            graph: OnceLock::new(),
-        }
+        let commands = BTreeMap::from_iter(&flags.per_file)
+            .into_iter()
+            .filter_map(|(path, own)| Some((store.find(path)?, Options::new(&[own, &flags.all], &mut include_paths))));
+        let build = Build::new(commands.collect());
+        let resolver = Resolver::new(include_paths);
+        let shared = Shared { store, options, build, resolver, index: OnceLock::new(), graph: OnceLock::new() };
+        Self::over(Arc::new(shared), Vec::new())
     }
 
     /// A project of `(path, text)` pairs, without flags.
@@ -77,14 +65,28 @@ impl Sources {
         Self::new(Box::new(provider), files.iter().map(|file| file.0.into()).collect(), ProjectFlags::default())
     }
 
+    /// The same files under the same ids, with these switches undefined wherever they were guessed.
+    pub fn without_guesses(&self, names: Vec<Symbol>) -> Self {
+        Self::over(self.shared.clone(), names)
+    }
+
+    fn over(shared: Arc<Shared>, switched_off: Vec<Symbol>) -> Self {
+        Self { plans: shared.store.project.iter().map(|_| OnceLock::new()).collect(), shared, switched_off }
+    }
+
     /// The project's files, in path order.
     pub fn files(&self) -> &[FileId] {
-        &self.project
+        &self.shared.store.project
     }
 
     /// The id of one of the project's files.
     pub fn id(&self, path: &Path) -> Option<FileId> {
-        self.project_ids.get(path).copied()
+        self.shared.store.id(path)
+    }
+
+    /// The file at `path`, within the project or not.
+    pub fn find(&self, path: &Path) -> Option<FileId> {
+        self.shared.store.find(path)
     }
 
     pub fn path(&self, file: FileId) -> &Path {
@@ -92,17 +94,12 @@ impl Sources {
     }
 
     pub fn text(&self, file: FileId) -> Result<&SourceText, &Problem> {
-        let file = self.file(file);
-        let read = || file.builtin.map_or_else(|| self.provider.read(&file.path), |text| Ok(text.into()));
-        let decode = || SourceText::decode(read().map_err(|error| Problem::Unreadable(error.to_string()))?);
-        file.text.get_or_init(decode).as_ref()
+        self.shared.store.text(file)
     }
 
     /// Adds a header of our own, once per name. It is not among `files()` or in the index, and no include finds it.
     pub fn add_builtin(&self, name: &str, text: &'static str) -> FileId {
-        let file = || File { path: Path::new("<builtin>").join(name), builtin: Some(text), ..File::default() };
-        let mut ids = self.builtin_ids.lock().expect("no panic under the lock");
-        *ids.entry(name.into()).or_insert_with(|| self.add(file()))
+        self.shared.store.add_builtin(name, text)
     }
 
     pub fn is_builtin(&self, file: FileId) -> bool {
@@ -111,8 +108,9 @@ impl Sources {
 
     /// Reads and scans the project in parallel. Without this call, the first use does the same on one thread.
     pub fn build_index(&self) {
-        self.project.par_iter().for_each(|&file| _ = self.outline(file));
+        self.files().par_iter().for_each(|&file| _ = self.outline(file));
         rayon::join(|| self.index(), || self.graph());
+        self.build().units().into_par_iter().for_each(|unit| _ = self.plan(unit));
     }
 
     /// The project's files whose `identifiers` hold `name`, in path order.
@@ -139,37 +137,45 @@ impl Sources {
         &self.plan(file).included
     }
 
+    /// The file in whose course `file` is preprocessed: an includer, or else itself.
+    pub fn context(&self, file: FileId) -> FileId {
+        if self.may_be_included(file) { self.plan(file).root } else { file }
+    }
+
+    /// The file whose command in the build compiles `file`: itself, or one that includes it.
+    pub fn built_as(&self, file: FileId) -> Option<FileId> {
+        self.build().unit(self, file)
+    }
+
+    /// Whether the build compiles `file`, which mentions `name`, with that macro undefined.
+    pub fn is_built_without(&self, name: Symbol, file: FileId) -> bool {
+        self.build().leaves_off(self, name, file)
+    }
+
+    /// The guesses for the program that `file` is a part of, which may bear on it through other files too.
+    pub fn guesses(&self, file: FileId) -> impl Iterator<Item = Guess> {
+        self.graph().configuration(self, file).into_iter().flat_map(Configuration::guesses)
+    }
+
     /// The file's own tokens. The result is not cached.
     pub fn preprocess(&self, file: FileId, view: View) -> Result<Expansion, Problem> {
         self.text(file).map_err(Problem::clone)?;
-        let root = if self.includers(file).is_empty() { file } else { self.plan(file).root };
-        let mut walk = Walk::new(self, root, file, view);
+        let mut walk = Walk::new(self, self.context(file), file, view);
         if !walk.reach_target()? {
             // Only the host view includes it.
             walk = Walk::new(self, file, file, view);
+            walk.reach_target()?;
         }
         walk.expand()
     }
 
     #[inline]
     fn file(&self, file: FileId) -> &File {
-        &self.files[file.0 as usize]
+        self.shared.store.file(file)
     }
 
-    fn add(&self, file: File) -> FileId {
-        FileId(self.files.push(file) as u32)
-    }
-
-    fn is_in_project(&self, file: FileId) -> bool {
-        (file.0 as usize) < self.project.len()
-    }
-
-    /// The file at `path`, within the project or not.
-    pub(crate) fn find(&self, path: &Path) -> Option<FileId> {
-        self.id(path).or_else(|| {
-            let add = || self.provider.is_file(path).then(|| self.add(File { path: path.into(), ..File::default() }));
-            *self.outside_ids.lock().expect("no panic under the lock").entry(path.into()).or_insert_with(add)
-        })
+    pub(crate) fn is_in_project(&self, file: FileId) -> bool {
+        (file.0 as usize) < self.files().len()
     }
 
     /// Empty for a file that cannot be read.
@@ -179,9 +185,9 @@ impl Sources {
     }
 
     fn index(&self) -> &UstrMap<SmallVec<[FileId; 4]>> {
-        self.index.get_or_init(|| {
+        self.shared.index.get_or_init(|| {
             let mut index = UstrMap::<SmallVec<_>>::default();
-            for &file in &self.project {
+            for &file in self.files() {
                 self.identifiers(file).iter().for_each(|&name| index.entry(name).or_default().push(file));
             }
             index
@@ -189,32 +195,46 @@ impl Sources {
     }
 
     pub(crate) fn graph(&self) -> &Graph {
-        self.graph.get_or_init(|| Graph::new(self))
+        self.shared.graph.get_or_init(|| Graph::new(self))
+    }
+
+    pub(crate) fn build(&self) -> &Build {
+        &self.shared.build
+    }
+
+    pub(crate) fn resolver(&self) -> &Resolver {
+        &self.shared.resolver
     }
 
     fn plan(&self, file: FileId) -> &Plan {
-        self.file(file).plan.get_or_init(|| Plan::new(self, file))
+        let own = self.plans.get(file.0 as usize).filter(|_| self.build().command(file).is_none());
+        own.unwrap_or(&self.file(file).plan).get_or_init(|| Plan::new(self, file))
     }
 
     pub(crate) fn includers(&self, file: FileId) -> &[FileId] {
         if self.is_in_project(file) { self.graph().includers(self, file) } else { &[] }
     }
 
-    /// The value of a switch that the build of `file` is taken to define.
-    pub(crate) fn assumed(&self, name: Symbol, file: FileId) -> Option<i64> {
-        self.is_in_project(file).then(|| self.graph().configuration(self, file)?.assumed(name, file))?
+    /// False for a file that is surely preprocessed alone.
+    pub(crate) fn may_be_included(&self, file: FileId) -> bool {
+        self.built_as(file).map_or_else(|| !self.includers(file).is_empty(), |unit| unit != file)
     }
 
-    pub(crate) fn own_options(&self, file: FileId) -> Option<&Options> {
-        self.own_options.get(&file)
+    /// The switches that `file` is taken to be built with. None are guessed where the build says how.
+    pub(crate) fn configuration(&self, file: FileId) -> Option<&Configuration> {
+        self.built_as(file).is_none().then(|| self.graph().configuration(self, file))?
     }
 
-    /// A compilation database lists no headers, so a header takes the flags of its translation unit.
+    pub(crate) fn is_switched_off(&self, name: Symbol) -> bool {
+        self.switched_off.contains(&name)
+    }
+
+    /// Those of the flags for all files.
+    pub(crate) fn common_options(&self) -> &Options {
+        &self.shared.options
+    }
+
     pub(crate) fn options_for(&self, file: FileId) -> &Options {
-        if self.own_options.is_empty() || !self.is_in_project(file) {
-            return &self.options;
-        }
-        let inherited = || self.own_options(self.graph().translation_unit(self, file));
-        self.own_options(file).or_else(inherited).unwrap_or(&self.options)
+        self.built_as(file).and_then(|unit| self.build().command(unit)).unwrap_or(self.common_options())
     }
 }

@@ -91,7 +91,7 @@ impl Outline {
         std::iter::successors(branch(first), move |(_, previous)| branch(previous.next))
     }
 
-    /// Skips, from directive `index` on, those that change no macro: most conditionals only choose text.
+    /// Skips, from directive `index` on, those that change no macro and hold no `#error`: most conditionals only choose text.
     #[inline]
     pub fn next_with_effect(&self, index: usize) -> usize {
         self.shortcuts.get(index).map_or(index, |&next| next as usize)

@@ -153,7 +153,7 @@ fn shortcuts(directives: &[Directive]) -> Vec<u32> {
         shortcuts[index] = match &directive.kind {
             Kind::Branch(branch) if branch.first && next_effect >= branch.end => shortcuts[branch.end],
             Kind::Branch(_) => index as u32,
-            Kind::Endif | Kind::Error | Kind::Ignored => shortcuts[index + 1],
+            Kind::Endif | Kind::Ignored => shortcuts[index + 1],
             _ => {
                 next_effect = index;
                 index as u32

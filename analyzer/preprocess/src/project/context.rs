@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::walk::Walk;
+use crate::walk::{Trace, Walk};
 use crate::{FileId, Sources, Symbol, View};
 
 /// How many of a header's nearest includers are tried, in case the include is dead in some.
@@ -19,16 +19,18 @@ impl Plan {
         let mut alone = Walk::new(sources, file, file, View::Host);
         // At a limit, the includes up to there stand. `preprocess` meets the same limit and reports it.
         let _ = alone.run_directives();
-        let (mut included, asked) = alone.into_trace();
-        if sources.includers(file).is_empty() {
+        let Trace { mut included, asked, .. } = alone.into_trace();
+        if !sources.may_be_included(file) {
             return Self { root: file, included };
         }
         let mut own: FxHashSet<_> = included.iter().copied().chain([file]).collect();
-        let Some((root, mut walk)) = context(sources, file, &own, asked) else {
-            return Self { root: file, included };
+        let context = match sources.built_as(file) {
+            Some(unit) => reach(sources, unit, file),
+            None => context(sources, file, &own, asked),
         };
+        let Some((root, mut walk)) = context else { return Self { root: file, included } };
         let _ = walk.run_directives();
-        included.extend(walk.into_trace().0.into_iter().filter(|&found| own.insert(found)));
+        included.extend(walk.into_trace().included.into_iter().filter(|&found| own.insert(found)));
         Self { root, included }
     }
 }
@@ -48,12 +50,14 @@ fn context<'a>(
     }
     let includers = sources.includers(file).iter().take(MAX_INCLUDERS);
     let roots = includers.flat_map(|&includer| [graph.translation_unit(sources, includer), includer]);
-    let (root, walk) = roots.filter(|&root| root != file).find_map(|root| {
-        let mut walk = Walk::new(sources, root, file, View::Host);
-        (walk.reach_target() == Ok(true)).then_some((root, walk))
-    })?;
+    let (root, walk) = roots.filter(|&root| root != file).find_map(|root| reach(sources, root, file))?;
     let is_borrowed = |&name: &Symbol| {
         walk.definer(name).is_some_and(|by| !own.contains(&by) && graph.definers(name).binary_search(&by).is_ok())
     };
     names.iter().any(is_borrowed).then_some((root, walk))
+}
+
+fn reach(sources: &Sources, root: FileId, file: FileId) -> Option<(FileId, Walk<'_>)> {
+    let mut walk = Walk::new(sources, root, file, View::Host);
+    (walk.reach_target() == Ok(true)).then_some((root, walk))
 }

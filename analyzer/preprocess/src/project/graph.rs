@@ -42,8 +42,8 @@ impl Graph {
                 match &directive.kind {
                     Kind::Define(definition) => push_new(graph.definers.entry(definition.name).or_default(), file),
                     Kind::Include(header, slot) => {
-                        let include_path = sources.own_options(file).map_or(0, |options| options.include_path);
-                        let found = sources.resolver.resolve(sources, file, *header, include_path, Some(slot));
+                        let include_path = sources.build().command(file).map_or(0, |options| options.include_path);
+                        let found = sources.resolver().resolve(sources, file, *header, include_path, Some(slot));
                         if let Some(found) = found.filter(|&found| found != file && graph.node(found).is_some()) {
                             graph.nodes[file.0 as usize].includes.push(found);
                             graph.nodes[found.0 as usize].includers.push(file);
@@ -87,7 +87,7 @@ impl Graph {
 
     pub fn configuration(&self, sources: &Sources, file: FileId) -> Option<&Configuration> {
         let program = &self.programs[self.node(file)?.program?];
-        Some(program.configuration.get_or_init(|| Configuration::choose(sources, self, &program.files)))
+        Some(program.configuration.get_or_init(|| Configuration::choose(sources, &program.files)))
     }
 
     /// The files that hold a `#define` of `name`, in path order.

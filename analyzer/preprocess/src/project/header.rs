@@ -140,12 +140,16 @@ pub(crate) enum Owner {
 }
 
 impl Header {
+    pub fn new(name: &str, quoted: bool, next: bool) -> Self {
+        let name = intern(&name.replace('\\', "/"));
+        Self { name, quoted, next, owner: owner(&name) }
+    }
+
     /// Parses `"name"` or `<name>`.
     pub fn parse(written: &str, next: bool) -> Option<Self> {
         let quoted = written.starts_with('"');
         let (name, _) = written.strip_prefix(['"', '<'])?.split_once(if quoted { '"' } else { '>' })?;
-        let name = intern(&name.trim().replace('\\', "/"));
-        Some(Self { name, quoted, next, owner: owner(&name) })
+        Some(Self::new(name.trim(), quoted, next))
     }
 
     /// The header that tokens spell, once expanded if need be.
@@ -160,6 +164,12 @@ impl Header {
 
     pub fn is_of_toolkit(self) -> bool {
         matches!(self.owner, Owner::Toolkit | Owner::Runtime)
+    }
+
+    /// The predefined macros stand in for it, so it hides no macro that a project would test.
+    pub fn is_predefined(self) -> bool {
+        self.owner == Owner::Standard
+            || matches!(self.name.as_str(), "cuda.h" | "cuda_runtime.h" | "cuda_runtime_api.h")
     }
 
     /// How strong a sign of CUDA code including it is.

@@ -1,11 +1,15 @@
 //! What follows from the project as a whole: where headers are, who includes whom, and which switches are on.
 
+mod build;
 mod configuration;
 mod context;
+mod forbidden;
 mod graph;
 mod header;
 mod resolve;
+mod search;
 
+pub(crate) use build::Build;
 pub(crate) use configuration::Configuration;
 pub(crate) use context::Plan;
 pub(crate) use graph::Graph;

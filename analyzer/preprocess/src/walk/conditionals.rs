@@ -10,7 +10,7 @@ use crate::lexer::Lexer;
 use crate::macros::Item;
 use crate::names::is_platform_macro;
 use crate::outline::{Branch, Kind, Test};
-use crate::project::{Header, Owner};
+use crate::project::{Configuration, Header, Owner};
 use crate::{FileId, LeftOut, Problem, Sources, Span, Symbol, TokenKind};
 
 /// What the project and the flags say to the conditions of one walk.
@@ -19,32 +19,53 @@ pub(super) struct Surroundings<'a> {
     root: FileId,
     current: FileId,
     include_path: usize,
+    /// The walk starts at a file that has a command in the build.
+    is_built: bool,
+    /// A header was not found, so that a name that is not defined here may be defined in the build.
+    pub misses_a_header: bool,
+    pub trial: Option<&'a Configuration>,
     /// The names that were tested while not defined.
     pub asked: Vec<Symbol>,
 }
 
 impl<'a> Surroundings<'a> {
     pub fn new(sources: &'a Sources, root: FileId, include_path: usize) -> Self {
-        Self { sources, root, current: root, include_path, asked: Vec::new() }
+        let is_built = sources.build().command(root).is_some();
+        Self {
+            sources,
+            root,
+            current: root,
+            include_path,
+            is_built,
+            misses_a_header: false,
+            trial: None,
+            asked: Vec::new(),
+        }
     }
 
     #[inline]
     pub fn resolve(&self, from: FileId, header: Header, slot: Option<&OnceLock<Option<FileId>>>) -> Option<FileId> {
-        self.sources.resolver.resolve(self.sources, from, header, self.include_path, slot)
+        self.sources.resolver().resolve(self.sources, from, header, self.include_path, slot)
     }
 }
 
 impl Facts for Surroundings<'_> {
     fn unset(&mut self, name: Symbol) -> Unset {
         self.asked.push(name);
-        if is_platform_macro(&name) {
+        if is_platform_macro(&name) || (self.is_built && !self.misses_a_header) {
             return Unset::Undefined;
         }
-        self.sources.assumed(name, self.root).map_or(Unset::Unknown, Unset::Assumed)
+        let configuration = self.trial.or_else(|| self.sources.configuration(self.root));
+        match configuration.and_then(|configuration| configuration.assumed(name, self.root)) {
+            Some(_) if self.trial.is_none() && self.sources.is_switched_off(name) => Unset::Undefined,
+            Some(value) => Unset::Assumed(value),
+            None => Unset::Unknown,
+        }
     }
 
     fn has_include(&mut self, header: Header) -> Value {
         let exists = header.owner != Owner::Unknown || self.resolve(self.current, header, None).is_some();
+        self.misses_a_header |= !exists;
         if exists { Value::from(!header.name.eq_ignore_ascii_case("windows.h")) } else { Value::GUESS }
     }
 }
@@ -58,6 +79,13 @@ impl<'a> Walk<'a> {
         for (at, branch) in frame.outline.branches(frame.next) {
             self.count_directives(usize::from(!branch.first))?;
             let value = evaluate(&branch.test, &mut self.macros, &mut self.surroundings)?;
+            if value.guessed
+                && self.surroundings.misses_a_header
+                && compares_numbers(&branch.test)
+                && let Some(frame) = self.frames.last_mut()
+            {
+                frame.doubtful_until = frame.doubtful_until.max(end);
+            }
             if value.is_true() {
                 live = Some(at);
                 break;
@@ -146,6 +174,12 @@ impl<'a> Walk<'a> {
         let span = Span { file: frame.file, start: extent.start as u32, end: extent.end as u32, exact: false };
         Some(LeftOut { span, identifiers, launches, deliberate })
     }
+}
+
+/// As a check of a library's version does.
+fn compares_numbers(test: &Test) -> bool {
+    let compares = |item: &Item| matches!(item.text.as_str(), "<" | "<=" | ">" | ">=" | "==" | "!=");
+    matches!(test, Test::Expression(items) if items.iter().any(compares))
 }
 
 /// No macro has a say in it, as in `#if 0`, `#if 1` and `#if 0 && X`.

@@ -5,12 +5,12 @@ mod scopes;
 
 use std::collections::VecDeque;
 
-use crate::environment::{Language, include_toolkit_header, initial_macros};
+use crate::environment::{include_toolkit_header, initial_macros};
 use crate::lexer::Lexer;
 use crate::macros::{Expander, Input, Item, Macros};
 use crate::outline::{Kind, Outline};
 use crate::problem::{MAX_DIRECTIVES, MAX_INCLUDE_DEPTH};
-use crate::project::Header;
+use crate::project::{Configuration, Header};
 use crate::{Expansion, FileId, Problem, Sources, Symbol, Token, View};
 use conditionals::Surroundings;
 use scopes::Scopes;
@@ -25,10 +25,13 @@ pub(crate) struct Walk<'a> {
     surroundings: Surroundings<'a>,
     /// The open files, the innermost last.
     frames: Vec<Frame<'a>>,
+    /// The forced includes that are still to come.
+    forced: &'a [Header],
     /// By file id.
     visits: Vec<Visit>,
     /// The files included since the target was reached.
     included: Vec<FileId>,
+    errors: Vec<Error>,
     directives_run: usize,
     /// The stretch of ordinary text being read, and its file.
     text: (Lexer<'a>, FileId),
@@ -46,7 +49,21 @@ struct Frame<'a> {
     next: usize,
     /// Its ordinary text is part of the result.
     emits: bool,
+    /// Up to this directive, the branch was chosen by a number that a missing header may define.
+    doubtful_until: usize,
 }
+
+/// What a walk has met.
+pub(crate) struct Trace {
+    pub included: Vec<FileId>,
+    /// The names that conditions asked about while they were not defined.
+    pub asked: Vec<Symbol>,
+    /// Those that were surely reached.
+    pub errors: Vec<Error>,
+}
+
+/// An `#error`, by its file and the index of its directive.
+pub(crate) type Error = (FileId, usize);
 
 #[derive(Clone, Default)]
 struct Visit {
@@ -63,11 +80,19 @@ impl<'a> Walk<'a> {
         let mut walk = Self {
             sources,
             target,
-            macros: initial_macros(sources, Language::of(sources, target), view, options),
+            macros: initial_macros(sources, sources.build().language(sources, target), view, options),
             surroundings: Surroundings::new(sources, root, options.include_path),
-            frames: vec![Frame { file: root, outline: sources.outline(root), next: 0, emits: false }],
+            frames: vec![Frame {
+                file: root,
+                outline: sources.outline(root),
+                next: 0,
+                emits: false,
+                doubtful_until: 0,
+            }],
+            forced: &options.forced_includes,
             visits: Vec::new(),
             included: Vec::new(),
+            errors: Vec::new(),
             directives_run: 0,
             text: (Lexer::new(""), root),
             markers: VecDeque::new(),
@@ -78,11 +103,18 @@ impl<'a> Walk<'a> {
         walk
     }
 
+    /// Takes its guesses from a configuration that is still being chosen.
+    pub fn trying(mut self, configuration: &'a Configuration) -> Self {
+        self.surroundings.trial = Some(configuration);
+        self
+    }
+
     /// Runs up to the target's first line, and makes the target's end that of the walk. False if it is never included.
     pub fn reach_target(&mut self) -> Result<bool, Problem> {
-        while self.frames.last().is_some_and(|frame| frame.file != self.target) {
+        while self.frames.last().is_some_and(|frame| frame.file != self.target) || self.awaits_forced_include() {
             self.step()?;
         }
+        self.forced = &[];
         self.frames.drain(..self.frames.len().saturating_sub(1));
         for file in self.included.drain(..) {
             self.visits[file.0 as usize].listed = false;
@@ -97,9 +129,8 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    /// The files included, and the names that conditions asked about in vain.
-    pub fn into_trace(self) -> (Vec<FileId>, Vec<Symbol>) {
-        (self.included, self.surroundings.asked)
+    pub fn into_trace(self) -> Trace {
+        Trace { included: self.included, asked: self.surroundings.asked, errors: self.errors }
     }
 
     pub fn definer(&self, name: Symbol) -> Option<FileId> {
@@ -122,6 +153,11 @@ impl<'a> Walk<'a> {
     /// Runs one directive, or leaves a file that has no more.
     fn step(&mut self) -> Result<(), Problem> {
         let Some(mut frame) = self.frames.last().copied() else { return Ok(()) };
+        if self.awaits_forced_include() {
+            let header = self.forced[0];
+            self.forced = &self.forced[1..];
+            return self.include(frame, header, self.surroundings.resolve(frame.file, header, None));
+        }
         if !frame.emits {
             frame.next = frame.outline.next_with_effect(frame.next);
         }
@@ -148,9 +184,14 @@ impl<'a> Walk<'a> {
             Kind::PragmaOnce => self.visit(frame.file).once = true,
             Kind::PushMacro(name) => self.macros.push(*name),
             Kind::PopMacro(name) => self.macros.pop(*name),
+            Kind::Error if frame.next >= frame.doubtful_until => self.errors.push((frame.file, frame.next)),
             Kind::Endif | Kind::Error | Kind::Ignored => {}
         }
         Ok(())
+    }
+
+    fn awaits_forced_include(&self) -> bool {
+        self.frames.len() == 1 && !self.forced.is_empty()
     }
 
     /// Goes on after a directive of the current file. An unclosed conditional ends past the last one.
@@ -167,6 +208,7 @@ impl<'a> Walk<'a> {
 
     fn include(&mut self, from: Frame, header: Header, found: Option<FileId>) -> Result<(), Problem> {
         let Some(file) = found else {
+            self.surroundings.misses_a_header |= !header.is_predefined();
             if header.is_of_toolkit() {
                 include_toolkit_header(header, &mut self.macros);
             }
@@ -184,7 +226,7 @@ impl<'a> Walk<'a> {
         if emits {
             self.macros.spend(self.source(file).len() / SPLICED_BYTES_PER_TOKEN)?;
         }
-        self.frames.push(Frame { file, outline: self.sources.outline(file), next: 0, emits });
+        self.frames.push(Frame { file, outline: self.sources.outline(file), next: 0, emits, doubtful_until: 0 });
         Ok(())
     }
 

@@ -44,6 +44,8 @@ pub fn flags(line: &str) -> Flags {
         includes: values("-I").map(Into::into).collect(),
         defines: values("-D").map(Into::into).collect(),
         undefines: values("-U").map(Into::into).collect(),
+        forced_includes: values("-include").map(Into::into).collect(),
+        ..Flags::default()
     }
 }
 

@@ -1,0 +1,125 @@
+//! Learns which guessed switches a finding rests on, by analysing its file again without them.
+
+use crate::finding::{Check, Finding, Place};
+use cuda_lint_preprocess::{FileId, Guess, LeftOut, Sources, View};
+use cuda_lint_rules::{Diagnostic, Settings, analyze};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Names the guesses in each finding that rests on some, and takes away a fix that is right only under them.
+pub fn weigh(findings: Vec<Finding>, sources: &Sources, settings: &Settings) -> Vec<Finding> {
+    let mut by_guesses: BTreeMap<BTreeSet<Guess>, Vec<usize>> = BTreeMap::new();
+    for (index, finding) in findings.iter().enumerate().filter(|(_, finding)| matches!(finding.check, Check::Rule(_))) {
+        let guesses = files(finding, sources).flat_map(|file| sources.guesses(file));
+        by_guesses.entry(guesses.collect()).or_default().push(index);
+    }
+    let mut search = Search { sources, settings, needs: vec![Vec::new(); findings.len()], findings };
+    for (guesses, suspects) in by_guesses {
+        let guesses = Vec::from_iter(guesses);
+        if !guesses.is_empty() {
+            let (_, lost) = search.divide(&guesses, &suspects);
+            search.narrow(&[], &guesses, &lost);
+        }
+    }
+    let weighed = search.findings.into_iter().zip(search.needs);
+    weighed.filter_map(|(finding, needs)| with_guesses(finding, &needs, sources)).collect()
+}
+
+struct Search<'a> {
+    sources: &'a Sources,
+    settings: &'a Settings,
+    findings: Vec<Finding>,
+    /// For each finding, the guesses that it rests on.
+    needs: Vec<Vec<Guess>>,
+}
+
+impl Search<'_> {
+    /// Bisects `guesses` for the findings that hold without `off`, but not without these too.
+    fn narrow(&mut self, off: &[Guess], guesses: &[Guess], lost: &[usize]) {
+        if lost.is_empty() {
+            return;
+        }
+        if let [guess] = *guesses {
+            return self.record(guess, &[off, guesses].concat(), lost);
+        }
+        let (first, second) = guesses.split_at(guesses.len() / 2);
+        let without_first = [off, first].concat();
+        let (need_second, need_first) = self.divide(&without_first, lost);
+        self.narrow(&without_first, second, &need_second);
+        self.narrow(off, first, &need_first);
+        let (_, need_both) = self.divide(&[off, second].concat(), &need_first);
+        self.narrow(off, second, &need_both);
+    }
+
+    /// The findings that are made without `off` too, and the others.
+    fn divide(&self, off: &[Guess], suspects: &[usize]) -> (Vec<usize>, Vec<usize>) {
+        let home = |index: &usize| self.sources.id(self.findings[*index].place().path());
+        let homes = Vec::from_iter(BTreeSet::from_iter(suspects.iter().filter_map(home)));
+        if homes.is_empty() {
+            return Default::default();
+        }
+        let again = analyze(&self.without(off), &homes, self.settings, &|_, _| {}).diagnostics;
+        suspects.iter().partition(|index| {
+            again
+                .iter()
+                .any(|other| Some(other.primary.span.file) == home(index) && is_same(&self.findings[**index], other))
+        })
+    }
+
+    /// An edit may stay only where it is not compiled once the finding is gone.
+    fn record(&mut self, guess: Guess, off: &[Guess], lost: &[usize]) {
+        let without = self.without(off);
+        for &index in lost {
+            self.needs[index].push(guess);
+            self.findings[index].fix.take_if(|fix| !fix.edits.iter().all(|edit| is_left_out(&edit.place, &without)));
+        }
+    }
+
+    fn without(&self, guesses: &[Guess]) -> Sources {
+        self.sources.without_guesses(guesses.iter().map(|guess| guess.name).collect())
+    }
+}
+
+/// Of a diagnostic in the same file. A fix has to be the same too.
+fn is_same(finding: &Finding, other: &Diagnostic) -> bool {
+    let lines = |text: &str| text.replace("\r\n", "\n").replace('\r', "\n");
+    let others = other.fix.iter().flat_map(|fix| &fix.edits);
+    finding.check == Check::Rule(other.rule)
+        && finding.place().range.start == other.primary.span.start as usize
+        && finding.fix.as_ref().is_none_or(|fix| {
+            let own = fix.edits.iter().map(|edit| (edit.place.range.clone(), lines(&edit.replacement)));
+            own.eq(others.map(|edit| (edit.span.start as usize..edit.span.end as usize, lines(&edit.replacement))))
+        })
+}
+
+fn is_left_out(place: &Place, sources: &Sources) -> bool {
+    let Some(file) = sources.id(place.path()) else { return false };
+    let Ok(text) = sources.text(file) else { return false };
+    let holds = |branch: &LeftOut| {
+        text.line_column(branch.span.start).0 <= place.start.line
+            && place.end.line <= text.line_column(branch.span.end).0
+    };
+    let in_view = |view| sources.preprocess(file, view).is_ok_and(|expansion| expansion.left_out.iter().any(holds));
+    in_view(View::Host) && in_view(View::Device)
+}
+
+/// None for a finding that joins code under a guess with code that the build compiles without it.
+fn with_guesses(mut finding: Finding, needs: &[Guess], sources: &Sources) -> Option<Finding> {
+    if needs.iter().any(|guess| files(&finding, sources).any(|file| sources.is_built_without(guess.name, file))) {
+        return None;
+    }
+    let word = |guess: &Guess| match guess.value {
+        1 => format!("`{}`", guess.name),
+        value => format!("`{}={value}`", guess.name),
+    };
+    let words = Vec::from_iter(BTreeSet::from_iter(needs.iter().map(word)));
+    match &words[..] {
+        [] => {}
+        [only] => finding.message += &format!(" (assuming {only} is defined)"),
+        [others @ .., last] => finding.message += &format!(" (assuming {} and {last} are defined)", others.join(", ")),
+    }
+    Some(finding)
+}
+
+fn files(finding: &Finding, sources: &Sources) -> impl Iterator<Item = FileId> {
+    [&finding.primary].into_iter().chain(&finding.related).filter_map(|label| sources.id(label.place.path()))
+}
