@@ -175,6 +175,7 @@ mod tests {
             symptom: String::new(),
             help: String::new(),
             fix: None,
+            consequences: Vec::new(),
         }
     }
 

@@ -89,6 +89,12 @@ pub fn analyze(
     }
     total.diagnostics.extend(foreign);
     tidy(&mut total.diagnostics, sources, settings);
+    let is_whole = sources.files().iter().all(|file| is_target.contains(file));
+    let is_unmatched = |model: &&Model| match is_whole {
+        true => !shared.has_matched(model.name.as_str().into()),
+        false => model.name.rsplit("::").next().is_some_and(|name| sources.files_mentioning(name.into()).is_empty()),
+    };
+    total.unmatched_models = settings.models.iter().filter(is_unmatched).map(|model| model.name.clone()).collect();
     if settings.is_last {
         std::mem::forget((project, shared));
     }
@@ -105,16 +111,26 @@ fn guarded<T>(file: FileId, work: impl FnOnce() -> T) -> Result<T, Crash> {
     })
 }
 
+/// A finding of a rule that is off makes way for its consequences.
+fn selected(findings: Vec<Diagnostic>, settings: &Settings) -> Vec<Diagnostic> {
+    let stands = |finding: Diagnostic| match settings.rules.contains(&finding.rule) {
+        true => vec![finding],
+        false => selected(finding.consequences, settings),
+    };
+    findings.into_iter().flat_map(stands).collect()
+}
+
 /// Sorts, and keeps one finding for each mistake: many runs meet the same one.
 fn tidy(findings: &mut Vec<Diagnostic>, sources: &Sources, settings: &Settings) {
+    *findings = selected(std::mem::take(findings), settings);
     findings.sort_by_key(|finding| (sources.path(finding.primary.span.file), finding.primary.span.start, finding.rule));
     findings.dedup_by(|later, first| {
         let (a, b) = (first.primary.span, later.primary.span);
         (a.file, a.start) == (b.file, b.start)
             && (first.rule == later.rule || (a == b && first.rule.is_default() && later.rule.is_default()))
     });
-    findings.retain(|finding| settings.rules.contains(&finding.rule));
     for finding in findings {
+        tidy(&mut finding.consequences, sources, settings);
         finding.related.retain(|label| !sources.is_builtin(label.span.file));
         let home = finding.primary.span.file;
         finding.fix.take_if(|fix| fix.edits.iter().any(|edit| edit.span.file != home));

@@ -9,6 +9,8 @@ pub struct Analysis {
     pub diagnostics: Vec<Diagnostic>,
     pub skipped: Vec<Skipped>,
     pub crashes: Vec<Crash>,
+    /// The configuration's models that describe no call in the project.
+    pub unmatched_models: Vec<String>,
     pub stats: Stats,
 }
 
@@ -25,6 +27,8 @@ pub struct Diagnostic {
     /// How to mend it.
     pub help: String,
     pub fix: Option<Fix>,
+    /// Later faults in its file that may be the same mistake. They count once this finding is accepted.
+    pub consequences: Vec<Diagnostic>,
 }
 
 #[derive(Clone, Debug)]

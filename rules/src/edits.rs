@@ -1,7 +1,7 @@
 //! The edits that several rules offer.
 
 use crate::finding::source;
-use crate::{Applicability, Edit, Fix};
+use crate::{Applicability, Edit, Fix, dialect};
 use cuda_lint_flow::{Context, Site};
 use cuda_lint_preprocess::Span;
 
@@ -40,10 +40,11 @@ pub(crate) fn wait_after(context: &Context, work: &Site) -> Option<Fix> {
     let line = &before[before.rfind(['\r', '\n']).map_or(0, |end| end + 1)..];
     let indent = &line[..line.len() - line.trim_start().len()];
     let at = span.end + (after.len() - rest.len() + line_end) as u32;
+    let wait = dialect::device_wait(dialect::of_file(context, span.file)?);
     replace(
         Span { start: at, end: at, ..span },
-        format!("\n{indent}cudaDeviceSynchronize();"),
-        "Wait with `cudaDeviceSynchronize()`",
+        format!("\n{indent}{wait}();"),
+        format!("Wait with `{wait}()`"),
         Applicability::Unsafe,
     )
 }
@@ -63,10 +64,11 @@ pub(crate) fn wait_before(context: &Context, span: Span) -> Option<Fix> {
         return None;
     }
     let (indent, at) = (&line[..line.len() - code.len()], span.start - code.len() as u32);
+    let wait = dialect::device_wait(dialect::of_file(context, span.file)?);
     replace(
         Span { start: at, end: at, ..span },
-        format!("cudaDeviceSynchronize();\n{indent}"),
-        "Wait with `cudaDeviceSynchronize()`",
+        format!("{wait}();\n{indent}"),
+        format!("Wait with `{wait}()`"),
         Applicability::Unsafe,
     )
 }

@@ -85,7 +85,8 @@ pub(crate) fn analyze_file<'p>(
     }
 
     for kernel in kernels.iter().filter(|kernel| !judge.launched.contains(&kernel.function.name_span)) {
-        judge.findings.extend(judge.kernels.check(&unit, &unlaunched(kernel), kernel.function));
+        let found = judge.kernels.check(&unit, &unlaunched(kernel, analyzer.is_hip()), kernel.function);
+        found.into_iter().for_each(|finding| judge.mistakes.add(finding));
     }
     let (guessed, known_blocks) = (judge.kernels.finish(&unit), std::mem::take(&mut judge.kernels.known));
     (analysis.stats.functions, analysis.stats.cut_short) =
@@ -93,8 +94,10 @@ pub(crate) fn analyze_file<'p>(
     FileAnalysis { analysis: Analysis { diagnostics: judge.into_findings(), ..analysis }, guessed, known_blocks }
 }
 
-fn unlaunched<'p>(kernel: &Rc<Instance<'p>>) -> Launch<'p> {
+fn unlaunched<'p>(kernel: &Rc<Instance<'p>>, is_hip: bool) -> Launch<'p> {
     Launch {
+        picks: Vec::new(),
+        is_hip,
         kernel: kernel.clone(),
         span: None,
         grid: [None; 3],
@@ -112,11 +115,8 @@ fn check_text<'p>(function: &Instance<'p>, unit: &Unit<'p>, shared: &Shared, set
     else {
         return;
     };
-    let (mut dropped, mut seen) = (Vec::new(), Vec::new());
-    visit_stmt(
-        &definition.block,
-        &mut |stmt| dropped.extend(unchecked_error::check(stmt, function.scope, unit, shared.api())),
-        &mut |expr| judge.findings.extend(check_macro_repeats_call::check(expr, &mut seen, shared.api())),
-    );
-    judge.findings.extend(dropped);
+    let mut found = check_macro_repeats_call::check(&definition.block, shared.api());
+    let mut on_stmt = |stmt| found.extend(unchecked_error::check(stmt, function.scope, unit, shared.api()));
+    visit_stmt(&definition.block, &mut on_stmt, &mut |_| {});
+    found.into_iter().for_each(|finding| judge.mistakes.add(finding));
 }

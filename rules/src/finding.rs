@@ -71,7 +71,17 @@ impl Blame {
     }
 }
 
-pub(crate) struct Finding(Diagnostic, Vec<Label>);
+/// A diagnostic, and the memory that it is about.
+pub(crate) struct Report {
+    pub diagnostic: Diagnostic,
+    pub subject: Option<ObjectId>,
+    pub allocated: Option<Span>,
+}
+
+pub(crate) struct Finding {
+    report: Report,
+    calls: Vec<Label>,
+}
 
 impl Finding {
     pub fn new(rule: Rule, blame: Blame, message: impl Into<String>, label: impl Into<String>) -> Finding {
@@ -84,16 +94,26 @@ impl Finding {
             symptom: String::new(),
             help: String::new(),
             fix: None,
+            consequences: Vec::new(),
         };
-        Finding(diagnostic, blame.callers.into_iter().chain(blame.inside).collect())
+        let calls = blame.callers.into_iter().chain(blame.inside).collect();
+        Finding { report: Report { diagnostic, subject: None, allocated: None }, calls }
     }
 
     pub fn related(mut self, site: &Site, text: impl Into<String>) -> Finding {
-        self.0.related.push(Label { span: site.visible().span, text: text.into() });
+        self.report.diagnostic.related.push(Label { span: site.visible().span, text: text.into() });
         self
     }
 
-    pub fn origin(self, object: &Object) -> Finding {
+    pub fn about(mut self, object: &Object) -> Finding {
+        self.report.subject = object.identity;
+        self.report.allocated = object.origin.as_ref().map(|origin| origin.visible().span);
+        self
+    }
+
+    /// Also shows where the memory comes from.
+    pub fn origin(mut self, object: &Object) -> Finding {
+        self = self.about(object);
         let Some(origin) = &object.origin else { return self };
         let text = match object.space {
             Space::Stack | Space::Global | Space::Symbol => format!("`{}` is declared here", object.name),
@@ -107,12 +127,12 @@ impl Finding {
     }
 
     pub fn fix(mut self, fix: Option<Fix>) -> Finding {
-        self.0.fix = fix;
+        self.report.diagnostic.fix = fix;
         self
     }
 
-    pub fn explain(self, symptom: impl Into<String>, help: impl Into<String>) -> Option<Diagnostic> {
-        let Finding(mut diagnostic, calls) = self;
+    pub fn explain(self, symptom: impl Into<String>, help: impl Into<String>) -> Option<Report> {
+        let Finding { report: Report { mut diagnostic, subject, allocated }, calls } = self;
         diagnostic.related.extend(calls);
         let mut seen = vec![diagnostic.primary.span];
         diagnostic.related.retain(|label| {
@@ -120,7 +140,11 @@ impl Finding {
             seen.push(label.span);
             is_new
         });
-        Some(Diagnostic { symptom: symptom.into(), help: help.into(), ..diagnostic })
+        Some(Report {
+            diagnostic: Diagnostic { symptom: symptom.into(), help: help.into(), ..diagnostic },
+            subject,
+            allocated,
+        })
     }
 }
 

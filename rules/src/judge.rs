@@ -3,12 +3,13 @@
 use crate::guidelines as advice;
 use crate::hindsight::Hindsight;
 use crate::kernels::KernelChecker;
-use crate::{Diagnostic, lifetimes, memory_spaces, sizes, synchronisation};
+use crate::mistakes::Mistakes;
+use crate::{Diagnostic, Report, lifetimes, memory_spaces, sizes, synchronisation};
 use cuda_lint_flow::{Context, Event, Observer};
 use cuda_lint_preprocess::Span;
 use cuda_lint_syntax::ast::Function;
 
-type Check = fn(&Event, &Context) -> Option<Diagnostic>;
+type Check = fn(&Event, &Context) -> Option<Report>;
 
 /// The most specific first: the first that fires has the event.
 const FAULTS: &[Check] = &[
@@ -47,7 +48,7 @@ const ADVICE: &[Check] = &[
 /// Every rule always runs, so that turning one off never changes another's findings.
 #[derive(Default)]
 pub(crate) struct Judge<'p> {
-    pub findings: Vec<Diagnostic>,
+    pub mistakes: Mistakes,
     hindsight: Hindsight,
     pub kernels: KernelChecker<'p>,
     /// The function that is being run.
@@ -60,40 +61,41 @@ impl<'p> Judge<'p> {
     pub fn begin_run(&mut self, entry: &'p Function) {
         self.entry = Some(entry);
         self.hindsight.begin_run();
+        self.mistakes.begin_run();
     }
 
     /// Those that no later run has explained.
-    pub fn into_findings(mut self) -> Vec<Diagnostic> {
-        self.findings.retain(|finding| !self.hindsight.explains(finding));
-        self.findings
+    pub fn into_findings(self) -> Vec<Diagnostic> {
+        let mut findings = self.mistakes.into_findings();
+        for finding in &mut findings {
+            finding.consequences.retain(|later| !self.hindsight.explains(later));
+        }
+        let stands =
+            |finding: Diagnostic| if self.hindsight.explains(&finding) { finding.consequences } else { vec![finding] };
+        findings.into_iter().flat_map(stands).collect()
     }
 }
 
 impl<'p> Observer<'p> for Judge<'p> {
     fn observe(&mut self, event: &Event<'_, 'p>, context: &Context<'_, 'p>) -> bool {
-        self.hindsight.observe(event);
+        self.hindsight.observe(event, context);
         if let Event::Launch(_, launch) = event {
             self.launched.push(launch.kernel.function.name_span);
-            self.findings.extend(self.kernels.check(
-                context.unit(),
-                launch,
-                self.entry.unwrap_or(launch.kernel.function),
-            ));
+            let found = self.kernels.check(context.unit(), launch, self.entry.unwrap_or(launch.kernel.function));
+            found.into_iter().for_each(|finding| self.mistakes.add(finding));
             return false;
         }
-        let fault = FAULTS.iter().find_map(|check| check(event, context));
-        // Reading stale data fails no call, so the run goes on as it was.
-        let is_fault = fault.as_ref().is_some_and(|fault| fault.rule != crate::Rule::UninitializedDeviceRead);
-        if let Some(finding) = fault.or_else(|| ADVICE.iter().find_map(|check| check(event, context)))
-            && !self
-                .findings
-                .iter()
-                .rev()
-                .take(16)
-                .any(|known| known.rule == finding.rule && known.primary.span == finding.primary.span)
-        {
-            self.findings.push(finding);
-        }
-        is_fault
+        let Some(fault) = FAULTS.iter().find_map(|check| check(event, context)) else {
+            let advice = ADVICE.iter().find_map(|check| check(event, context));
+            advice.into_iter().for_each(|advice| self.mistakes.add(advice.diagnostic));
+            return false;
+        };
+        // Reading stale data or setting the wrong value fails no call, so the run goes on as it was.
+        let fails = !matches!(fault.diagnostic.rule, crate::Rule::UninitializedDeviceRead | crate::Rule::MemsetValue)
+            || matches!(event, Event::Transfer(it) if it.fill.as_ref().and_then(|fill| fill.value.as_int()).is_some_and(|fill| fill.measure.is_bytes()));
+        self.hindsight.note(&fault.diagnostic, event, context);
+        let launch = if let Event::DeviceUse(used) = event { Some(used.site.span) } else { None };
+        self.mistakes.add_fault(fault, launch);
+        fails
     }
 }

@@ -4,6 +4,7 @@ mod analyze;
 mod catalog;
 mod coverage;
 mod diagnostic;
+mod dialect;
 mod edits;
 mod file;
 mod finding;
@@ -13,11 +14,14 @@ mod judge;
 mod kernels;
 mod lifetimes;
 mod memory_spaces;
+mod mistakes;
 mod reach;
 mod settings;
 mod sizes;
 mod synchronisation;
 mod uses;
+
+use finding::Report;
 
 pub use analyze::analyze;
 pub use catalog::{Family, Rule};

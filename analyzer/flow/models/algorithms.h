@@ -19,6 +19,11 @@ template <class T, class N, class F> void generate_n(T *first, N, F &&f) { __mod
 template <class T, class U, class F> U *transform(T *first, T *last, U *out, F &&f) { __apply(first, f); __model_read(first); __model_write(out); return out + (last - first); }
 template <class T, class U, class... R> U *partial_sum(T *first, T *last, U *out, R &&...) { __model_read(first); __model_write(out); return out + (last - first); }
 
+namespace chrono {
+#define CLOCK(name) struct name { static auto now() { return __model_clock(); } };
+CLOCK(steady_clock) CLOCK(system_clock) CLOCK(high_resolution_clock)
+}  // namespace chrono
+
 struct string {
   char *text;
   __rest rest;

@@ -74,6 +74,14 @@ enum { cudaStreamDefault = 0, cudaStreamNonBlocking = 1, hipStreamDefault = 0, h
 const cudaStream_t cudaStreamLegacy = (cudaStream_t)1, CU_STREAM_LEGACY = (cudaStream_t)1;
 const cudaStream_t cudaStreamPerThread = (cudaStream_t)2, CU_STREAM_PER_THREAD = (cudaStream_t)2;
 
+enum { cudaEventRecordDefault = 0, cudaEventRecordExternal = 1, CU_EVENT_RECORD_DEFAULT = 0, CU_EVENT_RECORD_EXTERNAL = 1 };
+
+typedef struct CUmemPoolHandle_st *cudaMemPool_t;
+enum cudaMemLocationType { cudaMemLocationTypeNone, cudaMemLocationTypeDevice, cudaMemLocationTypeHost, cudaMemLocationTypeHostNuma };
+enum cudaMemAllocationType { cudaMemAllocationTypeInvalid, cudaMemAllocationTypePinned, cudaMemAllocationTypeManaged };
+struct cudaMemLocation { cudaMemLocationType type; int id; };
+struct cudaMemPoolProps { cudaMemAllocationType allocType; int handleTypes; cudaMemLocation location; __rest rest; };
+
 struct cudaPitchedPtr { void *ptr; size_t pitch, xsize, ysize; };
 struct cudaExtent { size_t width, height, depth; };
 struct cudaPos { size_t x, y, z; };

@@ -57,7 +57,7 @@ template <class T, size_t N> struct array {
   T &at(size_t i) { return items[i]; }
   T &front() { return items[0]; }
   T &back() { return items[N - 1]; }
-  void fill(const T &) { __model_write(items); }
+  void fill(const T &value) { __model_write(items); __model_escape(value); }
 };
 
 template <class T, class A = allocator<T>> struct vector {
@@ -75,10 +75,14 @@ template <class T, class A = allocator<T>> struct vector {
   ~vector() { release(); }
   vector &operator=(const vector &other) { take(other.items, other.count); return *this; }
   vector &operator=(vector &&other) { release(); items = other.items; count = other.count; other.items = nullptr; other.count = 0; return *this; }
-  void release() { if (is_same<A, allocator<T>>::value) __model_free(items); else __model_escape(items); }
-  void take(T *from, size_t n) { T *fresh = A().allocate(n); __model_relocate(fresh, from, n * sizeof(T)); __model_escape(items); items = fresh; count = n; }
-  void grow(size_t n) { T *fresh = A().allocate(n); __model_touch(fresh); __model_relocate(fresh, items, count * sizeof(T)); if (!is_same<A, allocator<T>>::value) __model_escape(items); items = fresh; }
-  T *data() const { if (is_same<A, allocator<T>>::value) __model_assume_host(items); return items; }
+  // Another allocator, or one that we cannot name, may hand out pinned or managed memory.
+  static bool on_heap() { return __model_certain(is_same<A, allocator<T>>::value); }
+  void release() { if (on_heap()) __model_free(items); else __model_escape(items); }
+  // Within its capacity a vector keeps its storage, so the old is not freed and the new stays registered.
+  T *renew(size_t n) { T *fresh = A().allocate(n); __model_may_be(fresh, items); return fresh; }
+  void take(T *from, size_t n) { T *fresh = renew(n); __model_relocate(fresh, from, n * sizeof(T)); __model_escape(items); items = fresh; count = n; }
+  void grow(size_t n) { T *fresh = renew(n); __model_touch(fresh); __model_relocate(fresh, items, count * sizeof(T)); if (!on_heap()) __model_escape(items); items = fresh; }
+  T *data() const { if (on_heap()) __model_assume_host(items); return items; }
   T *begin() const { return data(); }
   T *end() const { return data() + count; }
   T *cbegin() const { return data(); }
@@ -148,12 +152,12 @@ template <class T> struct shared_ptr {
 template <class T, class... Args> shared_ptr<T> make_shared(Args &&...args) { return shared_ptr<T>(new T(args...)); }
 
 template <class T, class F> void for_each(T *first, T *last, F f) { for (; first != last; ++first) f(*first); }
-template <class T, class V> void fill(T *first, T *, const V &) { __model_write(first); }
-template <class T, class N, class V> void fill_n(T *first, N, const V &) { __model_write(first); }
-template <class T, class V> void iota(T *first, T *, V) { __model_write(first); }
-template <class T, class... Rest> void sort(T *first, T *, Rest...) { __model_write(first); }
-template <class T, class U> void copy(T *first, T *, U *out) { __model_read(first); __model_write(out); }
-template <class T, class N, class U> void copy_n(T *first, N, U *out) { __model_read(first); __model_write(out); }
-template <class T, class V, class... Rest> V accumulate(T *first, T *, V, Rest...) { __model_read(first); return __model_unknown(); }
+template <class T, class V> void fill(T *first, T *, const V &value) { __model_write(first); __model_escape(value); }
+template <class T, class N, class V> T *fill_n(T *first, N n, const V &value) { fill(first, first, value); return first + n; }
+template <class T, class V> void iota(T *first, T *, V value) { fill(first, first, value); }
+template <class T, class... Rest> void sort(T *first, T *, Rest &&...rest) { __model_write(first); __model_escape(rest...); }
+template <class T, class U> U *copy(T *first, T *last, U *out) { __model_read(first); __model_write(out); __model_share(first); return out + (last - first); }
+template <class T, class N, class U> U *copy_n(T *first, N n, U *out) { return copy(first, first + n, out); }
+template <class T, class V, class... Rest> V accumulate(T *first, T *, V, Rest &&...rest) { __model_read(first); __model_escape(rest...); return __model_unknown(); }
 
 }  // namespace std

@@ -100,14 +100,20 @@ inline void __lend(const void *p) { __model_read(p); __model_escape(p); }
 DISPATCH(__visit, __lend, nullptr, p)
 
 #define ALGORITHM(name, use) template <class... A> auto name(A &&...a) { use(a...); return __model_unknown(); }
+// With no policy, all the iterators choose the system together, so a raw pointer beside another kind says nothing.
+#define RANGES(name, use)                                                                                      \
+  template <class T, class U, class... R> auto name(T *p, T *, U *other, R &&...rest) { use(p, other, rest...); return __model_unknown(); } \
+  template <class T, class... R> auto name(const device_ptr<T> &p, R &&...rest) { use(p, rest...); return __model_unknown(); } \
+  template <class... R> auto name(const __on_device &policy, R &&...rest) { use(policy, rest...); return __model_unknown(); } \
+  template <class... R> auto name(const __on_host &policy, R &&...rest) { use(policy, rest...); return __model_unknown(); }
 #define SEARCH(name) template <class... A> auto name(A &&...a) { return __read(a...) + (long)__model_unknown(); }
-ALGORITHM(reduce, __read) ALGORITHM(transform_reduce, __read) ALGORITHM(inner_product, __read) ALGORITHM(reduce_by_key, __read)
-ALGORITHM(count, __read) ALGORITHM(count_if, __read) ALGORITHM(equal, __read) ALGORITHM(is_sorted, __read)
+ALGORITHM(reduce, __read) ALGORITHM(transform_reduce, __read) RANGES(inner_product, __read) RANGES(reduce_by_key, __read)
+ALGORITHM(count, __read) ALGORITHM(count_if, __read) RANGES(equal, __read) ALGORITHM(is_sorted, __read)
 ALGORITHM(all_of, __read) ALGORITHM(any_of, __read) ALGORITHM(none_of, __read) ALGORITHM(minmax_element, __read)
-ALGORITHM(inclusive_scan, __read) ALGORITHM(exclusive_scan, __read) ALGORITHM(adjacent_difference, __read)
+RANGES(inclusive_scan, __read) RANGES(exclusive_scan, __read) RANGES(adjacent_difference, __read)
 ALGORITHM(fill, __write) ALGORITHM(fill_n, __write) ALGORITHM(sequence, __write) ALGORITHM(generate, __write) ALGORITHM(tabulate, __write)
-ALGORITHM(for_each, __visit) ALGORITHM(transform, __visit)
-ALGORITHM(sort, __update) ALGORITHM(stable_sort, __update) ALGORITHM(sort_by_key, __update) ALGORITHM(stable_sort_by_key, __update)
+ALGORITHM(for_each, __visit) RANGES(transform, __visit)
+ALGORITHM(sort, __update) ALGORITHM(stable_sort, __update) RANGES(sort_by_key, __update) RANGES(stable_sort_by_key, __update)
 ALGORITHM(unique, __update) ALGORITHM(remove_if, __update) ALGORITHM(replace, __update) ALGORITHM(reverse, __update) ALGORITHM(partition, __update)
 SEARCH(min_element) SEARCH(max_element) SEARCH(find) SEARCH(find_if)
 

@@ -1,7 +1,7 @@
 //! What the interpreter tells the rules, and what they may ask of it.
 
-use crate::memory::{Allocator, Freed, Object, ObjectId, State, World};
-use crate::numbers::Poly;
+use crate::memory::{Allocator, Fill, Freed, Object, ObjectId, State, World};
+use crate::numbers::{Fact, Poly};
 use crate::site::Site;
 use crate::streams::{Extent, Work};
 use crate::value::{Int, Pointer, Value};
@@ -12,7 +12,7 @@ use cuda_lint_syntax::ast::BinaryOp;
 use std::rc::Rc;
 
 pub trait Observer<'p> {
-    /// Returns whether the event is a fault. A faulty call has no effect, and its objects give no more events.
+    /// Returns whether the event is a fault. A faulty call has no effect.
     fn observe(&mut self, event: &Event<'_, 'p>, context: &Context<'_, 'p>) -> bool;
 }
 
@@ -75,6 +75,8 @@ pub struct Allocate {
     pub target: Argument,
     /// The argument with its casts taken off.
     pub written: Option<Argument>,
+    /// That is, or lies in, a parameter taken by value, so the caller never sees what is stored there.
+    pub written_is_copy: bool,
 }
 
 pub struct Free {
@@ -134,6 +136,10 @@ pub struct DeviceUse {
     pub reads_first: bool,
     /// The end of the bytes that it uses, where that is a known number.
     pub reach: Option<i64>,
+    /// The kernel tests it against zero.
+    pub tests: bool,
+    /// Where the kernel reads it for more than such a test.
+    pub values_read: Vec<Extent>,
     /// No unknown flag guards it.
     pub certain: bool,
 }
@@ -158,12 +164,15 @@ impl Buffer {
 pub struct Context<'a, 'p> {
     pub(crate) world: &'a World<'a, 'p>,
     pub(crate) state: &'a State,
+    pub api: &'a crate::Api,
+    /// The code is written for HIP.
+    pub is_hip: bool,
     /// Kernels may use pageable memory here.
     pub pageable_access: bool,
     /// The current function is `__host__ __device__`, or has a qualifier that we cannot see.
     pub may_be_device_code: bool,
-    /// The run has had a finding, or has skipped a loop's first rounds, so a pointer may be unset for that reason alone.
-    pub after_fault: bool,
+    /// The run has skipped a loop's first rounds, so memory may be unset for that reason alone.
+    pub skipped_rounds: bool,
     pub(crate) selected_from: Option<ObjectId>,
 }
 
@@ -197,6 +206,24 @@ impl<'p> Context<'_, 'p> {
         Some(self.world.resolve(cell.value.clone(), &self.state.facts))
     }
 
+    /// Whether the pointer at a place was never set, or is null.
+    pub fn is_unset(&self, place: &Pointer) -> bool {
+        let is_empty = |value: Value| value.is_null() || matches!(value, Value::Undefined);
+        let fill = self.state.contents(place.object).zip(place.offset.as_constant()).map(|(it, at)| it.fill_at(at));
+        self.stored_at(place).map_or(matches!(fill, Some(Fill::Undefined | Fill::Zero)), is_empty)
+    }
+
+    /// Whether, since the call began, the path has passed a test that no input of the run decides.
+    pub fn is_in_doubt_within(&self, call: &crate::Call) -> bool {
+        self.state.facts.since(&call.facts).any(|fact| match fact {
+            Fact::Within(core, ..) | Fact::Differs(core, _) => {
+                core.syms().any(|sym| *self.world.numbers.definition(sym) == crate::numbers::Definition::Blur)
+            }
+            Fact::Opaque => true,
+            Fact::Took(..) => false,
+        })
+    }
+
     pub fn value_of(&self, poly: &Poly) -> Option<i64> {
         self.world.numbers.value(poly, &self.state.facts)
     }
@@ -212,7 +239,7 @@ impl<'p> Context<'_, 'p> {
     }
 
     pub fn was_freed_on_host(&self, freed: &Freed) -> bool {
-        matches!(freed.by.as_str(), "free" | "delete" | "delete[]" | "__model_free")
+        !matches!(freed.allocator, Allocator::Device | Allocator::Pinned) && !self.api.is_gpu_call(freed.by)
     }
 
     /// Whether the type stands for any, rather than for one from a missing header.

@@ -12,7 +12,7 @@ mod site;
 mod streams;
 mod value;
 
-pub use api::{Api, is_cuda_call};
+pub use api::{Api, Dialect, is_cuda_call};
 pub use event::*;
 pub use machine::{Analyzer, Options, Shared};
 pub use memory::{Allocator, Freed, Object, ObjectId, Space};

@@ -16,6 +16,8 @@ pub struct Site {
 pub struct Call {
     pub site: Site,
     pub callee: Symbol,
+    /// What the path had assumed before it.
+    pub(crate) facts: crate::numbers::Facts,
     /// The values that were passed, by value or by reference, and where each is written; then `this`, unless the callee uses CUDA.
     pub args: Vec<(Value, Span)>,
     /// The names of the parameters that take them.

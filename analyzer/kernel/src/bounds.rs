@@ -149,6 +149,21 @@ impl Machine<'_, '_> {
         }
     }
 
+    /// Likewise for a guessed size that takes an index past one of the arrays in dynamic memory.
+    pub fn vet_index_into_cut(&mut self, array: &Value, index: &mut Value) {
+        let is_guessed = (index.taint | self.control()).intersects(Taint::GUESS | Taint::PICK);
+        if !is_guessed || !index.is_exact() || array.lanes.is_each() || self.space(array) != Some(Space::DynamicShared)
+        {
+            return;
+        }
+        let (start, width) = (array.lanes.at(0), self.unit.element(array.ty).map_or(1, |it| self.room(it).max(1)));
+        let Some(end) = self.cuts.iter().filter(|cut| **cut > start).min() else { return };
+        let (low, high) = index.lanes.hull_of(&self.active).unwrap_or_default();
+        if low < (end - start) / width && high > (end - start) / width {
+            index.taint |= Taint::OPAQUE;
+        }
+    }
+
     /// Notes a comparison of the thread's global index with a size.
     pub fn inspect_guard(&mut self, op: BinaryOp, a: &Value, b: &Value, span: Span) {
         // A guard that lets the bound itself through more often has one too many than needs one more.

@@ -37,11 +37,28 @@ impl<'p> Machine<'_, 'p> {
         {
             let operand = self.operand(only, scope);
             let ty = self.unit.deduce_auto(&variable.ty, operand.ty()).unwrap_or(ty);
-            return self.bind(operand, ty, name, only.span);
+            let place = self.bind(operand, ty, name, only.span);
+            if self.unit.referent(ty).is_none() {
+                self.note_cut(&place, span);
+            }
+            return place;
         }
         let place = self.private(ty, name, Some(span));
         self.initialise(&place, args, braced, scope, span);
+        self.note_cut(&place, span);
         place
+    }
+
+    /// A pointer to a fixed place in dynamic memory, made before any of it is used, starts an array.
+    fn note_cut(&mut self, place: &Value, span: Span) {
+        if !self.habits.uses_dynamic || !self.unit.is_pointer(place.ty) {
+            return;
+        }
+        let start = self.load(place, span);
+        let is_unused = self.trace.accesses.iter().all(|access| Some(access.object) != start.target);
+        if is_unused && self.space(&start) == Some(Space::DynamicShared) && start.is_exact() && !start.lanes.is_each() {
+            self.cuts.push(start.lanes.at(0));
+        }
     }
 
     /// The specialisations of a class that hands out dynamic shared memory differ only in how they name it.

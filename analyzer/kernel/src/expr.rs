@@ -267,6 +267,7 @@ impl<'p> Machine<'_, 'p> {
         if let TypeKind::Array(_, Some(length)) = bound {
             self.vet_guessed_index(&pointer, &mut count, length as i64);
         }
+        self.vet_index_into_cut(&pointer, &mut count);
         let element = self.advance(pointer, count, 1);
         Operand::Place(self.pointee(element))
     }

@@ -33,6 +33,17 @@ pub struct Race {
     pub kind: RaceKind,
     /// One of the indices depends on data, so `element` is one of those that it can be.
     pub by_data: bool,
+    pub assumed: Assumed,
+}
+
+/// The values of ours on which a fault rests.
+#[derive(Clone, Debug, Default)]
+pub struct Assumed {
+    /// It rests on the host's picks too.
+    pub launch_picks: bool,
+    /// For the kernel's arguments that the host knows nothing of.
+    pub arguments: Vec<crate::Pick>,
+    pub block: Option<Coordinates>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -121,6 +121,7 @@ impl<'p> Machine<'_, 'p> {
                 later: now,
                 kind: RaceKind::Collective,
                 by_data: false,
+                assumed: self.assumed(self.control()),
             }));
         }
         let result = self.unknown_call(call, true).inner().clone();

@@ -65,6 +65,7 @@ impl<'p> Machine<'_, 'p> {
     pub fn undeclared(&mut self, path: &'p Path, scope: Scope) -> Value {
         let name = path.last().name;
         match name.as_str() {
+            "warpSize" if self.launch.is_hip => Value::unknown(identity(name), Type::INT, Taint::OPAQUE),
             "warpSize" => Value::int(WARP as i64, Type::INT),
             "threadIdx" | "blockIdx" | "blockDim" | "gridDim" => self.built_in_vector(&name, scope),
             "INFINITY" | "NAN" | "FLT_MAX" | "FLT_MIN" | "FLT_EPSILON" | "DBL_MAX" | "DBL_MIN" | "M_PI" => {

@@ -1,6 +1,6 @@
 //! What the host knows of a launch.
 
-use cuda_lint_preprocess::Span;
+use cuda_lint_preprocess::{Span, Symbol};
 use cuda_lint_sema::Instance;
 use std::rc::Rc;
 
@@ -14,6 +14,18 @@ pub struct Launch<'p> {
     pub shared_bytes: Option<Number>,
     /// One for each of the kernel's `params`.
     pub args: Vec<Input>,
+    /// The values behind its guessed numbers.
+    pub picks: Vec<Pick>,
+    /// It may run on an AMD GPU, whose limits differ and whose warps have 32 or 64 lanes.
+    pub is_hip: bool,
+}
+
+/// A value that was chosen for an input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pick {
+    /// Empty if no variable holds it.
+    pub name: Symbol,
+    pub value: i64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

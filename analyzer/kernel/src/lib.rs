@@ -28,6 +28,8 @@ mod trace;
 mod value;
 mod warp;
 
-pub use fault::{Action, Coordinates, Fault, MaskFault, Outcome, Overrun, Race, RaceKind, Shortfall, Storage, Use};
-pub use launch::{Buffer, Input, Launch, Number};
+pub use fault::{
+    Action, Assumed, Coordinates, Fault, MaskFault, Outcome, Overrun, Race, RaceKind, Shortfall, Storage, Use,
+};
+pub use launch::{Buffer, Input, Launch, Number, Pick};
 pub use simulator::{Simulator, launch_bound};

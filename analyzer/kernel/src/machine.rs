@@ -1,10 +1,10 @@
 //! The state of one run: one block of one launch, with all its threads in lock step.
 
-use crate::fault::{Coordinates, Fault};
+use crate::fault::{Assumed, Coordinates, Fault};
 use crate::graph::Graph;
 use crate::lanes::Lanes;
-use crate::launch::{Input, Launch, Number};
-use crate::mask::Mask;
+use crate::launch::{Input, Launch, Number, Pick};
+use crate::mask::{Mask, WARP};
 use crate::memory::{Object, Space};
 use crate::trace::Trace;
 use crate::value::{Form, ObjectId, Operand, Taint, Value, identity};
@@ -101,6 +101,12 @@ pub struct Machine<'a, 'p> {
     pub free: FxHashMap<u64, (i64, Option<i64>)>,
     /// How many of them are the kernel's arguments, which come first.
     pub free_arguments: i64,
+    /// The names of those, by identity.
+    pub argument_names: Vec<(u64, Symbol)>,
+    /// The offsets at which the kernel cuts its dynamic memory into arrays.
+    pub cuts: Vec<i64>,
+    /// The calls of warp intrinsics that only some of the live threads made.
+    pub partial_calls: Vec<(Symbol, Span, Mask)>,
     /// The known floating-point numbers, by identity.
     pub reals: FxHashMap<u64, f64>,
     pub decisions: FxHashMap<u64, bool>,
@@ -154,6 +160,9 @@ impl<'a, 'p> Machine<'a, 'p> {
             closures: Vec::new(),
             free: FxHashMap::default(),
             free_arguments: 0,
+            argument_names: Vec::new(),
+            cuts: Vec::new(),
+            partial_calls: Vec::new(),
             reals: FxHashMap::default(),
             decisions: FxHashMap::default(),
             ordering: None,
@@ -184,6 +193,7 @@ impl<'a, 'p> Machine<'a, 'p> {
         let volatile = self.caches.survey.says_volatile(kernel.function);
         self.frames.push(Frame { cfg, locals, this: None, call: None, volatile });
         self.run_frame(Type::VOID);
+        self.drop_met_masks();
     }
 
     /// Stores what the host passes.
@@ -214,7 +224,10 @@ impl<'a, 'p> Machine<'a, 'p> {
                 let lanes = Lanes::Same(offset.map_or(0, |offset| offset.value));
                 Value { lanes, taint, ..Value::pointer(target, ty) }
             }
-            _ => self.data(Value::unknown(id, ty, Taint::DATA)),
+            _ => {
+                self.argument_names.push((id, name));
+                self.data(Value::unknown(id, ty, Taint::DATA))
+            }
         };
         self.store_private(place, value);
         if let Input::Record(parts) = input {
@@ -346,6 +359,23 @@ impl<'a, 'p> Machine<'a, 'p> {
 
     pub fn lost(&mut self, ty: Type) -> Operand {
         Operand::Value(self.fresh(ty, Taint::OPAQUE | Taint::VARIES))
+    }
+
+    /// The values of ours behind something with this taint.
+    pub fn assumed(&self, taint: Taint) -> Assumed {
+        let chosen = |&(id, name): &(u64, Symbol)| Some(Pick { name, value: self.free.get(&id)?.1? });
+        let arguments = self.argument_names.iter().filter(|_| taint.contains(Taint::GUESS));
+        Assumed {
+            launch_picks: self.setup.keeps_picks && taint.intersects(Taint::PICK | Taint::GRID),
+            arguments: arguments.filter_map(chosen).collect(),
+            block: self.setup.shape_guessed.then_some(self.setup.shape),
+        }
+    }
+
+    /// Whether two threads may be in one warp.
+    pub fn share_a_warp(&self, a: usize, b: usize) -> bool {
+        let lanes = if self.launch.is_hip { 2 * WARP } else { WARP };
+        a / lanes == b / lanes
     }
 
     pub fn shape_taint(&self) -> Taint {

@@ -141,7 +141,7 @@ impl Machine<'_, '_> {
                             break;
                         };
                         next = earlier;
-                        let same_warp = write.thread / WARP == thread / WARP;
+                        let same_warp = self.share_a_warp(write.thread, thread);
                         if write.thread == thread
                             || (same_warp && log[write.time].warp_interval != access.warp_interval)
                         {
@@ -224,9 +224,21 @@ impl Machine<'_, '_> {
             {
                 true
             }
-            // The reader has stored the same value there itself.
+            // The reader has stored the same value there itself, or another lane of its warp has.
             (Action::Write, Action::Read) => {
-                own(0..other.time, Action::Write).any(|time| !self.differ(write, Touch { time, ..other }))
+                let is_across = !self.share_a_warp(write.thread, other.thread);
+                let first_lane = other.thread / WARP * WARP;
+                let earlier =
+                    interval.iter().copied().filter(|time| *time < other.time && log[*time].action == Action::Write);
+                let mut stores = earlier.flat_map(|time| {
+                    let lanes = if is_across {
+                        first_lane..(first_lane + WARP).min(self.threads)
+                    } else {
+                        other.thread..other.thread + 1
+                    };
+                    lanes.map(move |thread| Touch { time, thread })
+                });
+                stores.any(|store| touches(&log[store.time], store.thread) && !self.differ(write, store))
             }
             // A look before an atomic, which then settles the matter.
             (Action::Atomic, Action::Read) => own(other.time..usize::MAX, Action::Atomic).next().is_some(),
@@ -261,7 +273,7 @@ impl Machine<'_, '_> {
                 absent: coordinates(self.setup.shape, absent),
             });
         }
-        if first.thread / WARP != second.thread / WARP
+        if !self.share_a_warp(first.thread, second.thread)
             && !self.is_spare_lane(write, if write == first { second } else { first }, interval)
         {
             return Some(RaceKind::AcrossWarps);
@@ -379,6 +391,7 @@ impl Machine<'_, '_> {
             later: by(b, second.thread),
             kind,
             by_data: a.by_data || b.by_data,
+            assumed: self.assumed(a.address | a.control | b.address | b.control),
         };
         Some(Candidate {
             race,

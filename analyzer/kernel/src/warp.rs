@@ -20,7 +20,10 @@ impl<'p> Machine<'_, 'p> {
         let mut values = self.arguments(call);
         let mask = (masked && !values.is_empty()).then(|| values.remove(0));
         let width = values.get(2).filter(|_| operation.starts_with("shfl"));
-        if let Some(fault) = self.mask_fault(mask.as_ref(), width) {
+        if self.active != self.alive {
+            self.partial_calls.push((call.name.name, call.span, self.active));
+        }
+        if let Some(fault) = self.mask_fault(mask.as_ref(), width).filter(|_| !self.launch.is_hip) {
             let is_known = |other: &Fault| matches!(other, Fault::WarpMask { call: span, .. } if *span == call.span);
             if !self.faults.iter().any(is_known) {
                 self.faults.push(Fault::WarpMask { call: call.span, name: call.name.name, fault });
@@ -29,7 +32,22 @@ impl<'p> Machine<'_, 'p> {
         Some(Operand::Value(self.warp_operation(operation, &values, WARP as i64)))
     }
 
-    /// The tensor-core calls. Whatever its shape, a tile in memory has 4 lines of 8 elements.
+    /// Since Volta, a lane that a mask names may make its call of the same intrinsic in another branch.
+    pub fn drop_met_masks(&mut self) {
+        let [x, y, _] = self.setup.shape;
+        self.faults.retain(|fault| {
+            let Fault::WarpMask { call, name, fault: MaskFault::Absent { thread: [i, j, k], .. } } = fault else {
+                return true;
+            };
+            let absent = (i + x * (j + y * k)) as usize;
+            !self
+                .partial_calls
+                .iter()
+                .any(|(other, span, threads)| other == name && span != call && threads.has(absent))
+        });
+    }
+
+    /// The tensor-core calls. Whatever its shape, a tile in memory has 4 lines of 4 elements.
     pub fn matrix_intrinsic(&mut self, call: &Call<'p>) -> Option<Operand> {
         let (action, pointer) = match call.name.name.as_str() {
             "load_matrix_sync" if call.operands.len() >= 3 => (Action::Read, 1),
@@ -41,7 +59,11 @@ impl<'p> Machine<'_, 'p> {
         let lanes = |of: fn(usize) -> usize| {
             Value::exact(Lanes::from_fn(self.threads, |thread| of(thread % WARP) as i64), Type::INT, Taint::empty())
         };
-        let (line, column) = (lanes(|lane| lane / 8), lanes(|lane| lane % 8));
+        // Integers may be packed bits or nibbles, which the pitch then counts.
+        let may_be_packed = action == Action::Read
+            && self.unit.element(pointer.ty).is_none_or(|it| self.unit.is_integer(it) || it == Type::VOID);
+        let (line, column) =
+            if may_be_packed { (lanes(|_| 0), lanes(|_| 0)) } else { (lanes(|lane| lane / 8), lanes(|lane| lane % 4)) };
         let start = self.binary(BinaryOp::Mul, line, pitch, call.span);
         let index = self.binary(BinaryOp::Add, start, column, call.span);
         let element = self.advance(pointer, index, 1);
@@ -94,6 +116,10 @@ impl<'p> Machine<'_, 'p> {
         let (threads, active) = (self.threads, self.active);
         self.steps += threads as u32 / 128;
         match (operation, &values[..]) {
+            (_, [value, ..]) if self.launch.is_hip => {
+                self.fresh(value.ty, Taint::OPAQUE | Taint::VARIES | Taint::MIXED)
+            }
+            _ if self.launch.is_hip => Value::opaque(Type::UNKNOWN),
             ("activemask", _) => {
                 let lanes = Lanes::from_fn(threads, |thread| active.warp(thread / WARP).into());
                 Value::exact(lanes, Type::UNSIGNED, taint | self.control())
@@ -115,13 +141,23 @@ impl<'p> Machine<'_, 'p> {
                     let other = match operation {
                         "shfl_up" => lane.wrapping_sub(from),
                         "shfl_down" => lane.wrapping_add(from),
-                        "shfl_xor" => lane ^ from,
+                        "shfl_xor" => ((thread % WARP) as i64 ^ from) - ((thread % WARP) as i64 - lane),
                         _ => from.rem_euclid(width),
                     };
-                    let other = if (0..width).contains(&other) { thread as i64 - lane + other } else { thread as i64 };
-                    value.lanes.at((other as usize).min(threads - 1))
+                    // An xor may reach into an earlier group of lanes, but not into a later one.
+                    let first = if operation == "shfl_xor" { lane - (thread % WARP) as i64 } else { 0 };
+                    let other =
+                        if (first..width).contains(&other) { thread as i64 - lane + other } else { thread as i64 };
+                    (other as usize).min(threads - 1)
                 };
-                Value { lanes: Lanes::from_fn(threads, source), taint, ..value.clone() }
+                // What a lane in another branch offers is not known.
+                let is_whole = active.threads().all(|thread| active.has(source(thread)));
+                let taint = if is_whole { taint } else { taint | Taint::OPAQUE };
+                Value {
+                    lanes: Lanes::from_fn(threads, |thread| value.lanes.at(source(thread))),
+                    taint,
+                    ..value.clone()
+                }
             }
             (_, [value, ..]) => {
                 let ty = if matches!(operation, "ballot" | "any" | "all") { Type::UNSIGNED } else { value.ty };

@@ -26,7 +26,7 @@ pub use provider::{MemoryProvider, SourceProvider};
 pub use sources::{Guess, Sources};
 pub use span::{FileId, Span};
 pub use text::SourceText;
-pub use token::{Expansion, LeftOut, Token, TokenKind};
+pub use token::{Expansion, LeftOut, LibraryModes, Token, TokenKind};
 
 /// An interned spelling. Equality and hashing are constant time; order is that of the text.
 pub type Symbol = ustr::Ustr;

@@ -42,4 +42,14 @@ pub struct Expansion {
     pub left_out: Vec<LeftOut>,
     /// The other view may give other tokens.
     pub depends_on_view: bool,
+    pub library_modes: LibraryModes,
+}
+
+/// What the macros in force at the file's end tell the toolkit's headers, which we do not read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LibraryModes {
+    /// Stream 0 is the per-thread stream.
+    pub per_thread_stream: bool,
+    /// Thrust's "device" is OpenMP, TBB or plain C++.
+    pub thrust_on_host: bool,
 }

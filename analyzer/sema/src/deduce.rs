@@ -50,9 +50,14 @@ impl<'u, 'p> Deduction<'u, 'p> {
 
     fn assign(&mut self, index: usize, arg: Arg<'p>) -> Match {
         match &self.found[index] {
-            None | Some(Arg::Unknown) => {
+            None => {
                 self.found[index] = Some(arg);
                 Match::Yes
+            }
+            // The known argument is the better binding, but the two may differ.
+            Some(Arg::Unknown) => {
+                self.found[index] = Some(arg);
+                Match::Maybe
             }
             Some(earlier) => {
                 self.specificity += 1;
@@ -164,6 +169,7 @@ impl Unit<'_> {
     pub(crate) fn same_type(&self, a: Type, b: Type) -> Match {
         match (self.kind(a), self.kind(b)) {
             (TypeKind::Unknown, _) | (_, TypeKind::Unknown) => Match::Maybe,
+            (TypeKind::Record(record), _) if a == b && self.record(record).args.contains(&Arg::Unknown) => Match::Maybe,
             _ if a == b => Match::Yes,
             (TypeKind::Opaque(_), _) | (_, TypeKind::Opaque(_)) => Match::Maybe,
             (TypeKind::Pointer(a), TypeKind::Pointer(b)) | (TypeKind::Reference(a), TypeKind::Reference(b)) => {

@@ -166,7 +166,7 @@ impl<'p> Unit<'p> {
         self.among(name, &declared, |other| other.namespace.is_empty()).unwrap_or(Entity::Unknown)
     }
 
-    fn namespaces_in_use(&self, context: FileId) -> Rc<FxHashSet<Symbol>> {
+    pub(crate) fn namespaces_in_use(&self, context: FileId) -> Rc<FxHashSet<Symbol>> {
         self.used_namespaces.get_or(context, || {
             let sources = self.project.sources();
             let own = |file: &&FileId| {

@@ -1,7 +1,7 @@
 //! The project's files, parsed on demand and shared between threads.
 
 use crate::walk::visit_functions;
-use cuda_lint_preprocess::{FileId, LeftOut, Problem, Sources, Symbol, View, symbol};
+use cuda_lint_preprocess::{FileId, LeftOut, LibraryModes, Problem, Sources, Symbol, View, symbol};
 use cuda_lint_syntax::ast::{Function, Item};
 use cuda_lint_syntax::{Outline, outline};
 use elsa::sync::FrozenMap;
@@ -25,6 +25,7 @@ type Slot = OnceLock<Result<ParsedFile, Problem>>;
 pub struct ParsedFile {
     pub outline: Outline,
     pub left_out: Vec<LeftOut>,
+    pub library_modes: LibraryModes,
     depends_on_view: bool,
     /// Namespace-level items by the last part of their name.
     by_name: FxHashMap<Symbol, Vec<Position>>,
@@ -78,6 +79,7 @@ impl<'s> Project<'s> {
             let mut parsed = ParsedFile {
                 outline: Outline { items: Vec::new(), unparsed: Vec::new() },
                 left_out: expansion.left_out,
+                library_modes: expansion.library_modes,
                 depends_on_view: expansion.depends_on_view,
                 by_name: FxHashMap::default(),
                 used_namespaces: Vec::new(),
@@ -88,6 +90,19 @@ impl<'s> Project<'s> {
             Ok(parsed)
         })
         .as_ref()
+    }
+
+    /// The functions of this name that the file declares outside any namespace or class.
+    pub fn global_functions(&self, file: FileId, name: Symbol) -> Vec<&Function> {
+        let mut found = Vec::new();
+        self.declarations(file, name, &mut found);
+        let functions = found.into_iter().filter_map(|declared| match declared.item {
+            Item::Function(function) if declared.namespace.is_empty() && function.name.segments.len() == 1 => {
+                Some(&**function)
+            }
+            _ => None,
+        });
+        functions.collect()
     }
 
     pub(crate) fn declarations<'p>(&'p self, file: FileId, name: Symbol, into: &mut Vec<Declaration<'p>>) {

@@ -11,6 +11,9 @@ use cuda_lint_syntax::ast::{Item, Path, Record, TemplateArg, TypeExpr};
 use std::cell::RefCell;
 use std::rc::Rc;
 
+/// How many of a header's includers are searched for specialisations of its traits.
+const MAX_SPECIALISING_FILES: usize = 16;
+
 #[derive(Debug)]
 pub struct RecordInfo<'p> {
     pub name: Symbol,
@@ -84,11 +87,32 @@ impl<'p> Unit<'p> {
                 }
             }
             match (best, primary, bindings) {
+                (None, Some((record, _)), _) if self.may_be_specialised_later(record, &args) => Type::UNKNOWN,
                 (Some((_, record, scope, bindings)), ..) | (None, Some(&(record, scope)), Some(bindings)) => {
                     self.make_record(record, scope, bindings, args.clone())
                 }
                 _ => Type::UNKNOWN,
             }
+        })
+    }
+
+    /// Whether a trait's arguments are still open, and a file that this one does not see specialises it.
+    fn may_be_specialised_later(&self, primary: &'p Record, args: &[Arg<'p>]) -> bool {
+        let is_open = |arg: &Arg| match arg {
+            Arg::Type(ty) => self.is_placeholder(*ty),
+            arg => matches!(arg, Arg::Unknown | Arg::Symbolic(_)),
+        };
+        let has_fields = primary.members.iter().any(|item| matches!(item, Item::Variable(field) if !field.is_static));
+        let (sources, name, home) = (self.project.sources(), primary.name.last().name, primary.name_span.file);
+        if has_fields || !args.iter().any(is_open) || sources.is_builtin(home) {
+            return false;
+        }
+        let visible = self.visible_from(self.root);
+        let others = sources.files_mentioning(name).iter().filter(|file| !visible.contains(**file));
+        others.filter(|file| sources.included(**file).contains(&home)).take(MAX_SPECIALISING_FILES).any(|&file| {
+            let mut declared = Vec::new();
+            self.project.declarations(file, name, &mut declared);
+            declared.iter().any(|other| matches!(other.item, Item::Record(record) if record.name.last().args.is_some()))
         })
     }
 

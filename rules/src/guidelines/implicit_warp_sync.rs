@@ -13,5 +13,6 @@ pub(crate) fn report(context: &Context, race: &Race) -> Diagnostic {
         symptom: "the lanes of a warp need not run in step, so another compiler or GPU may give a stale value".into(),
         help: "call `__syncwarp()` between the two accesses, or exchange the values by shuffle".into(),
         fix: None,
+        consequences: Vec::new(),
     }
 }

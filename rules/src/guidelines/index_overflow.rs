@@ -18,6 +18,7 @@ pub(crate) fn report(context: &Context, access: Span, product: Span, block: Opti
         symptom: "on a large input, threads use the wrong element or fail with `cudaErrorIllegalAddress`".into(),
         help: "cast one factor to `size_t` before the multiplication".into(),
         fix: None,
+        consequences: Vec::new(),
     }
 }
 

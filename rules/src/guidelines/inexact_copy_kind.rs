@@ -2,10 +2,10 @@
 
 use crate::finding::{Blame, Finding, memory, quote};
 use crate::memory_spaces::copy_direction::kind_fix;
-use crate::{Applicability, Diagnostic, Fix, Rule};
+use crate::{Report, Rule};
 use cuda_lint_flow::{Context, Event, Side, Space};
 
-pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let Event::Transfer(transfer) = event else { return None };
     let kind = transfer.kind.as_ref()?;
     let (buffer, object) = transfer.buffers().find_map(|buffer| {
@@ -16,10 +16,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
             .then_some((buffer, object))
     })?;
     let name = quote(context, buffer.argument.span, "one pointer");
-    // The driver goes by the pointers, so naming their kind changes nothing.
-    let fix = kind_fix(transfer, context)
-        .filter(|_| transfer.site.call.is_none())
-        .map(|fix| Fix { applicability: Applicability::Safe, ..fix });
+    let fix = kind_fix(transfer, context).filter(|_| transfer.site.call.is_none());
     Finding::new(
         Rule::InexactCopyKind,
         Blame::at(&transfer.site.at(kind.span)),

@@ -2,10 +2,10 @@
 
 use crate::finding::{Finding, memory};
 use crate::lifetimes::leak::allocation;
-use crate::{Diagnostic, Rule};
+use crate::{Report, Rule};
 use cuda_lint_flow::{Context, Event};
 
-pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let Event::Lost { object, site, goes_on: false } = event else { return None };
     let object = context.object(*object);
     Finding::new(

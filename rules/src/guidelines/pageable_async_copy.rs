@@ -2,10 +2,10 @@
 
 use crate::finding::{Finding, quote};
 use crate::synchronisation::in_flight::{blame, conflict};
-use crate::{Diagnostic, Rule};
+use crate::{Report, Rule};
 use cuda_lint_flow::{Context, Event};
 
-pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let Event::HostAccess(access) = event else { return None };
     let work = conflict(access, context.staged(), true, context).filter(|_| !access.write)?;
     let blame = blame(access, work);

@@ -25,5 +25,6 @@ pub(crate) fn check<'p>(stmt: &'p Stmt, scope: Scope, unit: &Unit<'p>, api: &Api
         symptom: "a failure goes unnoticed here, and shows later as a wrong result or another call's error".into(),
         help: "check the status, or cast it to `void` to say that it does not matter".into(),
         fix: None,
+        consequences: Vec::new(),
     })
 }

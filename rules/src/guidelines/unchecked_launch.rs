@@ -1,10 +1,10 @@
 //! `unchecked-launch`
 
 use crate::finding::{Blame, Finding};
-use crate::{Diagnostic, Rule};
+use crate::{Report, Rule};
 use cuda_lint_flow::{Context, Event};
 
-pub(crate) fn check(event: &Event, _: &Context) -> Option<Diagnostic> {
+pub(crate) fn check(event: &Event, _: &Context) -> Option<Report> {
     let Event::UncheckedLaunch(site) = event else { return None };
     Finding::new(
         Rule::UncheckedLaunch,

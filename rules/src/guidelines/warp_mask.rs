@@ -27,5 +27,6 @@ pub(crate) fn report(context: &Context, call: Span, name: &str, fault: &MaskFaul
         symptom: "the call may give a right value, give a wrong one, or hang the warp".into(),
         help: help.into(),
         fix: None,
+        consequences: Vec::new(),
     }
 }

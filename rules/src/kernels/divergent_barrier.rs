@@ -39,5 +39,6 @@ fn report(
         symptom: symptom.into(),
         help: "let every thread do its share and reach the barrier, and guard only the accesses that need it".into(),
         fix: None,
+        consequences: Vec::new(),
     }
 }

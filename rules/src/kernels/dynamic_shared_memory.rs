@@ -18,7 +18,7 @@ pub(super) fn report(context: &Context, overrun: &Overrun) -> Option<Diagnostic>
             "the shared size is too small",
         ),
         (_, true) => (
-            format!("`{kernel}` is launched with too little dynamic shared memory: if that is {size} bytes, {deed}"),
+            format!("`{kernel}` is launched with {size} bytes of dynamic shared memory, but {deed}{}", context.picks()),
             "the shared size is too small",
         ),
     };
@@ -31,5 +31,6 @@ pub(super) fn report(context: &Context, overrun: &Overrun) -> Option<Diagnostic>
         symptom: "`cudaErrorIllegalAddress` at the next wait, or no error if the overrun is small".into(),
         help: "give the size in bytes as the third value of `<<<…>>>`".into(),
         fix: None,
+        consequences: Vec::new(),
     })
 }

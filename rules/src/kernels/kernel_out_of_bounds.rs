@@ -15,7 +15,7 @@ pub(super) fn report(context: &Context, overrun: &Overrun) -> Diagnostic {
     let message = match (offset < 0, overrun.example) {
         (true, _) => format!("{deed}, which is before its start"),
         (false, false) => format!("{deed}, which has {count}"),
-        (false, true) => format!("{deed} when that has {count}"),
+        (false, true) => format!("{deed}, which has {count}{}", context.picks()),
     };
     let made = if overrun.storage == Storage::Buffer { "allocated" } else { "declared" };
     let origin = overrun.origin.map(|span| match overrun.example {
@@ -36,5 +36,6 @@ pub(super) fn report(context: &Context, overrun: &Overrun) -> Diagnostic {
             .into(),
         help: help.into(),
         fix: None,
+        consequences: Vec::new(),
     }
 }

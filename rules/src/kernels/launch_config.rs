@@ -3,7 +3,8 @@
 use super::wording::{Context, label};
 use crate::{Diagnostic, Rule};
 use cuda_lint_kernel::{Input, Number, Shortfall, launch_bound};
-use cuda_lint_preprocess::Span;
+use cuda_lint_preprocess::{FileId, Span, View};
+use cuda_lint_sema::visit_functions;
 
 const AXES: [char; 3] = ['x', 'y', 'z'];
 const MAX_BLOCK: [i64; 3] = [1024, 1024, 64];
@@ -12,7 +13,10 @@ const MAX_GRID: [i64; 3] = [i32::MAX as i64, 65535, 65535];
 /// What a kernel gets without asking for more.
 const MAX_SHARED_BYTES: i64 = 48 * 1024;
 /// The calls with which it asks.
-const OPT_INS: [&str; 3] = ["cudaFuncSetAttribute", "cuFuncSetAttribute", "hipFuncSetAttribute"];
+const OPT_INS: [&str; 4] =
+    ["cudaFuncSetAttribute", "cudaKernelSetAttributeForDevice", "cuFuncSetAttribute", "cuKernelSetAttribute"];
+/// AMD's GPUs take a full block along any axis, and their grids are bounded by the total of threads.
+const HIP_LIMITS: [[i64; 3]; 2] = [[MAX_THREADS; 3], [u32::MAX as i64; 3]];
 
 fn sure(number: Option<Number>) -> Option<i64> {
     number.filter(|number| !number.guessed).map(|number| number.value)
@@ -29,12 +33,14 @@ fn refused(context: &Context, fault: &str, help: &str) -> Option<Diagnostic> {
             .into(),
         help: help.into(),
         fix: None,
+        consequences: Vec::new(),
     })
 }
 
 pub(super) fn check_limits(context: &Context) -> Option<Diagnostic> {
     let launch = context.launch;
-    for (what, sizes, limits) in [("block", launch.block, MAX_BLOCK), ("grid", launch.grid, MAX_GRID)] {
+    let [max_block, max_grid] = if launch.is_hip { HIP_LIMITS } else { [MAX_BLOCK, MAX_GRID] };
+    for (what, sizes, limits) in [("block", launch.block, max_block), ("grid", launch.grid, max_grid)] {
         for ((size, limit), axis) in sizes.into_iter().zip(limits).zip(AXES) {
             let (fault, help) = match sure(size) {
                 Some(0) => (
@@ -108,12 +114,11 @@ fn grid_is_made_from_block(launch: &str) -> bool {
 }
 
 pub(super) fn check_shared_size(context: &Context, static_bytes: i64) -> Option<Diagnostic> {
-    let (launch, sources) = (context.launch, context.unit.project().sources());
+    let launch = context.launch;
     let dynamic = sure(launch.shared_bytes)
         .filter(|bytes| *bytes > 0 && bytes.saturating_add(static_bytes) > MAX_SHARED_BYTES)?;
-    let files = [launch.kernel.file, launch.span?.file, context.unit.root()];
-    let mut near = files.iter().flat_map(|file| sources.included(*file).iter().chain([file]));
-    if near.any(|file| OPT_INS.iter().any(|name| sources.mentions(*file, (*name).into()))) {
+    // What an AMD GPU gives a block depends on its model, and needs no asking.
+    if launch.is_hip || may_opt_in(context, launch.span?) {
         return None;
     }
     let fault =
@@ -123,6 +128,30 @@ pub(super) fn check_shared_size(context: &Context, static_bytes: i64) -> Option<
         &fault,
         "use less, or raise the limit with `cudaFuncSetAttribute` and `cudaFuncAttributeMaxDynamicSharedMemorySize`",
     )
+}
+
+/// Whether a call that raises a kernel's limit is in sight of the launch, or can be given this kernel from elsewhere.
+fn may_opt_in(context: &Context, launch: Span) -> bool {
+    let (project, kernel) = (context.unit.project(), context.kernel());
+    let sources = project.sources();
+    let opting: Vec<_> = OPT_INS.iter().flat_map(|name| sources.files_mentioning((*name).into())).collect();
+    let sees_one = |file: &FileId| opting.iter().any(|other| *other == file || sources.included(*file).contains(other));
+    let takes_address = |file: &FileId| {
+        let mut found = false;
+        visit_functions(
+            project.parsed(*file, View::Host).map_or(&[], |parsed| &parsed.outline.items),
+            &mut |function| {
+                let tokens = function.body.as_ref().map_or(&[][..], |body| body.tokens());
+                let mut statements = tokens.split(|token| token.text == ";");
+                found |= statements.any(|it| {
+                    it.iter().any(|token| token.text == kernel) && it.iter().all(|token| token.text != "<<<")
+                });
+            },
+        );
+        found
+    };
+    [context.launch.kernel.file, launch.file, context.unit.root()].iter().any(sees_one)
+        || (!opting.is_empty() && sources.files_mentioning(kernel).iter().any(takes_address))
 }
 
 pub(super) fn report_shortfall(context: &Context, shortfall: &Shortfall) -> Option<Diagnostic> {
@@ -147,6 +176,7 @@ pub(super) fn report_shortfall(context: &Context, shortfall: &Shortfall) -> Opti
         symptom: "the last elements are never processed, with no error".into(),
         help: "round the grid up, as in `(n + threads - 1) / threads`, and guard the spare threads".into(),
         fix: None,
+        consequences: Vec::new(),
     })
 }
 

@@ -132,7 +132,7 @@ fn site_of(launch: &Launch) -> LaunchSite {
 fn judge(context: &Context, kernel: Kernel, fault: &Fault) -> Option<(Option<Subject>, Diagnostic)> {
     Some(match fault {
         Fault::Race(race) => {
-            let diagnostic = match race.kind {
+            let mut diagnostic = match race.kind {
                 RaceKind::LockStep => implicit_warp_sync::report(context, race),
                 RaceKind::SkippedBarrier { barrier, absent } => {
                     divergent_barrier::skipped_barrier(context, race, barrier, absent)
@@ -140,6 +140,7 @@ fn judge(context: &Context, kernel: Kernel, fault: &Fault) -> Option<(Option<Sub
                 RaceKind::SkippedWrite { barrier } => divergent_barrier::skipped_write(context, race, barrier),
                 _ => shared_memory_race::report(context, race),
             };
+            diagnostic.message += &context.proviso(&race.assumed);
             let is_default = race.kind != RaceKind::LockStep;
             (Some(Subject::SharedVariable { kernel, declared: race.declared, is_default }), diagnostic)
         }

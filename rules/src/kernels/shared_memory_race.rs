@@ -39,6 +39,7 @@ pub(super) fn report(context: &Context, race: &Race) -> Diagnostic {
         symptom: symptom.into(),
         help: help.into(),
         fix: barrier_between(context, race),
+        consequences: Vec::new(),
     }
 }
 

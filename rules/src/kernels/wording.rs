@@ -1,7 +1,7 @@
 //! The phrases and labels that the kernel rules share.
 
 use crate::Label;
-use cuda_lint_kernel::{Action, Coordinates, Launch, Race, Use};
+use cuda_lint_kernel::{Action, Assumed, Coordinates, Launch, Race, Use};
 use cuda_lint_preprocess::{Span, Symbol, View};
 use cuda_lint_sema::{Unit, visit_functions};
 use cuda_lint_syntax::Body;
@@ -21,6 +21,20 @@ pub(crate) fn spell(at: Coordinates) -> String {
         [x, 0, 0] => x.to_string(),
         [x, y, 0] => format!("({x}, {y})"),
         [x, y, z] => format!("({x}, {y}, {z})"),
+    }
+}
+
+/// `32 x 4`
+fn dimensions(sizes: &[i64]) -> String {
+    let used = sizes.iter().rposition(|size| *size != 1).unwrap_or(0);
+    sizes[..=used].iter().map(i64::to_string).collect::<Vec<_>>().join(" x ")
+}
+
+/// "a, b and c"
+fn listed(items: &[String]) -> String {
+    match items {
+        [rest @ .., last] if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => items.concat(),
     }
 }
 
@@ -50,6 +64,31 @@ impl Context<'_, '_> {
         self.launch.kernel.name()
     }
 
+    /// ", when `m` and `n` are 1009", or nothing if no value was chosen.
+    pub fn proviso(&self, assumed: &Assumed) -> String {
+        let picks = self.launch.picks.iter().filter(|_| assumed.launch_picks).chain(&assumed.arguments);
+        let mut groups: Vec<(i64, Vec<String>)> = Vec::new();
+        for pick in picks {
+            let name = if pick.name.is_empty() { "a size".into() } else { format!("`{}`", pick.name) };
+            match groups.iter_mut().find(|(value, _)| *value == pick.value) {
+                Some((_, names)) if names.contains(&name) => {}
+                Some((_, names)) => names.push(name),
+                None => groups.push((pick.value, vec![name])),
+            }
+        }
+        let values = groups
+            .iter()
+            .map(|(value, names)| format!("{} {} {value}", listed(names), if names.len() == 1 { "is" } else { "are" }));
+        let block = assumed.block.map(|shape| format!("a block has {} threads", dimensions(&shape)));
+        let clauses: Vec<_> = values.chain(block).collect();
+        if clauses.is_empty() { String::new() } else { format!(", when {}", listed(&clauses)) }
+    }
+
+    /// The same for a fault that rests on the host's picks alone.
+    pub fn picks(&self) -> String {
+        self.proviso(&Assumed { launch_picks: true, ..Assumed::default() })
+    }
+
     pub fn text(&self, span: Span) -> &str {
         let text = self.unit.project().sources().text(span.file).map_or("", |text| text.as_str());
         text.get(span.start as usize..span.end as usize).unwrap_or("")
@@ -75,8 +114,7 @@ impl Context<'_, '_> {
         let sizes = |sizes: [Option<cuda_lint_kernel::Number>; 3]| {
             let known: Vec<_> =
                 sizes.iter().map(|size| size.filter(|it| !it.guessed).map(|it| it.value)).collect::<Option<_>>()?;
-            let used = known.iter().rposition(|size| *size != 1).unwrap_or(0);
-            Some(known[..=used].iter().map(i64::to_string).collect::<Vec<_>>().join(" x "))
+            Some(dimensions(&known))
         };
         let text = match (sizes(self.launch.grid), sizes(self.launch.block)) {
             (Some(grid), Some(block)) => format!("launched here with a grid of {grid} and blocks of {block}"),

@@ -1,14 +1,18 @@
 //! `double-free`
 
 use crate::finding::{Blame, Finding, memory, quote};
-use crate::{Diagnostic, Rule};
+use crate::{Report, Rule};
 use cuda_lint_flow::{Context, Event};
 
-pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let Event::Free(free) = event else { return None };
     let id = free.pointer.value.as_pointer()?.object;
     let (object, first) = (context.object(id), context.freed(id)?);
     let on_host = context.was_freed_on_host(first);
+    // Memory of unknown origin suits only one of two kinds of free, and the other call frees nothing.
+    if object.allocator.is_none() && first.allocator != free.frees {
+        return None;
+    }
     // Our models of containers free nothing twice unless we have misread how they were moved.
     if free.function.starts_with("__model") || (on_host && !object.transferred && !object.space.is_cuda()) {
         return None;

@@ -1,10 +1,10 @@
 //! `leak`
 
 use crate::finding::{Blame, Finding, memory};
-use crate::{Diagnostic, Rule};
+use crate::{Report, Rule};
 use cuda_lint_flow::{Context, Event, Object, Site};
 
-pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let Event::Lost { object, site, goes_on: true } = event else { return None };
     let object = context.object(*object);
     Finding::new(

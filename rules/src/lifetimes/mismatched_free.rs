@@ -1,11 +1,11 @@
 //! `mismatched-free`
 
 use crate::finding::{Blame, Finding, quote, source};
-use crate::{Applicability, Diagnostic, Fix, Rule, edits};
-use cuda_lint_flow::{Allocator, Context, Event, Free, Space};
+use crate::{Applicability, Fix, Report, Rule, dialect, edits};
+use cuda_lint_flow::{Allocator, Context, Dialect, Event, Free, Space};
 use cuda_lint_syntax::ast::BinaryOp;
 
-pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let Event::Free(free) = event else { return None };
     let pointer = free
         .pointer
@@ -49,9 +49,11 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
         .origin(object)
         .explain(symptom, "free the pointer that the allocation returned, once");
     }
+    let api = context.api.dialect(object.name).unwrap_or(Dialect::Runtime);
+    let [of_device, of_pinned] = dialect::frees(api);
     let right = owner.map(|owner| match owner {
-        Allocator::Device => "cudaFree",
-        Allocator::Pinned => "cudaFreeHost",
+        Allocator::Device => of_device,
+        Allocator::Pinned => of_pinned,
         Allocator::New => "delete",
         Allocator::NewArray => "delete[]",
         _ => "free",
@@ -63,20 +65,33 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
         ),
         None => (format!("`{function}` is given {name}, which CUDA did not allocate"), "remove the call".to_string()),
     };
-    let fix = right.filter(|_| blame.is_direct()).and_then(|right| rename(free, right, context));
+    let fix = right.filter(|_| blame.is_direct()).and_then(|right| rename(free, right, api, context));
     Finding::new(Rule::MismatchedFree, blame, message, "this is the wrong way to free it")
         .origin(object)
         .fix(fix)
         .explain(symptom, help)
 }
 
-fn rename(free: &Free, right: &str, context: &Context) -> Option<Fix> {
+fn rename(free: &Free, right: &str, api: Dialect, context: &Context) -> Option<Fix> {
     let name = free
         .name_span
         .filter(|name| source(context, *name) == Some(&free.function) && !free.function.contains("Async"))?;
     let (before, _) = edits::around(context, name)?;
     // `free` returns no status, so it cannot stand inside an error check.
     let is_statement = before.trim_end().ends_with([';', '{', '}']);
-    (right.starts_with("cuda") || (right == "free" && is_statement))
-        .then(|| edits::replace(name, right, format!("Use `{right}`"), Applicability::Safe))?
+    let fits = match context.api.dialect(right.into()) {
+        // The driver takes device memory as an integer, and other memory as a pointer.
+        Some(Dialect::Driver) if free.function == "cuMemFree" || right == "cuMemFree" => false,
+        // One API's status is no success to another's check.
+        Some(_) => {
+            dialect::of_file(context, name.file) == Some(api)
+                && (is_statement || context.api.dialect(free.function).is_none_or(|old| old == api))
+        }
+        None => {
+            right == "free"
+                && is_statement
+                && context.api.dialect(free.function).is_some_and(|old| old != Dialect::Driver)
+        }
+    };
+    fits.then(|| edits::replace(name, right, format!("Use `{right}`"), Applicability::Safe))?
 }

@@ -1,10 +1,10 @@
 //! `uninitialized-device-read`
 
 use crate::finding::{Blame, Finding, quote};
-use crate::{Diagnostic, Rule};
+use crate::{Report, Rule};
 use cuda_lint_flow::{Context, Event, Space};
 
-pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let (pointer, site, function, access) = match event {
         Event::DeviceUse(used) if used.reads_first => {
             (used.value.as_pointer()?, used.site.at(used.argument.as_ref()?.span), used.function, used.access)
@@ -23,7 +23,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
     let object = context.object(pointer.object);
     if object.space != Space::Device
         || object.escaped
-        || context.after_fault
+        || context.skipped_rounds
         || context.is_capturing()
         || object.written
     {

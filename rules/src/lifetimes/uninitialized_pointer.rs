@@ -1,15 +1,15 @@
 //! `uninitialized-pointer`
 
 use crate::finding::{Blame, Finding, quote, source};
-use crate::{Diagnostic, Rule};
+use crate::{Report, Rule};
 use cuda_lint_flow::{Argument, Context, Event, Side, Value};
 
-pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let is_unset = |value: &Value| matches!(value, Value::Undefined);
     let is_empty = |argument: &Argument| {
         (is_unset(&argument.value) || argument.value.is_null()) && context.unit().is_pointer(argument.ty)
     };
-    if context.after_fault {
+    if context.skipped_rounds {
         return None;
     }
     let (site, function, value, symptom) = match event {
@@ -30,7 +30,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
             &used.value,
             "the kernel fails with `cudaErrorIllegalAddress`",
         ),
-        Event::Free(free) if is_unset(&free.pointer.value) && free.function.starts_with("cu") => (
+        Event::Free(free) if is_unset(&free.pointer.value) && context.api.dialect(free.function).is_some() => (
             free.site.at(free.pointer.span),
             free.function,
             &free.pointer.value,

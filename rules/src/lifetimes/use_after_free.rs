@@ -2,10 +2,10 @@
 
 use crate::finding::{Blame, Finding, memory, quote};
 use crate::uses::uses;
-use crate::{Diagnostic, Rule};
+use crate::{Report, Rule};
 use cuda_lint_flow::{Context, Event};
 
-pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let (used, freed) =
         uses(event).into_iter().find_map(|used| context.freed(used.pointer.object).map(|freed| (used, freed)))?;
     let object = context.object(used.pointer.object);

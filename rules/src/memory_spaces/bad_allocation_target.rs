@@ -1,12 +1,12 @@
 //! `bad-allocation-target`
 
 use crate::finding::{Blame, Finding, quote};
-use crate::{Applicability, Diagnostic, Rule, edits};
+use crate::{Applicability, Report, Rule, edits};
 use cuda_lint_flow::{Context, Event, Value};
 use cuda_lint_preprocess::Span;
 use cuda_lint_sema::{Type, TypeKind};
 
-pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let Event::Allocate(call) = event else { return None };
     let (unit, function) = (context.unit(), call.function);
     let can_hold_pointer = |ty: Type| match unit.kind(unit.innermost_element(ty)) {
@@ -65,7 +65,11 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
     };
     let name = quote(context, blame.span, "the pointer");
     let fix = edits::replace(Span { end: span.start, ..span }, "&", "Pass the pointer's address", Applicability::Safe)
-        .filter(|_| !is_out_parameter);
+        .filter(|_| !is_out_parameter && !call.written_is_copy);
+    let help = match call.written_is_copy && !is_out_parameter {
+        true => "take the pointer as `T**` or `T*&`, so that the caller's own is set",
+        false => "pass the address of the pointer, with `&`",
+    };
     Finding::new(
         Rule::BadAllocationTarget,
         blame,
@@ -73,8 +77,5 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
         "the new address has nowhere to go",
     )
     .fix(fix)
-    .explain(
-        "the call fails with `cudaErrorInvalidValue` or crashes, and the pointer is never set",
-        "pass the address of the pointer, with `&`",
-    )
+    .explain("the call fails with `cudaErrorInvalidValue` or crashes, and the pointer is never set", help)
 }

@@ -1,10 +1,10 @@
 //! `copy-direction`
 
 use crate::finding::{Blame, Finding, quote, source};
-use crate::{Applicability, Diagnostic, Fix, Rule, edits};
+use crate::{Applicability, Fix, Report, Rule, edits};
 use cuda_lint_flow::{Buffer, Context, Event, Object, Side, Space, Transfer};
 
-pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let Event::Transfer(transfer) = event else { return None };
     if transfer.on_host { None } else { wrong_side(transfer, context).or_else(|| swapped(transfer, context)) }
 }
@@ -13,7 +13,7 @@ fn object<'a>(buffer: &Buffer, context: &'a Context) -> Option<&'a Object> {
     Some(context.object(buffer.pointer()?.object))
 }
 
-fn wrong_side(transfer: &Transfer, context: &Context) -> Option<Diagnostic> {
+fn wrong_side(transfer: &Transfer, context: &Context) -> Option<Report> {
     let is_wrong =
         |buffer: &&Buffer| buffer.side == Side::Device && object(buffer, context).is_some_and(Object::is_pageable);
     let buffer = transfer.buffers().find(is_wrong)?;
@@ -50,20 +50,17 @@ pub(crate) fn kind_fix(transfer: &Transfer, context: &Context) -> Option<Fix> {
         _ => None,
     };
     let (kind, from) = (transfer.kind.as_ref()?, transfer.source.as_ref()?);
-    source(context, kind.span).filter(|text| text.starts_with("cudaMemcpy"))?;
+    let written = source(context, kind.span)?;
+    let prefix = ["cudaMemcpy", "hipMemcpy"].into_iter().find(|prefix| written.starts_with(prefix))?;
     let (to, origin) = (object(&transfer.destination, context)?, object(from, context)?);
-    let right = format!("cudaMemcpy{}To{}", side(from)?, side(&transfer.destination)?);
+    let right = format!("{prefix}{}To{}", side(from)?, side(&transfer.destination)?);
     // The pointers may be the ones in the wrong order, unless the data plainly flows the way that they say.
-    let is_plain = origin.filled && (!to.filled || !origin.consumed || to.space == Space::Symbol);
-    edits::replace(
-        kind.span,
-        &right,
-        format!("Use `{right}`"),
-        if is_plain { Applicability::Safe } else { Applicability::Unsafe },
-    )
+    let overwrites_nothing = !to.filled || (!origin.consumed && to.consumed) || to.space == Space::Symbol;
+    edits::replace(kind.span, &right, format!("Use `{right}`"), Applicability::Safe)
+        .filter(|_| (origin.filled && overwrites_nothing) || (origin.written && !to.written))
 }
 
-fn swapped(transfer: &Transfer, context: &Context) -> Option<Diagnostic> {
+fn swapped(transfer: &Transfer, context: &Context) -> Option<Report> {
     let source = transfer.source.as_ref()?;
     let (from, to) = (object(source, context)?, object(&transfer.destination, context)?);
     let is_blank = from.is_pageable()

@@ -1,10 +1,10 @@
 //! `host-access-to-device-memory`
 
 use crate::finding::{Blame, Finding, quote};
-use crate::{Diagnostic, Rule};
+use crate::{Report, Rule};
 use cuda_lint_flow::{Context, Event, Space};
 
-pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let Event::HostAccess(access) = event else { return None };
     let id = access.pointer.object;
     let object =

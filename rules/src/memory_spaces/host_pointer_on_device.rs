@@ -2,10 +2,10 @@
 
 use crate::finding::{Blame, Finding, quote};
 use crate::uses::uses;
-use crate::{Diagnostic, Rule};
+use crate::{Report, Rule};
 use cuda_lint_flow::{Context, Event};
 
-pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let Event::DeviceUse(device) = event else { return None };
     let (access, used) = (device.access.filter(|_| !context.pageable_access)?, uses(event).pop()?);
     let object = Some(context.object(used.pointer.object)).filter(|object| object.is_pageable())?;

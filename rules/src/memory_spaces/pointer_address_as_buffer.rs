@@ -1,16 +1,16 @@
 //! `pointer-address-as-buffer`
 
 use crate::finding::{Blame, Finding, quote, source};
-use crate::{Applicability, Diagnostic, Rule, edits};
+use crate::{Applicability, Report, Rule, edits};
 use cuda_lint_flow::{AddressOf, Buffer, Context, Event, Measure, Pointer, Side, Space, Transfer};
 use cuda_lint_preprocess::Span;
 
-pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     of_pointer(event, context).or_else(|| of_container(event, context))
 }
 
 /// `&v` for `v.data()`.
-fn of_container(event: &Event, context: &Context) -> Option<Diagnostic> {
+fn of_container(event: &Event, context: &Context) -> Option<Report> {
     let Event::Transfer(transfer) = event else { return None };
     let Measure::SizeOf(of) = &transfer.bytes().filter(|_| !transfer.on_host)?.measure else { return None };
     let taken = transfer
@@ -30,7 +30,7 @@ fn of_container(event: &Event, context: &Context) -> Option<Diagnostic> {
     )
 }
 
-fn of_pointer(event: &Event, context: &Context) -> Option<Diagnostic> {
+fn of_pointer(event: &Event, context: &Context) -> Option<Report> {
     let is_on_host = |pointer: &Pointer| context.object(pointer.object).is_pageable();
     let (pointer, function, symptom) = match event {
         Event::Transfer(transfer) => {
@@ -79,6 +79,12 @@ fn of_pointer(event: &Event, context: &Context) -> Option<Diagnostic> {
         finding = finding.origin(context.object(buffer.object));
     }
     let ampersand = Span { end: taken.operand.start, ..taken.site.span };
+    if context.is_unset(pointer) {
+        return finding.explain(
+            symptom,
+            format!("point {name} to a buffer and pass it without the `&`, or declare it as no pointer"),
+        );
+    }
     let fix = source(context, ampersand).filter(|_| taken.operand.exact).and_then(|text| {
         let at = ampersand.start + text.find('&')? as u32;
         edits::replace(Span { start: at, end: at + 1, ..ampersand }, "", "Remove the `&`", Applicability::Safe)

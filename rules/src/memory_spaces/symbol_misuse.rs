@@ -2,10 +2,10 @@
 
 use crate::finding::{Blame, Finding, quote};
 use crate::uses::uses;
-use crate::{Diagnostic, Rule};
+use crate::{Report, Rule};
 use cuda_lint_flow::{Argument, Context, Event, Side, Site, Space};
 
-pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     match event {
         Event::SymbolUse(site, function, argument) => as_symbol(site, function, argument, context),
         Event::Transfer(transfer) => match transfer.buffers().find(|buffer| buffer.side == Side::Symbol) {
@@ -17,7 +17,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
     }
 }
 
-fn as_symbol(site: &Site, function: &str, argument: &Argument, context: &Context) -> Option<Diagnostic> {
+fn as_symbol(site: &Site, function: &str, argument: &Argument, context: &Context) -> Option<Report> {
     let pointer = argument.value.as_pointer()?;
     let object = context.object(pointer.object);
     let site = site.at(argument.span);
@@ -48,7 +48,7 @@ fn as_symbol(site: &Site, function: &str, argument: &Argument, context: &Context
     .explain("the call fails with `cudaErrorInvalidSymbol`", help)
 }
 
-fn as_address(event: &Event, context: &Context) -> Option<Diagnostic> {
+fn as_address(event: &Event, context: &Context) -> Option<Report> {
     let used = uses(event).into_iter().find(|used| context.object(used.pointer.object).space == Space::Symbol)?;
     let object = context.object(used.pointer.object);
     let (symptom, help) = match (used.on_host, used.in_kernel) {

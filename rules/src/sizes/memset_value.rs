@@ -2,11 +2,11 @@
 
 use super::elements::wide_elements;
 use crate::finding::{Blame, Finding, quote};
-use crate::{Diagnostic, Rule};
+use crate::{Report, Rule};
 use cuda_lint_flow::{Context, Event, Value};
 use cuda_lint_sema::TypeKind;
 
-pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let Event::Transfer(transfer) = event else { return None };
     let (unit, fill, function) = (context.unit(), transfer.fill.as_ref()?, transfer.function);
     let object = context.object(transfer.destination.pointer()?.object);

@@ -1,11 +1,11 @@
 //! `out-of-bounds-copy`
 
 use crate::finding::{Blame, Finding, quote};
-use crate::{Diagnostic, Rule};
-use cuda_lint_flow::{Buffer, Context, Event, Transfer};
+use crate::{Report, Rule};
+use cuda_lint_flow::{Buffer, Call, Context, Event, Transfer};
 use cuda_lint_syntax::ast::BinaryOp;
 
-pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let Event::Transfer(transfer) = event else { return None };
     let concerns_cuda = |buffer: &Buffer| {
         buffer
@@ -19,7 +19,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
     transfer.buffers().find_map(|buffer| overrun(transfer, buffer, context))
 }
 
-fn overrun(transfer: &Transfer, buffer: &Buffer, context: &Context) -> Option<Diagnostic> {
+fn overrun(transfer: &Transfer, buffer: &Buffer, context: &Context) -> Option<Report> {
     let (unit, pointer, size) = (context.unit(), buffer.pointer()?, transfer.bytes()?);
     let object = context.object(pointer.object);
     let total = object.size.as_ref()?;
@@ -38,7 +38,10 @@ fn overrun(transfer: &Transfer, buffer: &Buffer, context: &Context) -> Option<Di
     let is_past = context.holds(&end, BinaryOp::Gt, &total.poly)
         || (excess.grows() && excess.is_made_of(&total.poly) && context.is_plain_size(&excess))
         || excess.divided_exactly(&total.poly).and_then(|times| times.as_constant()).is_some_and(|times| times > 0);
-    if !is_past {
+    // A callee's branch on something that we lost may be one that this buffer's owner never takes.
+    let is_handed_in = |call: &&std::rc::Rc<Call>| object.origin.as_ref().is_none_or(|origin| !origin.is_within(call));
+    let outermost = transfer.site.calls().take_while(is_handed_in).last();
+    if !is_past || outermost.is_some_and(|call| context.is_in_doubt_within(call)) {
         return None;
     }
     let site = transfer.site.at(transfer.size.span);

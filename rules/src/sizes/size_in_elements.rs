@@ -2,10 +2,10 @@
 
 use super::elements::{Elements, sized_elements};
 use crate::finding::{Blame, Finding, quote, source};
-use crate::{Applicability, Diagnostic, Rule, edits};
+use crate::{Applicability, Report, Rule, edits};
 use cuda_lint_flow::{Context, Event, Int, Measure, Site, Transfer};
 
-pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     match event {
         Event::Transfer(transfer) => in_transfer(transfer, context),
         Event::DeviceUse(used) => in_kernel(used, context),
@@ -14,7 +14,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
 }
 
 /// The kernel uses as many elements as the allocation has bytes.
-fn in_kernel(used: &cuda_lint_flow::DeviceUse, context: &Context) -> Option<Diagnostic> {
+fn in_kernel(used: &cuda_lint_flow::DeviceUse, context: &Context) -> Option<Report> {
     let buffer =
         cuda_lint_flow::Buffer { argument: used.argument.clone()?, side: cuda_lint_flow::Side::Device, reach: None };
     let elements =
@@ -31,7 +31,7 @@ fn in_kernel(used: &cuda_lint_flow::DeviceUse, context: &Context) -> Option<Diag
     )
 }
 
-fn in_transfer(transfer: &Transfer, context: &Context) -> Option<Diagnostic> {
+fn in_transfer(transfer: &Transfer, context: &Context) -> Option<Report> {
     let size = transfer.bytes()?;
     let buffers: Vec<_> = transfer.buffers().filter_map(|buffer| sized_elements(buffer, context)).collect();
     if transfer.on_host && !buffers.iter().any(|buffer| buffer.object.space.is_cuda() || buffer.object.transferred) {
@@ -110,7 +110,7 @@ fn report(
     buffer: &Elements,
     copy: Option<&Site>,
     context: &Context,
-) -> Option<Diagnostic> {
+) -> Option<Report> {
     let element = context.unit().spell(buffer.ty);
     // A wrapper that takes a typed pointer and forgets `sizeof` is at fault itself; one that takes bytes is not.
     let blame = Blame::climb(site, |call| {
@@ -143,7 +143,7 @@ fn report(
     .fix(fix);
     let help = format!("multiply by `sizeof({element})`");
     match copy {
-        Some(copy) => finding.related(copy, "it is used here").explain(
+        Some(copy) => finding.about(buffer.object).related(copy, "it is used here").explain(
             "the buffer is too small, so copies fail with `cudaErrorInvalidValue` and kernels overrun it",
             help,
         ),

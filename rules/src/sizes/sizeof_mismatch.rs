@@ -3,11 +3,11 @@
 use super::elements::wide_elements;
 use crate::finding::{Blame, Finding};
 use crate::uses::uses;
-use crate::{Diagnostic, Rule};
+use crate::{Report, Rule};
 use cuda_lint_flow::{Context, Event, Int, Measure, Object, SizeOf};
 use cuda_lint_sema::{Type, TypeKind};
 
-pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     uses(event)
         .iter()
         .find_map(|used| allocation(context.object(used.pointer.object), used.pointer.pointee, used.on_host, context))
@@ -15,7 +15,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
 }
 
 /// An allocation is judged when it is first used as what its pointer says.
-fn allocation(object: &Object, used_as: Type, on_host: bool, context: &Context) -> Option<Diagnostic> {
+fn allocation(object: &Object, used_as: Type, on_host: bool, context: &Context) -> Option<Report> {
     let (unit, size) = (context.unit(), object.size.as_ref().filter(|_| object.size_span.is_some())?);
     let Measure::SizeOf(of) = &size.measure else { return None };
     let element = unit.innermost_element(object.ty);
@@ -35,7 +35,7 @@ fn allocation(object: &Object, used_as: Type, on_host: bool, context: &Context) 
     )
 }
 
-fn copy(event: &Event, context: &Context) -> Option<Diagnostic> {
+fn copy(event: &Event, context: &Context) -> Option<Report> {
     let Event::Transfer(transfer) = event else { return None };
     let (unit, size) = (context.unit(), transfer.bytes()?);
     let Measure::SizeOf(of) = &size.measure else { return None };
@@ -102,7 +102,7 @@ fn excuses(size: &Int, of: &SizeOf, element: Type, context: &Context) -> bool {
         || (unit.is_integer(element) && unit.is_integer(of.ty) && is_whole_elements && of.factors > 1)
 }
 
-fn report(of: &SizeOf, element: Type, object: &Object, symptom: &str, context: &Context) -> Option<Diagnostic> {
+fn report(of: &SizeOf, element: Type, object: &Object, symptom: &str, context: &Context) -> Option<Report> {
     let unit = context.unit();
     let (named, wanted) = (unit.spell(of.ty), unit.spell(element));
     let label = format!("this is {} bytes, and a `{wanted}` is {}", unit.room_of(of.ty), unit.room_of(element));

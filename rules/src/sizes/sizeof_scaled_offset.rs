@@ -2,11 +2,11 @@
 
 use crate::finding::{Blame, Finding, quote, source};
 use crate::uses::uses;
-use crate::{Applicability, Diagnostic, Fix, Rule, edits};
+use crate::{Applicability, Fix, Report, Rule, edits};
 use cuda_lint_flow::{Context, Event, Measure, Scaled};
 use cuda_lint_preprocess::Span;
 
-pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let unit = context.unit();
     let (used, scaled) = uses(event).into_iter().find_map(|used| {
         let (scaled, object) = (used.pointer.scaled()?, context.object(used.pointer.object));

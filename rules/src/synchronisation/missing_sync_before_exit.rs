@@ -1,10 +1,10 @@
 //! `missing-sync-before-exit`
 
 use crate::finding::{Blame, Finding};
-use crate::{Diagnostic, Rule, edits};
+use crate::{Report, Rule, edits};
 use cuda_lint_flow::{Context, Event};
 
-pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let Event::Exit(exit, unflushed) = event else { return None };
     let kernel = unflushed.last()?;
     Finding::new(

@@ -2,10 +2,10 @@
 
 use super::in_flight::{blame, conflict};
 use crate::finding::{Finding, quote};
-use crate::{Diagnostic, Rule, edits};
+use crate::{Report, Rule, edits};
 use cuda_lint_flow::{Context, Event, Space};
 
-pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let Event::HostAccess(access) = event else { return None };
     let object = context.object(access.pointer.object);
     if !matches!(object.space, Space::Pinned | Space::Managed) && !object.registered || access.volatile {

@@ -1,10 +1,10 @@
 //! `stream-race`
 
 use crate::finding::{Blame, Finding};
-use crate::{Diagnostic, Rule};
+use crate::{Report, Rule};
 use cuda_lint_flow::{Context, Event, Touch};
 
-pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let Event::Enqueue(work, unordered) = event else { return None };
     let certain = |touch: &Touch| cuda_lint_flow::Extent {
         length: touch.extent.length.clone().filter(|_| !touch.unbounded),
@@ -16,7 +16,6 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
             && !(a.atomic && b.atomic)
             && a.placed
             && b.placed
-            && !context.object(a.object).faulted
             && context.overlap(a.object, &certain(a), &certain(b))
     };
     let (earlier, theirs, ours) = unordered.iter().rev().find_map(|earlier| {

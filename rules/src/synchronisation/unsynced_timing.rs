@@ -1,10 +1,10 @@
 //! `unsynced-timing`
 
 use crate::finding::{Blame, Finding};
-use crate::{Diagnostic, Rule, edits};
+use crate::{Report, Rule, edits};
 use cuda_lint_flow::{Context, Event};
 
-pub(crate) fn check(event: &Event, context: &Context) -> Option<Diagnostic> {
+pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     match *event {
         Event::Stopwatch { start, stop, work } => {
             // A timer's own functions are innocent.

@@ -204,7 +204,7 @@ fn a_specialisation_decides_the_space() {
         template <Space S> float *make() { return Memory<float, S>::get(64); }
         float *kept;
         void good() { make<Space::Host>()[0] = 1; fill<<<1, 64>>>(kept = make<Space::Device>()); }
-        void bad() { make<Space::Device>()[0] = 1; } //~ host-access-to-device-memory",
+        float *bad() { float *p = make<Space::Device>(); p[0] = 1; return p; } //~ host-access-to-device-memory",
     );
 }
 

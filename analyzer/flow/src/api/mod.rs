@@ -25,6 +25,8 @@ pub struct Function {
     /// The sides of a copy that has no `kind`.
     pub sides: (Side, Side),
     pub asynchronous: bool,
+    /// It is ordered with the work of every stream.
+    pub serial: bool,
     /// It returns a status, which is success unless the effect says otherwise.
     pub status: bool,
     pub zeroes: bool,
@@ -48,13 +50,23 @@ impl Function {
     }
 }
 
+/// The three spellings of one API.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    Runtime,
+    Driver,
+    Hip,
+}
+
 pub struct Api {
     functions: FxHashMap<Symbol, Arc<Function>>,
+    /// The names that the configuration describes, by their last part.
+    configured: FxHashMap<Symbol, Vec<Symbol>>,
 }
 
 impl Default for Api {
     fn default() -> Self {
-        let mut api = Api { functions: FxHashMap::default() };
+        let mut api = Api { functions: FxHashMap::default(), configured: FxHashMap::default() };
         let lines = TABLES.iter().flat_map(|table| table.lines());
         for line in lines.filter(|line| !line.is_empty() && !line.starts_with('#')) {
             api.describe(line).unwrap_or_else(|error| panic!("the API table is wrong: {error}"));
@@ -79,6 +91,7 @@ impl Api {
             allocator: Allocator::Library,
             sides: (Side::Any, Side::Any),
             asynchronous: false,
+            serial: false,
             status: true,
             zeroes: false,
             on_host: false,
@@ -101,6 +114,7 @@ impl Api {
                 "from-host" => function.sides.1 = Side::Host,
                 "from-symbol" => function.sides.1 = Side::Symbol,
                 "async" => function.asynchronous = true,
+                "serial" => function.serial = true,
                 "configured" => function.configured = true,
                 "zeroed" => function.zeroes = true,
                 "value" => function.status = false,
@@ -113,6 +127,10 @@ impl Api {
             if let Some(rest) = name.strip_prefix("cuda") {
                 self.functions.entry(format!("hip{rest}").as_str().into()).or_insert_with(|| function.clone());
             }
+            if function.configured {
+                let last = name.rsplit("::").next().unwrap_or(&name);
+                self.configured.entry(last.into()).or_default().push(name.as_str().into());
+            }
             self.functions.insert(name.as_str().into(), function.clone());
         }
         Ok(())
@@ -122,9 +140,35 @@ impl Api {
         self.functions.get(&name).map(|function| &**function)
     }
 
+    /// The configuration's model of a function called `last`, whose qualified name is one of `names`.
+    /// Either name may leave out its outer namespaces.
+    pub(crate) fn configured(&self, last: Symbol, names: impl FnOnce() -> Vec<String>) -> Option<(Symbol, &Function)> {
+        let (models, names) = (self.configured.get(&last)?, names());
+        let ends_with = |long: &str, short: &str| long.strip_suffix(short).is_some_and(|rest| rest.ends_with("::"));
+        let matches = |model: &&Symbol| {
+            names.iter().any(|name| {
+                **model == **name || ends_with(name, model) || (name.contains("::") && ends_with(model, name))
+            })
+        };
+        let model = *models.iter().filter(matches).max_by_key(|model| model.len())?;
+        Some((model, self.get(model)?))
+    }
+
     /// Whether a name is that of a GPU library's function, or of one that the configuration describes.
     pub fn is_gpu_call(&self, name: Symbol) -> bool {
-        self.get(name).map_or_else(|| is_cuda_call(&name), |function| !function.on_host)
+        self.get(name)
+            .map_or_else(|| is_cuda_call(&name) || self.configured.contains_key(&name), |function| !function.on_host)
+    }
+
+    /// The API that a function of the tables belongs to.
+    pub fn dialect(&self, name: Symbol) -> Option<Dialect> {
+        self.get(name).filter(|function| !function.on_host && !function.configured)?;
+        match name.as_bytes() {
+            [b'c', b'u', b'd', b'a', ..] => Some(Dialect::Runtime),
+            [b'c', b'u', next, ..] if next.is_ascii_uppercase() => Some(Dialect::Driver),
+            [b'h', b'i', b'p', ..] => Some(Dialect::Hip),
+            _ => None,
+        }
     }
 
     /// The last part of the name of each function for which [`Api::is_gpu_call`] holds, in no order.

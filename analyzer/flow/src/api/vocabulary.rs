@@ -46,6 +46,7 @@ vocabulary!(Role {
     Flags = "flags",
     Stream = "stream",
     Event = "event",
+    Pool = "pool",
     Symbol = "symbol",
     Format = "format",
     Kernel = "kernel",
@@ -81,6 +82,7 @@ vocabulary!(Effect {
     SetDevice = "set-device",
     CreateStream = "create-stream",
     CreateEvent = "create-event",
+    CreatePool = "create-pool",
     Sync = "sync",
     Query = "query",
     Record = "record",
@@ -94,7 +96,7 @@ vocabulary!(Effect {
     LastError = "last-error",
     Exit = "exit",
     Abort = "abort",
-    /// Ends the path if its argument is surely zero.
+    /// The path goes on only if its first argument holds.
     Assert = "assert",
     Clock = "clock",
     Print = "print",
@@ -107,4 +109,10 @@ vocabulary!(Effect {
     Assume = "assume",
     /// For the models: copies bytes with no access by the program.
     Relocate = "relocate",
+    /// For the models: the first allocation may in truth be the second, kept in place.
+    MayBe = "may-be",
+    /// For the models: the pointers in an array now have copies elsewhere.
+    Share = "share",
+    /// For the models: whether the argument is known to hold.
+    Certain = "certain",
 });

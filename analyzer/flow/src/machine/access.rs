@@ -118,7 +118,7 @@ impl Machine<'_, '_> {
         let size = ty.map(|ty| self.size_poly(ty));
         let volatile = !self.state.streams.pending.is_empty() && self.polls();
         let access = HostAccess { site: self.site(span), pointer: place.clone(), size, write, through, volatile };
-        self.emit(Event::HostAccess(&access), &[place.object])
+        self.emit(Event::HostAccess(&access))
     }
 
     /// Whether the current function declares, or casts to, a pointer to `volatile`.

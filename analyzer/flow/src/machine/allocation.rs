@@ -24,6 +24,7 @@ impl<'a, 'p> Machine<'a, 'p> {
         name: Symbol,
         span: Span,
     ) -> ObjectId {
+        let space = self.analyzer.environment.space_of(space, allocator);
         let mut object = Object::new(space, Type::VOID, Fill::Undefined);
         (object.size, object.allocator, object.name, object.origin) =
             (size, Some(allocator), name, Some(self.site(span)));
@@ -32,7 +33,7 @@ impl<'a, 'p> Machine<'a, 'p> {
         }
         let id = self.world.create(object);
         self.world.contents_mut(&mut self.state, id);
-        if space.is_cuda() && self.kernel.is_none() {
+        if (space.is_cuda() || allocator == Allocator::Device) && self.kernel.is_none() {
             self.allocations.push(id);
             self.note_progress();
         }
@@ -65,7 +66,9 @@ impl<'a, 'p> Machine<'a, 'p> {
             size = call.int(Role::Rows).map(|rows| self.product(pitch, rows));
             self.store_out(call, Role::PitchOut, Type::SIZE, Value::Int(pitch.clone()));
         }
-        let id = self.new_allocation(call.api.space, call.api.allocator, size, call.name, call.span);
+        let pool = call.get(Role::Pool).filter(|_| call.get(Role::Stream).is_some());
+        let space = pool.map_or(call.api.space, |pool| self.space_of_pool(&pool.value));
+        let id = self.new_allocation(space, call.api.allocator, size, call.name, call.span);
         let object = self.world.object_mut(id);
         (object.size_span, object.row) = (call.get(Role::Size).map(|size| size.span), row.filter(|_| pitch.is_some()));
         let memory = Pointer::to(id, Type::VOID);
@@ -114,11 +117,19 @@ impl<'a, 'p> Machine<'a, 'p> {
             span: variable.span,
             ty: variable.ty,
         });
-        let event = Allocate { site: self.site(call.span), function: call.name, target: target.clone(), written };
-        if self.emit(Event::Allocate(&event), &[]) {
+        let holder = variable.as_ref().and_then(|variable| variable.value.as_pointer());
+        let written_is_copy = holder.is_some_and(|holder| self.world.object(holder.object).is_parameter);
+        let event = Allocate {
+            site: self.site(call.span),
+            function: call.name,
+            target: target.clone(),
+            written,
+            written_is_copy,
+        };
+        if self.emit(Event::Allocate(&event)) {
             // The intended pointer is never set, and the findings that would follow are the same mistake.
             variable.iter().for_each(|variable| self.forget(variable));
-            target.value.each_pointer(&mut |place| self.world.object_mut(place.object).faulted = true);
+            self.world.escape(&target.value);
             return self.world.escape(&Value::Pointer(memory));
         }
         if let Some(element) = target
@@ -193,7 +204,7 @@ impl<'a, 'p> Machine<'a, 'p> {
         self.frees += 1;
         let [target] = &targets[..] else {
             if targets.is_empty() && is_certain {
-                self.emit(Event::Free(&free), &[]);
+                self.emit(Event::Free(&free));
             }
             for target in targets {
                 self.world.escape(&Value::Pointer(target.clone()));
@@ -207,18 +218,18 @@ impl<'a, 'p> Machine<'a, 'p> {
         if self.world.object(target.object).space == Space::Unknown {
             self.learn_space(target.object);
         }
-        if is_judged && self.emit(Event::Free(&free), &[target.object]) {
+        if is_judged && self.emit(Event::Free(&free)) {
             self.world.held(&self.state, target, Some(8)).iter().for_each(|meant| self.world.escape(meant));
             return self.world.escape(&free.pointer.value);
         }
         let object = self.world.object(target.object);
-        if matches!(object.space, Space::Stack | Space::Global) || object.faulted {
+        if matches!(object.space, Space::Stack | Space::Global) {
             return;
         }
         let exact = whole && target.offset.as_constant() == Some(0) && self.kernel.is_none();
         self.suspect_contents(target.object);
         let fill = self.world.unknown_fill(None);
-        let freed = Freed { site: free.site, by: free.function, by_owner: self.is_in_owner() };
+        let freed = Freed { site: free.site, by: free.function, allocator: free.frees, by_owner: self.is_in_owner() };
         let contents = self.world.contents_mut(&mut self.state, target.object);
         contents.life = if exact { Life::Freed(Rc::new(freed)) } else { Life::Unsure };
         if exact {
@@ -237,7 +248,8 @@ impl<'a, 'p> Machine<'a, 'p> {
 
     pub(super) fn reset_device(&mut self, call: &LibraryCall<'a, 'p>) {
         self.wait_for_device();
-        let freed = Rc::new(Freed { site: self.site(call.span), by: call.name, by_owner: false });
+        let freed =
+            Rc::new(Freed { site: self.site(call.span), by: call.name, allocator: Allocator::Device, by_owner: false });
         // With several devices, we cannot tell whose memory goes.
         let certain = !self.switched_device;
         for id in self.allocations.clone() {

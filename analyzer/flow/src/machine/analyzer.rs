@@ -2,6 +2,7 @@
 
 use super::Machine;
 use super::cache::Cache;
+use super::environment::Environment;
 use super::fields::{Fact, Member, Store};
 use super::names::{FileNames, GPU_CONTAINERS, gpu_names};
 use super::operand::Operand;
@@ -21,7 +22,7 @@ use std::cell::{Cell, RefCell};
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -37,6 +38,10 @@ pub struct Shared {
     pub(super) names: Cache<FileId, Arc<FileNames>>,
     pub(super) stores: Cache<(FileId, Span), Option<Arc<[Store]>>>,
     pub(super) facts: Cache<Vec<Member>, Option<Fact>>,
+    /// The configuration's models that some call has matched.
+    pub(super) matched_models: Mutex<FxHashSet<Symbol>>,
+    /// The files that replace the global `operator new` with one that allocates through CUDA.
+    pub(super) replacing_new: OnceLock<Vec<FileId>>,
     cuda_files: FxHashSet<FileId>,
     folders: FxHashMap<PathBuf, Vec<FileId>>,
     stems: FxHashMap<OsString, Vec<FileId>>,
@@ -64,6 +69,8 @@ impl Shared {
             names: Cache::default(),
             stores: Cache::default(),
             facts: Cache::default(),
+            matched_models: Mutex::default(),
+            replacing_new: OnceLock::new(),
             cuda_files,
             folders,
             stems,
@@ -82,6 +89,10 @@ impl Shared {
 
     pub(super) fn files_with_stem(&self, stem: Option<&OsStr>) -> &[FileId] {
         stem.and_then(|stem| self.stems.get(stem)).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn has_matched(&self, model: Symbol) -> bool {
+        self.matched_models.lock().unwrap_or_else(PoisonError::into_inner).contains(&model)
     }
 
     pub fn api(&self) -> &Api {
@@ -104,6 +115,7 @@ pub struct Analyzer<'a, 'p> {
     forwarders: RefCell<FxHashMap<Vec<Symbol>, usize>>,
     gpu_names: OnceCell<FxHashSet<Symbol>>,
     cut_short: Cell<usize>,
+    pub(super) environment: Environment,
 }
 
 impl<'a, 'p> Analyzer<'a, 'p> {
@@ -115,6 +127,7 @@ impl<'a, 'p> Analyzer<'a, 'p> {
             forwarders: RefCell::default(),
             gpu_names: OnceCell::new(),
             cut_short: Cell::new(0),
+            environment: Environment::of(unit, shared),
         }
     }
 
@@ -123,6 +136,11 @@ impl<'a, 'p> Analyzer<'a, 'p> {
         let mut machine = Machine::new(self, observer);
         machine.run_entry(entry);
         if machine.must_stop() { Err(super::budget::MAX_STEPS) } else { Ok(()) }
+    }
+
+    /// Whether the file is written for HIP, and so may run on AMD's GPUs.
+    pub fn is_hip(&self) -> bool {
+        self.environment.is_hip
     }
 
     /// Whether the function names anything that may lead to CUDA.
@@ -176,6 +194,7 @@ impl<'p> Machine<'_, 'p> {
             args.push(if referent != *ty || self.unit.as_record(*ty).is_some() {
                 let mut object = Object::new(Space::Unknown, referent, self.world.unknown_fill(None));
                 (object.distinct, object.escaped, object.written, object.filled) = (false, true, true, true);
+                object.is_parameter = referent == *ty;
                 let address = Value::Pointer(Pointer::to(self.world.create(object), referent));
                 Operand { kind: super::operand::Kind::Temporary, ..Operand::place(referent, address, param.span) }
             } else {

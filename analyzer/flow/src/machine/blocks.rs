@@ -170,7 +170,11 @@ impl<'p> Machine<'_, 'p> {
     fn execute(&mut self, instr: &Instr<'p>) {
         let span = instr.span;
         match instr.op {
-            Op::Eval(expr) => drop(self.eval(expr)),
+            Op::Eval(expr) => {
+                self.macro_calls = self.may_be_check_macro(expr).then(Vec::new);
+                self.eval(expr);
+                self.macro_calls = None;
+            }
             Op::Declare(slot, variable) => self.declare(slot, variable, None),
             Op::Destroy(slot) => self.destroy_slot(slot, span),
             Op::Bind { slot, whole, index } => self.bind_part(slot, whole, index, span),

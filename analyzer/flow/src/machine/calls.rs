@@ -11,6 +11,13 @@ use std::rc::Rc;
 
 impl<'p> Machine<'_, 'p> {
     pub(super) fn call(&mut self, callee: &'p Expr, args: &'p [Expr], span: Span) -> Operand {
+        if let Some(made) = self.macro_calls.as_mut().filter(|_| callee.span.exact) {
+            // A check macro repeats its argument in a message, which is made only on failure.
+            if made.contains(&callee.span) {
+                return Operand::unknown(span);
+            }
+            made.push(callee.span);
+        }
         match &callee.kind {
             ExprKind::Name(path) => self.call_name(path, callee.span, args, span),
             ExprKind::Member { base, arrow, name, qualifier } => {
@@ -23,6 +30,17 @@ impl<'p> Machine<'_, 'p> {
                 let args = self.arguments(args);
                 self.call_value(callee, args, span)
             }
+        }
+    }
+
+    /// Whether a statement is an undeclared call, perhaps with a message streamed to it.
+    pub(super) fn may_be_check_macro(&self, statement: &'p Expr) -> bool {
+        match &statement.kind {
+            ExprKind::Binary(BinaryOp::Shl, stream, _) => self.may_be_check_macro(stream),
+            ExprKind::Call(callee, _) => {
+                matches!(&callee.kind, ExprKind::Name(path) if matches!(self.unit.lookup(path, self.scope), Entity::Unknown))
+            }
+            _ => false,
         }
     }
 
@@ -78,7 +96,16 @@ impl<'p> Machine<'_, 'p> {
             _ => object.ty,
         };
         let record = self.unit.as_record(class);
-        match record.map(|record| self.unit.member_with_args(record, name.name, name.args.as_deref(), self.scope)) {
+        let member =
+            record.map(|record| self.unit.member_with_args(record, name.name, name.args.as_deref(), self.scope));
+        let names = || match &member {
+            Some(Entity::Functions(overloads, _)) => overloads.iter().map(|it| self.unit.qualified_name(it)).collect(),
+            _ => self.unit.possible_method_names(class, name.name),
+        };
+        if let Some((model, api)) = self.configured_model(name.name, names) {
+            return self.call_library(api, model, Span { exact: false, ..span }, &[], args, span);
+        }
+        match member {
             Some(Entity::Functions(overloads, template_args)) => {
                 self.call_overloads(&overloads, template_args.as_ref(), Some(object), qualifier.is_none(), args, span)
             }

@@ -34,6 +34,16 @@ impl<'p> Machine<'_, 'p> {
                 orient((both, settled))
             }
             _ => {
+                if let Some(kernel) = &mut self.kernel {
+                    kernel.flag = Some(match &condition.kind {
+                        ExprKind::Binary(op, flag, zero)
+                            if is_comparison(*op) && matches!(zero.kind, ExprKind::Int { value: 0, .. }) =>
+                        {
+                            flag.span
+                        }
+                        _ => condition.span,
+                    });
+                }
                 let operand = self.eval(condition);
                 let value = if self.unit.as_record(operand.ty).is_some() {
                     self.convert(&operand, Type::BOOL)
@@ -119,4 +129,8 @@ impl<'p> Machine<'_, 'p> {
         let result = self.resume_with(joined, Operand { ty, value: Value::Unknown, kind, span });
         if mixed { Operand::unknown(span) } else { result }
     }
+}
+
+fn is_comparison(op: BinaryOp) -> bool {
+    matches!(op, BinaryOp::Eq | BinaryOp::Ne | BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge)
 }

@@ -34,15 +34,13 @@ impl<'a, 'p> Machine<'a, 'p> {
         }
         let is_empty =
             transfer.bytes().and_then(|size| self.world.numbers.value(&size.poly, &self.state.facts)) == Some(0);
-        // Only the memory that CUDA knows is set aside after a fault: a host buffer may be misused again.
-        let concerns: Vec<_> =
-            pointers.iter().map(|pointer| pointer.object).filter(|id| !self.is_plain_host_buffer(*id)).collect();
+
         let fault = (!is_empty
             || transfer
                 .fill
                 .as_ref()
                 .is_some_and(|fill| fill.value.as_int().is_some_and(|fill| fill.measure.is_bytes())))
-            && self.emit(Event::Transfer(&transfer), &concerns);
+            && self.emit(Event::Transfer(&transfer));
         let touches_host = call.api.on_host
             && transfer.buffers().enumerate().any(|(index, buffer)| {
                 buffer.pointer().is_some_and(|pointer| {
@@ -60,11 +58,6 @@ impl<'a, 'p> Machine<'a, 'p> {
         call.api
             .on_host
             .then(|| Operand::value(Type::VOID_POINTER, transfer.destination.argument.value.clone(), call.span))
-    }
-
-    fn is_plain_host_buffer(&self, id: crate::ObjectId) -> bool {
-        let object = self.world.object(id);
-        object.space.is_pageable() && object.allocator.is_none() && !self.unit.is_pointer(object.ty)
     }
 
     /// After a faulty call, what it was meant to do is neither known to have happened nor held against the program.
@@ -233,6 +226,9 @@ impl<'a, 'p> Machine<'a, 'p> {
         }
         let kind = if from.is_some() { WorkKind::Copy } else { WorkKind::Memset };
         let mut work = self.work(kind, call.name, call.span, call.get(Role::Stream).map(|stream| &stream.value));
+        if call.api.serial {
+            work.stream = crate::streams::Stream::Unidentified;
+        }
         (work.touches, work.staged) = (touches, call.api.asynchronous && to == Space::Heap);
         self.enqueue(work, waits, !call.api.asynchronous || to == Space::Unknown);
     }

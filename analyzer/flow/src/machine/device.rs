@@ -38,6 +38,8 @@ pub(super) struct KernelRun {
     accesses: Vec<Access>,
     stores_pointers: Vec<ObjectId>,
     pub prints: Option<Span>,
+    /// The expression that was last tested against zero.
+    pub flag: Option<Span>,
     updating: bool,
 }
 
@@ -46,6 +48,8 @@ struct Access {
     touch: Touch,
     /// A write that does not start from the old value.
     overwrites: bool,
+    /// A read whose value is only tested against zero.
+    is_test: bool,
     certain: bool,
     span: Span,
 }
@@ -86,6 +90,7 @@ impl KernelRun {
             accesses: Vec::new(),
             stores_pointers: Vec::new(),
             prints: None,
+            flag: None,
             updating: false,
         }
     }
@@ -200,6 +205,7 @@ impl<'p> Machine<'_, 'p> {
                         None => queue.push(cell.value),
                     }
                 }
+                queue.extend(self.world.pointers_revealed_in(&self.state, copy.object));
             }
             (Value::Function(index), _) => {
                 let captured = self.functions[*index].captured.clone();
@@ -355,7 +361,7 @@ impl<'p> Machine<'_, 'p> {
             return;
         }
         let (overwrites, certain) = (write && !kernel.updating, self.is_unconditional(&kernel.start));
-        let kernel_guessing = kernel.loops;
+        let (kernel_guessing, is_test) = (kernel.loops, !write && kernel.flag == Some(span));
         let same = kernel.accesses.iter().filter(|other| {
             other.touch.object == place.object && other.touch.write == write && other.overwrites == overwrites
         });
@@ -386,9 +392,9 @@ impl<'p> Machine<'_, 'p> {
             unbounded: last >= i64::MAX / 2,
         };
         let span = self.site(span).visible().span;
-        self.kernel
-            .iter_mut()
-            .for_each(|kernel| kernel.accesses.push(Access { touch: touch.clone(), overwrites, certain, span }));
+        self.kernel.iter_mut().for_each(|kernel| {
+            kernel.accesses.push(Access { touch: touch.clone(), overwrites, is_test, certain, span })
+        });
     }
 
     fn summarise(&mut self, run: KernelRun, reached: Vec<Reached>) -> Footprint {
@@ -415,6 +421,12 @@ impl<'p> Machine<'_, 'p> {
                             access.touch.extent.start.plus(access.touch.extent.length.as_ref()?)?.as_constant()
                         })
                         .max(),
+                    tests: accesses.iter().any(|access| access.is_test),
+                    values_read: accesses
+                        .iter()
+                        .filter(|access| !access.touch.write && !access.is_test)
+                        .map(|access| access.touch.extent.clone())
+                        .collect(),
                     certain: first.is_some_and(|access| access.certain),
                 });
             }

@@ -95,7 +95,7 @@ impl<'p> Machine<'_, 'p> {
     }
 
     /// The members that lead from an object's start to the pointer or integer at an offset.
-    fn member_path(&self, holder: ObjectId, offset: &Poly) -> Vec<Member> {
+    pub(super) fn member_path(&self, holder: ObjectId, offset: &Poly) -> Vec<Member> {
         let object = self.world.object(holder);
         let declared = object.origin.as_ref().filter(|_| object.permanent && object.space == Space::Global);
         let mut path: Vec<Member> =

@@ -117,6 +117,7 @@ impl<'p> Machine<'_, 'p> {
             Rc::new(Call {
                 site: self.site(span),
                 callee: instance.name(),
+                facts: self.state.facts.clone(),
                 args: passed,
                 names: function.params.iter().map(|param| param.name).collect(),
                 model,
@@ -162,6 +163,7 @@ impl<'p> Machine<'_, 'p> {
             return (arg.as_place(), false);
         }
         let place = self.variable(ty, param.name, param.span);
+        place.value.each_pointer(&mut |copy| self.world.object_mut(copy.object).is_parameter = true);
         self.initialize(&place, arg);
         (place, true)
     }
@@ -185,10 +187,12 @@ impl<'p> Machine<'_, 'p> {
         let scope = std::mem::replace(&mut self.scope, cfg.entry_scope);
         self.steps += 4;
         self.frames.push(frame);
+        let macro_calls = self.macro_calls.take();
         prologue(self);
         let start = self.suspend();
         self.frame().waiting[0] = start;
         self.run_blocks(cfg, 0..cfg.blocks.len());
+        self.macro_calls = macro_calls;
         let frame = self.frames.pop()?;
         self.scope = scope;
         let (state, value) = frame.returned.filter(|_| !self.must_stop()).unzip();

@@ -182,11 +182,10 @@ impl<'a, 'p> Machine<'a, 'p> {
             .as_ref()
             .and_then(|kernel| kernel.function.body.as_ref())
             .is_some_and(|body| body.tokens().len() <= 2);
-        let faults = self.faults;
+
         self.judge_uses(&footprint, name, &site);
         if let Some(kernel) = kernel.filter(|kernel| {
-            self.faults == faults
-                && kernel.function.body.is_some()
+            kernel.function.body.is_some()
                 && kernel.params.len() == passed.len()
                 && self.stores.is_none()
                 && (self.from_main
@@ -194,7 +193,7 @@ impl<'a, 'p> Machine<'a, 'p> {
                     || (config.block.iter().all(|size| size.as_ref().is_some_and(|size| size.as_constant().is_some()))))
         }) {
             let launch = self.describe_launch(kernel, &config, &passed, span);
-            self.emit(Event::Launch(&site, &launch), &[]);
+            self.emit(Event::Launch(&site, &launch));
         }
         let mut work = self.work(WorkKind::Kernel, name, span, config.stream.as_ref());
         (work.touches, work.prints) = (footprint.touches.clone(), footprint.prints);
@@ -208,20 +207,8 @@ impl<'a, 'p> Machine<'a, 'p> {
     }
 
     fn judge_uses(&mut self, footprint: &Footprint, function: Symbol, site: &crate::Site) {
-        let mut has_null_fault = false;
         for used in &footprint.uses {
-            let object = used.value.as_pointer().map(|pointer| pointer.object);
-            if has_null_fault && object.is_none() {
-                continue;
-            }
-            let event = DeviceUse { site: site.clone(), function, ..used.clone() };
-            if self.emit(Event::DeviceUse(&event), object.as_slice()) {
-                has_null_fault |= object.is_none();
-                // The sibling buffers of one wrong launch are the same mistake.
-                for other in footprint.uses.iter().filter_map(|other| other.value.as_pointer()) {
-                    self.world.object_mut(other.object).faulted = true;
-                }
-            }
+            self.emit(Event::DeviceUse(&DeviceUse { site: site.clone(), function, ..used.clone() }));
         }
     }
 
@@ -233,7 +220,7 @@ impl<'a, 'p> Machine<'a, 'p> {
         span: Span,
     ) -> Launch<'p> {
         let dimensions = |sizes: &Dimensions| sizes.each_ref().map(|size| self.number(size.as_ref()?));
-        let mut buffers = Vec::new();
+        let (mut buffers, passed) = (Vec::new(), args);
         let args = args.iter().map(|arg| match (arg.in_memory(), arg.value.as_pointer()) {
             (true, Some(copy)) => {
                 let cells = self.state.contents(copy.object).into_iter().flat_map(|contents| &contents.cells);
@@ -259,6 +246,8 @@ impl<'a, 'p> Machine<'a, 'p> {
             block: dimensions(&config.block),
             shared_bytes,
             args: args.collect(),
+            picks: self.picks(config.grid.iter().chain(&config.block).chain([&config.shared]).flatten(), passed),
+            is_hip: self.analyzer.environment.is_hip,
         }
     }
 
@@ -281,8 +270,9 @@ impl<'a, 'p> Machine<'a, 'p> {
                     buffers.push(pointer.object);
                     buffers.len() - 1
                 });
-                let is_sure =
-                    !object.faulted && self.guessing == 0 && object.size.as_ref().is_some_and(|size| size.is_exact());
+                let is_sure = !object.is_pageable()
+                    && self.guessing == 0
+                    && object.size.as_ref().is_some_and(|size| size.is_exact());
                 let size = object.size.as_ref().filter(|_| is_sure).and_then(|size| self.number(&size.poly));
                 Input::Pointer(Buffer {
                     id,
@@ -326,9 +316,11 @@ impl<'a, 'p> Machine<'a, 'p> {
                 access: Some(arg.span),
                 reads_first: role == Role::DeviceRead,
                 reach: None,
+                tests: false,
+                values_read: Vec::new(),
                 certain: true,
             };
-            self.emit(Event::DeviceUse(&event), &[pointer.object]);
+            self.emit(Event::DeviceUse(&event));
             self.mark_device_use(pointer, role != Role::DeviceRead);
         }
         self.note_progress();

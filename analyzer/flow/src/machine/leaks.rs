@@ -19,7 +19,7 @@ impl<'p> Machine<'_, 'p> {
     fn is_owed(&self, id: ObjectId) -> bool {
         let object = self.world.object(id);
         let is_owned = matches!(object.allocator, Some(Allocator::Device | Allocator::Pinned));
-        is_owned && !object.escaped && !object.faulted && self.world.is_alive(&self.state, id)
+        is_owned && !object.escaped && self.world.is_alive(&self.state, id)
     }
 
     /// A pointer is being overwritten or destroyed.
@@ -89,8 +89,7 @@ impl<'p> Machine<'_, 'p> {
     }
 
     pub(super) fn report_losses(&mut self, entry: &Instance<'p>) {
-        // After another fault, a lost allocation is more likely its consequence than a mistake of its own.
-        if self.faults > 0 || self.must_stop() {
+        if self.must_stop() {
             return;
         }
         let end = Site { span: entry.function.name_span, call: None };
@@ -118,7 +117,7 @@ impl<'p> Machine<'_, 'p> {
         for Loss { object, site } in std::mem::take(&mut self.lost) {
             let goes_on = self.world.object(object).outlived && site.span != end.span;
             if goes_on || is_library || self.from_main {
-                self.emit(Event::Lost { object, site: &site, goes_on: goes_on || is_library }, &[]);
+                self.emit(Event::Lost { object, site: &site, goes_on: goes_on || is_library });
             }
         }
     }

@@ -4,9 +4,10 @@ use super::Machine;
 use super::operand::Operand;
 use crate::api::{Effect, Function, Role, is_cuda_call};
 use crate::event::{Argument, Event};
-use crate::memory::Space;
+use crate::memory::{Space, State};
+use crate::numbers::Fact;
 use crate::value::{Int, Measure, Value};
-use cuda_lint_preprocess::{Span, Symbol, symbol};
+use cuda_lint_preprocess::{Span, Symbol};
 use cuda_lint_sema::{Entity, Type, TypeKind};
 use cuda_lint_syntax::ast::{Expr, Path};
 
@@ -37,12 +38,18 @@ impl LibraryCall<'_, '_> {
 
 impl<'a, 'p> Machine<'a, 'p> {
     /// The table's entry for a name, unless the project has a function of its own by that name.
-    pub(super) fn library_function(&self, path: &Path, entity: &Entity<'p>) -> Option<(Symbol, &'a Function)> {
+    pub(super) fn library_function(&self, path: &'p Path, entity: &Entity<'p>) -> Option<(Symbol, &'a Function)> {
         let api = &self.analyzer.shared.api;
+        let names = || match entity {
+            Entity::Functions(overloads, _) => overloads.iter().map(|it| self.unit.qualified_name(it)).collect(),
+            Entity::Unknown => self.unit.possible_names(path, self.scope),
+            _ => Vec::new(),
+        };
+        if let Some(model) = self.configured_model(path.last().name, names) {
+            return Some(model);
+        }
         let skipped = usize::from(path.segments.len() > 1 && path.segments[0].name == "std");
         let name = match &path.segments[skipped..] {
-            // A clock is often named through an alias.
-            [_, .., last] if last.name == "now" => symbol!("steady_clock::now"),
             [only] => only.name,
             several => {
                 several.iter().map(|segment| segment.name.as_str()).collect::<Vec<_>>().join("::").as_str().into()
@@ -54,15 +61,24 @@ impl<'a, 'p> Machine<'a, 'p> {
                 let is_own = overloads.iter().any(|own| own.owner.is_some() || own.function.body.is_some());
                 let is_runtime = is_cuda_call(&name)
                     && overloads.iter().all(|own| own.owner.is_none() && own.function.templates.is_empty());
-                !is_own
-                    || is_runtime
-                    || function.configured
-                    || matches!(function.effect, Effect::Atomic | Effect::TwoPhaseWork)
+                !is_own || is_runtime || matches!(function.effect, Effect::Atomic | Effect::TwoPhaseWork)
             }
             Entity::Unknown => true,
             _ => false,
         };
         applies.then_some((name, function))
+    }
+
+    /// The configuration's model of a function, which goes before any body that we find.
+    pub(super) fn configured_model(
+        &self,
+        last: Symbol,
+        names: impl FnOnce() -> Vec<String>,
+    ) -> Option<(Symbol, &'a Function)> {
+        let shared = self.analyzer.shared;
+        let (name, model) = shared.api.configured(last, names)?;
+        shared.matched_models.lock().unwrap_or_else(std::sync::PoisonError::into_inner).insert(name);
+        Some((name, model))
     }
 
     pub(super) fn call_library(
@@ -187,6 +203,9 @@ impl<'a, 'p> Machine<'a, 'p> {
         match call.api.effect {
             Effect::Plain => return self.plain_result(call),
             Effect::MayWait => self.may_wait(),
+            Effect::DeviceWork if call.name == "thrust::algorithm" && self.analyzer.environment.thrust_on_host => {
+                self.unknown_call(None, &call.operands, false)
+            }
             Effect::DeviceWork | Effect::TwoPhaseWork => self.library_work(call),
             Effect::Identity => {
                 return call.args.first().map(|arg| Operand::value(Type::UNKNOWN, arg.value.clone(), span));
@@ -213,10 +232,29 @@ impl<'a, 'p> Machine<'a, 'p> {
             }
             Effect::Exit | Effect::Abort => self.dead = true,
             Effect::Assert => {
-                self.dead |= call
-                    .args
-                    .first()
-                    .is_some_and(|claim| self.world.truth(&claim.value, &self.state.facts) == Some(false));
+                let claim = call.operands.first()?;
+                // The argument was settled for its role, which loses the tests of an `&&`.
+                let claim = if claim.in_memory() { &call.args[0].value } else { &claim.value };
+                let (holds, fails) = self.fork(claim);
+                let is_described = |state: &State| !matches!(state.facts.iter().next(), Some(Fact::Opaque));
+                let before = holds.as_ref().zip(fails).map(|(holds, fails)| holds.facts.common(&fails.facts));
+                self.resume(holds.map(|holds| match before {
+                    Some(before) if !is_described(&holds) || self.kernel.is_some() => holds.with_facts(before),
+                    _ => holds,
+                }));
+            }
+            Effect::Certain => {
+                let holds = self.world.truth(&call.args.first()?.value, &self.state.facts) == Some(true);
+                return Some(Operand::value(Type::BOOL, Value::int(i64::from(holds)), span));
+            }
+            Effect::MayBe => {
+                let old = call.get(Role::Source)?.value.as_pointer()?.object;
+                let new = call.get(Role::Destination)?.value.as_pointer()?.object;
+                self.world.object_mut(new).registered |= self.world.object(old).registered;
+            }
+            Effect::Share => {
+                let array = call.args.first()?.value.as_pointer()?;
+                self.world.held(&self.state, array, None).iter().for_each(|element| self.world.escape(element));
             }
             Effect::Print => self.record_print(span),
             Effect::Atomic => {
@@ -246,11 +284,12 @@ impl<'a, 'p> Machine<'a, 'p> {
                 return Some(Operand::value(Type::DOUBLE, value, span));
             }
             Effect::Assume => {
+                let space = self.analyzer.environment.space_of(call.api.space, crate::Allocator::Library);
                 let site = self.site(span);
                 call.args.first()?.value.each_pointer(&mut |pointer| {
                     let object = self.world.object_mut(pointer.object);
                     if object.space == Space::Unknown {
-                        (object.space, object.origin) = (call.api.space, Some(site.clone()));
+                        (object.space, object.origin) = (space, Some(site.clone()));
                     }
                 });
             }
@@ -275,7 +314,7 @@ impl<'a, 'p> Machine<'a, 'p> {
         let Some(symbol) = call.get(Role::Symbol) else { return };
         let site = self.site(call.span);
         let variable = symbol.value.as_pointer().map(|pointer| pointer.object);
-        let fault = self.emit(Event::SymbolUse(&site, call.name, symbol), variable.as_slice());
+        let fault = self.emit(Event::SymbolUse(&site, call.name, symbol));
         let known = variable
             .filter(|_| !fault)
             .map(|variable| self.world.object(variable))
@@ -287,8 +326,7 @@ impl<'a, 'p> Machine<'a, 'p> {
         }
         let id = self.world.outside_object(ty, None);
         let object = self.world.object_mut(id);
-        (object.space, object.size, object.name, object.origin, object.faulted) =
-            (Space::Device, size, call.name, Some(site), fault);
+        (object.space, object.size, object.name, object.origin) = (Space::Device, size, call.name, Some(site));
         self.store_out(call, Role::Out, Type::VOID_POINTER, Value::Pointer(crate::Pointer::to(id, ty)));
     }
 

@@ -10,6 +10,7 @@ mod calls;
 mod conditions;
 mod copies;
 mod device;
+mod environment;
 mod expressions;
 mod fields;
 mod initializers;
@@ -23,6 +24,7 @@ mod names;
 mod operand;
 mod operators;
 mod ordering;
+mod picks;
 mod relaunch;
 mod timing;
 mod unknown;
@@ -69,7 +71,8 @@ struct Machine<'a, 'p> {
     /// How many globals are having their initialisers evaluated.
     initializing: usize,
     gpu_calls: usize,
-    faults: usize,
+    /// In a statement that starts with a macro which we cannot see: the calls that it has made, by where they are written.
+    macro_calls: Option<Vec<Span>>,
     frees: usize,
     switched_device: bool,
     /// An event was recorded through a handle that we cannot name.
@@ -170,7 +173,7 @@ impl<'a, 'p> Machine<'a, 'p> {
             initializing: 0,
 
             gpu_calls: 0,
-            faults: 0,
+            macro_calls: None,
             frees: 0,
             switched_device: false,
             lost_an_event: false,
@@ -205,43 +208,26 @@ impl<'a, 'p> Machine<'a, 'p> {
         Site { span, call: self.frames.last().and_then(|frame| frame.call.clone()) }
     }
 
-    /// Tells the rules of an event, unless it concerns an object that has had its finding.
-    /// Returns whether the call is to have no effect.
-    fn emit(&mut self, event: Event<'_, 'p>, concerns: &[ObjectId]) -> bool {
+    /// Tells the rules of an event. Returns whether the call is to have no effect.
+    fn emit(&mut self, event: Event<'_, 'p>) -> bool {
         if self.dead || self.kernel.is_some() {
             return false;
         }
-        let fault = concerns.iter().any(|object| self.world.object(*object).faulted) || {
-            let pageable_access = self.analyzer.shared.options.pageable_access || self.asked_pageable_access;
-            let selected_from = self
-                .frames
-                .iter()
-                .flat_map(|frame| frame.selections.iter().filter(|(blocks, _)| blocks.contains(&frame.block)))
-                .map(|(_, first)| *first)
-                .max();
-            let may_be_device_code = self
-                .frames
-                .last()
-                .map(|frame| frame.instance.traits())
-                .is_some_and(|traits| traits.device || traits.unknown_macro);
-            let fault = self.observer.observe(
-                &event,
-                &Context {
-                    world: &self.world,
-                    state: &self.state,
-                    pageable_access,
-                    may_be_device_code,
-                    after_fault: self.faults > 0 || self.blind > 0,
-                    selected_from,
-                },
-            );
-            for object in concerns.iter().filter(|_| fault) {
-                self.world.object_mut(*object).faulted = true;
-            }
-            fault
+        let selections = self.frames.iter().flat_map(|frame| {
+            frame.selections.iter().filter(|(blocks, _)| blocks.contains(&frame.block)).map(|(_, first)| *first)
+        });
+        let traits = self.frames.last().map(|frame| frame.instance.traits());
+        let context = Context {
+            world: &self.world,
+            state: &self.state,
+            api: &self.analyzer.shared.api,
+            is_hip: self.analyzer.environment.is_hip,
+            pageable_access: self.analyzer.shared.options.pageable_access || self.asked_pageable_access,
+            may_be_device_code: traits.is_some_and(|traits| traits.device || traits.unknown_macro),
+            skipped_rounds: self.blind > 0,
+            selected_from: selections.max(),
         };
-        self.faults += usize::from(fault);
-        fault
+        self.observer.observe(&event, &context)
     }
 
     /// Takes the current path away, to be resumed or joined later.

@@ -5,7 +5,7 @@ use super::fields::Asking;
 use super::operand::{Kind, Operand};
 use crate::event::Event;
 use crate::numbers::{ANY, Definition};
-use crate::value::{Int, Measure, Note, Pointer, Scaled, Value};
+use crate::value::{Choice, Int, Measure, Note, Pointer, Scaled, Value};
 use cuda_lint_preprocess::{Span, symbol};
 use cuda_lint_sema::{Type, TypeKind, fold};
 use cuda_lint_syntax::ast::{BinaryOp, UnaryOp};
@@ -139,10 +139,12 @@ impl Machine<'_, '_> {
             (Value::Choice(_), other)
                 if !matches!(other, Value::Choice(_)) && (a.as_int().is_none() || other.as_constant().is_some()) =>
             {
-                return self.map_choice(a, &mut |this, side| this.compare(op, &side, b, common));
+                let result = self.map_choice(a, &mut |this, side| this.compare(op, &side, b, common));
+                return self.with_test(result, op, a, b, unsigned);
             }
             (other, Value::Choice(_)) if other.as_constant().is_some() => {
-                return self.map_choice(b, &mut |this, side| this.compare(op, a, &side, common));
+                let result = self.map_choice(b, &mut |this, side| this.compare(op, a, &side, common));
+                return self.with_test(result, op, a, b, unsigned);
             }
             (Value::Pointer(x), Value::Pointer(y)) if x.object == y.object => (x.offset.clone(), y.offset.clone()),
             (Value::Pointer(x), Value::Pointer(y)) => {
@@ -184,6 +186,20 @@ impl Machine<'_, '_> {
                 .minus(&y)
                 .map_or(Value::Unknown, |gap| Value::int(self.world.numbers.test(op, &gap, &self.state.facts))),
         }
+    }
+
+    /// Ties the comparison of a choice to the number that stands for that choice.
+    fn with_test(&mut self, result: Value, op: BinaryOp, a: &Value, b: &Value, unsigned: bool) -> Value {
+        let wraps = unsigned && [a, b].iter().any(|side| side.as_constant().is_some_and(|value| value < 0));
+        let gap = a.as_int().zip(b.as_int()).and_then(|(a, b)| a.poly.minus(&b.poly)).filter(|_| !wraps);
+        let (Value::Choice(choice), Some(gap)) = (&result, gap) else { return result };
+        let number = Some(Int::plain(self.world.numbers.test(op, &gap, &self.state.facts)));
+        Value::Choice(Rc::new(Choice {
+            first: choice.first.clone(),
+            second: choice.second.clone(),
+            number,
+            ..**choice
+        }))
     }
 
     fn distance(&mut self, left: &Operand, right: &Operand) -> Value {
@@ -292,7 +308,7 @@ impl Machine<'_, '_> {
                     if let (BinaryOp::Mul, Measure::SizeOf(of), true) = (op, &count.measure, size.measure.is_bytes())
                         && of.factors > 0
                     {
-                        self.emit(Event::ScaledAgain(&of.site), &[]);
+                        self.emit(Event::ScaledAgain(&of.site));
                     }
                 }
                 let poly = self.world.numbers.binary(op, &a.poly, &b.poly);

@@ -19,6 +19,7 @@ const NOT_READY: i64 = 600;
 pub(super) enum Handle {
     Stream { blocking: bool },
     Event,
+    Pool(Space),
     Graph(Rc<[Work]>),
 }
 
@@ -34,10 +35,9 @@ impl<'a, 'p> Machine<'a, 'p> {
 
     fn stream(&mut self, value: Option<&Value>, span: Span) -> Stream {
         let options = &self.analyzer.shared.options;
-        let sources = self.unit.project().sources();
         let per_thread = options.per_thread_stream
             || [span.file, self.unit.root()].iter().any(|file| options.per_thread_stream_files.contains(file))
-            || sources.mentions(self.unit.root(), symbol!("CUDA_API_PER_THREAD_DEFAULT_STREAM"));
+            || self.analyzer.environment.per_thread_stream;
         let value = value.map(|value| self.world.resolve(value.clone(), &self.state.facts));
         match value.as_ref().map_or(Some(0), Value::as_constant) {
             Some(0) if per_thread => Stream::PerThread,
@@ -87,11 +87,10 @@ impl<'a, 'p> Machine<'a, 'p> {
             .filter(|other| !before.covers(other) && !other.staged && other.was_issued(&self.world, &self.state))
             .cloned()
             .collect();
-        if !unordered.is_empty() && self.emit(Event::Enqueue(&work, &unordered), &[]) {
+        if !unordered.is_empty() && self.emit(Event::Enqueue(&work, &unordered)) {
             // One missing wait gives one finding.
             let all = self.state.streams.before(Stream::Unidentified);
             self.streams().order_after(work.stream, &all);
-            work.touches.iter().for_each(|touch| self.world.object_mut(touch.object).faulted = true);
         }
         let work = Rc::new(work);
         let done = self.streams().issue(work.clone());
@@ -119,6 +118,26 @@ impl<'a, 'p> Machine<'a, 'p> {
         let id = self.world.create(object);
         self.handles.extend(handle.map(|handle| (id, handle)));
         self.store_out(call, Role::Out, Type::VOID_POINTER, Value::Pointer(Pointer::to(id, Type::VOID)));
+    }
+
+    fn space_of_new_pool(&mut self, call: &LibraryCall<'a, 'p>) -> Space {
+        let Some(properties) = call.operand(Role::Parameters) else { return Space::Device };
+        let properties = self.dereference(properties.clone(), call.span);
+        let paths: [&[&str]; 2] = [&["allocType"], &["location", "type"]];
+        match paths.map(|path| self.member_value(&properties, path).as_constant()) {
+            [Some(1), Some(1)] => Space::Device,
+            [Some(1), Some(2 | 3)] => Space::Pinned,
+            [Some(2), _] => Space::Managed,
+            _ => Space::Unknown,
+        }
+    }
+
+    /// Where a pool's memory lies.
+    pub(super) fn space_of_pool(&mut self, pool: &Value) -> Space {
+        match self.handle(pool) {
+            Some((_, Handle::Pool(space))) => space,
+            _ => Space::Unknown,
+        }
     }
 
     fn recorded(&mut self, event: &Value) -> Result<Option<Recorded>, ()> {
@@ -154,6 +173,10 @@ impl<'a, 'p> Machine<'a, 'p> {
                 self.create_handle(call, flags.map(|flags| Handle::Stream { blocking: flags & 1 == 0 }));
             }
             Effect::CreateEvent => self.create_handle(call, Some(Handle::Event)),
+            Effect::CreatePool => {
+                let space = self.space_of_new_pool(call);
+                self.create_handle(call, Some(Handle::Pool(space)));
+            }
             Effect::Sync => {
                 self.wait_for(call);
                 self.streams().flush();
@@ -187,7 +210,7 @@ impl<'a, 'p> Machine<'a, 'p> {
                     call.args.iter().skip(1).rev().filter_map(|event| self.recorded(&event.value).ok()?).collect();
                 if let Some(pending) =
                     markers.iter().find(|recorded| !recorded.captured && !self.state.streams.is_over(&recorded.marker))
-                    && self.emit(Event::Elapsed(&self.site(call.span), &pending.marker), &[])
+                    && self.emit(Event::Elapsed(&self.site(call.span), &pending.marker))
                 {
                     self.may_wait();
                 }
@@ -222,6 +245,10 @@ impl<'a, 'p> Machine<'a, 'p> {
         let event = call.get(Role::Event).and_then(|event| self.handle(&event.value));
         let marker = Rc::new(self.work(WorkKind::Marker, call.name, call.span, stream));
         let captured = self.is_captured(marker.stream);
+        // An external record becomes a node of the graph, and so happens at each launch of it.
+        if captured && call.get(Role::Flags).is_some_and(|flags| !flags.value.is_null()) {
+            return self.world.escape(&call.args[0].value);
+        }
         let clock = if captured { Default::default() } else { self.streams().issue(marker.clone()) };
         match event {
             Some((event, _)) => {
@@ -258,7 +285,7 @@ impl<'a, 'p> Machine<'a, 'p> {
 
     pub(super) fn program_ends(&mut self, span: Span) {
         for launch in self.state.streams.unchecked.clone() {
-            self.emit(Event::UncheckedLaunch(&launch), &[]);
+            self.emit(Event::UncheckedLaunch(&launch));
         }
         let unflushed: Vec<_> = self
             .state
@@ -274,7 +301,7 @@ impl<'a, 'p> Machine<'a, 'p> {
             && !self.has_global_constructors()
             && !sources.mentions(self.unit.root(), symbol!("atexit"))
         {
-            self.emit(Event::Exit(&self.site(span), &unflushed), &[]);
+            self.emit(Event::Exit(&self.site(span), &unflushed));
         }
     }
 }

@@ -73,7 +73,7 @@ impl<'a, 'p> Machine<'a, 'p> {
             let (from, to) = (&self.readings[start], &self.readings[stop]);
             if let Some(work) = unfinished(from, to).filter(|_| !has_events && !is_measured_again) {
                 let (from, to) = (from.site.clone(), to.site.clone());
-                self.emit(Event::Stopwatch { start: &from, stop: &to, work: &work }, &[]);
+                self.emit(Event::Stopwatch { start: &from, stop: &to, work: &work });
             }
         }
     }

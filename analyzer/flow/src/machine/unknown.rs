@@ -165,7 +165,9 @@ impl<'p> Machine<'_, 'p> {
         let is_standard = path.segments.len() > 1 && path.segments[0].name == "std";
         let is_method = path.segments.len() == 1 && !name.contains(char::is_uppercase);
         let this = self.frame().this.clone().filter(|this| is_method && !self.unit.layout_is_known(this.ty));
-        if path.segments.len() == 1 && is_of_c_library(&name) {
+        if self.may_have_been_skipped(name) {
+            self.unknown_project_call(None, this.as_ref(), &args);
+        } else if path.segments.len() == 1 && is_of_c_library(&name) {
             args.iter().for_each(|arg| self.give_away(arg));
             self.may_wait();
         } else {
@@ -180,6 +182,15 @@ impl<'p> Machine<'_, 'p> {
             );
         }
         Operand::unknown(span)
+    }
+
+    /// Whether the name lies in a declaration that did not parse, and so may be the project's own.
+    fn may_have_been_skipped(&self, name: Symbol) -> bool {
+        let (project, root) = (self.unit.project(), self.unit.root());
+        let home = self.frames.last().map_or(root, |frame| frame.instance.file);
+        let parsed =
+            [root, home].into_iter().filter_map(|file| project.parsed(file, cuda_lint_preprocess::View::Host).ok());
+        parsed.flat_map(|parsed| &parsed.outline.unparsed).any(|skipped| skipped.identifiers.contains(&name))
     }
 
     /// A function of the project, which may also use its globals.

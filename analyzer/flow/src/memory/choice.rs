@@ -129,6 +129,8 @@ impl World<'_, '_> {
         let op = if holds { BinaryOp::Ne } else { BinaryOp::Eq };
         match self.resolve(value.clone(), facts) {
             Value::Choice(choice) => {
+                // A comparison of a choice also bounds the number that stands for it, of which copies were made.
+                let compared = choice.number.as_ref().filter(|number| self.numbers.is_test(&number.poly));
                 let sides = [(true, &choice.first, &choice.second), (false, &choice.second, &choice.first)];
                 match sides.into_iter().find(|(_, _, other)| self.truth(other, facts) == Some(!holds)) {
                     Some((first, side, _)) => {
@@ -136,6 +138,7 @@ impl World<'_, '_> {
                         if self.truth(side, facts).is_none() {
                             self.assume(side, holds, facts);
                         }
+                        compared.into_iter().for_each(|number| self.numbers.assume(op, &number.poly, facts));
                     }
                     None => match &choice.number {
                         Some(number) => self.numbers.assume(op, &number.poly, facts),

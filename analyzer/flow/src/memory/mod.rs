@@ -22,6 +22,9 @@ use table::Table;
 /// Beyond this many cells, a store forgets the oldest number.
 const MAX_CELLS: usize = 160;
 
+/// The most that a kernel's arguments may take.
+const MAX_SCANNED_BYTES: i64 = 4096;
+
 /// All that differs between paths.
 #[derive(Clone)]
 pub struct State {
@@ -93,7 +96,8 @@ impl<'u, 'p> World<'u, 'p> {
         ObjectId(self.objects.len() as u32)
     }
 
-    pub fn create(&mut self, object: Object) -> ObjectId {
+    pub fn create(&mut self, mut object: Object) -> ObjectId {
+        object.identity.get_or_insert(self.next_object());
         self.objects.push(object);
         ObjectId(self.objects.len() as u32 - 1)
     }
@@ -106,9 +110,10 @@ impl<'u, 'p> World<'u, 'p> {
     /// An object that we did not see come to be, and that a pointer to may be null.
     pub fn outside_object(&mut self, ty: Type, like: Option<ObjectId>) -> ObjectId {
         let mut object = Object::new(Space::Unknown, ty, self.unknown_fill(None));
+
         if let Some(like) = like.map(|like| self.object(like)).filter(|like| like.space.is_cuda()) {
             (object.space, object.name, object.origin) = (like.space, like.name, like.origin.clone());
-            object.faulted = like.faulted;
+            object.identity = like.identity;
         }
         (object.distinct, object.escaped, object.written, object.filled) = (false, true, true, true);
         object.address = Some(self.numbers.fresh(Definition::Blur, NATURAL));
@@ -185,6 +190,8 @@ impl<'u, 'p> World<'u, 'p> {
 
     fn read_fill(&mut self, fill: Fill, object: ObjectId, offset: &Poly, ty: Type) -> Value {
         let (source, shift, like) = match fill {
+            // A member of a base that we cannot see has had its constructor.
+            Fill::Undefined if ty == Type::UNKNOWN => return Value::Unknown,
             Fill::Undefined => return Value::Undefined,
             _ if matches!(self.unit.kind(ty), TypeKind::Float { .. }) => return Value::Unknown,
             Fill::Zero => return Value::int(0),
@@ -213,6 +220,21 @@ impl<'u, 'p> World<'u, 'p> {
         self.inputs.extend(value.as_int().and_then(|int| Some((int.poly.as_sym()?, (object, offset.clone())))));
         self.revealed.insert(key, value.clone());
         value
+    }
+
+    /// The pointers that the run has read from bytes of unknown value, of which this object holds a copy.
+    pub fn pointers_revealed_in(&self, state: &State, object: ObjectId) -> Vec<Value> {
+        let (Some(contents), size) = (state.contents(object), self.unit.room_of(self.object(object).ty) as i64) else {
+            return Vec::new();
+        };
+        let revealed =
+            (0..size.min(MAX_SCANNED_BYTES)).step_by(8).filter_map(|offset| match contents.fill_at(offset) {
+                Fill::Unknown { source, shift, .. } => {
+                    self.revealed.get(&(source, offset.wrapping_add(shift).into(), true))
+                }
+                _ => None,
+            });
+        revealed.cloned().collect()
     }
 
     pub fn found_in(&self, sym: crate::numbers::Sym) -> Option<&(ObjectId, Poly)> {

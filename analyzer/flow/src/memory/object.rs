@@ -78,13 +78,15 @@ pub struct Object {
     pub transferred: bool,
     /// The copies and memsets that have named it, the current one last.
     pub transfers: Vec<Span>,
-    /// It has had its finding, and gets no other.
-    pub faulted: bool,
+    /// It is a function's own copy of an argument.
+    pub(crate) is_parameter: bool,
     /// We saw it come to be, so no other object is the same memory.
     pub distinct: bool,
     /// It is there on every path, whichever first met it: a global, or a handle.
     pub permanent: bool,
     pub read_only: bool,
+    /// Its own id; for a stand-in for several allocations, that of the first.
+    pub identity: Option<ObjectId>,
     /// The program used the GPU again after it last lost a pointer to this.
     pub(crate) outlived: bool,
     /// Its first contents come from outside the run.
@@ -121,10 +123,11 @@ impl Object {
             registered: false,
             transferred: false,
             transfers: Vec::new(),
-            faulted: false,
+            is_parameter: false,
             distinct: true,
             permanent: false,
             read_only: false,
+            identity: None,
             outlived: false,
             input: false,
             stream_ordered: false,
@@ -150,6 +153,8 @@ impl Object {
 pub struct Freed {
     pub site: Site,
     pub by: Symbol,
+    /// Whose memory that function frees.
+    pub allocator: Allocator,
     /// A test round this free may ask for the last owner, which the code that goes on knows the answer to.
     pub(crate) by_owner: bool,
 }

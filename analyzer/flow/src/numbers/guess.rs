@@ -2,9 +2,13 @@
 
 use super::{Definition, Fact, Facts, Numbers, Poly, Sym};
 use cuda_lint_sema::fold;
+use cuda_lint_syntax::ast::BinaryOp;
 
 /// A prime, so that no block size divides it.
 const TYPICAL_SIZE: i64 = 1009;
+
+/// No size is picked to suit a larger one.
+const MAX_DIVISOR: i64 = 1 << 16;
 
 type Inputs = smallvec::SmallVec<[Sym; 8]>;
 
@@ -32,6 +36,31 @@ impl<'a> Guesses<'a> {
             _ => true,
         };
         self.facts.iter().all(holds).then(|| self.evaluate(poly, 0))?
+    }
+
+    /// The inputs behind a number that get a value of ours, each with that value.
+    pub fn picks(&self, poly: &Poly) -> impl Iterator<Item = (Sym, i64)> {
+        let is_open = |sym: &Sym| {
+            let (low, high) = self.numbers.range_of(*sym, self.facts);
+            *self.numbers.definition(*sym) == Definition::Input && low != high
+        };
+        self.inputs(poly).into_iter().filter(is_open).filter_map(|sym| Some((sym, self.pick(sym, 0)?)))
+    }
+
+    /// Code that takes a size's remainder may refuse one that has any, in ways that we do not see: through a
+    /// macro, or a call that does not return. So the size is a multiple, unless this is the path for the others.
+    fn size(&self, sym: Sym, (low, high): (i64, i64)) -> Option<i64> {
+        let mut unit = 1i64;
+        for &(remainder, divisor) in &self.numbers.unknowns[sym.0 as usize].remainders {
+            if self.numbers.decide(BinaryOp::Ne, &remainder.into(), self.facts) != Some(true) {
+                unit = (1..=divisor.min(MAX_DIVISOR))
+                    .map_while(|times| unit.checked_mul(times))
+                    .find(|it| it % divisor == 0)?;
+            }
+        }
+        let typical = TYPICAL_SIZE.min(high).max(low);
+        let above = typical.checked_add(unit - 1)? / unit * unit;
+        [above, above - unit].into_iter().find(|size| (low.max(1)..=high).contains(size))
     }
 
     fn inputs(&self, poly: &Poly) -> Inputs {
@@ -68,7 +97,7 @@ impl<'a> Guesses<'a> {
         match self.numbers.definition(sym) {
             _ if low == high => Some(low),
             // A flag is no size, and either value would be a bet.
-            Definition::Input if high > 1 => Some(TYPICAL_SIZE.min(high).max(low)),
+            Definition::Input if high > 1 => self.size(sym, (low, high)),
             Definition::Binary(op, a, b) => fold(*op, inner(a)?, inner(b)?),
             Definition::Min(a, b) => Some(inner(a)?.min(inner(b)?)),
             Definition::Max(a, b) => Some(inner(a)?.max(inner(b)?)),

@@ -42,6 +42,8 @@ struct Unknown {
     definition: Definition,
     range: Range,
     per_thread: bool,
+    /// The remainders that the program has taken of it, or of a product with it, each with its divisor.
+    remainders: Vec<(Sym, i64)>,
 }
 
 struct Paths {
@@ -70,8 +72,20 @@ impl Numbers {
             }
             _ => false,
         };
-        self.unknowns.push(Unknown { definition, range, per_thread });
-        Sym(self.unknowns.len() as u32 - 1)
+        let sym = Sym(self.unknowns.len() as u32);
+        let remainder = match &definition {
+            Definition::Binary(BinaryOp::Rem, whole, divisor) => Some((whole, divisor.as_constant().unwrap_or(0))),
+            Definition::Binary(BinaryOp::BitAnd, whole, mask) => {
+                let divisor = mask.as_constant().and_then(|mask| mask.checked_add(1));
+                divisor.filter(|divisor| divisor.count_ones() == 1).map(|divisor| (whole, divisor))
+            }
+            _ => None,
+        };
+        if let Some((whole, divisor)) = remainder.filter(|_| !per_thread) {
+            whole.syms().for_each(|part| self.unknowns[part.0 as usize].remainders.push((sym, divisor)));
+        }
+        self.unknowns.push(Unknown { definition, range, per_thread, remainders: Vec::new() });
+        sym
     }
 
     /// The same definition always gives the same unknown.
@@ -94,6 +108,10 @@ impl Numbers {
 
     pub fn definition(&self, sym: Sym) -> &Definition {
         &self.unknowns[sym.0 as usize].definition
+    }
+
+    pub fn is_test(&self, poly: &Poly) -> bool {
+        poly.as_sym().is_some_and(|sym| matches!(self.definition(sym), Definition::Test(..)))
     }
 
     pub fn is_per_thread(&self, poly: &Poly) -> bool {

@@ -62,7 +62,10 @@ fn check(config: Config, text: &str) {
     let unit = Unit::new(&project, file);
     let kernel = unit.functions_of(file, &mut |function| function.name.last().name == "k").remove(0);
     let Config { grid, block, shared_bytes, args } = config;
-    let outcome = Simulator::default().simulate(&unit, &Launch { kernel, span: None, grid, block, shared_bytes, args });
+    let outcome = Simulator::default().simulate(
+        &unit,
+        &Launch { kernel, span: None, grid, block, shared_bytes, args, picks: Vec::new(), is_hip: false },
+    );
     let describe = |fault: &Fault| {
         let (span, kind) = match fault {
             Fault::Race(race) => match race.kind {

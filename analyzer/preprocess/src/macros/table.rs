@@ -46,6 +46,17 @@ impl<'a> Macros<'a> {
         self.entries.get(&name).copied().unwrap_or_default()
     }
 
+    pub fn library_modes(&self) -> crate::LibraryModes {
+        let definition = |name: &str| self.peek(name.into()).definition;
+        let is_cuda = |system: &Macro| matches!(&system.body[..], [only] if only.item.text == "THRUST_DEVICE_SYSTEM_CUDA" || only.item.text == "1");
+        crate::LibraryModes {
+            per_thread_stream: ["CUDA_API_PER_THREAD_DEFAULT_STREAM", "HIP_API_PER_THREAD_DEFAULT_STREAM"]
+                .into_iter()
+                .any(|name| definition(name).is_some()),
+            thrust_on_host: definition("THRUST_DEVICE_SYSTEM").is_some_and(|system| !is_cuda(system)),
+        }
+    }
+
     pub fn define(&mut self, definition: &'a Macro) {
         self.entry(definition.name).definition = Some(definition);
     }

@@ -146,6 +146,7 @@ impl<'a> Walk<'a> {
             self.expansion.tokens.push(Token { text, span, kind });
         }
         self.expansion.depends_on_view |= self.macros.saw_view;
+        self.expansion.library_modes = self.macros.library_modes();
         self.expansion.left_out.sort_by_key(|branch| branch.span.start);
         Ok(self.expansion)
     }
