@@ -154,9 +154,9 @@ fn record(baseline: &mut Baseline, path: &Path, outcome: &Outcome, workspace: &W
     if outcome.count(NoticeKind::Error) > 0 {
         return Ok("The baseline was not written.".into());
     }
-    baseline.update(&outcome.findings, workspace);
+    let tally = baseline.update(outcome, workspace);
     baseline.write(path)?;
-    Ok(summary::recorded(outcome, path))
+    Ok(summary::recorded(outcome, path, &tally))
 }
 
 #[cfg(test)]

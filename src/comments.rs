@@ -38,10 +38,20 @@ impl Comments {
 }
 
 fn comment_ranges(text: &str) -> Vec<Range<usize>> {
-    let (mut ranges, mut at) = (Vec::new(), 0);
-    while at < text.len() {
-        let rest = &text[at..];
-        let length = match rest.as_bytes() {
+    pieces(text).filter(|piece| is_comment(&text[piece.clone()])).collect()
+}
+
+pub fn is_comment(piece: &str) -> bool {
+    piece.starts_with("//") || piece.starts_with("/*")
+}
+
+/// All of `text`, as comments, literals, words and single characters.
+pub fn pieces(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let (start, rest) = (at, &text[at..]);
+        at += match rest.as_bytes() {
+            [] => return None,
             [b'/', b'/', ..] => rest.find(['\r', '\n']).unwrap_or(rest.len()),
             [b'/', b'*', ..] => rest[2..].find("*/").map_or(rest.len(), |end| end + 4),
             [b'"' | b'\'', ..] => quoted_length(rest.as_bytes()),
@@ -49,12 +59,8 @@ fn comment_ranges(text: &str) -> Vec<Range<usize>> {
             [b'0'..=b'9', ..] => rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '\'').unwrap_or(rest.len()),
             _ => word_length(rest),
         };
-        if rest.starts_with("//") || rest.starts_with("/*") {
-            ranges.push(at..at + length);
-        }
-        at += length;
-    }
-    ranges
+        Some(start..at)
+    })
 }
 
 /// A literal that is never closed ends with its line.

@@ -20,6 +20,7 @@ mod project;
 mod report;
 mod server;
 mod spelling;
+mod statements;
 mod suppression;
 
 use anyhow::{Result, anyhow};

@@ -4,6 +4,7 @@ mod root;
 mod walk;
 mod workspace;
 
+pub use root::Root;
 pub use walk::is_source;
 pub use workspace::Workspace;
 
@@ -16,7 +17,6 @@ use crate::paths;
 use anyhow::{Result, anyhow};
 use cuda_lint_preprocess::{Flags, ProjectFlags, Sources};
 use cuda_lint_rules::{Clang, Rule, Settings};
-use root::Root;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -53,9 +53,11 @@ impl Project {
             from_flag.or_else(|| key.as_ref().map(|path| root.folder.join(path)))
         };
         let baseline = match chosen(&options.baseline, &config.baseline) {
-            Some(path) if !options.no_baseline => Baseline::read(&path)?,
-            _ => Baseline::default(),
+            _ if options.no_baseline => None,
+            None if options.config.is_none() && !options.no_config => root.inherited_baseline()?,
+            named => named,
         };
+        let baseline = baseline.as_deref().map(Baseline::read).transpose()?.unwrap_or_default();
         let build = match chosen(&options.compile_commands, &config.compile_commands) {
             Some(path) => Some(compile_commands::read(&path, &root.folder)?),
             None => unasked_database(root, notices),

@@ -1,6 +1,8 @@
 //! Where a project starts.
 
-use crate::{config, paths};
+use crate::config::{self, Config};
+use crate::paths;
+use anyhow::Result;
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,6 +54,21 @@ impl Root {
     pub fn outer_configured_folders(&self) -> impl Iterator<Item = &Path> {
         let base = self.base();
         self.folder.ancestors().skip(1).take_while(move |folder| folder.starts_with(base)).filter(|f| has_config(f))
+    }
+
+    /// The baseline that the nearest config above this root names. The search leaves a repository only for the project
+    /// that the run is in.
+    pub fn inherited_baseline(&self) -> Result<Option<PathBuf>> {
+        let run = Self::find(paths::working_folder());
+        let top =
+            self.git_root().map(|own| if run.is_marked && own.starts_with(run.base()) { run.base() } else { own });
+        let outer = self.folder.ancestors().skip(1).take_while(|folder| top.is_none_or(|top| folder.starts_with(top)));
+        for folder in outer {
+            if let Some(baseline) = Config::of_root(folder)?.baseline {
+                return Ok(Some(folder.join(baseline)));
+            }
+        }
+        Ok(None)
     }
 }
 

@@ -20,6 +20,7 @@ pub struct Workspace {
     /// How many files the paths name that `exclude` takes away.
     pub excluded: usize,
     pub notices: Vec<Notice>,
+    given: BTreeSet<PathBuf>,
 }
 
 impl Workspace {
@@ -74,7 +75,12 @@ impl Workspace {
             projects.push(Project::open(&root, files, targets, options, &mut notices)?);
         }
         let base = paths::common_ancestor(bases.iter().map(PathBuf::as_path)).to_owned();
-        Ok(Self { projects, base, excluded, notices })
+        Ok(Self { projects, base, excluded, notices, given })
+    }
+
+    /// Whether `path` was given, or lies in a folder that was. It need not exist.
+    pub fn covers(&self, path: &Path) -> bool {
+        path.ancestors().any(|path| self.given.contains(path))
     }
 
     pub fn is_target(&self, file: &Path) -> bool {

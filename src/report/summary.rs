@@ -1,5 +1,6 @@
 //! What goes to standard error: notices, the summary and `--stats`.
 
+use crate::baseline::Tally;
 use crate::escape::printable;
 use crate::finding::NoticeKind;
 use crate::fix::Changes;
@@ -53,9 +54,10 @@ pub fn summary(outcome: &Outcome, changes: &Changes, verb: &str) -> String {
     text + &skipped(outcome)
 }
 
-pub fn recorded(outcome: &Outcome, baseline: &Path) -> String {
+pub fn recorded(outcome: &Outcome, baseline: &Path, Tally { added, removed, kept }: &Tally) -> String {
     let (findings, path) = (counted(outcome.findings.len(), "finding"), paths::shown(baseline));
-    format!("Recorded {findings} in {}.{}", printable(&path), skipped(outcome))
+    let kept = if *kept > 0 { format!(" Kept {kept} that this run did not look for.") } else { String::new() };
+    format!("Recorded {findings} in {}: {added} added, {removed} removed.{kept}{}", printable(&path), skipped(outcome))
 }
 
 fn skipped(outcome: &Outcome) -> String {

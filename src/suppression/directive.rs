@@ -27,6 +27,34 @@ pub struct Directive {
     pub names: Result<Vec<(Selector, Range<usize>)>, String>,
 }
 
+/// Undoes a formatter's wrapping. Returns `text` with blanks for the marks that start a comment's later lines, and the
+/// comments with those of adjacent lines joined.
+pub fn unwrap(text: &str, comments: &[Range<usize>]) -> (String, Vec<Range<usize>>) {
+    let (mut prose, mut joined) = (text.to_string(), Vec::<Range<usize>>::new());
+    let mut blank = |start: usize, mark: char| {
+        let length = text[start..].len() - text[start..].trim_start_matches(mark).len();
+        prose.replace_range(start..start + length, &" ".repeat(length));
+    };
+    for comment in comments {
+        for (end, _) in text[comment.clone()].match_indices(['\r', '\n']) {
+            blank(text.len() - text[comment.start + end + 1..].trim_start_matches([' ', '\t']).len(), '*');
+        }
+        let goes_on = |last: &&mut Range<usize>| {
+            let gap = text[last.end..comment.start].trim_end_matches([' ', '\t']);
+            matches!(gap, "\n" | "\r\n" | "\r")
+                && [last.start, comment.start].iter().all(|at| text[*at..].starts_with("//"))
+        };
+        match joined.last_mut().filter(goes_on) {
+            Some(last) => {
+                last.end = comment.end;
+                blank(comment.start, '/');
+            }
+            None => joined.push(comment.clone()),
+        }
+    }
+    (prose, joined)
+}
+
 /// The directives in one comment of `text`.
 pub fn find(text: &str, comment: Range<usize>) -> Vec<Directive> {
     let text = &text[..comment.end];

@@ -1,16 +1,15 @@
 //! Comments that silence findings.
 
 mod directive;
+mod reach;
 
 use crate::comments::Comments;
 use crate::config::Selector;
 use cuda_lint_preprocess::SourceText;
 use cuda_lint_rules::Rule;
 use directive::{Directive, Form};
+use reach::Reach;
 use std::ops::{Range, RangeInclusive};
-
-/// The longest statement that a comment above it covers.
-const MAX_STATEMENT_LINES: usize = 20;
 
 /// One name in one comment.
 #[derive(Debug)]
@@ -39,10 +38,11 @@ impl Suppressions {
     pub fn parse(text: &SourceText, comments: &Comments) -> Self {
         let mut found = Self::default();
         let mut open: Vec<Suppression> = Vec::new();
-        let line_of = |offset: usize| text.line_column(offset as u32).0;
-        for comment in &comments.ranges {
-            for Directive { form, start, names } in directive::find(text.as_str(), comment.clone()) {
-                let line = line_of(start);
+        let reach = Reach::new(text, comments);
+        let (prose, paragraphs) = directive::unwrap(text.as_str(), &comments.ranges);
+        for comment in paragraphs {
+            for Directive { form, start, names } in directive::find(&prose, comment.clone()) {
+                let (line, beside) = (text.line(start as u32), || reach.beside(comment.start, start));
                 let names = names.unwrap_or_else(|mistake| {
                     found.mistakes.push((line, mistake));
                     Vec::new()
@@ -50,11 +50,11 @@ impl Suppressions {
                 for (selector, name) in names {
                     let suppression = |lines| Suppression { selector, name: name.clone(), lines, used: false };
                     match form {
-                        Form::Ignore if comments.code(line).is_empty() => {
-                            found.list.push(suppression(next_statement(comments, line)));
+                        Form::Ignore => {
+                            found.list.push(suppression(beside().unwrap_or_else(|| reach.below_to_a_line_end(line))));
                         }
-                        Form::Ignore | Form::Line => found.list.push(suppression(line..=line)),
-                        Form::NextLine => found.list.push(suppression(line + 1..=line + 1)),
+                        Form::Line => found.list.push(suppression(beside().unwrap_or(line..=line))),
+                        Form::NextLine => found.list.push(suppression(reach.below(line))),
                         Form::File => found.list.push(suppression(1..=u32::MAX)),
                         Form::Begin => open.push(suppression(line..=line)),
                         Form::End => match open.iter().rposition(|begin| begin.selector == selector) {
@@ -87,13 +87,6 @@ impl Suppressions {
     }
 }
 
-/// The lines of the statement below `line`, however a formatter has wrapped it.
-fn next_statement(comments: &Comments, line: u32) -> RangeInclusive<u32> {
-    let first = comments.code_lines_after(line).next().unwrap_or(line);
-    let ends = |line: &u32| comments.code(*line).ends_with([';', '{', '}']) || comments.code(*line).starts_with('#');
-    first..=comments.code_lines_after(line).take(MAX_STATEMENT_LINES).find(ends).unwrap_or(first)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -119,6 +112,39 @@ mod tests {
             silenced_lines("a;\n// NOLINTBEGIN(cuda-lint-leak)\nb;\n// NOLINTEND(cuda-lint-leak)\nc;"),
             [2, 3, 4]
         );
+    }
+
+    #[test]
+    fn a_comment_covers_its_statement_in_any_layout() {
+        for (source, lines) in [
+            ("a;\nf({1,\n 2},\n b); // @\nc;", &[2, 3, 4][..]),
+            ("a;\nfor (;\n;)\n b; // @\nc;", &[2, 3, 4]),
+            ("a;\nif (b)\n{\n c;\n} // @\nd;", &[2, 3, 4, 5]),
+            ("a;\nf(b, [] {\n c;\n},\n d); // @\ne;", &[2, 3, 4, 5]),
+            ("a;\n/* @ */ f(b,\n c);\nd;", &[2, 3]),
+            ("// @\nfor (;\n;) {\n a;\n}\nb;", &[2, 3, 4]),
+            ("f(a,\n b); // why\n     // @\nc;", &[1, 2]),
+            ("a; // cuda-lint:\n   // ignore[double-free,\n   // leak]\nb;", &[1]),
+            ("/* cuda-lint:\n * ignore[leak] */\na;\nb;", &[3]),
+            ("f(a,\n b); // NOLINT(misc-a,\n     // cuda-lint-leak)\nc;", &[1, 2]),
+            ("// NOLINTNEXTLINE(cuda-lint-leak) a long\n// reason\nf(a,\n b);\nc;", &[3, 4]),
+        ] {
+            assert_eq!(silenced_lines(&source.replace('@', "cuda-lint: ignore[leak]")), lines, "{source}");
+        }
+    }
+
+    #[test]
+    fn a_comment_covers_no_other_statement() {
+        for (source, lines) in [
+            ("CHECK(a)\nb; // @\nc;", &[2][..]),
+            ("if (a) {\n b;\n} else { // @\n c;\n}", &[3]),
+            ("// @\nvoid f() {\n a;\n b;\n}", &[2]),
+            ("a; // why\n// @\nb;\nc;", &[3]),
+            ("if (a) { // why\n  // @\n  b;\n  c;\n}", &[3]),
+            ("a;\n// @", &[2]),
+        ] {
+            assert_eq!(silenced_lines(&source.replace('@', "cuda-lint: ignore[leak]")), lines, "{source}");
+        }
     }
 
     #[test]

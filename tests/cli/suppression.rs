@@ -23,6 +23,17 @@ fn every_form_silences_a_finding() {
 }
 
 #[test]
+fn a_comment_after_a_call_of_several_lines_covers_it() {
+    for comment in [format!("cuda-lint: ignore[{ADDRESS}]"), format!("NOLINT(cuda-lint-{ADDRESS})")] {
+        let call = BAD_COPY.replace(", ", ",\n");
+        let sandbox = Sandbox::repository().with("a.cu", program(&format!("{call} // {comment}")));
+        sandbox.run("--report-unused-suppressions").exits(0).says("1 suppressed");
+        sandbox.write("a.cu", program(&format!("{call}\nint next; // {comment}")));
+        assert_eq!(sandbox.rules(""), [ADDRESS]);
+    }
+}
+
+#[test]
 fn a_comment_reaches_no_other_rule_or_line() {
     for body in
         ["d[0] = 1; // NOLINT", "d[0] = 1; // cuda-lint: ignore[leak]", "; // cuda-lint: ignore[RULE]\nd[0] = 1;"]

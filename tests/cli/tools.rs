@@ -74,6 +74,61 @@ fn pre_commit_blocks_a_fault_and_honours_the_config() {
     hook(GOOD_COPY).exits(0).prints("Passed");
 }
 
+const STYLES: [&str; 6] = [
+    "LLVM",
+    "Google",
+    "GNU",
+    "WebKit",
+    "{ColumnLimit: 40, UseTab: Always, IndentWidth: 8}",
+    "{BasedOnStyle: Microsoft, ColumnLimit: 60, InsertBraces: true}",
+];
+
+#[track_caller]
+fn clang_format(sandbox: &Sandbox, style: &str, name: &str) {
+    let before = sandbox.read(name);
+    finish(tool("clang-format", sandbox).args(["-i", "--style", style, name])).exits(0);
+    assert_ne!(sandbox.read(name), before);
+}
+
+#[test]
+#[ignore = "needs clang-format and git"]
+fn clang_format_and_git_mv_bring_no_known_finding_back() {
+    for style in STYLES {
+        let sandbox = crate::baseline::released();
+        sandbox.run("--write-baseline new.json").exits(0);
+        clang_format(&sandbox, style, "src/layout.cu");
+        sandbox.run("").exits(0).says("8 in the baseline");
+        for args in [&["init"][..], &["add", "."], &["mv", "src", "lib"], &["mv", "lib/layout.cu", "other.cu"]] {
+            finish(tool("git", &sandbox).args(args)).exits(0);
+        }
+        sandbox.run("--baseline new.json").exits(0).says("8 in the baseline");
+    }
+}
+
+#[test]
+#[ignore = "needs clang-format"]
+fn clang_format_parts_no_comment_from_its_finding() {
+    const REASON: &str = "and a reason that is so long that every formatter must wrap it onto some more lines";
+    let bodies = [
+        format!("{BAD_COPY} // cuda-lint: ignore[leak, {ADDRESS}] {REASON}"),
+        format!("{BAD_COPY} // {REASON}; cuda-lint: ignore[{ADDRESS}]"),
+        format!("{BAD_COPY} /* {REASON}; cuda-lint: ignore[leak, {ADDRESS}] */"),
+        format!("{BAD_COPY} // NOLINT(bugprone-sizeof-expression, cuda-lint-{ADDRESS})"),
+        format!("/* cuda-lint: ignore[{ADDRESS}] */ {BAD_COPY}"),
+        format!("// NOLINTNEXTLINE(cuda-lint-{ADDRESS}) {REASON}\n{BAD_COPY}"),
+        format!("// cuda-lint: ignore[{HOST_ACCESS}] {REASON}\nfor (int i = 0; i < 10; i++) {{ d[i] = h[i]; }}"),
+        format!("for (int i = 0; i < 10; i++) {{ d[i] = h[i]; h++; }} // cuda-lint: ignore[{HOST_ACCESS}]"),
+        format!("if (h) {TOUCH} // cuda-lint: ignore[{HOST_ACCESS}]"),
+    ];
+    let source = String::from_iter(bodies.iter().enumerate().map(|(index, body)| function(&format!("f{index}"), body)));
+    for style in STYLES {
+        let sandbox = Sandbox::repository().with("a.cu", &source);
+        clang_format(&sandbox, style, "a.cu");
+        let run = sandbox.run("").exits(0).says(&format!("({} suppressed)", bodies.len()));
+        assert!(!run.stderr.contains("warning"), "{style}: {}", run.stderr);
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn the_actions_script_writes_sarif_and_annotations() {

@@ -81,7 +81,8 @@ impl SourceText {
         }
     }
 
-    pub(crate) fn line(&self, offset: u32) -> u32 {
+    /// The 1-based line of a byte offset.
+    pub fn line(&self, offset: u32) -> u32 {
         self.line_starts().partition_point(|&start| start <= offset) as u32
     }
 
