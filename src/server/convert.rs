@@ -4,9 +4,10 @@ use super::documents::Documents;
 use crate::finding::{Check, Finding, Label, Place};
 use cuda_lint_rules::Applicability;
 use lsp_types::{
-    CodeAction, CodeActionKind, Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Hover, HoverContents,
-    Location, MarkupContent, MarkupKind, NumberOrString, Position, Range, TextEdit, WorkspaceEdit,
+    CodeActionKind, DiagnosticSeverity, Hover, HoverContents, MarkupContent, MarkupKind, Position, Range, TextEdit,
 };
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 /// The protocol counts from 0, and columns in UTF-16 code units.
@@ -22,20 +23,16 @@ fn line_start(text: &str, offset: usize) -> usize {
     text[..offset].rfind(['\r', '\n']).map_or(0, |end| end + 1)
 }
 
-pub fn diagnostic(finding: &Finding, documents: &Documents) -> Diagnostic {
-    let related = |label: &Label| {
-        let location = Location::new(documents.uri(label.place.path())?, range(&label.place));
-        Some(DiagnosticRelatedInformation { location, message: label.text.clone() })
-    };
-    Diagnostic {
-        range: range(finding.place()),
-        severity: Some(if finding.check.is_error() { DiagnosticSeverity::ERROR } else { DiagnosticSeverity::WARNING }),
-        code: Some(NumberOrString::String(finding.check.name().into())),
-        source: Some("cuda-lint".into()),
-        message: Vec::from_iter([finding.message.clone()].into_iter().chain(finding.notes())).join("\n"),
-        related_information: Some(finding.related.iter().filter_map(related).collect()),
-        ..Diagnostic::default()
-    }
+pub fn diagnostic(finding: &Finding, documents: &Documents) -> Value {
+    let related = |Label { place, text }: &Label| json!({ "location": { "uri": documents.uri(place.path()), "range": range(place) }, "message": text });
+    json!({
+        "range": range(finding.place()),
+        "severity": if finding.check.is_error() { DiagnosticSeverity::ERROR } else { DiagnosticSeverity::WARNING },
+        "code": finding.check.name(),
+        "source": "cuda-lint",
+        "message": Vec::from_iter([finding.message.clone()].into_iter().chain(finding.notes())).join("\n"),
+        "relatedInformation": Value::from_iter(finding.related.iter().map(related)),
+    })
 }
 
 pub fn hover(finding: &Finding) -> Hover {
@@ -44,33 +41,48 @@ pub fn hover(finding: &Finding) -> Hover {
 }
 
 /// The finding's fix, and a comment that suppresses it.
-pub fn code_actions(finding: &Finding, documents: &Documents) -> Vec<CodeAction> {
-    let action = |title: String, is_preferred: bool, edits: Vec<(&Path, TextEdit)>| {
-        let mut edit = WorkspaceEdit::default();
-        for (path, text_edit) in edits {
-            edit.changes.get_or_insert_default().entry(documents.uri(path)?).or_default().push(text_edit);
-        }
-        Some(CodeAction {
-            title,
-            kind: Some(CodeActionKind::QUICKFIX),
-            diagnostics: Some(vec![diagnostic(finding, documents)]),
-            edit: Some(edit),
-            is_preferred: Some(is_preferred),
-            ..CodeAction::default()
+pub fn code_actions(finding: &Finding, documents: &Documents) -> Vec<Value> {
+    let action = |title: &str, is_preferred: bool, edits: Vec<(&Place, &str)>| {
+        let mut files: BTreeMap<&Path, Vec<_>> = BTreeMap::new();
+        edits.into_iter().for_each(|edit| files.entry(edit.0.path()).or_default().push(edit));
+        let changes = files.into_iter().map(|(path, edits)| (documents.uri(path), text_edits(edits, documents)));
+        json!({
+            "title": title,
+            "kind": CodeActionKind::QUICKFIX,
+            "diagnostics": [diagnostic(finding, documents)],
+            "edit": { "changes": BTreeMap::from_iter(changes) },
+            "isPreferred": is_preferred,
         })
     };
-    let fix = finding.fix.as_ref().and_then(|fix| {
-        let edits = fix.edits.iter().map(|e| (e.place.path(), TextEdit::new(range(&e.place), e.replacement.clone())));
-        action(fix.title.clone(), fix.applicability == Applicability::Safe, edits.collect())
+    let fix = finding.fix.as_ref().map(|fix| {
+        let edits = fix.edits.iter().map(|edit| (&edit.place, edit.replacement.as_str()));
+        action(&fix.title, fix.applicability == Applicability::Safe, edits.collect())
     });
-    let suppress = suppression(finding).and_then(|edit| {
-        action(format!("Ignore {} here", finding.check.name()), false, vec![(finding.place().path(), edit)])
+    let suppress = suppression(finding).map(|(place, comment)| {
+        action(&format!("Ignore {} here", finding.check.name()), false, vec![(&place, &comment)])
     });
     fix.into_iter().chain(suppress).collect()
 }
 
+/// The edits of one file. A byte order mark is no column to us, but may be to an editor that sends one, so such a
+/// buffer's first line is replaced whole.
+fn text_edits(mut edits: Vec<(&Place, &str)>, documents: &Documents) -> Vec<TextEdit> {
+    edits.sort_by_key(|(place, _)| (place.range.start, place.range.end));
+    let (first, last) = (edits[0].0, edits[edits.len() - 1].0);
+    if first.start.line > 1 || !documents.has_mark(first.path()) {
+        return edits.into_iter().map(|(place, text)| TextEdit::new(range(place), text.into())).collect();
+    }
+    let (text, end) = (&first.file.text, last.range.end);
+    let rest = text[end..].find(['\r', '\n']).map_or(text.len(), |length| end + length);
+    let next_line = rest + if text[rest..].starts_with("\r\n") { 2 } else { usize::from(rest < text.len()) };
+    let mut lines = text[..next_line].to_string();
+    edits.iter().rev().for_each(|(place, text)| lines.replace_range(place.range.clone(), text));
+    let whole = Range::new(Position::new(0, 0), Position::new(last.end.line, 0));
+    vec![TextEdit::new(whole, format!("\u{feff}{lines}"))]
+}
+
 /// A comment on a new line above the finding. There is none within a macro, which the line would cut short.
-fn suppression(finding: &Finding) -> Option<TextEdit> {
+fn suppression(finding: &Finding) -> Option<(Place, String)> {
     let (Check::Rule(rule), place) = (finding.check, finding.place()) else { return None };
     let (above, line) = place.file.text.split_at(line_start(&place.file.text, place.range.start));
     if above.trim_end().ends_with('\\') {
@@ -78,6 +90,7 @@ fn suppression(finding: &Finding) -> Option<TextEdit> {
     }
     let indent = &line[..line.len() - line.trim_start_matches([' ', '\t']).len()];
     let line_end = if above.ends_with("\r\n") { "\r\n" } else { "\n" };
-    let start = Position::new(place.start.line - 1, 0);
-    Some(TextEdit::new(Range::new(start, start), format!("{indent}// cuda-lint: ignore[{}]{line_end}", rule.name())))
+    let start = crate::finding::Position { column: 1, ..place.start };
+    let at = Place { file: place.file.clone(), range: above.len()..above.len(), start, end: start };
+    Some((at, format!("{indent}// cuda-lint: ignore[{}]{line_end}", rule.name())))
 }

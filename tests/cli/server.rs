@@ -3,9 +3,9 @@
 use crate::programs::*;
 use crate::sandbox::Sandbox;
 use cuda_lint_rules::Rule;
-use lsp_server::{Message, Notification, Request, ResponseError};
+use lsp_server::{Message, Notification, Request, Response, ResponseError};
 use serde_json::{Value, json};
-use std::io::BufReader;
+use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
@@ -13,7 +13,14 @@ use std::time::Duration;
 struct Editor {
     sandbox: Sandbox,
     server: Child,
-    messages: Receiver<Message>,
+    messages: Receiver<Value>,
+}
+
+/// lsp-server cannot read an error whose id is null.
+fn read(output: &mut impl BufRead) -> Option<Value> {
+    let header = Vec::from_iter(output.lines().map_while(Result::ok).take_while(|line| !line.is_empty()));
+    let length = header.first()?.strip_prefix("Content-Length: ").unwrap().parse().unwrap();
+    serde_json::from_reader(output.take(length)).ok()
 }
 
 impl Editor {
@@ -21,9 +28,7 @@ impl Editor {
         let mut server = sandbox.command("server").stdin(Stdio::piped()).stderr(Stdio::inherit()).spawn().unwrap();
         let mut output = BufReader::new(server.stdout.take().unwrap());
         let (sender, messages) = mpsc::channel();
-        std::thread::spawn(move || {
-            std::iter::from_fn(|| Message::read(&mut output).ok()?).try_for_each(|m| sender.send(m))
-        });
+        std::thread::spawn(move || std::iter::from_fn(|| read(&mut output)).try_for_each(|m| sender.send(m)));
         let mut editor = Self { sandbox, server, messages };
         assert_eq!(editor.ask("initialize", json!({ "capabilities": {} })).unwrap()["serverInfo"]["name"], "cuda-lint");
         editor.tell("initialized", json!({}));
@@ -43,21 +48,26 @@ impl Editor {
         self.send(Notification::new(method.into(), params));
     }
 
-    fn receive<T>(&self, pick: impl FnMut(Message) -> Option<T>) -> T {
+    fn send_bytes(&mut self, bytes: &[u8]) {
+        self.server.stdin.as_mut().unwrap().write_all(bytes).unwrap();
+    }
+
+    fn send_body(&mut self, body: &[u8]) {
+        self.send_bytes(&[format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(), body].concat());
+    }
+
+    fn receive(&self, wanted: impl Fn(&Value) -> bool) -> Value {
         let mut messages = std::iter::from_fn(|| self.messages.recv_timeout(Duration::from_secs(60)).ok());
-        messages.find_map(pick).expect("the server fell silent")
+        messages.find(wanted).expect("the server fell silent")
     }
 
     fn ask(&mut self, method: &str, params: Value) -> Result<Value, ResponseError> {
         self.send(Request::new(1.into(), method.into(), params));
-        self.receive(|message| if let Message::Response(found) = message { Some(found.response_result) } else { None })
+        serde_json::from_value::<Response>(self.receive(|message| message["id"] == 1)).unwrap().response_result
     }
 
     fn hear(&self, method: &str, wanted: impl Fn(&Value) -> bool) -> Value {
-        self.receive(|message| match message {
-            Message::Notification(found) if found.method == method && wanted(&found.params) => Some(found.params),
-            _ => None,
-        })
+        self.receive(|message| message["method"] == method && wanted(&message["params"]))["params"].take()
     }
 
     fn open(&mut self, name: &str, text: &str) {
@@ -81,14 +91,16 @@ impl Editor {
         self.ask("textDocument/codeAction", params).unwrap()
     }
 
-    /// `text` after the one edit of `action`, which lies within a line.
+    /// `text` after the one edit of `action`.
     fn applied(&self, name: &str, text: &str, action: &Value) -> String {
         let edit = &action["edit"]["changes"][self.uri(name)][0];
-        let number = |end: &str, key: &str| edit["range"][end][key].as_u64().unwrap() as usize;
-        let mut lines = Vec::from_iter(text.split_inclusive('\n').map(|line| Vec::from_iter(line.encode_utf16())));
-        let columns = number("start", "character")..number("end", "character");
-        lines[number("start", "line")].splice(columns, edit["newText"].as_str().unwrap().encode_utf16());
-        String::from_utf16(&lines.concat()).unwrap()
+        let offset = |end: &str| {
+            let number = |key: &str| edit["range"][end][key].as_u64().unwrap() as usize;
+            text.split_inclusive('\n').take(number("line")).flat_map(str::encode_utf16).count() + number("character")
+        };
+        let mut units = Vec::from_iter(text.encode_utf16());
+        units.splice(offset("start")..offset("end"), edit["newText"].as_str().unwrap().encode_utf16());
+        String::from_utf16(&units).unwrap()
     }
 
     fn quit(mut self) {
@@ -155,5 +167,89 @@ fn the_server_outlives_a_bad_config_and_bad_messages() {
     editor.sandbox.write("cuda-lint.toml", "");
     editor.tell("textDocument/didSave", json!({ "textDocument": { "uri": editor.uri("a.cu") } }));
     assert_eq!(editor.diagnostics("a.cu")[0]["code"], HOST_ACCESS);
+    editor.quit();
+}
+
+#[test]
+fn a_malformed_message_is_answered_and_outlived() {
+    let mut editor = Editor::start(Sandbox::repository());
+    for (body, id, code) in [
+        (&b"{\"id\": 5,"[..], Value::Null, -32700),
+        (b"\xff", Value::Null, -32700),
+        (b"", Value::Null, -32700),
+        (b"[]", Value::Null, -32600),
+        (br#"{"id": 5, "method": 6}"#, json!(5), -32600),
+        (br#"{"id": 5000000000, "method": "shutdown"}"#, json!(5_000_000_000_u64), -32600),
+    ] {
+        editor.send_body(body);
+        let answer = editor.receive(|_| true);
+        assert_eq!((answer.get("id"), &answer["error"]["code"]), (Some(&id), &json!(code)), "{answer}");
+    }
+    for broken in [
+        "Content-Length: x\r\n\r\n{}",
+        "no header\r\n\r\n",
+        "Content-Length: 1\r\n\r\n{}",
+        "Content-Length: 99999999999999\r\n\r\n{}",
+        &"x".repeat(8190),
+    ] {
+        editor.send_bytes(broken.as_bytes());
+        editor.open("a.cu", &program(TOUCH));
+        assert_eq!(editor.diagnostics("a.cu")[0]["code"], HOST_ACCESS);
+    }
+    editor.quit();
+}
+
+#[test]
+fn a_lone_surrogate_is_one_column() {
+    let mut editor = Editor::start(Sandbox::repository());
+    let document = json!({ "uri": editor.uri("a.cu"), "version": 1, "text": program(&format!("/* ~ */ {TOUCH}")) });
+    let message = json!({ "method": "textDocument/didOpen", "params": { "textDocument": document } }).to_string();
+    editor.send_body(message.replace("/* ~", r"/* \ud83d").as_bytes());
+    assert_eq!(editor.diagnostics("a.cu")[0]["range"]["start"], json!({ "line": 3, "character": 12 }));
+    editor.quit();
+}
+
+#[test]
+fn requests_after_a_shutdown_are_invalid() {
+    let mut editor = Editor::start(Sandbox::repository());
+    editor.ask("shutdown", Value::Null).unwrap();
+    editor.open("a.cu", &program(TOUCH));
+    for method in ["textDocument/hover", "shutdown"] {
+        assert_eq!(editor.ask(method, json!({})).unwrap_err().code, -32600);
+    }
+    editor.tell("exit", Value::Null);
+    assert_eq!(editor.server.wait().unwrap().code(), Some(0));
+
+    let mut editor = Editor::start(Sandbox::repository());
+    editor.tell("exit", Value::Null);
+    assert_eq!(editor.server.wait().unwrap().code(), Some(1));
+}
+
+#[test]
+fn a_uri_is_taken_and_given_back_as_the_editor_spells_it() {
+    let mut editor = Editor::start(Sandbox::repository().with("größe/[old]/n.h", "#define LEVEL 2"));
+    for name in ["größe/[old]/a.cu", "gr%C3%B6%C3%9Fe/%5Bold%5D/b.cu", "größe/[old]/c#{1}%.cu"] {
+        let source = |copy| format!("#include \"n.h\"\n#if LEVEL == 2\n{}#endif\n", program(copy));
+        editor.open(name, &source(BAD_COPY));
+        assert_eq!(editor.diagnostics(name)[0]["relatedInformation"][0]["location"]["uri"], editor.uri(name));
+        let actions = editor.actions(name, 5);
+        assert_eq!(editor.applied(name, &source(BAD_COPY), &actions[0]), source(GOOD_COPY));
+    }
+    editor.quit();
+}
+
+#[test]
+fn a_byte_order_mark_is_no_column_and_misplaces_no_edit() {
+    let mut editor = Editor::start(Sandbox::repository());
+    for end in ["", "\n// more\n", "\r\n// more"] {
+        let [faulty, fixed] =
+            [BAD_COPY, GOOD_COPY].map(|copy| format!("\u{feff}{}{end}", program(copy).replace('\n', "")));
+        editor.open("a.cu", &faulty);
+        let column = faulty.trim_start_matches('\u{feff}').find("&d, h").unwrap();
+        assert_eq!(editor.diagnostics("a.cu")[0]["range"]["start"], json!({ "line": 0, "character": column }));
+        let actions = editor.actions("a.cu", 0);
+        assert_eq!(editor.applied("a.cu", &faulty, &actions[0]), fixed);
+        assert!(editor.applied("a.cu", &faulty, &actions[1]).starts_with("\u{feff}// cuda-lint: ignore["));
+    }
     editor.quit();
 }
