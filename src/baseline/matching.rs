@@ -19,6 +19,7 @@ pub struct Candidate<'a> {
     /// Version 1 gave a nested project's paths from that project's own base.
     own_path: String,
     layouts: OnceCell<HashSet<u64>>,
+    is_garbled: OnceCell<bool>,
 }
 
 /// The statements of each file that has a finding.
@@ -36,7 +37,7 @@ impl<'a> Candidate<'a> {
         let [path, own_path] =
             [baseline.base(project_base), project_base].map(|base| paths::relative(finding.place().path(), base));
         let entry = Entry { path, rule: finding.check.name().into(), code: Code::Statement(code), context };
-        Self { finding, statements, entry, own_path, layouts: OnceCell::new() }
+        Self { finding, statements, entry, own_path, layouts: OnceCell::new(), is_garbled: OnceCell::new() }
     }
 
     /// Its hashes of code and context, in the manner of `entry`.
@@ -66,10 +67,13 @@ impl<'a> Candidate<'a> {
     /// Version 1 hashed a literal that is not UTF-8 in a guessed encoding, so only the file and rule can be compared.
     fn had_guessed_text(&self, entry: &Entry) -> bool {
         let place = self.finding.place();
-        matches!(entry.code, Code::Lines(_)) && place.file.text.contains(char::REPLACEMENT_CHARACTER) && {
-            let comments = Comments::scan(&place.file.text);
-            place.lines().any(|line| !comments.code(line).is_ascii())
-        }
+        let is_garbled = || {
+            place.file.text.contains(char::REPLACEMENT_CHARACTER) && {
+                let comments = Comments::scan(&place.file.text);
+                place.lines().any(|line| !comments.code(line).is_ascii())
+            }
+        };
+        matches!(entry.code, Code::Lines(_)) && *self.is_garbled.get_or_init(is_garbled)
     }
 }
 
