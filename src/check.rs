@@ -50,6 +50,7 @@ fn check(args: &CheckArgs) -> Result<Status> {
     let mut is_clean = outcome.findings.is_empty();
     let last_word = if let Some((path, mut baseline)) = args.write_baseline.as_deref().zip(old_baseline) {
         is_clean = true;
+        outcome.reveal_consequences();
         record(&mut baseline, path, &outcome, &workspace)?
     } else if args.diff {
         is_clean &= changes.files.is_empty();

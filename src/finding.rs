@@ -61,6 +61,8 @@ pub struct Finding {
     pub help: String,
     pub fix: Option<Fix>,
     pub fingerprint: Fingerprint,
+    /// The rule and offset of each finding in its file that it may only follow from.
+    pub leaders: Vec<(Rule, usize)>,
 }
 
 impl Finding {

@@ -25,7 +25,7 @@ pub struct Trial {
 
 /// Lints and fixes until only the fixes of `held` are left. `audited` is the audit of the unchanged files.
 pub fn run(fixer: &Fixer, first: &Outcome, audited: &Outcome, mut held: Marks) -> Result<Trial> {
-    let mut known = Marks::new(audited.findings.iter().enumerate());
+    let mut known = Marks::new(audited.faults().enumerate());
     let (mut provider, mut changes, mut outcome) = (Provider(fixer.overlay.clone()), Changes::default(), None);
     for _ in 0..MAX_PASSES {
         let findings = &outcome.as_ref().unwrap_or(first).findings;
@@ -101,7 +101,7 @@ fn harm(before: &Outcome, known: &Marks, after: &Outcome) -> BTreeMap<PathBuf, S
     let unread = after.notices.iter().filter(|notice| gaps(after, &notice.path) > gaps(before, &notice.path));
     let unread = unread.map(|notice| (notice.path.clone().unwrap_or_default(), "leave code unanalysed".into()));
     // A comment that a fix makes needless is no fault of the fix.
-    let drawn = after.findings.iter().filter(|new| new.check != Check::UnusedSuppression && known.find(new).is_none());
+    let drawn = after.faults().filter(|new| new.check != Check::UnusedSuppression && known.find(new).is_none());
     let drawn = drawn.map(|new| (new.place().path().into(), format!("draw a finding of `{}`", new.check.name())));
     unread.chain(drawn).collect()
 }

@@ -58,6 +58,7 @@ impl Search<'_> {
             return Default::default();
         }
         let again = analyze(&self.without(off), &homes, self.settings, &|_, _| {}).diagnostics;
+        let again = Vec::from_iter(again.iter().flat_map(|leader| [leader].into_iter().chain(&leader.consequences)));
         suspects.iter().partition(|index| {
             again
                 .iter()

@@ -1,5 +1,6 @@
 //! One pass of the analysis over a workspace.
 
+mod consequences;
 mod guesses;
 mod resolve;
 mod triage;
@@ -31,6 +32,8 @@ pub struct Pass {
 pub struct Outcome {
     /// Sorted by path, position and rule.
     pub findings: Vec<Finding>,
+    /// Not reported, since each may be the same mistake as one of `findings`.
+    pub consequences: Vec<Finding>,
     pub notices: Vec<Notice>,
     /// One for each project.
     pub stats: Vec<Stats>,
@@ -39,6 +42,21 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// Reported or not.
+    pub fn faults(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().chain(&self.consequences)
+    }
+
+    /// For a run that accepts every finding.
+    pub fn reveal_consequences(&mut self) {
+        self.findings.append(&mut self.consequences);
+        self.sort();
+    }
+
+    fn sort(&mut self) {
+        self.findings.sort_by(|a, b| order(a).cmp(&order(b)));
+    }
+
     pub fn count(&self, kind: NoticeKind) -> usize {
         self.notices.iter().filter(|notice| notice.kind == kind).count()
     }
@@ -76,7 +94,7 @@ pub fn lint_with(workspace: &Workspace, overlay: &Overlay, analyze: Analyze) -> 
         };
         outcome.notices.push(Notice::new(NoticeKind::Warning, None, message));
     }
-    outcome.findings.sort_by(|a, b| order(a).cmp(&order(b)));
+    outcome.sort();
     outcome.notices.sort();
     outcome.notices.dedup();
     outcome
@@ -93,10 +111,13 @@ fn lint_project(project: &Project, overlay: &Overlay, analyze: Analyze, outcome:
     let settings = project.settings(&sources);
     let analysis = analyze(&sources, &targets, settings.clone());
     outcome.notices.extend(project.database_mismatch(&sources));
+    outcome.notices.extend(analysis.unmatched_models.iter().map(|name| project.unmatched_model(name)));
     let earlier = outcome.findings.len();
     triage::triage(project, &sources, &targets, analysis, outcome);
-    let reported = outcome.findings.split_off(earlier);
-    outcome.findings.extend(guesses::weigh(reported, &sources, &settings));
+    let new = outcome.findings.split_off(earlier);
+    let (reported, waiting) = consequences::partition(guesses::weigh(new, &sources, &settings));
+    outcome.findings.extend(reported);
+    outcome.consequences.extend(waiting);
 }
 
 /// Turns a panic into the words that report it.

@@ -31,6 +31,7 @@ impl<'a> Resolver<'a> {
             symptom: diagnostic.symptom,
             help: diagnostic.help,
             fix: diagnostic.fix.and_then(|fix| self.fix(fix)),
+            leaders: Vec::new(),
         })
     }
 

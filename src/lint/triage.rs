@@ -1,7 +1,7 @@
 //! Decides which of the analysis's results the user hears of.
 
-use super::Outcome;
 use super::resolve::Resolver;
+use super::{Outcome, consequences};
 use crate::comments::Comments;
 use crate::config::Selector;
 use crate::finding::{Check, Edit, Finding, Label, Notice, NoticeKind, Place};
@@ -46,11 +46,12 @@ pub fn triage(project: &Project, sources: &Sources, targets: &[FileId], analysis
         }
         let comments = Comments::scan(text.as_str());
         let mut suppressions = Suppressions::parse(text, &comments);
-        for diagnostic in diagnostics.into_iter().filter(|diagnostic| project.reports(diagnostic.rule, path)) {
+        let faults = consequences::flatten(diagnostics);
+        for (diagnostic, leaders) in faults.filter(|(diagnostic, _)| project.reports(diagnostic.rule, path)) {
             let rule = diagnostic.rule;
             match resolver.finding(diagnostic, &comments) {
                 Some(finding) if suppressions.silence(rule, &finding.place().lines()) => suppressed.push(finding),
-                finding => findings.extend(finding),
+                finding => findings.extend(finding.map(|finding| Finding { leaders, ..finding })),
             }
         }
         for (line, mistake) in suppressions.mistakes {
@@ -112,5 +113,6 @@ fn unused_suppression(suppression: &Suppression, place: Place, comments: &Commen
         help: "remove it".into(),
         fix: None,
         fingerprint: Fingerprint::new(comments, line..=line),
+        leaders: Vec::new(),
     }
 }

@@ -35,6 +35,8 @@ pub struct Project {
     flags: Flags,
     default_stream: Option<DefaultStream>,
     folder: PathBuf,
+    /// Where its config is, if it has one.
+    config: PathBuf,
     build: Option<Database>,
     per_path_ignores: Vec<(Patterns, Vec<Selector>)>,
 }
@@ -78,6 +80,7 @@ impl Project {
             flags: merged_flags(root, &config, options),
             default_stream: options.default_stream.or(config.default_stream),
             folder: root.folder.clone(),
+            config: chosen(&options.config, &None).unwrap_or_else(|| root.folder.join(config::FILE_NAME)),
             build,
             per_path_ignores: per_path_ignores.collect::<Result<_>>()?,
             settings: Settings {
@@ -114,6 +117,11 @@ impl Project {
         let database = self.build.as_ref()?;
         let is_used = sources.files().iter().any(|file| sources.built_as(*file).is_some());
         (!is_used).then(|| Notice::new(NoticeKind::Warning, Some(&database.path), database.mismatch(&self.folder)))
+    }
+
+    pub fn unmatched_model(&self, name: &str) -> Notice {
+        let message = format!("the model of `{name}` matches no call; check its name, namespace and class");
+        Notice::new(NoticeKind::Warning, Some(&self.config), message)
     }
 
     pub fn flags(&self) -> ProjectFlags {
