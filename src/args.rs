@@ -43,6 +43,9 @@ pub enum Command {
 pub struct CheckArgs {
     /// Files and folders to report on, or - for standard input [default: .]
     pub paths: Vec<PathBuf>,
+    /// Also report on the files that an edit to PATHS can affect, as a commit hook should
+    #[arg(long, conflicts_with = "write_baseline")]
+    pub affected: bool,
     /// Read standard input, as if it were the file at PATH
     #[arg(long, value_name = "PATH")]
     pub stdin_filename: Option<PathBuf>,

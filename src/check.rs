@@ -34,7 +34,7 @@ fn check(args: &CheckArgs) -> Result<Status> {
     };
     let overlay = Overlay::from_iter(stdin.clone());
     let no_baseline = args.options.no_baseline || args.write_baseline.is_some();
-    let workspace = Workspace::open(&given, &overlay, &Options { no_baseline, ..args.options.clone() })?;
+    let workspace = open(args, &given, &overlay, &Options { no_baseline, ..args.options.clone() })?;
     overwrite::refuse_inputs(args, &workspace)?;
     let old_baseline = args.write_baseline.as_deref().map(Baseline::read_for_update).transpose()?;
     let discovery = started.elapsed();
@@ -87,6 +87,10 @@ fn check(args: &CheckArgs) -> Result<Status> {
     Ok(status(&outcome, is_clean || args.exit_zero))
 }
 
+fn open(args: &CheckArgs, given: &[PathBuf], overlay: &Overlay, options: &Options) -> Result<Workspace> {
+    if args.affected { Workspace::around(given, overlay, options) } else { Workspace::open(given, overlay, options) }
+}
+
 /// A fix must not draw a finding of a rule that only this run's flags turn off.
 fn fix(args: &CheckArgs, given: &[PathBuf], overlay: &Overlay, lint: Lint) -> Result<(Changes, Outcome)> {
     let fixer = Fixer { overlay, allows_unsafe: args.unsafe_fixes, lint, audit: None };
@@ -95,7 +99,7 @@ fn fix(args: &CheckArgs, given: &[PathBuf], overlay: &Overlay, lint: Lint) -> Re
     }
     let mut options = Options { ignore: Vec::new(), ..args.options.clone() };
     options.extend_select.extend(options.select.take().into_iter().flatten());
-    let wider = Workspace::open(given, overlay, &options)?;
+    let wider = open(args, given, overlay, &options)?;
     Fixer { audit: Some(&|overlay| lint::lint(&wider, overlay, Pass::default(), &|_, _| {})), ..fixer }.run()
 }
 

@@ -8,7 +8,8 @@ use anyhow::{Context, Result, ensure};
 use walkdir::WalkDir;
 
 /// Those that cuda-lint reads.
-const EXTENSIONS: &[&str] = &["cu", "cuh", "h", "hh", "hpp", "hxx", "inl", "c", "cc", "cpp", "cxx"];
+const EXTENSIONS: &[&str] =
+    &["cu", "cuh", "h", "hh", "hpp", "hxx", "inl", "ipp", "tcc", "tpp", "c", "cc", "cpp", "cxx", "hip"];
 
 pub struct Checkout {
     pub name: String,

@@ -54,6 +54,9 @@ pub fn analyze(
         for (guess, finding) in sure.chain(guessed.into_iter().map(|(site, finding)| (Some(site), finding))) {
             let home = finding.primary.span.file;
             if !is_target.contains(&home) {
+                if is_target.contains(&file) && !selected(vec![finding], settings).is_empty() {
+                    total.faulty_elsewhere.push(home);
+                }
                 continue;
             }
             if home == file && guess.is_none() {

@@ -7,6 +7,8 @@ use cuda_lint_preprocess::{FileId, Span};
 pub struct Analysis {
     /// Sorted by path, position and rule.
     pub diagnostics: Vec<Diagnostic>,
+    /// The other files in which code that the targets call has a finding.
+    pub faulty_elsewhere: Vec<FileId>,
     pub skipped: Vec<Skipped>,
     pub crashes: Vec<Crash>,
     /// The configuration's models that describe no call in the project.

@@ -1,5 +1,6 @@
 //! Events in, diagnostics out.
 
+mod affected;
 mod analyze;
 mod catalog;
 mod coverage;
@@ -23,6 +24,7 @@ mod uses;
 
 use finding::Report;
 
+pub use affected::analyze_affected;
 pub use analyze::analyze;
 pub use catalog::{Family, Rule};
 pub use cuda_lint_sema::Clang;

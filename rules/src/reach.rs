@@ -63,9 +63,7 @@ impl<'p> Reach<'p> {
         let declares = |header: &FileId| names.iter().any(|name| self.sources.mentions(*header, *name));
         let sees = |user: &FileId| {
             let included = self.sources.included(*user);
-            // Two files with a `main` each are two programs.
-            let is_program = |file| self.sources.mentions(file, symbol!("main"));
-            if is_program(file) && is_program(*user) && !included.contains(&file) {
+            if are_two_programs(self.sources, file, *user) {
                 return false;
             }
             let is_beside = self.project.are_neighbours(*user, file);
@@ -76,6 +74,11 @@ impl<'p> Reach<'p> {
         };
         users.into_iter().take(32 * most).filter(|user| sees(user) && self.may_use_cuda(*user)).take(most).collect()
     }
+}
+
+/// Each has a `main`, and `user` does not include `file`.
+pub(crate) fn are_two_programs(sources: &Sources, file: FileId, user: FileId) -> bool {
+    [file, user].iter().all(|file| sources.mentions(*file, symbol!("main"))) && !sources.included(user).contains(&file)
 }
 
 /// The names by which other files reach the code in these items.

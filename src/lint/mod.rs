@@ -109,8 +109,12 @@ fn lint_project(project: &Project, overlay: &Overlay, analyze: Analyze, outcome:
     let sources = Sources::new(Box::new(Provider(overlay.clone())), files, project.flags());
     let targets = Vec::from_iter(project.targets.iter().filter_map(|target| sources.id(target)));
     let settings = project.settings(&sources);
-    let analysis = analyze(&sources, &targets, settings.clone());
-    outcome.notices.extend(project.database_mismatch(&sources));
+    let run = |files: &[FileId]| analyze(&sources, files, settings.clone());
+    let (targets, analysis) = match project.changed(&sources) {
+        Some(changed) => cuda_lint_rules::analyze_affected(&sources, &changed, &targets, run),
+        None => (targets.clone(), run(&targets)),
+    };
+    outcome.notices.extend(project.database_mismatch(&sources).filter(|_| !targets.is_empty()));
     outcome.notices.extend(analysis.unmatched_models.iter().map(|name| project.unmatched_model(name)));
     let earlier = outcome.findings.len();
     triage::triage(project, &sources, &targets, analysis, outcome);

@@ -86,7 +86,7 @@ pub fn triage(project: &Project, sources: &Sources, targets: &[FileId], analysis
 /// the baseline knows it by, or by parting it from its comment.
 fn is_forbidden(edit: &Edit, project: &Project, known: &[Finding], suppressed: &[Finding]) -> bool {
     let meets = |findings: &[Finding]| findings.iter().any(|finding| finding.place().shares_a_line_with(&edit.place));
-    !project.targets.contains(edit.place.path())
+    !project.was_given(edit.place.path())
         || meets(known)
         || (edit.replacement.contains(['\r', '\n']) && meets(suppressed))
 }

@@ -15,7 +15,7 @@ use crate::config::{self, Config, DefaultStream, Patterns, Selector};
 use crate::finding::{Notice, NoticeKind};
 use crate::paths;
 use anyhow::{Result, anyhow};
-use cuda_lint_preprocess::{Flags, ProjectFlags, Sources};
+use cuda_lint_preprocess::{FileId, Flags, ProjectFlags, Sources};
 use cuda_lint_rules::{Clang, Rule, Settings};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -31,6 +31,8 @@ pub struct Project {
     /// The compilation database, if a flag or the config names one.
     pub database: Option<PathBuf>,
     pub report_unused_suppressions: bool,
+    /// With `--affected`, the files that were given. Only the targets that they bear on are reported on.
+    changed: Option<BTreeSet<PathBuf>>,
     settings: Settings,
     flags: Flags,
     default_stream: Option<DefaultStream>,
@@ -82,6 +84,7 @@ impl Project {
             folder: root.folder.clone(),
             config: chosen(&options.config, &None).unwrap_or_else(|| root.folder.join(config::FILE_NAME)),
             build,
+            changed: None,
             per_path_ignores: per_path_ignores.collect::<Result<_>>()?,
             settings: Settings {
                 rules: selected_rules(&config, options),
@@ -136,6 +139,15 @@ impl Project {
         per_thread_stream_files.sort();
         let per_thread_stream = self.default_stream == Some(DefaultStream::PerThread);
         Settings { per_thread_stream, per_thread_stream_files, ..self.settings.clone() }
+    }
+
+    /// They need not be the project's own, since it may include a header of the project around it.
+    pub fn changed(&self, sources: &Sources) -> Option<Vec<FileId>> {
+        Some(self.changed.as_ref()?.iter().filter_map(|path| sources.find(path)).collect())
+    }
+
+    pub fn was_given(&self, file: &Path) -> bool {
+        self.targets.contains(file) && self.changed.as_ref().is_none_or(|changed| changed.contains(file))
     }
 
     pub fn reports(&self, rule: Rule, file: &Path) -> bool {

@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 
-const EXTENSIONS: &[&str] = &["cu", "cuh", "h", "hh", "hpp", "hxx", "inl", "c", "cc", "cpp", "cxx"];
+const EXTENSIONS: &[&str] =
+    &["cu", "cuh", "h", "hh", "hpp", "hxx", "inl", "ipp", "tcc", "tpp", "c", "cc", "cpp", "cxx", "hip"];
 /// Folders that tools fill with code that is not the project's.
 const TOOL_FOLDERS: &[&str] =
     &[".git", ".hg", ".svn", ".cache", ".venv", "CMakeFiles", "node_modules", "site-packages"];

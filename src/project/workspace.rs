@@ -83,6 +83,18 @@ impl Workspace {
         path.ancestors().any(|path| self.given.contains(path))
     }
 
+    /// The whole repositories of the `changed` files and folders, narrowed later to what those affect.
+    pub fn around(changed: &[PathBuf], overlay: &Overlay, options: &Options) -> Result<Self> {
+        let changed = changed.iter().map(|path| resolve(path, overlay)).collect::<Result<BTreeSet<_>>>()?;
+        let base = |path: &PathBuf| Root::find(if path.is_dir() { path } else { folder_of(path) }).base().to_owned();
+        let given = Vec::from_iter(changed.iter().map(base).chain(changed.iter().cloned()));
+        let mut workspace = Self::open(&given, overlay, options)?;
+        let files = workspace.projects.iter().flat_map(|project| &project.files);
+        let files = BTreeSet::from_iter(files.filter(|file| file.ancestors().any(|it| changed.contains(it))).cloned());
+        workspace.projects.iter_mut().for_each(|project| project.changed = Some(files.clone()));
+        Ok(workspace)
+    }
+
     pub fn is_target(&self, file: &Path) -> bool {
         self.projects.iter().any(|project| project.targets.contains(file))
     }

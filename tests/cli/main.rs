@@ -10,6 +10,7 @@ mod consequences;
 mod doubtful_fixes;
 mod fixes;
 mod formats;
+mod hook;
 mod models;
 mod programs;
 mod project;

@@ -67,17 +67,6 @@ fn gitignore_hides_what_is_not_named() {
 }
 
 #[test]
-fn the_hook_takes_the_extensions_that_a_folder_run_reads() {
-    let hook = include_str!("../../.pre-commit-hooks.yaml");
-    let extensions = Vec::from_iter(hook.split_once(r"\.(").unwrap().1.split_once(')').unwrap().0.split('|'));
-    let sandbox = Sandbox::repository();
-    for (index, extension) in extensions.iter().chain(&["CU", "txt"]).enumerate() {
-        sandbox.write(&format!("f{index}.{extension}"), function(&format!("f{index}"), TOUCH));
-    }
-    assert_eq!(sandbox.places("").len(), extensions.len() + 1);
-}
-
-#[test]
 fn a_huge_folder_around_a_file_is_not_read() {
     let sandbox = Sandbox::bare().with("use.cu", CALLER).with("make.cu", ALLOCATOR).with("downloads/0", "");
     for index in 1..=20_000 {

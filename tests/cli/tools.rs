@@ -129,6 +129,29 @@ fn clang_format_parts_no_comment_from_its_finding() {
     }
 }
 
+#[test]
+#[ignore = "needs pre-commit and git"]
+fn pre_commit_blocks_an_edit_whose_finding_lies_elsewhere() {
+    let shipped = include_str!("../../.pre-commit-hooks.yaml").replace("language: rust", "language: system");
+    let shipped = format!("repos:\n- repo: local\n  hooks:\n  {}", shipped.replace('\n', "\n  "));
+    for config in [&shipped, example(include_str!("../../README.md"), "yaml", "repos:")] {
+        for (file, edited, place) in crate::hook::BREAKING_EDITS {
+            let sandbox = crate::hook::sources(Sandbox::bare()).with(".pre-commit-config.yaml", config);
+            let git = |args: &str| finish(tool("git", &sandbox).args(args.split(' '))).exits(0);
+            let hook = |text: &str| {
+                sandbox.write(file, text);
+                git("add .");
+                finish(tool("pre-commit", &sandbox).arg("run").env("PRE_COMMIT_HOME", sandbox.path(".git/cache")))
+            };
+            git("init");
+            git("add .");
+            git("-c user.name=a -c user.email=a@example.com -c commit.gpgsign=false commit -m start");
+            hook(&format!("{}// harmless\n", sandbox.read(file))).exits(0).prints("Passed");
+            hook(edited).exits(1).prints(place);
+        }
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn the_actions_script_writes_sarif_and_annotations() {

@@ -5,7 +5,8 @@ use std::{fs, io};
 
 use cuda_lint_preprocess::SourceProvider;
 
-const EXTENSIONS: &[&str] = &["cu", "cuh", "h", "hh", "hpp", "hxx", "inl", "c", "cc", "cpp", "cxx"];
+const EXTENSIONS: &[&str] =
+    &["cu", "cuh", "h", "hh", "hpp", "hxx", "inl", "ipp", "tcc", "tpp", "c", "cc", "cpp", "cxx", "hip"];
 
 pub struct Disk;
 
