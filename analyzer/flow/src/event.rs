@@ -6,6 +6,7 @@ use crate::site::Site;
 use crate::streams::{Extent, Work};
 use crate::value::{Int, Pointer, Value};
 use cuda_lint_kernel::Launch;
+pub use cuda_lint_models::Side;
 use cuda_lint_preprocess::{Span, Symbol};
 use cuda_lint_sema::{Type, Unit};
 use cuda_lint_syntax::ast::BinaryOp;
@@ -86,15 +87,6 @@ pub struct Free {
     pub name_span: Option<Span>,
     pub frees: Allocator,
     pub pointer: Argument,
-}
-
-/// The kind of memory that a call expects on one side.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Side {
-    Host,
-    Device,
-    Symbol,
-    Any,
 }
 
 pub struct Buffer {

@@ -94,7 +94,7 @@ pub struct Callable<'p> {
 }
 
 /// A function with its template arguments bound.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Instance<'p> {
     /// The definition, if one was found.
     pub function: &'p Function,

@@ -61,7 +61,7 @@ impl<'p> Unit<'p> {
                 (bytes.into(), bytes.max(1).into(), true)
             }
             TypeKind::Pointer(_) | TypeKind::Reference(_) | TypeKind::RvalueReference(_) => (8, 8, true),
-            TypeKind::Function => (8, 8, false),
+            TypeKind::Function | TypeKind::Closure(_) => (8, 8, false),
             TypeKind::Array(element, count) => self.measure_array(element, count),
             TypeKind::Record(record) => self.measure_record(record),
         }
@@ -183,6 +183,11 @@ impl<'p> Unit<'p> {
             }
             None => !self.is_unresolved(ty),
         }
+    }
+
+    /// As [`Unit::is_trivial`], for any type.
+    pub fn is_plain_data(&self, ty: Type) -> bool {
+        self.as_record(self.innermost_element(ty)).is_none_or(|record| self.is_trivial(record))
     }
 
     /// Whether making, copying and destroying the class runs no code.

@@ -308,7 +308,7 @@ impl<'p> Unit<'p> {
             (Record(_), Record(_)) if self.same_type(from, param) != Match::No => Fit::Unknown,
             (Record(record), _) if self.converts_to(record, param) => Fit::UserConversion,
             (_, Record(record)) if self.converts_from(record, arg) => Fit::UserConversion,
-            (Record(_) | Function, Function) => Fit::UserConversion,
+            (Record(_) | Function | Closure(_), Function) => Fit::UserConversion,
             _ => Fit::No,
         }
     }

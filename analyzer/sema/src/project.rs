@@ -131,7 +131,7 @@ impl<'s> Project<'s> {
     }
 
     /// The same function as device code sees it, with `__CUDA_ARCH__` set.
-    pub(crate) fn device_view<'p>(&'p self, file: FileId, function: &'p Function) -> &'p Function {
+    pub fn device_view<'p>(&'p self, file: FileId, function: &'p Function) -> &'p Function {
         if !self.parsed(file, View::Host).is_ok_and(|parsed| parsed.depends_on_view) {
             return function;
         }

@@ -127,6 +127,7 @@ impl<'p> Unit<'p> {
                 Entity::Type(ty) | Entity::Enum(ty, ..) | Entity::Constant(_, ty) => ty,
                 Entity::Global(Global { variable, scope }) => self.variable_type(variable, scope),
                 Entity::Field(record, name) => self.field(record, name).map_or(Type::UNKNOWN, |field| field.ty),
+                Entity::Local(.., declared) if let Some(ty) = self.local_types.borrow().get(&declared) => *ty,
                 Entity::Local(_, Some(variable), declared) => self.variable_type(variable, declared),
                 Entity::Local(_, None, declared) => match self.scope(declared).kind {
                     ScopeKind::Local { ty: Some(ty), .. } => self.parameter_type(ty, declared),

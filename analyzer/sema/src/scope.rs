@@ -100,6 +100,28 @@ impl<'p> Unit<'p> {
         self.add_scope(Some(parent), self.context(parent), kind)
     }
 
+    /// The scope after a local is declared. A parameter has a written type and no variable.
+    pub fn with_local(
+        &self,
+        scope: Scope,
+        name: Symbol,
+        id: LocalId,
+        variable: Option<&'p Variable>,
+        ty: Option<&'p TypeExpr>,
+    ) -> Scope {
+        self.nest(scope, ScopeKind::Local { name, id, variable, ty })
+    }
+
+    /// The scope after a type, alias or `using` in a function.
+    pub fn with_item(&self, scope: Scope, item: &'p Item) -> Scope {
+        self.nest(scope, ScopeKind::Item(item))
+    }
+
+    /// Tells `decltype` and `sizeof` the type that the scope's own local turned out to have.
+    pub fn set_local_type(&self, scope: Scope, ty: crate::Type) {
+        self.local_types.borrow_mut().insert(scope, ty);
+    }
+
     pub(crate) fn namespace_scope(&self, namespace: Symbol, file: FileId) -> Scope {
         self.scope_ids.get_or(ScopeKey::Namespace(namespace, file), || {
             self.add_scope(None, self.context_of(file), ScopeKind::Namespace(namespace, file))

@@ -34,8 +34,10 @@ pub enum TypeKind {
     RvalueReference(Type),
     Array(Type, Option<u64>),
     Record(RecordId),
-    /// A function, a pointer to one, or a lambda.
+    /// A function, or a pointer to one.
     Function,
+    /// A lambda, by the number that lowering gave it.
+    Closure(u32),
 }
 
 impl Type {
@@ -160,6 +162,15 @@ impl Unit<'_> {
         matches!(self.kind(ty), TypeKind::Pointer(_))
     }
 
+    pub fn is_callable(&self, ty: Type) -> bool {
+        matches!(self.kind(ty), TypeKind::Function | TypeKind::Closure(_))
+    }
+
+    /// Whether it is a class or an array, which is handled by its address.
+    pub fn is_aggregate(&self, ty: Type) -> bool {
+        matches!(self.kind(ty), TypeKind::Record(_) | TypeKind::Array(..))
+    }
+
     pub fn is_integer(&self, ty: Type) -> bool {
         matches!(self.kind(ty), TypeKind::Bool | TypeKind::Int { .. } | TypeKind::Enum { .. })
     }
@@ -216,7 +227,7 @@ impl Unit<'_> {
             TypeKind::Reference(inner) | TypeKind::RvalueReference(inner) => format!("{}&", self.spell(inner)),
             TypeKind::Array(inner, Some(count)) => format!("{}[{count}]", self.spell(inner)),
             TypeKind::Array(inner, None) => format!("{}[]", self.spell(inner)),
-            TypeKind::Function => "function".into(),
+            TypeKind::Function | TypeKind::Closure(_) => "function".into(),
             TypeKind::Record(record) => {
                 let record = self.record(record);
                 match &record.args[..] {

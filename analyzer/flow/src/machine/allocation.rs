@@ -3,10 +3,10 @@
 use super::Machine;
 use super::library::LibraryCall;
 use super::operand::Operand;
-use crate::api::{Effect, Role};
 use crate::event::{Allocate, Argument, Event, Free};
 use crate::memory::{Allocator, Fill, Freed, Life, Object, ObjectId, Space};
 use crate::value::{Int, Measure, Pointer, Value};
+use cuda_lint_models::{Effect, Role};
 use cuda_lint_preprocess::{Span, Symbol, symbol};
 use cuda_lint_sema::{Type, TypeKind};
 use cuda_lint_syntax::ast::{BinaryOp, Expr, ExprKind, New};

@@ -6,11 +6,11 @@ use super::environment::Environment;
 use super::fields::{Fact, Member, Store};
 use super::names::{FileNames, GPU_CONTAINERS, gpu_names};
 use super::operand::Operand;
-use crate::api::Api;
 use crate::event::Observer;
 use crate::memory::{Object, Space};
 use crate::numbers::Definition;
 use crate::value::{Pointer, Value};
+use cuda_lint_models::Models as Api;
 use cuda_lint_preprocess::FileId;
 use cuda_lint_preprocess::{Sources, Span, Symbol};
 use cuda_lint_sema::{Instance, TypeKind, Unit};
@@ -22,7 +22,7 @@ use std::cell::{Cell, RefCell};
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::rc::Rc;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -38,8 +38,7 @@ pub struct Shared {
     pub(super) names: Cache<FileId, Arc<FileNames>>,
     pub(super) stores: Cache<(FileId, Span), Option<Arc<[Store]>>>,
     pub(super) facts: Cache<Vec<Member>, Option<Fact>>,
-    /// The configuration's models that some call has matched.
-    pub(super) matched_models: Mutex<FxHashSet<Symbol>>,
+
     /// The files that replace the global `operator new` with one that allocates through CUDA.
     pub(super) replacing_new: OnceLock<Vec<FileId>>,
     cuda_files: FxHashSet<FileId>,
@@ -69,7 +68,7 @@ impl Shared {
             names: Cache::default(),
             stores: Cache::default(),
             facts: Cache::default(),
-            matched_models: Mutex::default(),
+
             replacing_new: OnceLock::new(),
             cuda_files,
             folders,
@@ -92,7 +91,7 @@ impl Shared {
     }
 
     pub fn has_matched(&self, model: Symbol) -> bool {
-        self.matched_models.lock().unwrap_or_else(PoisonError::into_inner).contains(&model)
+        self.api.has_matched(model)
     }
 
     pub fn api(&self) -> &Api {

@@ -4,6 +4,7 @@ use super::Machine;
 use super::operand::{Kind, Operand};
 use crate::memory::{Life, State};
 use crate::value::Value;
+use cuda_lint_models::Effect;
 use cuda_lint_preprocess::{Span, symbol};
 use cuda_lint_sema::cfg::{Block, BlockId, Cfg, Exit, Instr, Op};
 use cuda_lint_sema::{Entity, Type, TypeKind};
@@ -91,7 +92,7 @@ impl<'p> Machine<'_, 'p> {
             let mut found = false;
             let mut visit = |expr: &Expr| {
                 found |= matches!(&expr.kind, ExprKind::Launch { .. })
-                    || matches!(&expr.kind, ExprKind::Name(path) if api.moves_data(path.last().name, returns))
+                    || matches!(&expr.kind, ExprKind::Name(path) if api.get(path.last().name).is_some_and(|it| matches!(it.effect, Effect::Copy | Effect::Memset) || (it.effect == Effect::Free && !returns)))
             };
             for instr in cfg.blocks[blocks].iter().take(16).flat_map(|block| &block.instrs) {
                 match instr.op {

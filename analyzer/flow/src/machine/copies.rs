@@ -4,12 +4,12 @@ use super::Machine;
 use super::fields::Asking;
 use super::library::LibraryCall;
 use super::operand::Operand;
-use crate::api::{Effect, Role};
 use crate::event::{Argument, Buffer, Event, Side, Transfer};
 use crate::memory::{Fill, Space};
 use crate::numbers::Poly;
 use crate::streams::{Extent, Touch, WorkKind};
 use crate::value::{Int, Measure, Pointer, Value};
+use cuda_lint_models::{Effect, Role};
 use cuda_lint_sema::Type;
 use cuda_lint_syntax::ast::BinaryOp;
 

@@ -1,8 +1,8 @@
 //! What a file's macros and its program's other files change about the libraries.
 
 use super::analyzer::Shared;
-use crate::api::Dialect;
 use crate::memory::{Allocator, Space};
+use cuda_lint_models::Dialect;
 use cuda_lint_preprocess::{FileId, View, symbol};
 use cuda_lint_sema::{Project, Unit, visit_functions};
 

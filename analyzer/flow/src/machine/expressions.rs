@@ -132,7 +132,7 @@ impl<'p> Machine<'_, 'p> {
         if let Some(builtin) = self.kernel.as_ref().and_then(|kernel| kernel.builtin(name)) {
             return builtin.at(span);
         }
-        if self.analyzer.shared.api.get(name).is_some_and(|api| api.effect == crate::api::Effect::Free) {
+        if self.analyzer.shared.api.get(name).is_some_and(|api| api.effect == cuda_lint_models::Effect::Free) {
             let deleter = Callee { library: Some(name), ..Callee::default() };
             return self.function_value(deleter, span);
         }

@@ -2,11 +2,11 @@
 
 use super::Machine;
 use super::operand::Operand;
-use crate::api::{Effect, Function, Role, is_cuda_call};
 use crate::event::{Argument, Event};
 use crate::memory::{Space, State};
 use crate::numbers::Fact;
 use crate::value::{Int, Measure, Value};
+use cuda_lint_models::{Effect, Model as Function, Role, is_cuda_call};
 use cuda_lint_preprocess::{Span, Symbol};
 use cuda_lint_sema::{Entity, Type, TypeKind};
 use cuda_lint_syntax::ast::{Expr, Path};
@@ -75,10 +75,8 @@ impl<'a, 'p> Machine<'a, 'p> {
         last: Symbol,
         names: impl FnOnce() -> Vec<String>,
     ) -> Option<(Symbol, &'a Function)> {
-        let shared = self.analyzer.shared;
-        let (name, model) = shared.api.configured(last, names)?;
-        shared.matched_models.lock().unwrap_or_else(std::sync::PoisonError::into_inner).insert(name);
-        Some((name, model))
+        let api = &self.analyzer.shared.api;
+        api.has_qualified(last).then(|| api.find(last, &names()))?.filter(|(_, model)| model.configured)
     }
 
     pub(super) fn call_library(
@@ -201,7 +199,8 @@ impl<'a, 'p> Machine<'a, 'p> {
     fn apply_effect(&mut self, call: &LibraryCall<'a, 'p>) -> Option<Operand> {
         let span = call.span;
         match call.api.effect {
-            Effect::Plain => return self.plain_result(call),
+            Effect::Plain | Effect::Load => return self.plain_result(call),
+            Effect::Log | Effect::AtExit | Effect::DeviceAttribute => {}
             Effect::MayWait => self.may_wait(),
             Effect::DeviceWork if call.name == "thrust::algorithm" && self.analyzer.environment.thrust_on_host => {
                 self.unknown_call(None, &call.operands, false)
@@ -300,7 +299,7 @@ impl<'a, 'p> Machine<'a, 'p> {
     }
 
     fn plain_result(&mut self, call: &LibraryCall<'a, 'p>) -> Option<Operand> {
-        let parses = ["atoi", "atol", "strtol", "strtoul", "strtoull"].contains(&call.name.as_str());
+        let parses = call.api.reads_input;
         let loads = call.name.starts_with("__ld").then(|| self.unit.element(call.args.first()?.ty)).flatten();
         match loads {
             Some(ty) => Some(self.unknown_result(ty, call.span)),

@@ -3,10 +3,10 @@
 use super::Machine;
 use super::blocks::Edges;
 use super::operand::{Kind, Operand};
-use crate::api::Effect;
 use crate::memory::State;
 use crate::numbers::{Definition, NATURAL};
 use crate::value::{Int, Pointer, Value};
+use cuda_lint_models::Effect;
 use cuda_lint_preprocess::{Span, symbol};
 use cuda_lint_sema::cfg::{BlockId, Cfg, Exit, Loop};
 use cuda_lint_sema::{Type, TypeKind};

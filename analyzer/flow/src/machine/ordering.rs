@@ -3,12 +3,12 @@
 use super::Machine;
 use super::library::LibraryCall;
 use super::operand::Operand;
-use crate::api::{Effect, Role};
 use crate::event::Event;
 use crate::memory::{Object, ObjectId, Space};
 use crate::numbers::Definition;
 use crate::streams::{Recorded, Stream, Streams, Work, WorkKind};
 use crate::value::{Pointer, Value};
+use cuda_lint_models::{Effect, Role};
 use cuda_lint_preprocess::{Span, Symbol, symbol};
 use cuda_lint_sema::Type;
 use std::rc::Rc;

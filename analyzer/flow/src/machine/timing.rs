@@ -3,11 +3,11 @@
 use super::Machine;
 use super::library::LibraryCall;
 use super::operand::Operand;
-use crate::api::Role;
 use crate::event::Event;
 use crate::site::Site;
 use crate::streams::{Work, WorkKind};
 use crate::value::Value;
+use cuda_lint_models::Role;
 use cuda_lint_preprocess::Span;
 use cuda_lint_sema::Type;
 use std::rc::Rc;

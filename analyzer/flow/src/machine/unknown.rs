@@ -2,9 +2,9 @@
 
 use super::Machine;
 use super::operand::{Kind, Operand};
-use crate::api::{is_cuda_call, is_of_c_library};
 use crate::numbers::{Definition, Fact};
 use crate::value::{Pointer, Value};
+use cuda_lint_models::is_cuda_call;
 use cuda_lint_preprocess::{Span, Symbol};
 use cuda_lint_sema::{Entity, Instance, Type, TypeKind};
 use cuda_lint_syntax::ast::{Path, TypeExpr};
@@ -167,7 +167,7 @@ impl<'p> Machine<'_, 'p> {
         let this = self.frame().this.clone().filter(|this| is_method && !self.unit.layout_is_known(this.ty));
         if self.may_have_been_skipped(name) {
             self.unknown_project_call(None, this.as_ref(), &args);
-        } else if path.segments.len() == 1 && is_of_c_library(&name) {
+        } else if path.segments.len() == 1 && self.analyzer.shared.api.of_family(&name).is_some_and(|it| !it.on_host) {
             args.iter().for_each(|arg| self.give_away(arg));
             self.may_wait();
         } else {

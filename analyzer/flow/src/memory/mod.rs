@@ -8,7 +8,8 @@ mod table;
 mod transfer;
 
 pub use contents::{Cell, Contents, Fill, Life, Region};
-pub use object::{Allocator, Freed, Object, ObjectId, Space};
+pub use cuda_lint_models::{Allocator, Space};
+pub use object::{Freed, Object, ObjectId};
 pub use table::CAPACITY;
 
 use crate::numbers::{ANY, Definition, Facts, NATURAL, Numbers, Poly, Range};

@@ -4,51 +4,12 @@ use super::contents::Fill;
 use crate::numbers::Poly;
 use crate::site::Site;
 use crate::value::Int;
+use cuda_lint_models::{Allocator, Space};
 use cuda_lint_preprocess::{Span, Symbol, symbol};
 use cuda_lint_sema::Type;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ObjectId(pub(crate) u32);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Space {
-    Unknown,
-    Stack,
-    Global,
-    Heap,
-    /// Page-locked, and so mapped into the device too.
-    Pinned,
-    Managed,
-    Device,
-    /// A `__device__` or `__constant__` variable, as the host names it.
-    Symbol,
-    /// A stream, event or graph.
-    Handle,
-}
-
-impl Space {
-    pub fn is_pageable(self) -> bool {
-        matches!(self, Space::Stack | Space::Global | Space::Heap)
-    }
-
-    /// CUDA allocated it.
-    pub fn is_cuda(self) -> bool {
-        matches!(self, Space::Pinned | Space::Managed | Space::Device)
-    }
-}
-
-/// Who made an allocation, and so who must free it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Allocator {
-    Malloc,
-    New,
-    NewArray,
-    /// `cudaMalloc` and its kin, managed memory included.
-    Device,
-    Pinned,
-    /// A container, or a function that the configuration describes.
-    Library,
-}
 
 #[derive(Debug)]
 pub struct Object {

@@ -93,6 +93,8 @@ pub struct New {
 pub struct Lambda {
     /// `[=]`; with `[&]` or no default it is false.
     pub copies_by_default: bool,
+    /// `[*this]`
+    pub copies_this: bool,
     pub captures: Vec<Capture>,
     /// Named `operator()`.
     pub function: Function,

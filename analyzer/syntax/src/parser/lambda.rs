@@ -59,7 +59,12 @@ impl Parser<'_> {
         function.traits.device |= has_macro && uses_threads(&body);
         function.body = Some(body);
         let copies_by_default = self.kind(open + 1) == Kind::Assign;
-        Ok((ExprKind::Lambda(Box::new(Lambda { copies_by_default, captures, function })), self.after(at)))
+        let copies_this = (open + 1..close).any(|at| {
+            self.kind(at) == Kind::Star
+                && self.kind(at + 1) == Kind::This
+                && matches!(self.kind(at - 1), Kind::LBracket | Kind::Comma)
+        });
+        Ok((ExprKind::Lambda(Box::new(Lambda { copies_by_default, copies_this, captures, function })), self.after(at)))
     }
 
     /// `None` for a default and for `this`.

@@ -62,6 +62,12 @@ vocabulary!(Effect {
     Plain = "plain",
     /// As `Plain`, and it may wait for anything.
     MayWait = "may-wait",
+    /// As `Plain`, but it may end the function or the program, as a test's or a logger's macro can.
+    Log = "log",
+    /// Tells whether kernels can use pageable memory, if that is the attribute asked for.
+    DeviceAttribute = "device-attribute",
+    /// Has a function called when the program ends.
+    AtExit = "at-exit",
     /// Work on a stream that we cannot identify.
     DeviceWork = "work",
     /// CUB's form: with a null first argument it only reports a size.
@@ -101,6 +107,8 @@ vocabulary!(Effect {
     Clock = "clock",
     Print = "print",
     Atomic = "atomic",
+    /// Returns what its first argument points to.
+    Load = "load",
     Min = "min",
     Max = "max",
     Ceil = "ceil",
@@ -116,3 +124,41 @@ vocabulary!(Effect {
     /// For the models: whether the argument is known to hold.
     Certain = "certain",
 });
+
+impl Role {
+    pub(crate) fn fits_any_effect(self) -> bool {
+        matches!(self, Role::Ignored | Role::Unknown | Role::Read | Role::Write | Role::Either)
+    }
+}
+
+impl Effect {
+    /// The roles that it needs, and the others that it can use.
+    pub(crate) fn roles(self) -> (&'static [Role], &'static [Role]) {
+        use Role::*;
+        match self {
+            Effect::DeviceWork | Effect::TwoPhaseWork => (&[], &[DeviceRead, DeviceWrite, DeviceUpdate, Stream]),
+            Effect::Allocate => (&[], &[Out, PitchOut, Size, Count, Rows, Pool, Stream, Parameters]),
+            Effect::Reallocate => (&[Pointer, Size], &[]),
+            Effect::Free => (&[Pointer], &[Stream]),
+            Effect::Copy => {
+                (&[Destination, Source], &[Size, Rows, DestinationPitch, SourcePitch, Offset, Kind, Stream, Parameters])
+            }
+            Effect::Memset => (&[Destination, Fill, Size], &[Rows, DestinationPitch, Stream, Parameters]),
+            Effect::Register | Effect::Atomic | Effect::Assume | Effect::Share => (&[Pointer], &[]),
+            Effect::Alias | Effect::Instantiate => (&[Out, Pointer], &[]),
+            Effect::SymbolAddress | Effect::SymbolSize => (&[Out, Symbol], &[]),
+            Effect::CreateStream | Effect::CreateEvent | Effect::CreatePool => (&[Out], &[Flags, Parameters]),
+            Effect::Sync | Effect::Query => (&[], &[Stream, Event]),
+            Effect::Record | Effect::WaitEvent => (&[Event, Stream], &[Flags]),
+            Effect::Elapsed => (&[Event], &[]),
+            Effect::BeginCapture => (&[Stream], &[]),
+            Effect::EndCapture => (&[Stream, Out], &[]),
+            Effect::LaunchGraph => (&[Pointer, Stream], &[]),
+            Effect::Launch => (&[Kernel], &[Grid, Block, Size, Stream, Arguments, Parameters]),
+            Effect::Print => (&[Format], &[]),
+            Effect::Relocate => (&[Destination, Source, Size], &[]),
+            Effect::MayBe => (&[Destination, Source], &[]),
+            _ => (&[], &[]),
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! What the functions outside a project do: a resolved name in, a checked model out.
+//!
+//! Functions of C's kind are lines of the tables in `tables/`. Classes and templates are written as C++, in `headers/`.
+
+mod model;
+mod table;
+mod vocabulary;
+
+pub use model::{Allocator, Model, Side, Space};
+pub use table::{Dialect, Models, is_cuda_call};
+pub use vocabulary::{Effect, Role};
+
+/// C++ that stands in for the libraries that are not in a project's tree.
+pub const HEADERS: &[(&str, &str)] = &[
+    ("cuda.h", include_str!("../headers/cuda.h")),
+    ("std.h", include_str!("../headers/std.h")),
+    ("algorithms.h", include_str!("../headers/algorithms.h")),
+    ("thrust.h", include_str!("../headers/thrust.h")),
+];

@@ -1,0 +1,163 @@
+//! One function's model, and how a line of a table spells it.
+
+use crate::vocabulary::{Effect, Role};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Space {
+    Unknown,
+    Stack,
+    Global,
+    Heap,
+    /// Page-locked, and so mapped into the device too.
+    Pinned,
+    Managed,
+    Device,
+    /// A `__device__` or `__constant__` variable, as the host names it.
+    Symbol,
+    /// A stream, event or graph.
+    Handle,
+}
+
+impl Space {
+    pub fn is_pageable(self) -> bool {
+        matches!(self, Space::Stack | Space::Global | Space::Heap)
+    }
+
+    /// CUDA allocated it.
+    pub fn is_cuda(self) -> bool {
+        matches!(self, Space::Pinned | Space::Managed | Space::Device)
+    }
+}
+
+/// Who made an allocation, and so who must free it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Allocator {
+    Malloc,
+    New,
+    NewArray,
+    /// `cudaMalloc` and its kin, managed memory included.
+    Device,
+    Pinned,
+    /// A container, or a function that the configuration describes.
+    Library,
+}
+
+/// The kind of memory that a call expects on one side.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Host,
+    Device,
+    Symbol,
+    Any,
+}
+
+#[derive(Debug)]
+pub struct Model {
+    roles: Vec<Role>,
+    repeats: bool,
+    pub effect: Effect,
+    pub space: Space,
+    pub allocator: Allocator,
+    /// The destination's and the source's side, for a copy that has no `kind`.
+    pub sides: (Side, Side),
+    pub asynchronous: bool,
+    /// It is ordered with the work of every stream.
+    pub serial: bool,
+    /// It returns a status, which is success unless the effect says otherwise.
+    pub status: bool,
+    pub zeroes: bool,
+    /// It is no call into the GPU's runtime or libraries, and a project may define its name for itself.
+    pub on_host: bool,
+    /// Its result comes from outside the program, and may be any number.
+    pub reads_input: bool,
+    /// The user described it, so this goes before any body that we find.
+    pub configured: bool,
+}
+
+impl Model {
+    /// From what stands between a line's parentheses, and the words after them.
+    pub(crate) fn parse(roles: &str, words: &str) -> Result<Model, String> {
+        let unknown = |word: &str| format!("unknown word `{word}`");
+        let mut words = words.split_whitespace();
+        let effect = words.next().unwrap_or("");
+        let listed = roles.trim_end_matches("...").split(',').map(str::trim).filter(|role| !role.is_empty());
+        let mut model = Model {
+            roles: listed.map(|role| Role::named(role).ok_or_else(|| unknown(role))).collect::<Result<_, _>>()?,
+            repeats: roles.ends_with("..."),
+            effect: Effect::named(effect).ok_or_else(|| unknown(effect))?,
+            space: Space::Unknown,
+            allocator: Allocator::Library,
+            sides: (Side::Any, Side::Any),
+            asynchronous: false,
+            serial: false,
+            status: true,
+            zeroes: false,
+            on_host: false,
+            reads_input: false,
+            configured: false,
+        };
+        for word in words {
+            match word {
+                "device" => (model.space, model.allocator) = (Space::Device, Allocator::Device),
+                "managed" => (model.space, model.allocator) = (Space::Managed, Allocator::Device),
+                "pinned" => (model.space, model.allocator) = (Space::Pinned, Allocator::Pinned),
+                "heap" => (model.space, model.allocator) = (Space::Heap, Allocator::Malloc),
+                "library" => model.allocator = Allocator::Library,
+                "to-device" => model.sides.0 = Side::Device,
+                "to-host" => model.sides.0 = Side::Host,
+                "to-symbol" => model.sides.0 = Side::Symbol,
+                "from-device" => model.sides.1 = Side::Device,
+                "from-host" => model.sides.1 = Side::Host,
+                "from-symbol" => model.sides.1 = Side::Symbol,
+                "async" => model.asynchronous = true,
+                "serial" => model.serial = true,
+                "configured" => model.configured = true,
+                "zeroed" => model.zeroes = true,
+                "input" => model.reads_input = true,
+                "value" => model.status = false,
+                "host" => (model.status, model.on_host) = (false, true),
+                _ => return Err(unknown(word)),
+            }
+        }
+        model.check().map(|()| model)
+    }
+
+    fn check(&self) -> Result<(), String> {
+        let (needed, allowed) = self.effect.roles();
+        if let Some(role) =
+            needed.iter().find(|role| !self.roles.contains(role) && self.position(Role::Parameters).is_none())
+        {
+            return Err(format!("{:?} needs the role {role:?}", self.effect));
+        }
+        match self
+            .roles
+            .iter()
+            .find(|role| !role.fits_any_effect() && !needed.contains(role) && !allowed.contains(role))
+        {
+            Some(role) => Err(format!("{:?} has no use for the role {role:?}", self.effect)),
+            None => Ok(()),
+        }
+    }
+
+    pub fn role(&self, index: usize) -> Role {
+        self.roles.get(index).or(self.roles.last().filter(|_| self.repeats)).copied().unwrap_or(Role::Ignored)
+    }
+
+    pub fn arity(&self) -> usize {
+        self.roles.len()
+    }
+
+    pub fn position(&self, role: Role) -> Option<usize> {
+        self.roles.iter().position(|other| *other == role)
+    }
+
+    /// Whether the argument names a device variable, which C++ takes by reference.
+    pub fn takes_symbol(&self, index: usize) -> bool {
+        match self.role(index) {
+            Role::Symbol => true,
+            Role::Destination => self.sides.0 == Side::Symbol,
+            Role::Source => self.sides.1 == Side::Symbol,
+            _ => false,
+        }
+    }
+}
