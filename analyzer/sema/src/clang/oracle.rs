@@ -108,7 +108,7 @@ fn clang_agrees_with_our_types_on_the_fixtures() {
     let paths = files_under(&root.join("fixtures"));
     let provider: MemoryProvider = paths.iter().map(|path| (path, fs::read(path).unwrap())).collect();
     let sources = Sources::new(Box::new(provider), paths, ProjectFlags { all: faulty, ..ProjectFlags::default() });
-    let models = files_under(&root.join("analyzer/flow/models"));
+    let models = files_under(&root.join("analyzer/models/headers"));
     let model = |path: &PathBuf| &*fs::read_to_string(path).unwrap().leak();
     let models: Vec<_> = models.iter().map(|path| (path.to_str().unwrap(), model(path))).collect();
     let project = Project::new(&sources, &models);
