@@ -60,6 +60,9 @@ template <class T, size_t N> struct array {
   void fill(const T &value) { __model_write(items); __model_escape(value); }
 };
 
+template <class T> struct __is_pointer : false_type {};
+template <class T> struct __is_pointer<T *> : true_type {};
+
 template <class T, class A = allocator<T>> struct vector {
   typedef T value_type;
   typedef T *iterator, *const_iterator;
@@ -73,15 +76,20 @@ template <class T, class A = allocator<T>> struct vector {
   vector(vector &&other) : items(other.items), count(other.count) { other.items = nullptr; other.count = 0; }
   vector(T *first, T *last) : items(nullptr), count(0) { __model_read(first); take(first, last - first); }
   ~vector() { release(); }
-  vector &operator=(const vector &other) { take(other.items, other.count); return *this; }
+  vector &operator=(const vector &other) { drop(); take(other.items, other.count); return *this; }
+  vector &operator=(initializer_list<T> list) { assign(list); return *this; }
   vector &operator=(vector &&other) { release(); items = other.items; count = other.count; other.items = nullptr; other.count = 0; return *this; }
   // Another allocator, or one that we cannot name, may hand out pinned or managed memory.
   static bool on_heap() { return __model_certain(is_same<A, allocator<T>>::value); }
-  void release() { if (on_heap()) __model_free(items); else __model_escape(items); }
+  // The elements' destructors are not run, and may free what the elements hold.
+  void drop() { if (!__model_certain(__is_pointer<T>::value)) __model_share(items); }
+  void release() { drop(); if (on_heap()) __model_free(items); else __model_escape(items); }
   // Within its capacity a vector keeps its storage, so the old is not freed and the new stays registered.
   T *renew(size_t n) { T *fresh = A().allocate(n); __model_may_be(fresh, items); return fresh; }
   void take(T *from, size_t n) { T *fresh = renew(n); __model_relocate(fresh, from, n * sizeof(T)); __model_escape(items); items = fresh; count = n; }
   void grow(size_t n) { T *fresh = renew(n); __model_touch(fresh); __model_relocate(fresh, items, count * sizeof(T)); if (!on_heap()) __model_escape(items); items = fresh; }
+  // Which element ends up where is not kept.
+  T *rearrange() { __model_escape(items); items = renew(__model_unknown()); __model_escape(items); count = __model_unknown(); return items + (long)__model_unknown(); }
   T *data() const { if (on_heap()) __model_assume_host(items); return items; }
   T *begin() const { return data(); }
   T *end() const { return data() + count; }
@@ -93,15 +101,22 @@ template <class T, class A = allocator<T>> struct vector {
   T &at(size_t i) const { return data()[i]; }
   T &front() const { return data()[0]; }
   T &back() const { return data()[count - 1]; }
-  void resize(size_t n) { grow(n); count = n; }
+  void resize(size_t n) { if (!__model_certain(n >= count)) drop(); grow(n); count = n; }
   void resize(size_t n, const T &value) { resize(n); __model_escape(value); }
-  void assign(size_t n, const T &value) { count = 0; resize(n, value); }
+  void assign(size_t n, const T &value) { clear(); resize(n, value); }
+  void assign(initializer_list<T> list) { drop(); take(list.first, list.count); }
+  template <class U> void assign(U *first, U *last) { __model_read(first); __model_share(first); clear(); resize(last - first); }
+  template <class... Args> T *insert(Args &&...args) { __model_escape(args...); return rearrange(); }
+  template <class... Args> T *emplace(Args &&...args) { __model_escape(args...); return rearrange(); }
+  template <class... Args> T *erase(Args &&...) { return rearrange(); }
+  void swap(vector &other) { std::swap(items, other.items); size_t n = count; count = other.count; other.count = n; }
+  size_t capacity() const { return __model_unknown(); }
   void reserve(size_t) { grow(__model_unknown()); }
-  void clear() { count = 0; }
+  void clear() { drop(); count = 0; }
   void push_back(const T &value) { grow(count + 1); new (items + count) T(value); count = count + 1; }
   void push_back(T &&value) { grow(count + 1); new (items + count) T(move(value)); count = count + 1; }
   template <class... Args> T &emplace_back(Args &&...args) { grow(count + 1); new (items + count) T(args...); count = count + 1; return back(); }
-  void pop_back() { count = count - 1; }
+  void pop_back() { drop(); count = count - 1; }
 };
 
 template <class T> struct default_delete { void operator()(T *p) const { delete p; } };

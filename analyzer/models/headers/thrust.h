@@ -73,6 +73,11 @@ template <class T, class A = std::allocator<T>> struct host_vector : std::vector
   host_vector(size_t n, const T &value) { this->resize(n, value); }
   host_vector(std::initializer_list<T> list) { this->take(list.first, list.count); }
   host_vector(const std::vector<T, A> &other) { this->take(other.items, other.count); }
+  host_vector(const host_vector &other) { this->take(other.items, other.count); }
+  host_vector(host_vector &&other) { this->swap(other); }
+  host_vector &operator=(const std::vector<T, A> &other) { this->drop(); this->take(other.items, other.count); return *this; }
+  host_vector &operator=(const host_vector &other) { this->drop(); this->take(other.items, other.count); return *this; }
+  host_vector &operator=(host_vector &&other) { this->drop(); __model_escape(this->items); this->items = nullptr; this->count = 0; this->swap(other); return *this; }
   template <class U, class B> host_vector(const device_vector<U, B> &other) { download(other.count); }
   template <class U, class B> host_vector &operator=(const device_vector<U, B> &other) { download(other.count); return *this; }
   void download(size_t n) { __model_wait(); __model_escape(this->items); this->count = 0; this->resize(n); }
@@ -102,10 +107,16 @@ DISPATCH(__visit, __lend, nullptr, p)
 #define ALGORITHM(name, use) template <class... A> auto name(A &&...a) { use(a...); return __model_unknown(); }
 // With no policy, all the iterators choose the system together, so a raw pointer beside another kind says nothing.
 #define RANGES(name, use)                                                                                      \
-  template <class T, class U, class... R> auto name(T *p, T *, U *other, R &&...rest) { use(p, other, rest...); return __model_unknown(); } \
+  template <class T, class U, class... R> auto name(T *p, T *, U other, R &&...rest) {                         \
+    if (__model_certain(std::__is_pointer<U>::value)) use(p, other, rest...);                                  \
+    else { __model_escape(p, other, rest...); __model_wait(); }                                                \
+    return __model_unknown();                                                                                  \
+  }                                                                                                            \
   template <class T, class... R> auto name(const device_ptr<T> &p, R &&...rest) { use(p, rest...); return __model_unknown(); } \
   template <class... R> auto name(const __on_device &policy, R &&...rest) { use(policy, rest...); return __model_unknown(); } \
   template <class... R> auto name(const __on_host &policy, R &&...rest) { use(policy, rest...); return __model_unknown(); }
+// The second range, a stencil, may be left out.
+#define STENCIL(name) RANGES(name, __update) template <class T, class P> auto name(T *p, T *, P &&test) { __update(p, test); return __model_unknown(); }
 #define SEARCH(name) template <class... A> auto name(A &&...a) { return __read(a...) + (long)__model_unknown(); }
 ALGORITHM(reduce, __read) ALGORITHM(transform_reduce, __read) RANGES(inner_product, __read) RANGES(reduce_by_key, __read)
 ALGORITHM(count, __read) ALGORITHM(count_if, __read) RANGES(equal, __read) ALGORITHM(is_sorted, __read)
@@ -114,7 +125,7 @@ RANGES(inclusive_scan, __read) RANGES(exclusive_scan, __read) RANGES(adjacent_di
 ALGORITHM(fill, __write) ALGORITHM(fill_n, __write) ALGORITHM(sequence, __write) ALGORITHM(generate, __write) ALGORITHM(tabulate, __write)
 ALGORITHM(for_each, __visit) RANGES(transform, __visit)
 ALGORITHM(sort, __update) ALGORITHM(stable_sort, __update) RANGES(sort_by_key, __update) RANGES(stable_sort_by_key, __update)
-ALGORITHM(unique, __update) ALGORITHM(remove_if, __update) ALGORITHM(replace, __update) ALGORITHM(reverse, __update) ALGORITHM(partition, __update)
+ALGORITHM(unique, __update) STENCIL(remove_if) ALGORITHM(replace, __update) ALGORITHM(reverse, __update) STENCIL(partition)
 SEARCH(min_element) SEARCH(max_element) SEARCH(find) SEARCH(find_if)
 
 // A copy may also go from one side to the other, so only one between raw pointers is judged.
