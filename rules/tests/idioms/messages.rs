@@ -1,0 +1,88 @@
+//! A finding that rests on a value of ours names it.
+
+use crate::{default_rules, lint};
+use cuda_lint_rules::Rule;
+
+/// The program has one finding. `proviso` is what its message says after ", when ".
+#[track_caller]
+fn assert_assumes(rule: Rule, proviso: Option<&str>, program: &str) {
+    let (_, analysis) = lint(default_rules(), program);
+    let found = analysis.diagnostics.iter().map(|it| (it.rule, it.message.split_once(", when ").map(|parts| parts.1)));
+    assert_eq!(Vec::from_iter(found), [(rule, proviso)]);
+}
+
+fn overrun(size: &str) -> String {
+    format!(
+        "__global__ void all(float *o) {{ o[blockIdx.x * blockDim.x + threadIdx.x] = 1; }}
+        struct Grid {{
+            int cells;
+            void run(int rows, int columns) {{
+                float *o; cudaMalloc(&o, {size} * sizeof(float));
+                all<<<({size} + 255) / 256, 256>>>(o);
+                cudaFree(o);
+            }}
+        }};"
+    )
+}
+
+#[test]
+fn an_overrun_names_the_sizes_that_were_picked_and_no_others() {
+    for (size, proviso) in [
+        ("rows", Some("`rows` is 1009")),
+        ("rows * columns", Some("`rows` and `columns` are 1009")),
+        ("cells", Some("`cells` is 1009")),
+        ("1000", None),
+    ] {
+        assert_assumes(Rule::KernelOutOfBounds, proviso, &overrun(size));
+    }
+}
+
+#[test]
+fn too_little_shared_memory_names_the_picked_size() {
+    assert_assumes(
+        Rule::DynamicSharedMemory,
+        Some("`width` is 1009"),
+        "__global__ void stage(float *o, int n) {
+            extern __shared__ float s[];
+            for (int i = threadIdx.x; i < n; i += blockDim.x) s[i] = o[i];
+        }
+        void run(float *o, int width) { stage<<<1, 256, width>>>(o, width); }",
+    );
+}
+
+#[test]
+fn a_race_names_a_guessed_block_or_argument() {
+    let mirror = "__global__ void mirror(float *o) {
+        __shared__ float s[1024];
+        s[threadIdx.x] = o[threadIdx.x];
+        o[threadIdx.x] = s[blockDim.x - 1 - threadIdx.x];
+    }";
+    assert_assumes(Rule::SharedMemoryRace, Some("a block has 256 threads"), mirror);
+    assert_assumes(Rule::SharedMemoryRace, None, &format!("{mirror} void run(float *o) {{ mirror<<<1, 64>>>(o); }}"));
+    assert_assumes(
+        Rule::SharedMemoryRace,
+        Some("`steps` is 1009"),
+        "__global__ void rounds(float *o, int steps) {
+            __shared__ float s[64];
+            for (int i = 0; i < steps; i++) { s[threadIdx.x] = o[i]; __syncthreads(); o[threadIdx.x] += s[63 - threadIdx.x]; }
+        }
+        void run(float *o, int steps) { rounds<<<1, 64>>>(o, steps); }",
+    );
+}
+
+#[test]
+fn a_skipped_barrier_names_the_picked_size() {
+    assert_assumes(
+        Rule::DivergentBarrier,
+        Some("`length` is 1009"),
+        "__global__ void early(float *o, int n) {
+            __shared__ float s[256];
+            int i = blockIdx.x * 256 + threadIdx.x;
+            if (i >= n) return;
+            s[threadIdx.x] = o[i];
+            __syncthreads();
+            o[i] = s[255 - threadIdx.x];
+        }
+        void run(float *o, int length) { early<<<(length + 255) / 256, 256>>>(o, length); }",
+    );
+}
