@@ -7,21 +7,34 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
-use crate::tables::{Place, Project};
+use serde_json::{Map, Value};
+
+use crate::tables::Place;
 
 pub struct Linter(PathBuf);
 
+#[derive(PartialEq)]
+pub struct Finding {
+    pub place: Place,
+    pub message: String,
+    /// The rest of its JSON, but for the fingerprint, which says nothing of the analysis.
+    pub details: Map<String, Value>,
+}
+
 #[derive(Deserialize)]
-struct Finding {
+struct Entry {
     path: String,
     start: Position,
     rule: String,
     message: String,
+    #[serde(flatten)]
+    details: Map<String, Value>,
 }
 
 #[derive(Deserialize)]
 struct Position {
     line: u32,
+    column: Option<u32>,
 }
 
 impl Linter {
@@ -35,22 +48,25 @@ impl Linter {
         Ok(Self(if beside.is_file() { beside } else { name.into() }))
     }
 
-    /// The default findings in a project's folder, each with its message.
-    pub fn lint(&self, project: &Project, folder: &Path) -> Result<Vec<(Place, String)>> {
-        let run = Command::new(&self.0).args(["--format", "json", "."]).current_dir(folder).output();
-        let run = run.with_context(|| format!("cannot run {}", self.0.display()))?;
+    /// Runs in `folder`, which holds the project called `name`.
+    pub fn lint(&self, name: &str, folder: &Path, arguments: &[&str]) -> Result<Vec<Finding>> {
+        let program = self.0.display();
+        let run = Command::new(&self.0).args(["--format", "json"]).args(arguments).current_dir(folder).output();
+        let run = run.with_context(|| format!("cannot run {program}"))?;
         ensure!(
             matches!(run.status.code(), Some(0 | 1)),
-            "cuda-lint failed on {} ({}): {}",
-            project.name,
+            "{program} failed on {name} ({}): {}",
             run.status,
             String::from_utf8_lossy(&run.stderr).trim()
         );
-        let findings: Vec<Finding> = serde_json::from_slice(&run.stdout)
-            .with_context(|| format!("cannot read cuda-lint's output for {}", project.name))?;
-        let placed = findings.into_iter().map(|Finding { path, start, rule, message }| {
-            (Place { project: project.name.clone(), path: path.replace('\\', "/"), line: start.line, rule }, message)
+        let entries: Vec<Entry> = serde_json::from_slice(&run.stdout)
+            .with_context(|| format!("cannot read {program}'s output for {name}"))?;
+        let placed = entries.into_iter().map(|Entry { path, start, rule, message, mut details }| {
+            details.remove("fingerprint");
+            details.insert("column".into(), start.column.into());
+            let place = Place { project: name.into(), path: path.replace('\\', "/"), line: start.line, rule };
+            Finding { place, message, details }
         });
-        Ok(placed.filter(|(place, _)| place.path.contains(&project.keep)).collect())
+        Ok(placed.collect())
     }
 }

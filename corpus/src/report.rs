@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display, Formatter};
 
+use crate::printable;
 use crate::tables::{Place, Project, Verdict};
 
 pub struct Report<'a> {
@@ -82,8 +83,7 @@ fn list(out: &mut Formatter, title: &str, entries: Vec<Entry>) -> fmt::Result {
     }
     writeln!(out, "## {title}\n")?;
     for (place, text) in entries {
-        // Paths and messages come from other people's source, and must not drive the terminal.
-        writeln!(out, "- {}", format!("{place}: {text}").replace(char::is_control, "\u{fffd}"))?;
+        writeln!(out, "- {}", printable(&format!("{place}: {text}")))?;
     }
     writeln!(out)
 }

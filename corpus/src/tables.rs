@@ -12,11 +12,11 @@ pub struct Project {
     repo: String,
     commit: String,
     /// Only findings whose path contains this count.
-    pub keep: String,
+    keep: String,
 }
 
 /// What a verdict is about. Findings of one rule on one line count as one.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
     pub project: String,
     pub path: String,
@@ -38,6 +38,10 @@ impl fmt::Display for Place {
 }
 
 impl Project {
+    pub fn keeps(&self, place: &Place) -> bool {
+        place.path.contains(&self.keep)
+    }
+
     /// The project's folder. A git checkout must be at the pinned commit; an export is taken on trust.
     pub fn checkout(&self, checkouts: &Path) -> Result<PathBuf> {
         let folder = checkouts.join(&self.name);
@@ -52,7 +56,21 @@ impl Project {
     }
 }
 
-pub fn read_projects(file: &Path) -> Result<Vec<Project>> {
+/// The projects that `only` names, or else all, and their verdicts.
+pub fn read(folder: &Path, only: &[String]) -> Result<(Vec<Project>, BTreeMap<Place, Verdict>)> {
+    let mut projects = read_projects(&folder.join("projects.tsv"))?;
+    let mut verdicts = read_verdicts(&folder.join("verdicts.tsv"), &projects)?;
+    for name in only {
+        ensure!(projects.iter().any(|project| project.name == *name), "projects.tsv has no project `{name}`");
+    }
+    if !only.is_empty() {
+        projects.retain(|project| only.contains(&project.name));
+        verdicts.retain(|place, _| only.contains(&place.project));
+    }
+    Ok((projects, verdicts))
+}
+
+fn read_projects(file: &Path) -> Result<Vec<Project>> {
     let mut projects = Vec::<Project>::new();
     read_rows(file, ["name", "repo", "commit", "keep"], |[name, repo, commit, keep]| {
         ensure!(![name, repo, commit].contains(&""), "a project needs a name, a repo and a commit");
@@ -64,7 +82,7 @@ pub fn read_projects(file: &Path) -> Result<Vec<Project>> {
     Ok(projects)
 }
 
-pub fn read_verdicts(file: &Path, projects: &[Project]) -> Result<BTreeMap<Place, Verdict>> {
+fn read_verdicts(file: &Path, projects: &[Project]) -> Result<BTreeMap<Place, Verdict>> {
     let mut verdicts = BTreeMap::new();
     let columns = ["project", "path", "line", "rule", "verdict", "reason"];
     read_rows(file, columns, |[project, path, line, rule, verdict, reason]| {

@@ -142,7 +142,7 @@ fn a_git_checkout_must_be_at_the_pinned_commit() {
 fn a_failing_linter_is_an_error() {
     let corpus = Corpus::new();
     corpus.write("checkouts/two/findings.json", "[{");
-    assert_has(&corpus.check(&[], 2), "cannot read cuda-lint's output for two");
+    assert_has(&corpus.check(&[], 2), "cuda-lint's output for two");
     fs::remove_file(corpus.0.path().join("checkouts/two/findings.json")).unwrap();
     assert_has(&corpus.check(&[], 2), "cuda-lint failed on two");
 }

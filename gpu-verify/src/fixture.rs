@@ -19,7 +19,7 @@ pub struct Fixture {
     pub rule: Rule,
     pub sources: Sources,
     /// The file or folder, under the fixtures folder.
-    pub(crate) path: String,
+    pub path: String,
     /// Absent from a quiet fixture.
     pub(crate) symptom: Option<Symptom>,
     pub(crate) is_race: bool,
@@ -35,7 +35,7 @@ pub enum Variant {
 }
 
 impl Variant {
-    pub(crate) fn flags(self) -> [&'static str; 2] {
+    pub fn flags(self) -> [&'static str; 2] {
         match self {
             Self::Faulty => ["-U", "FIXED"],
             Self::Fixed => ["-D", "FIXED"],
@@ -112,7 +112,7 @@ impl Fixture {
         self.symptom.is_none()
     }
 
-    pub(crate) fn variants(&self) -> &'static [Variant] {
+    pub fn variants(&self) -> &'static [Variant] {
         if self.is_quiet() { &[Variant::Fixed] } else { &[Variant::Faulty, Variant::Fixed] }
     }
 

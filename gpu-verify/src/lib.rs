@@ -1,6 +1,6 @@
 //! Confirms the fixtures of cuda-lint on a GPU. The analyzer is only ever run as a program.
 //!
-//! Besides the command, this exports what the fixture tests share with it: the format and the tie to the linter.
+//! Besides the command, this exports what the fixture tests and `corpus` share with it: the format and the tie to the linter.
 
 mod cli;
 mod compiler;

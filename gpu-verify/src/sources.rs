@@ -52,7 +52,7 @@ impl Sources {
         included.any(|name| Path::new(name).file_name() == Path::new(path).file_name())
     }
 
-    pub(crate) fn scratch_copy(&self) -> Result<TempDir> {
+    pub fn scratch_copy(&self) -> Result<TempDir> {
         let scratch = tempfile::Builder::new().prefix("gpu-verify-").tempdir()?;
         for (path, text) in self.files() {
             let file = scratch.path().join(path);
