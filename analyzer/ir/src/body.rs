@@ -93,6 +93,8 @@ pub struct Block<'p> {
 
 #[derive(Debug, Default)]
 pub struct Loop {
+    /// The first block after the test of a `for` or `while`; with no test at the top, the header.
+    pub body: BlockId,
     /// The first block after it.
     pub end: BlockId,
     /// Locals from outside the loop that it assigns by name.
@@ -249,7 +251,7 @@ pub struct Call<'p> {
     /// For a [`Callee::Function`], [`Callee::Closure`] or [`Callee::Virtual`] they are converted, defaults included,
     /// and each is what its parameter's [`Storage`] expects. For the others they are as written.
     pub args: Vec<Argument>,
-    /// Nothing uses the result.
+    /// It is a statement of its own, so nothing uses its result or casts that to `void`.
     pub is_discarded: bool,
 }
 

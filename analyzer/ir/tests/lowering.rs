@@ -113,6 +113,22 @@ fn a_loop_knows_what_it_assigns() {
 }
 
 #[test]
+fn a_loop_tells_its_test_from_its_body() {
+    with_body("void g(); void f(int a, int b) { while (a || b) g(); }", |body, shown| {
+        let around = body.blocks.iter().find_map(|block| block.header_of.as_ref()).unwrap();
+        assert!(shown.contains(&format!("{}:\n  call g()", around.body)), "{shown}");
+    });
+}
+
+#[test]
+fn a_constant_is_not_captured() {
+    assert_eq!(
+        lines("void f(int a) { const int n = 4; auto l = [&] { return a + n; }; }", &["closure"]),
+        ["closure a"]
+    );
+}
+
+#[test]
 fn code_that_nothing_reaches_is_dropped() {
     assert_eq!(callees("void a(); void b(); void f() { if constexpr (sizeof(int) == 2) a(); return; b(); }"), [""; 0]);
 }

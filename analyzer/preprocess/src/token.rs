@@ -40,6 +40,8 @@ pub struct LeftOut {
 pub struct Expansion {
     pub tokens: Vec<Token>,
     pub left_out: Vec<LeftOut>,
+    /// A function that overlaps one of these may run on the device, by a directive of OpenACC or OpenMP.
+    pub offloaded: Vec<Span>,
     /// The other view may give other tokens.
     pub depends_on_view: bool,
     pub library_modes: LibraryModes,

@@ -21,6 +21,28 @@ impl<'p> Unit<'p> {
         found
     }
 
+    /// The variables that a file defines in its namespaces, in source order.
+    pub fn globals_of(&self, file: FileId) -> Vec<crate::Global<'p>> {
+        let (mut found, mut open) = (Vec::new(), Vec::new());
+        open.extend(
+            self.project.parsed(file, View::Host).ok().map(|parsed| (symbol!(""), parsed.outline.items.iter())),
+        );
+        while let Some((namespace, items)) = open.last_mut() {
+            let namespace = *namespace;
+            match items.next() {
+                Some(Item::Namespace { name, items }) => {
+                    open.push((name.map_or(namespace, |name| qualify(namespace, name)), items.iter()))
+                }
+                Some(Item::Variable(variable)) if !variable.is_extern => {
+                    found.push(crate::Global { variable, scope: self.namespace_scope(namespace, file) })
+                }
+                Some(_) => {}
+                None => drop(open.pop()),
+            }
+        }
+        found
+    }
+
     fn collect(
         &self,
         items: &'p [Item],

@@ -23,6 +23,8 @@ pub struct Layout<'p> {
     pub bases: Vec<(Type, u64)>,
     pub fields: Vec<Field<'p>>,
     by_name: FxHashMap<Symbol, usize>,
+    /// Which of the fields have no name.
+    unnamed: Vec<usize>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -123,6 +125,7 @@ impl<'p> Unit<'p> {
             {
                 let ty = self.resolve_type(&variable.ty, info.scope);
                 let offset = place(&mut layout, ty);
+                layout.unnamed.extend(variable.name.last().name.is_empty().then_some(layout.fields.len()));
                 layout.by_name.entry(variable.name.last().name).or_insert(layout.fields.len());
                 layout.fields.push(Field {
                     name: variable.name.last().name,
@@ -149,7 +152,7 @@ impl<'p> Unit<'p> {
         if let Some(index) = layout.by_name.get(&name) {
             return Some(layout.fields[*index]);
         }
-        let unnamed = layout.fields.iter().filter(|field| field.name.is_empty()).map(|field| (field.ty, field.offset));
+        let unnamed = layout.unnamed.iter().map(|index| (layout.fields[*index].ty, layout.fields[*index].offset));
         let mut parts = unnamed.chain(layout.bases.iter().copied());
         self.bounded(|| {
             parts.find_map(|(ty, offset)| {

@@ -26,6 +26,7 @@ pub struct ParsedFile {
     pub outline: Outline,
     pub left_out: Vec<LeftOut>,
     pub library_modes: LibraryModes,
+    offloaded: Vec<cuda_lint_preprocess::Span>,
     depends_on_view: bool,
     /// Namespace-level items by the last part of their name.
     by_name: FxHashMap<Symbol, Vec<Position>>,
@@ -80,6 +81,7 @@ impl<'s> Project<'s> {
                 outline: Outline { items: Vec::new(), unparsed: Vec::new() },
                 left_out: expansion.left_out,
                 library_modes: expansion.library_modes,
+                offloaded: expansion.offloaded,
                 depends_on_view: expansion.depends_on_view,
                 by_name: FxHashMap::default(),
                 used_namespaces: Vec::new(),
@@ -146,6 +148,20 @@ impl<'s> Project<'s> {
             }
         });
         found
+    }
+
+    /// Whether OpenACC or OpenMP may run some of the function on the device.
+    pub fn may_be_offloaded(&self, file: FileId, function: &Function) -> bool {
+        let (Ok(parsed), Some(body)) = (self.parsed(file, View::Host), &function.body) else { return false };
+        parsed
+            .offloaded
+            .iter()
+            .any(|it| it.file == body.span().file && it.start < body.span().end && body.span().start < it.end)
+    }
+
+    /// Whether the file defines a program's `main`.
+    pub fn defines_main(&self, file: FileId) -> bool {
+        self.global_functions(file, symbol!("main")).iter().any(|main| main.body.is_some())
     }
 
     /// Whether the file is one of those that the project was given, and so in the index of identifiers.

@@ -23,6 +23,8 @@ pub(super) fn lambda<'p>(b: &mut Builder<'_, 'p>, lambda: &'p Lambda, span: Span
     let mut uses_this = false;
     for &name in lambda.function.body.as_ref().map_or(&[][..], |body| body.identifiers()) {
         let (id, binding) = match b.unit.lookup_name(name, b.scope) {
+            // A constant needs no capture, and so is known wherever the lambda runs.
+            found @ Entity::Local(_, Some(_), _) if b.unit.constant_entity(&found).is_some() => continue,
             Entity::Local(id, variable, _) if let Some(binding) = b.binding(id) => {
                 let is_common =
                     variable.is_some_and(|it| it.is_static || it.space != cuda_lint_syntax::ast::MemorySpace::Plain);

@@ -115,8 +115,8 @@ pub(super) fn discard<'p>(b: &mut Builder<'_, 'p>, expr: &'p Expr) {
         return b.emit(Op::Unparsed { names: std::slice::from_ref(&path.last().name), places: [].into() }, expr.span);
     }
     let result = lower(b, expr);
-    if let Some(Instr { op: Op::Call(call), dest, .. }) = b.last_instruction() {
-        call.is_discarded |= result.operand.source == Source::Register(*dest) || result.ty() == Type::VOID;
+    if let (ExprKind::Call(..), Some(Instr { op: Op::Call(call), dest, .. })) = (&expr.kind, b.last_instruction()) {
+        call.is_discarded |= result.operand.source == Source::Register(*dest);
     }
 }
 

@@ -234,7 +234,7 @@ fn connect_gotos(b: &mut Builder) {
             let inner = loops.iter().filter(|blocks| blocks.contains(&from) && !blocks.contains(&to));
             let end = inner.map(|blocks| blocks.end).fold(from + 1, usize::max);
             headers.extend(blocks[to].header_of.is_none().then_some(to));
-            let header = blocks[to].header_of.get_or_insert_default();
+            let header = blocks[to].header_of.get_or_insert(Loop { body: to, ..Loop::default() });
             header.end = header.end.max(end);
         }
     }
@@ -253,12 +253,14 @@ fn drop_unreachable(body: &mut Body) {
     body.blocks.retain(|_| kept.next() == Some(true));
     for block in &mut body.blocks {
         block.exit.retarget(|target| *target = numbers[*target]);
-        block.header_of.iter_mut().for_each(|around| around.end = numbers[around.end.min(numbers.len() - 1)]);
+        for bound in block.header_of.iter_mut().flat_map(|around| [&mut around.body, &mut around.end]) {
+            *bound = numbers[(*bound).min(numbers.len() - 1)];
+        }
     }
 }
 
 fn describe_loop(body: &mut Body, header: BlockId) {
-    let Some(end) = body.blocks[header].header_of.as_ref().map(|around| around.end.min(body.blocks.len())) else {
+    let Some(Loop { body: first, end, .. }) = body.blocks[header].header_of else {
         return;
     };
     let (mut inner, mut changes) = (usize::MAX, Vec::new());
@@ -278,5 +280,5 @@ fn describe_loop(body: &mut Body, header: BlockId) {
     changes.dedup_by_key(|(index, _)| *index);
     let rising = changes.iter().filter(|(_, rises)| *rises).map(|(index, _)| *index).collect();
     body.blocks[header].header_of =
-        Some(Loop { end, assigned: changes.iter().map(|(index, _)| *index).collect(), rising });
+        Some(Loop { body: first, end, assigned: changes.iter().map(|(index, _)| *index).collect(), rising });
 }

@@ -74,9 +74,11 @@ fn statement<'p>(b: &mut Builder<'_, 'p>, stmt: &'p Stmt) {
                     conditions::branch_statement(b, condition, inside, after);
                     b.place(inside);
                 }
+                let first = condition.as_ref().filter(|it| constant_truth(b, it) != Some(true)).map(|_| b.current);
                 loop_body(b, body, Target { label: after, live: b.jumps.live.len() });
                 step.iter().for_each(|step| expression_statement(b, step));
                 b.exit(Exit::Jump(header));
+                first
             });
         }),
         // The `do … while (0)` of a macro is no loop.
@@ -88,6 +90,7 @@ fn statement<'p>(b: &mut Builder<'_, 'p>, stmt: &'p Stmt) {
         StmtKind::DoWhile { body, condition } => repeat(b, |b, header, after| {
             loop_body(b, body, Target { label: after, live: b.jumps.live.len() });
             conditions::branch_statement(b, condition, header, after);
+            None
         }),
         StmtKind::RangeFor { variable, bindings, range, body } => {
             scoped(b, span, |b| for_each(b, variable, bindings, range, body))
@@ -180,13 +183,14 @@ fn has_label(stmt: &Stmt) -> bool {
     found || !cases.is_empty()
 }
 
-fn repeat<'p>(b: &mut Builder<'_, 'p>, blocks: impl FnOnce(&mut Builder<'_, 'p>, Label, Label)) {
+/// `blocks` gets the labels of the header and of what follows, and returns the first block after a test at the top.
+fn repeat<'p>(b: &mut Builder<'_, 'p>, blocks: impl FnOnce(&mut Builder<'_, 'p>, Label, Label) -> Option<BlockId>) {
     let (header, after) = (b.jumps.label(), b.jumps.label());
     b.start(header);
     let first = b.current;
-    blocks(b, header, after);
+    let body = blocks(b, header, after).unwrap_or(first);
     b.place(after);
-    b.body.blocks[first].header_of = Some(Loop { end: b.current, ..Loop::default() });
+    b.body.blocks[first].header_of = Some(Loop { body, end: b.current, ..Loop::default() });
 }
 
 fn loop_body<'p>(b: &mut Builder<'_, 'p>, body: &'p Stmt, on_break: Target) {
@@ -213,7 +217,7 @@ fn for_each<'p>(b: &mut Builder<'_, 'p>, variable: &'p Variable, bindings: &[Sym
         let more = operators::binary(b, BinaryOp::Lt, index.clone(), count.clone(), span);
         conditions::branch_on(b, &more, 0, inside, after);
         b.place(inside);
-        let on_break = Target { label: after, live: b.jumps.live.len() };
+        let (start, on_break) = (b.current, Target { label: after, live: b.jumps.live.len() });
         scoped(b, body.span, |b| {
             let element = match b.unit.is_pointer(first.ty()) {
                 true => operators::index(b, first.clone(), index.clone(), span),
@@ -226,6 +230,7 @@ fn for_each<'p>(b: &mut Builder<'_, 'p>, variable: &'p Variable, bindings: &[Sym
         operators::assign(b, Some(BinaryOp::Add), index.clone(), Term::int(1, Type::INT, span), span);
         b.end_statement();
         b.exit(Exit::Jump(header));
+        Some(start)
     });
 }
 

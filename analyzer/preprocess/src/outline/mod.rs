@@ -45,6 +45,10 @@ pub(crate) enum Kind {
     Include(Header, OnceLock<Option<FileId>>),
     ComputedInclude(Box<[Item]>),
     PragmaOnce,
+    /// OpenACC or OpenMP moves code to the device: the next statement, or if `declares` the functions that follow.
+    Offload {
+        declares: bool,
+    },
     PushMacro(Symbol),
     PopMacro(Symbol),
     Error,

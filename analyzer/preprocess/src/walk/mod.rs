@@ -186,7 +186,12 @@ impl<'a> Walk<'a> {
             Kind::PushMacro(name) => self.macros.push(*name),
             Kind::PopMacro(name) => self.macros.pop(*name),
             Kind::Error if frame.next >= frame.doubtful_until => self.errors.push((frame.file, frame.next)),
-            Kind::Endif | Kind::Error | Kind::Ignored => {}
+            Kind::Offload { declares } if frame.emits => {
+                let (start, end) =
+                    (directive.range.start as u32, if *declares { u32::MAX } else { directive.range.end as u32 });
+                self.expansion.offloaded.push(crate::Span { file: frame.file, start, end, exact: false });
+            }
+            Kind::Endif | Kind::Error | Kind::Ignored | Kind::Offload { .. } => {}
         }
         Ok(())
     }
