@@ -6,6 +6,7 @@ use crate::kernels::{KnownBlocks, LaunchSite};
 use crate::reach::Reach;
 use crate::{Analysis, Diagnostic, Rule, Settings, Skipped, coverage};
 use cuda_lint_flow::{Analyzer, Shared};
+use cuda_lint_ir::Program;
 use cuda_lint_kernel::{Input, Launch};
 use cuda_lint_preprocess::{FileId, View};
 use cuda_lint_sema::{Instance, Project, Unit, visit_stmt};
@@ -29,7 +30,7 @@ impl From<Analysis> for FileAnalysis {
 
 pub(crate) fn analyze_file<'p>(
     project: &'p Project<'p>,
-    shared: &Shared,
+    shared: &'p Shared,
     reach: &Reach,
     settings: &Settings,
     file: FileId,
@@ -57,7 +58,8 @@ pub(crate) fn analyze_file<'p>(
         return whole("libclang failed on it; it can be linted without --clang".into());
     }
     let unit = Unit::new(project, file).with_outside(outside.flatten());
-    let (analyzer, mut judge) = (Analyzer::new(&unit, shared), Judge::default());
+    let program = Program::new(&unit, shared.api());
+    let (analyzer, mut judge) = (Analyzer::new(&program, shared), Judge::new(&program));
     let runs_on_host =
         |function: &Function| !function.traits.global && (!function.traits.device || function.traits.host);
     let functions = unit.functions_of(file, &mut |function| {
@@ -85,20 +87,20 @@ pub(crate) fn analyze_file<'p>(
     }
 
     for kernel in kernels.iter().filter(|kernel| !judge.launched.contains(&kernel.function.name_span)) {
-        let found = judge.kernels.check(&unit, &unlaunched(kernel, analyzer.is_hip()), kernel.function);
+        let found = judge.kernels.check(&program, &unlaunched(&program, kernel, analyzer.is_hip()), kernel.function);
         found.into_iter().for_each(|finding| judge.mistakes.add(finding));
     }
-    let (guessed, known_blocks) = (judge.kernels.finish(&unit), std::mem::take(&mut judge.kernels.known));
+    let (guessed, known_blocks) = (judge.kernels.finish(&program), std::mem::take(&mut judge.kernels.known));
     (analysis.stats.functions, analysis.stats.cut_short) =
         (entries.len() + kernels.len(), analyzer.cut_short() + judge.kernels.cut_short());
     FileAnalysis { analysis: Analysis { diagnostics: judge.into_findings(), ..analysis }, guessed, known_blocks }
 }
 
-fn unlaunched<'p>(kernel: &Rc<Instance<'p>>, is_hip: bool) -> Launch<'p> {
+fn unlaunched<'p>(program: &Program<'_, 'p>, kernel: &Rc<Instance<'p>>, is_hip: bool) -> Launch {
     Launch {
         picks: Vec::new(),
         is_hip,
-        kernel: kernel.clone(),
+        kernel: program.declared(kernel),
         span: None,
         grid: [None; 3],
         block: [None; 3],

@@ -6,6 +6,7 @@ use crate::kernels::KernelChecker;
 use crate::mistakes::Mistakes;
 use crate::{Diagnostic, Report, lifetimes, memory_spaces, sizes, synchronisation};
 use cuda_lint_flow::{Context, Event, Observer};
+use cuda_lint_ir::Program;
 use cuda_lint_preprocess::Span;
 use cuda_lint_syntax::ast::Function;
 
@@ -46,8 +47,8 @@ const ADVICE: &[Check] = &[
 ];
 
 /// Every rule always runs, so that turning one off never changes another's findings.
-#[derive(Default)]
-pub(crate) struct Judge<'p> {
+pub(crate) struct Judge<'a, 'p> {
+    program: &'a Program<'a, 'p>,
     pub mistakes: Mistakes,
     hindsight: Hindsight,
     pub kernels: KernelChecker<'p>,
@@ -57,7 +58,11 @@ pub(crate) struct Judge<'p> {
     pub launched: Vec<Span>,
 }
 
-impl<'p> Judge<'p> {
+impl<'a, 'p> Judge<'a, 'p> {
+    pub fn new(program: &'a Program<'a, 'p>) -> Self {
+        let (mistakes, hindsight, kernels, entry, launched) = Default::default();
+        Judge { program, mistakes, hindsight, kernels, entry, launched }
+    }
     pub fn begin_run(&mut self, entry: &'p Function) {
         self.entry = Some(entry);
         self.hindsight.begin_run();
@@ -76,12 +81,14 @@ impl<'p> Judge<'p> {
     }
 }
 
-impl<'p> Observer<'p> for Judge<'p> {
-    fn observe(&mut self, event: &Event<'_, 'p>, context: &Context<'_, 'p>) -> bool {
+impl<'p> Observer<'p> for Judge<'_, 'p> {
+    fn observe(&mut self, event: &Event, context: &Context<'_, 'p>) -> bool {
         self.hindsight.observe(event, context);
         if let Event::Launch(_, launch) = event {
-            self.launched.push(launch.kernel.function.name_span);
-            let found = self.kernels.check(context.unit(), launch, self.entry.unwrap_or(launch.kernel.function));
+            let kernel = self.program.function(launch.kernel);
+            self.launched.push(kernel.span);
+            let Some(entry) = self.entry.or(kernel.instance().map(|it| it.function)) else { return false };
+            let found = self.kernels.check(self.program, launch, entry);
             found.into_iter().for_each(|finding| self.mistakes.add(finding));
             return false;
         }

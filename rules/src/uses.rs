@@ -13,7 +13,7 @@ pub(crate) struct Use<'a> {
     pub in_kernel: bool,
 }
 
-pub(crate) fn uses<'a>(event: &Event<'a, '_>) -> Vec<Use<'a>> {
+pub(crate) fn uses<'a>(event: &Event<'a>) -> Vec<Use<'a>> {
     match *event {
         Event::HostAccess(access) => vec![Use {
             pointer: &access.pointer,

@@ -14,10 +14,10 @@ use std::rc::Rc;
 
 pub trait Observer<'p> {
     /// Returns whether the event is a fault. A faulty call has no effect.
-    fn observe(&mut self, event: &Event<'_, 'p>, context: &Context<'_, 'p>) -> bool;
+    fn observe(&mut self, event: &Event, context: &Context<'_, 'p>) -> bool;
 }
 
-pub enum Event<'a, 'p> {
+pub enum Event<'a> {
     /// A multiple of this `sizeof` is multiplied by a size, and so serves as a count of elements.
     ScaledAgain(&'a Site),
     HostAccess(&'a HostAccess),
@@ -27,7 +27,7 @@ pub enum Event<'a, 'p> {
     DeviceUse(&'a DeviceUse),
     /// Something is named as a `__device__` variable, other than in a copy.
     SymbolUse(&'a Site, Symbol, &'a Argument),
-    Launch(&'a Site, &'a Launch<'p>),
+    Launch(&'a Site, &'a Launch),
     /// New work, and the pending work that nothing orders before it.
     Enqueue(&'a Work, &'a [Rc<Work>]),
     /// No pointer to a live allocation is left. `goes_on` if the program has more to do.

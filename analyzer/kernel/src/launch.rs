@@ -1,12 +1,11 @@
 //! What the host knows of a launch.
 
+use cuda_lint_ir::{CallableId, FunctionId};
 use cuda_lint_preprocess::{Span, Symbol};
-use cuda_lint_sema::Instance;
-use std::rc::Rc;
 
 #[derive(Clone, Debug)]
-pub struct Launch<'p> {
-    pub kernel: Rc<Instance<'p>>,
+pub struct Launch {
+    pub kernel: FunctionId,
     /// None for a kernel that is analysed on its own.
     pub span: Option<Span>,
     pub grid: [Option<Number>; 3],
@@ -44,6 +43,8 @@ pub enum Input {
     Pointer(Buffer),
     /// The known scalar parts of a struct, by byte offset.
     Record(Vec<(u64, Input)>),
+    /// A function, or a lambda with the values of what it captured, in the order of [`cuda_lint_ir::Op::Closure`].
+    Callable(CallableId, Vec<Input>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

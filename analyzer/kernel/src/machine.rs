@@ -10,7 +10,7 @@ use crate::trace::Trace;
 use crate::value::{Form, ObjectId, Operand, Taint, Value, identity};
 use cuda_lint_preprocess::{Span, Symbol, View, symbol};
 use cuda_lint_sema::cfg::{BlockId, Cfg};
-use cuda_lint_sema::{Callable, Scope, Type, TypeKind, Unit};
+use cuda_lint_sema::{Callable, Instance, Scope, Type, TypeKind, Unit};
 use cuda_lint_syntax::ast::BinaryOp;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -81,7 +81,7 @@ pub struct Habits {
 pub struct Machine<'a, 'p> {
     pub unit: &'a Unit<'p>,
     pub caches: &'a mut Caches<'p>,
-    pub launch: &'a Launch<'p>,
+    pub launch: &'a Launch,
     pub setup: Setup,
     pub threads: usize,
     pub thread_index: [Lanes; 3],
@@ -127,7 +127,7 @@ pub struct Machine<'a, 'p> {
 }
 
 impl<'a, 'p> Machine<'a, 'p> {
-    pub fn new(unit: &'a Unit<'p>, caches: &'a mut Caches<'p>, launch: &'a Launch<'p>, setup: Setup) -> Self {
+    pub fn new(unit: &'a Unit<'p>, caches: &'a mut Caches<'p>, launch: &'a Launch, setup: Setup) -> Self {
         let threads = setup.shape.iter().product::<i64>() as usize;
         let index = |axis: usize| match setup.shape[axis] {
             1 => Lanes::Same(0),
@@ -178,8 +178,7 @@ impl<'a, 'p> Machine<'a, 'p> {
         }
     }
 
-    pub fn run_kernel(&mut self) {
-        let kernel = &self.launch.kernel;
+    pub fn run_kernel(&mut self, kernel: &Instance<'p>) {
         let Some(cfg) = self.unit.cfg(kernel, View::Device) else { return };
         let mut locals = vec![None; cfg.locals.len()];
         for (slot, (param, ty)) in kernel.function.params.iter().zip(&kernel.params).enumerate() {

@@ -5,7 +5,7 @@ use crate::launch::{Input, Launch};
 use crate::machine::{Caches, Habits, Machine, Setup};
 use crate::mask::{MAX_THREADS, WARP};
 use crate::races::Candidate;
-use cuda_lint_sema::{Instance, Unit};
+use cuda_lint_ir::{FunctionId, Program};
 
 /// Values for unknown sizes: the usual one, and the one that must confirm what depends on it.
 const GUESSES: [i64; 2] = [2048, 512];
@@ -34,7 +34,8 @@ struct Run {
 }
 
 /// The first argument of the kernel's `__launch_bounds__`.
-pub fn launch_bound<'p>(unit: &Unit<'p>, kernel: &Instance<'p>) -> Option<i64> {
+pub fn launch_bound(program: &Program, kernel: FunctionId) -> Option<i64> {
+    let (unit, kernel) = (program.unit, program.function(kernel).instance()?.clone());
     let bounds = [(kernel.function, kernel.scope), (kernel.declaration, kernel.declaration_scope)];
     bounds
         .into_iter()
@@ -48,7 +49,7 @@ impl<'p> Simulator<'p> {
         self.steps
     }
 
-    pub fn simulate(&mut self, unit: &Unit<'p>, launch: &Launch<'p>) -> Outcome {
+    pub fn simulate(&mut self, program: &Program<'_, 'p>, launch: &Launch) -> Outcome {
         let known = launch.block.map(|size| size.filter(|size| !size.guessed).map(|size| size.value));
         let is_valid = |size: i64| (1..=MAX_THREADS as i64).contains(&size);
         if !known.iter().flatten().all(|size| is_valid(*size)) || !is_valid(known.iter().flatten().product()) {
@@ -72,15 +73,15 @@ impl<'p> Simulator<'p> {
             && is_valid(picked.iter().product())
             && open.product::<i64>() % WARP as i64 == 0;
         match known {
-            [Some(x), Some(y), Some(z)] => self.with_shape(unit, launch, Setup { shape: [x, y, z], ..setup }),
-            _ if is_chosen => self.with_shape(unit, launch, Setup { shape: picked, shape_guessed: true, ..setup }),
-            _ => self.without_shape(unit, launch, known, Setup { shape_guessed: true, keeps_picks: false, ..setup }),
+            [Some(x), Some(y), Some(z)] => self.with_shape(program, launch, Setup { shape: [x, y, z], ..setup }),
+            _ if is_chosen => self.with_shape(program, launch, Setup { shape: picked, shape_guessed: true, ..setup }),
+            _ => self.without_shape(program, launch, known, Setup { shape_guessed: true, keeps_picks: false, ..setup }),
         }
     }
 
-    fn run(&mut self, unit: &Unit<'p>, launch: &Launch<'p>, setup: Setup) -> Run {
-        let mut machine = Machine::new(unit, &mut self.caches, launch, setup);
-        machine.run_kernel();
+    fn run(&mut self, program: &Program<'_, 'p>, launch: &Launch, setup: Setup) -> Run {
+        let mut machine = Machine::new(program.unit, &mut self.caches, launch, setup);
+        program.function(launch.kernel).instance().into_iter().for_each(|kernel| machine.run_kernel(kernel));
         let (races, spent) = (machine.races(), machine.is_spent());
         self.steps += u64::from(machine.steps);
         // A kernel that reads the grid's size may stride over what the grid leaves out.
@@ -90,11 +91,11 @@ impl<'p> Simulator<'p> {
         Run { faults: machine.faults, races, habits: machine.habits, spent }
     }
 
-    fn with_shape(&mut self, unit: &Unit<'p>, launch: &Launch<'p>, first: Setup) -> Outcome {
+    fn with_shape(&mut self, program: &Program<'_, 'p>, launch: &Launch, first: Setup) -> Outcome {
         let mut outcome = Outcome::default();
         let mut add = |this: &mut Self, setup: Setup| {
-            let mut run = this.run(unit, launch, setup);
-            this.confirm_guesses(unit, launch, setup, &mut run);
+            let mut run = this.run(program, launch, setup);
+            this.confirm_guesses(program, launch, setup, &mut run);
             let seen = (run.habits, run.spent);
             outcome.absorb(run);
             seen
@@ -113,7 +114,7 @@ impl<'p> Simulator<'p> {
         // A size that the kernel adds to its thread ids is often the block's, and large guesses then miss every slot.
         let threads = first.shape.iter().product::<i64>();
         if habits.reads_at_guess && !spent && threads > WARP as i64 && threads.count_ones() == 1 {
-            let mut run = self.run(unit, launch, Setup { guess: threads, ..first });
+            let mut run = self.run(program, launch, Setup { guess: threads, ..first });
             run.races.retain(|it| it.reads_own_slots && it.race.kind == RaceKind::AcrossWarps);
             run.faults.clear();
             outcome.absorb(run);
@@ -123,9 +124,9 @@ impl<'p> Simulator<'p> {
         if has_picks
             && launch.shared_bytes.is_some_and(|size| size.value == 0)
             && !habits.uses_shared
-            && self.cooperates(unit, launch)
+            && self.cooperates(program, launch)
         {
-            let mut run = self.run(unit, launch, Setup { keeps_picks: false, ..first });
+            let mut run = self.run(program, launch, Setup { keeps_picks: false, ..first });
             run.races.clear();
             run.faults.retain(|fault| matches!(fault, Fault::Overrun(it) if it.storage == Storage::DynamicShared));
             outcome.absorb(run);
@@ -133,13 +134,14 @@ impl<'p> Simulator<'p> {
         outcome
     }
 
-    fn cooperates(&mut self, unit: &Unit<'p>, launch: &Launch<'p>) -> bool {
-        self.caches.survey.function(unit, launch.kernel.function, launch.kernel.scope, 0)
+    fn cooperates(&mut self, program: &Program<'_, 'p>, launch: &Launch) -> bool {
+        let kernel = program.function(launch.kernel);
+        kernel.instance().is_some_and(|it| self.caches.survey.function(program.unit, it.function, it.scope, 0))
     }
 
-    fn confirm_guesses(&mut self, unit: &Unit<'p>, launch: &Launch<'p>, setup: Setup, run: &mut Run) {
+    fn confirm_guesses(&mut self, program: &Program<'_, 'p>, launch: &Launch, setup: Setup, run: &mut Run) {
         if run.races.iter().any(|race| race.guessed) {
-            let other = self.run(unit, launch, Setup { keeps_picks: false, guess: GUESSES[1], ..setup });
+            let other = self.run(program, launch, Setup { keeps_picks: false, guess: GUESSES[1], ..setup });
             run.races.retain(|race| !race.guessed || other.shows(race));
         }
     }
@@ -147,22 +149,23 @@ impl<'p> Simulator<'p> {
     /// Reports only what shows with every shape that the kernel's arrays and assertions allow.
     fn without_shape(
         &mut self,
-        unit: &Unit<'p>,
-        launch: &Launch<'p>,
+        program: &Program<'_, 'p>,
+        launch: &Launch,
         known: [Option<i64>; 3],
         setup: Setup,
     ) -> Outcome {
         let mut outcome = Outcome::default();
         let complete = |shape: &Coordinates| [0, 1, 2].map(|axis| known[axis].unwrap_or(shape[axis]));
-        let bound = launch_bound(unit, &launch.kernel);
+        let bound = launch_bound(program, launch.kernel);
         let most = bound.unwrap_or(i64::MAX).min(MAX_THREADS as i64);
-        let mut probe = self.run(unit, launch, Setup { shape: complete(&[2, 1, 1]).map(|size| size.min(8)), ..setup });
+        let mut probe =
+            self.run(program, launch, Setup { shape: complete(&[2, 1, 1]).map(|size| size.min(8)), ..setup });
         let is_unsure = |fault: &Fault| matches!(fault, Fault::WarpMask { .. });
         probe.faults.retain(|fault| !is_unsure(fault));
         probe.races.clear();
         let habits = probe.habits;
         outcome.absorb(probe);
-        if !habits.uses_shared && !self.cooperates(unit, launch) {
+        if !habits.uses_shared && !self.cooperates(program, launch) {
             return outcome;
         }
         let dimensions = (0..3).rfind(|axis| habits.axes[*axis] && known[*axis] != Some(1)).unwrap_or(0);
@@ -173,14 +176,14 @@ impl<'p> Simulator<'p> {
             let mut agreed: Option<Run> = None;
             for shape in &shapes {
                 let setup = Setup { shape: *shape, contrary, ..setup };
-                let mut run = self.run(unit, launch, setup);
+                let mut run = self.run(program, launch, setup);
                 let is_flatter = (dimensions + 1..3).any(|axis| run.habits.axes[axis] && known[axis].is_none());
                 // A kernel may read an axis along which it is launched with one thread.
                 let collides = |it: &Candidate| dimensions > 0 && it.race.earlier.span == it.race.later.span;
                 if run.habits.misfit || is_flatter || run.races.iter().any(collides) {
                     continue;
                 }
-                self.confirm_guesses(unit, launch, setup, &mut run);
+                self.confirm_guesses(program, launch, setup, &mut run);
                 let habits = run.habits;
                 let is_for_warps = habits.has_barrier || bound.is_some_and(|bound| bound > WARP as i64);
                 run.races.retain(|it| {

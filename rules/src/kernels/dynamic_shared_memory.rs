@@ -5,7 +5,7 @@ use crate::{Diagnostic, Rule};
 use cuda_lint_kernel::Overrun;
 
 pub(super) fn report(context: &Context, overrun: &Overrun) -> Option<Diagnostic> {
-    let (kernel, name, size) = (context.kernel(), overrun.name, overrun.size);
+    let (kernel, name, size) = (context.kernel.name, overrun.name, overrun.size);
     let (thread, verb) = (spell(overrun.by.thread), verb(overrun.by.action));
     let deed = match overrun.offset {
         Some(offset) => format!("thread {thread} {verb} bytes {offset} to {} of `{name}`", offset + overrun.width - 1),

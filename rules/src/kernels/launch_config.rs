@@ -25,7 +25,7 @@ fn sure(number: Option<Number>) -> Option<i64> {
 fn refused(context: &Context, fault: &str, help: &str) -> Option<Diagnostic> {
     Some(Diagnostic {
         rule: Rule::LaunchConfig,
-        message: format!("`{}` is launched with {fault}", context.kernel()),
+        message: format!("`{}` is launched with {fault}", context.kernel.name),
         primary: label(context.site()?, "this launch fails"),
         related: Vec::new(),
         symptom: "the kernel never runs, and only `cudaGetLastError` tells, with `cudaErrorInvalidValue` or \
@@ -68,12 +68,10 @@ pub(super) fn check_limits(context: &Context) -> Option<Diagnostic> {
             "use more blocks of fewer threads",
         );
     }
-    if let Some(bound) = launch_bound(context.unit, &launch.kernel).filter(|bound| threads > *bound) {
+    if let Some(bound) = launch_bound(context.program, launch.kernel).filter(|bound| threads > *bound) {
         let fault = format!("blocks of {threads} threads, and its `__launch_bounds__` allow {bound}");
         let mut diagnostic = refused(context, &fault, "launch fewer threads, or raise the bound")?;
-        diagnostic
-            .related
-            .push(label(launch.kernel.function.name_span, format!("compiled for at most {bound} threads")));
+        diagnostic.related.push(label(context.kernel.span, format!("compiled for at most {bound} threads")));
         return Some(diagnostic);
     }
     check_block_of_all(context)
@@ -132,7 +130,7 @@ pub(super) fn check_shared_size(context: &Context, static_bytes: i64) -> Option<
 
 /// Whether a call that raises a kernel's limit is in sight of the launch, or can be given this kernel from elsewhere.
 fn may_opt_in(context: &Context, launch: Span) -> bool {
-    let (project, kernel) = (context.unit.project(), context.kernel());
+    let (project, kernel) = (context.unit.project(), context.kernel.name);
     let sources = project.sources();
     let opting: Vec<_> = OPT_INS.iter().flat_map(|name| sources.files_mentioning((*name).into())).collect();
     let sees_one = |file: &FileId| opting.iter().any(|other| *other == file || sources.included(*file).contains(other));
@@ -150,7 +148,7 @@ fn may_opt_in(context: &Context, launch: Span) -> bool {
         );
         found
     };
-    [context.launch.kernel.file, launch.file, context.unit.root()].iter().any(sees_one)
+    [context.kernel.span.file, launch.file, context.unit.root()].iter().any(sees_one)
         || (!opting.is_empty() && sources.files_mentioning(kernel).iter().any(takes_address))
 }
 
@@ -169,7 +167,7 @@ pub(super) fn report_shortfall(context: &Context, shortfall: &Shortfall) -> Opti
         rule: Rule::LaunchConfig,
         message: format!(
             "the grid of `{}` has {covered} threads in {axis} for {needed} elements, so element {covered} and those after it are missed",
-            context.kernel()
+            context.kernel.name
         ),
         primary: label(span, "the grid is rounded down"),
         related: vec![label(shortfall.evidence, evidence)],
@@ -184,7 +182,7 @@ pub(super) fn report_shortfall(context: &Context, shortfall: &Shortfall) -> Opti
 fn may_launch_remainder(context: &Context, launch: Span) -> bool {
     context.body_around(launch).is_some_and(|body| {
         let mentions = |word: &str| body.tokens().iter().filter(|token| token.text == word).count();
-        body.launches() > 1 && (mentions("%") > 0 || mentions(&context.kernel()) > 1)
+        body.launches() > 1 && (mentions("%") > 0 || mentions(&context.kernel.name) > 1)
     })
 }
 

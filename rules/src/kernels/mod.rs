@@ -11,9 +11,9 @@ pub(crate) mod wording;
 
 use crate::guidelines::{implicit_warp_sync, index_overflow, warp_mask};
 use crate::{Diagnostic, Rule};
+use cuda_lint_ir::Program;
 use cuda_lint_kernel::{Fault, Launch, RaceKind, Storage};
 use cuda_lint_preprocess::Span;
-use cuda_lint_sema::Unit;
 use cuda_lint_syntax::ast::Function;
 use picks::{awaits_caller, skips_barrier};
 use runs::Runs;
@@ -22,8 +22,8 @@ use wording::Context;
 
 const WARP: i64 = 32;
 
-/// A kernel's definition, by its address.
-type Kernel = usize;
+/// A kernel's definition, by its name's place. All instances of a template share it.
+type Kernel = Span;
 
 /// What one mistake is about, so that it gives one finding.
 #[derive(PartialEq, Eq, Hash)]
@@ -60,45 +60,46 @@ impl KnownBlocks {
 pub(crate) struct KernelChecker<'p> {
     runs: Runs<'p>,
     /// Launches whose block or sizes we would have to guess, each with the entry that reached it.
-    vague: Vec<(Launch<'p>, &'p Function)>,
+    vague: Vec<(Launch, &'p Function)>,
     pub known: KnownBlocks,
     reported: FxHashSet<Subject>,
 }
 
 impl<'p> KernelChecker<'p> {
     /// The findings that no earlier launch gave. A launch of unknown block, or one that a caller may repeat with real sizes, waits for [`Self::finish`].
-    pub fn check(&mut self, unit: &Unit<'p>, launch: &Launch<'p>, entry: &'p Function) -> Vec<Diagnostic> {
-        let Some(threads) = known_threads(launch).filter(|_| !awaits_caller(&Context { unit, launch }, entry)) else {
+    pub fn check(&mut self, program: &Program<'_, 'p>, launch: &Launch, entry: &'p Function) -> Vec<Diagnostic> {
+        let Some(threads) = known_threads(launch).filter(|_| !awaits_caller(&Context::new(program, launch), entry))
+        else {
             self.vague.push((launch.clone(), entry));
             return Vec::new();
         };
-        let most = self.known.0.entry(site_of(launch)).or_default();
+        let most = self.known.0.entry(site_of(program, launch)).or_default();
         *most = threads.max(*most);
-        self.simulate(unit, launch, entry)
+        self.simulate(program, launch, entry)
     }
 
     /// The findings that rest on guesses, where no caller has made the same launch with a block of several warps.
-    pub fn finish(&mut self, unit: &Unit<'p>) -> Vec<(LaunchSite, Diagnostic)> {
+    pub fn finish(&mut self, program: &Program<'_, 'p>) -> Vec<(LaunchSite, Diagnostic)> {
         let mut found = Vec::new();
         for (launch, entry) in std::mem::take(&mut self.vague) {
-            let site = site_of(&launch);
+            let site = site_of(program, &launch);
             let is_settled = self.known.0.get(&site).is_some_and(|threads| *threads > WARP);
             // Guessing a block takes several runs. With other sizes one is enough, and guidelines concern any size.
             if !is_settled || known_threads(&launch).is_some() {
-                let findings = self.simulate(unit, &launch, entry).into_iter();
+                let findings = self.simulate(program, &launch, entry).into_iter();
                 found.extend(findings.filter(|it| !is_settled || !it.rule.is_default()).map(|it| (site, it)));
             }
         }
         found
     }
 
-    fn simulate(&mut self, unit: &Unit<'p>, launch: &Launch<'p>, entry: &Function) -> Vec<Diagnostic> {
-        let (context, kernel) = (Context { unit, launch }, std::ptr::from_ref(launch.kernel.function) as Kernel);
+    fn simulate(&mut self, program: &Program<'_, 'p>, launch: &Launch, entry: &Function) -> Vec<Diagnostic> {
+        let (context, kernel) = (Context::new(program, launch), program.function(launch.kernel).span);
         let mut found = Vec::new();
         // A launch that fails runs no thread.
         if let Some(diagnostic) = launch_config::check_limits(&context) {
             found.push((None, diagnostic));
-        } else if let Some(outcome) = self.runs.outcome(unit, launch, kernel) {
+        } else if let Some(outcome) = self.runs.outcome(program, launch, kernel) {
             found.extend(launch_config::check_shared_size(&context, outcome.static_shared_bytes).map(|it| (None, it)));
             let mut faults: Vec<_> = outcome.faults.iter().collect();
             if faults.iter().any(|fault| skips_barrier(fault)) && awaits_caller(&context, entry) {
@@ -125,8 +126,8 @@ fn known_threads(launch: &Launch) -> Option<i64> {
     launch.block.iter().try_fold(1i64, |all, size| Some(all.saturating_mul(size.filter(|size| !size.guessed)?.value)))
 }
 
-fn site_of(launch: &Launch) -> LaunchSite {
-    LaunchSite { kernel: launch.kernel.function.name_span, launch: launch.span }
+fn site_of(program: &Program, launch: &Launch) -> LaunchSite {
+    LaunchSite { kernel: program.function(launch.kernel).span, launch: launch.span }
 }
 
 fn judge(context: &Context, kernel: Kernel, fault: &Fault) -> Option<(Option<Subject>, Diagnostic)> {

@@ -1,9 +1,9 @@
 //! Which of a file's launches are worth simulating.
 
 use super::Kernel;
+use cuda_lint_ir::{FunctionId, Program};
 use cuda_lint_kernel::{Input, Launch, Number, Outcome, Simulator};
 use cuda_lint_preprocess::Span;
-use cuda_lint_sema::{Scope, Unit};
 use rustc_hash::FxHashMap;
 
 /// How many different launches are simulated for one place in the source, and for one kernel.
@@ -15,7 +15,7 @@ const STEPS_PER_KERNEL: u64 = 50_000;
 
 #[derive(PartialEq, Eq, Hash)]
 struct Configuration {
-    kernel: (Kernel, Scope),
+    kernel: FunctionId,
     sizes: [[Option<Number>; 3]; 2],
     shared_bytes: Option<Number>,
     args: Vec<Input>,
@@ -51,9 +51,9 @@ impl Account {
 
 impl<'p> Runs<'p> {
     /// None if the launch is new and its kernel has had its share.
-    pub fn outcome(&mut self, unit: &Unit<'p>, launch: &Launch<'p>, kernel: Kernel) -> Option<&Outcome> {
+    pub fn outcome(&mut self, program: &Program<'_, 'p>, launch: &Launch, kernel: Kernel) -> Option<&Outcome> {
         let configuration = Configuration {
-            kernel: (kernel, launch.kernel.scope),
+            kernel: launch.kernel,
             sizes: [launch.grid, launch.block],
             shared_bytes: launch.shared_bytes,
             args: renumbered(&launch.args),
@@ -64,7 +64,7 @@ impl<'p> Runs<'p> {
         }
         Some(self.outcomes.entry(configuration).or_insert_with(|| {
             let before = self.simulator.steps();
-            let outcome = self.simulator.simulate(unit, launch);
+            let outcome = self.simulator.simulate(program, launch);
             *account.runs_at.entry(launch.span).or_default() += 1;
             account.runs += 1;
             account.steps += self.simulator.steps() - before;
@@ -87,6 +87,7 @@ fn renumbered(args: &[Input]) -> Vec<Input> {
                 buffer.id = *seen.entry(buffer.id).or_insert(next);
             }
             Input::Record(parts) => parts.iter_mut().for_each(|(_, part)| renumber(part, seen)),
+            Input::Callable(_, captured) => captured.iter_mut().for_each(|value| renumber(value, seen)),
             _ => {}
         }
     }

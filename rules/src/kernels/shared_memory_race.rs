@@ -45,7 +45,7 @@ pub(super) fn report(context: &Context, race: &Race) -> Diagnostic {
 
 /// A barrier between two statements of the kernel's outermost block, which no thread can have left before.
 fn barrier_between(context: &Context, race: &Race) -> Option<Fix> {
-    let body = context.launch.kernel.function.body.as_ref()?.parse().ok()?;
+    let body = context.kernel.instance()?.function.body.as_ref()?.parse().ok()?;
     let StmtKind::Block(statements) = &body.block.kind else { return None };
     let position = |by: &Use| statements.iter().position(|it| it.span.contains(by.call.unwrap_or(by.span)));
     let (earlier, later) = (position(&race.earlier)?, position(&race.later)?);

@@ -1,14 +1,18 @@
 //! The phrases and labels that the kernel rules share.
 
 use crate::Label;
+use cuda_lint_ir::{Function, Program};
 use cuda_lint_kernel::{Action, Assumed, Coordinates, Launch, Race, Use};
-use cuda_lint_preprocess::{Span, Symbol, View};
+use cuda_lint_preprocess::{Span, View};
 use cuda_lint_sema::{Unit, visit_functions};
 use cuda_lint_syntax::Body;
+use std::rc::Rc;
 
 pub(crate) struct Context<'a, 'p> {
+    pub program: &'a Program<'a, 'p>,
     pub unit: &'a Unit<'p>,
-    pub launch: &'a Launch<'p>,
+    pub launch: &'a Launch,
+    pub kernel: Rc<Function<'p>>,
 }
 
 pub(crate) fn label(span: Span, text: impl Into<String>) -> Label {
@@ -59,9 +63,9 @@ pub(crate) fn witness(race: &Race) -> String {
     format!("{proviso}{}, which thread {thread} {also}{verb}", deed(&race.later, &race.element))
 }
 
-impl Context<'_, '_> {
-    pub fn kernel(&self) -> Symbol {
-        self.launch.kernel.name()
+impl<'a, 'p> Context<'a, 'p> {
+    pub fn new(program: &'a Program<'a, 'p>, launch: &'a Launch) -> Self {
+        Context { program, unit: program.unit, launch, kernel: program.function(launch.kernel) }
     }
 
     /// ", when `m` and `n` are 1009", or nothing if no value was chosen.

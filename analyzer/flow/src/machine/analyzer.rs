@@ -10,6 +10,7 @@ use crate::event::Observer;
 use crate::memory::{Object, Space};
 use crate::numbers::Definition;
 use crate::value::{Pointer, Value};
+use cuda_lint_ir::Program;
 use cuda_lint_models::Models as Api;
 use cuda_lint_preprocess::FileId;
 use cuda_lint_preprocess::{Sources, Span, Symbol};
@@ -108,6 +109,7 @@ impl Shared {
 }
 
 pub struct Analyzer<'a, 'p> {
+    pub(super) program: &'a Program<'a, 'p>,
     pub(super) unit: &'a Unit<'p>,
     pub(super) shared: &'a Shared,
     uses_cuda: RefCell<FxHashMap<*const Function, bool>>,
@@ -118,8 +120,10 @@ pub struct Analyzer<'a, 'p> {
 }
 
 impl<'a, 'p> Analyzer<'a, 'p> {
-    pub fn new(unit: &'a Unit<'p>, shared: &'a Shared) -> Self {
+    pub fn new(program: &'a Program<'a, 'p>, shared: &'a Shared) -> Self {
+        let unit = program.unit;
         Analyzer {
+            program,
             unit,
             shared,
             uses_cuda: RefCell::default(),

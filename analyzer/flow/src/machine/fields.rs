@@ -55,7 +55,7 @@ pub(super) enum Asking {
 struct Deaf;
 
 impl<'p> Observer<'p> for Deaf {
-    fn observe(&mut self, _: &Event<'_, 'p>, _: &Context<'_, 'p>) -> bool {
+    fn observe(&mut self, _: &Event, _: &Context<'_, 'p>) -> bool {
         false
     }
 }
@@ -190,7 +190,8 @@ impl<'p> Analyzer<'_, 'p> {
         function.body.as_ref()?.parse().ok()?;
         let unit = Unit::new(self.unit.project(), file);
         let entry = unit.functions_of(file, &mut |other| std::ptr::eq(other, function)).pop()?;
-        let (analyzer, mut deaf) = (Analyzer::new(&unit, self.shared), Deaf);
+        let program = cuda_lint_ir::Program::new(&unit, self.program.models);
+        let (analyzer, mut deaf) = (Analyzer::new(&program, self.shared), Deaf);
         let mut machine = Machine::new(&analyzer, &mut deaf);
         machine.stores = Some(Vec::new());
         machine.run_entry(&entry);

@@ -218,7 +218,7 @@ impl<'a, 'p> Machine<'a, 'p> {
         config: &Configuration,
         args: &[Operand],
         span: Span,
-    ) -> Launch<'p> {
+    ) -> Launch {
         let dimensions = |sizes: &Dimensions| sizes.each_ref().map(|size| self.number(size.as_ref()?));
         let (mut buffers, passed) = (Vec::new(), args);
         let args = args.iter().map(|arg| match (arg.in_memory(), arg.value.as_pointer()) {
@@ -240,7 +240,7 @@ impl<'a, 'p> Machine<'a, 'p> {
         });
         let shared_bytes = config.shared.as_ref().and_then(|size| self.number(size));
         Launch {
-            kernel,
+            kernel: self.analyzer.program.declared(&kernel),
             span: Some(span),
             grid: dimensions(&config.grid),
             block: dimensions(&config.block),

@@ -209,7 +209,7 @@ impl<'a, 'p> Machine<'a, 'p> {
     }
 
     /// Tells the rules of an event. Returns whether the call is to have no effect.
-    fn emit(&mut self, event: Event<'_, 'p>) -> bool {
+    fn emit(&mut self, event: Event) -> bool {
         if self.dead || self.kernel.is_some() {
             return false;
         }

@@ -5,7 +5,9 @@ mod bounds;
 mod language;
 mod races;
 
+use cuda_lint_ir::Program;
 use cuda_lint_kernel::{Buffer, Fault, Input, Launch, Number, RaceKind, Simulator, Storage};
+use cuda_lint_models::Models;
 use cuda_lint_preprocess::Sources;
 use cuda_lint_sema::{Project, Unit};
 use std::collections::BTreeSet;
@@ -58,12 +60,13 @@ fn block_of(threads: i64) -> Config {
 #[track_caller]
 fn check(config: Config, text: &str) {
     let sources = Sources::from_memory(&[("/test.cu", text)]);
-    let (project, file) = (Project::new(&sources, &[("cuda.h", MODEL)]), sources.files()[0]);
+    let (project, models, file) = (Project::new(&sources, &[("cuda.h", MODEL)]), Models::default(), sources.files()[0]);
     let unit = Unit::new(&project, file);
+    let program = Program::new(&unit, &models);
     let kernel = unit.functions_of(file, &mut |function| function.name.last().name == "k").remove(0);
-    let Config { grid, block, shared_bytes, args } = config;
+    let (kernel, Config { grid, block, shared_bytes, args }) = (program.declared(&kernel), config);
     let outcome = Simulator::default().simulate(
-        &unit,
+        &program,
         &Launch { kernel, span: None, grid, block, shared_bytes, args, picks: Vec::new(), is_hip: false },
     );
     let describe = |fault: &Fault| {
