@@ -2,10 +2,12 @@
 //!
 //! Functions of C's kind are lines of the tables in `tables/`. Classes and templates are written as C++, in `headers/`.
 
+mod device;
 mod model;
 mod table;
 mod vocabulary;
 
+pub use device::DeviceEffect;
 pub use model::{Allocator, Model, Side, Space};
 pub use table::{Dialect, Models, is_cuda_call};
 pub use vocabulary::{Effect, Role};

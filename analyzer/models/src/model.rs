@@ -1,5 +1,6 @@
 //! One function's model, and how a line of a table spells it.
 
+use crate::device::{self, DeviceEffect};
 use crate::vocabulary::{Effect, Role};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +57,10 @@ pub struct Model {
     roles: Vec<Role>,
     repeats: bool,
     pub effect: Effect,
+    /// What it also does among the threads of a kernel.
+    pub device: Option<DeviceEffect>,
+    /// Its first argument names the lanes of the warp that take part.
+    pub is_masked: bool,
     pub space: Space,
     pub allocator: Allocator,
     /// The destination's and the source's side, for a copy that has no `kind`.
@@ -85,6 +90,8 @@ impl Model {
             roles: listed.map(|role| Role::named(role).ok_or_else(|| unknown(role))).collect::<Result<_, _>>()?,
             repeats: roles.ends_with("..."),
             effect: Effect::named(effect).ok_or_else(|| unknown(effect))?,
+            device: None,
+            is_masked: false,
             space: Space::Unknown,
             allocator: Allocator::Library,
             sides: (Side::Any, Side::Any),
@@ -116,6 +123,10 @@ impl Model {
                 "input" => model.reads_input = true,
                 "value" => model.status = false,
                 "host" => (model.status, model.on_host) = (false, true),
+                "masked" => model.is_masked = true,
+                _ if let (Some(effect), None) = (DeviceEffect::named(word), model.device) => {
+                    model.device = Some(effect)
+                }
                 _ => return Err(unknown(word)),
             }
         }
@@ -123,6 +134,7 @@ impl Model {
     }
 
     fn check(&self) -> Result<(), String> {
+        device::check(self.device, self.is_masked, self.roles.len())?;
         let (needed, allowed) = self.effect.roles();
         if let Some(role) =
             needed.iter().find(|role| !self.roles.contains(role) && self.position(Role::Parameters).is_none())

@@ -14,6 +14,7 @@ const TABLES: &[&str] = &[
     include_str!("../tables/runtime.txt"),
     include_str!("../tables/host.txt"),
     include_str!("../tables/libraries.txt"),
+    include_str!("../tables/device.txt"),
 ];
 
 /// The three spellings of one API.

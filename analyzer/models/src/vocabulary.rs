@@ -13,6 +13,8 @@ macro_rules! vocabulary {
     };
 }
 
+pub(crate) use vocabulary;
+
 vocabulary!(Role {
     /// Neither dereferenced nor kept.
     Ignored = "_",
