@@ -103,10 +103,21 @@ impl<'p> Unit<'p> {
         if declared.is_empty() {
             return self.beside(context, name);
         }
+        let is_used = |other: &Declaration| {
+            self.namespaces_in_use(context).contains(&other.namespace.rsplit("::").next().unwrap_or("").into())
+        };
+        let is_model = |other: &Declaration| self.project.sources().is_builtin(other.file);
+        // Had the file included the library, `using namespace cv` would make `cuda::` ambiguous.
+        let gives_way = |model: &Declaration| {
+            matches!(model.item, Item::Namespace { .. })
+                && is_model(model)
+                && declared.iter().any(|own| !is_model(own) && is_used(own))
+        };
         let mut enclosing = namespace.as_str();
         // Operators are found through their operands' namespaces, so all of them compete.
         while !name.starts_with("operator") {
-            if let Some(found) = self.among(name, &declared, |other| other.namespace == enclosing) {
+            if let Some(found) = self.among(name, &declared, |other| other.namespace == enclosing && !gives_way(other))
+            {
                 return found;
             }
             if enclosing.is_empty() {
@@ -114,11 +125,9 @@ impl<'p> Unit<'p> {
             }
             enclosing = enclosing.rsplit_once("::").map_or("", |(outer, _)| outer);
         }
-        let used = self.namespaces_in_use(context);
-        let is_used = |other: &Declaration| used.contains(&other.namespace.rsplit("::").next().unwrap_or("").into());
         // Stands in for argument-dependent lookup.
         let is_function = |other: &Declaration| match other.item {
-            Item::Function(_) if self.project.sources().is_builtin(other.file) => other.namespace == "std",
+            Item::Function(_) if is_model(other) => other.namespace == "std",
             Item::Function(function) => name.starts_with("operator") || takes_class(function),
             _ => false,
         };

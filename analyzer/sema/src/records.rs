@@ -81,6 +81,7 @@ impl<'p> Unit<'p> {
                 let mut deduction = Deduction::new(self, record.template.as_deref().unwrap_or(&[]), scope);
                 match deduction.match_list(patterns, &args) {
                     Match::No => {}
+                    Match::Maybe if primary.is_some_and(|(primary, _)| hands_out_shared_memory(primary)) => {}
                     Match::Maybe => return Type::UNKNOWN,
                     Match::Yes if best.as_ref().is_some_and(|best| best.0 >= deduction.specificity) => {}
                     Match::Yes => best = Some((deduction.specificity, record, scope, deduction.finish())),
@@ -104,7 +105,7 @@ impl<'p> Unit<'p> {
         };
         let has_fields = primary.members.iter().any(|item| matches!(item, Item::Variable(field) if !field.is_static));
         let (sources, name, home) = (self.project.sources(), primary.name.last().name, primary.name_span.file);
-        if has_fields || !args.iter().any(is_open) || sources.is_builtin(home) {
+        if has_fields || hands_out_shared_memory(primary) || !args.iter().any(is_open) || sources.is_builtin(home) {
             return false;
         }
         let visible = self.visible_from(self.root);
@@ -188,6 +189,18 @@ impl<'p> Unit<'p> {
             (found, _) => found.unwrap_or(Entity::Unknown),
         }
     }
+}
+
+/// Such a class is specialised only because each `extern __shared__` type needs a name of its own, so the primary
+/// template stands for all.
+fn hands_out_shared_memory(record: &Record) -> bool {
+    let declares_it = |item: &Item| match item {
+        Item::Function(function) => function.body.as_ref().is_some_and(|body| {
+            [symbol!("extern"), symbol!("__shared__")].iter().all(|word| body.identifiers().contains(word))
+        }),
+        _ => false,
+    };
+    record.members.iter().all(|item| !matches!(item, Item::Variable(_))) && record.members.iter().any(declares_it)
 }
 
 pub(crate) fn spread<'p>(bindings: &Bindings<'p>) -> Rc<[Arg<'p>]> {
