@@ -205,7 +205,7 @@ pub enum Op<'p> {
     Call(Box<Call<'p>>),
     Launch(Box<Launch>),
     Asm {
-        text: Symbol,
+        code: Box<[crate::assembly::Instruction]>,
         outputs: Box<[Place]>,
         inputs: Box<[Operand]>,
     },
@@ -283,6 +283,8 @@ pub struct Unseen<'p> {
     pub template_args: Option<Rc<[Arg<'p>]>>,
     /// It belongs to the C++ library, which knows nothing of GPUs.
     pub is_standard: bool,
+    /// Its name is plain and nothing declares it, so it may be a macro, which can `return`.
+    pub may_be_macro: bool,
 }
 
 #[derive(Debug)]

@@ -57,7 +57,7 @@ impl<'p> Program<'_, 'p> {
             Op::Zero(place) => format!("zero {}", show(place)),
             Op::Forget(place) => format!("forget {}", show(place)),
             Op::Escape(arg) => format!("escape {}", show(&arg.operand)),
-            Op::Asm { text, .. } => format!("asm {text:?}"),
+            Op::Asm { code, .. } => code.iter().fold("asm".into(), |text, it| format!("{text} {}", it.opcode[0])),
             Op::Unparsed { places, .. } => format!("unparsed {}", list(&mut places.iter())),
             _ => String::new(),
         };

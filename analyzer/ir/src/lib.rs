@@ -4,11 +4,14 @@
 //! What it cannot resolve becomes an explicit unknown type, value or callee. The engines step through the result, and
 //! never see the syntax tree.
 
+pub mod assembly;
 mod body;
+mod declarations;
 mod display;
 mod lower;
 mod program;
 
 pub use body::*;
-pub use cuda_lint_syntax::ast::BinaryOp;
+pub use cuda_lint_syntax::ast::{BinaryOp, MemorySpace};
+pub use declarations::Variable;
 pub use program::{CallableId, Function, FunctionId, Program};

@@ -8,12 +8,16 @@ use cuda_lint_sema::{Project, Unit};
 const GUARD: &str = "struct G { G(int n = 3); G(const G &); ~G(); int get(); };";
 
 fn with_body<T>(text: &str, look: impl FnOnce(&Body, String) -> T) -> T {
+    with_view(text, View::Host, look)
+}
+
+fn with_view<T>(text: &str, view: View, look: impl FnOnce(&Body, String) -> T) -> T {
     let sources = Sources::from_memory(&[("/test.cu", text)]);
     let (project, models, file) = (Project::new(&sources, HEADERS), Models::default(), sources.files()[0]);
     let unit = Unit::new(&project, file);
     let program = Program::new(&unit, &models);
     let function = unit.functions_of(file, &mut |function| function.name.last().name == "f").remove(0);
-    let body = program.body(program.declared(&function), View::Host).unwrap();
+    let body = program.body(program.declared(&function), view).unwrap();
     for (id, block) in body.blocks.iter().enumerate() {
         for target in block.exit.targets().into_iter().filter(|target| *target <= id) {
             assert!(
@@ -131,4 +135,39 @@ fn a_constant_is_not_captured() {
 #[test]
 fn code_that_nothing_reaches_is_dropped() {
     assert_eq!(callees("void a(); void b(); void f() { if constexpr (sizeof(int) == 2) a(); return; b(); }"), [""; 0]);
+}
+
+#[test]
+fn a_model_takes_what_the_overloads_of_the_project_do_not() {
+    let own = "float2 fminf(float2 a, float2 b) { return a; } float3 fminf(float3 a, float3 b) { return a; }";
+    assert_eq!(
+        callees(&format!("{own} void f(float2 v) {{ fminf(v, v); fminf(v.x, v.y); }}")),
+        ["fminf", "model fminf"]
+    );
+}
+
+#[test]
+fn an_intrinsic_goes_before_the_stand_in_of_a_project() {
+    assert_eq!(callees("int __any(int v) { return v; } void f() { __any(1); }"), ["model __any"]);
+}
+
+#[test]
+fn a_namespace_in_use_goes_before_that_of_a_model() {
+    let text = "namespace own { namespace thrust { void run(); } } using namespace own; void f() { thrust::run(); }";
+    assert_eq!(callees(text), ["run"]);
+}
+
+#[test]
+fn a_class_that_hands_out_shared_memory_is_its_primary_template() {
+    let text = "template <class T> struct S { T *get() { extern __shared__ int raw[]; return (T *)raw; } };
+        template <> struct S<double> { double *get(); };
+        template <class T> void f() { S<T>().get(); }";
+    assert_eq!(callees(text), ["get"]);
+    assert_eq!(callees(&text.replace("extern __shared__", "static")), ["unseen ", "unseen get"]);
+}
+
+#[test]
+fn a_half_is_read_where_it_is_converted_on_the_device() {
+    let text = "float f(half *h) { return h[1]; }";
+    assert!(with_view(text, View::Device, |_, shown| shown.contains("float = unseen operator(%1)")));
 }

@@ -35,12 +35,7 @@ struct Run {
 
 /// The first argument of the kernel's `__launch_bounds__`.
 pub fn launch_bound(program: &Program, kernel: FunctionId) -> Option<i64> {
-    let (unit, kernel) = (program.unit, program.function(kernel).instance()?.clone());
-    let bounds = [(kernel.function, kernel.scope), (kernel.declaration, kernel.declaration_scope)];
-    bounds
-        .into_iter()
-        .find_map(|(function, scope)| unit.constant(function.launch_bounds.first()?, scope))
-        .filter(|it| *it > 0)
+    program.launch_bound(kernel)
 }
 
 impl<'p> Simulator<'p> {

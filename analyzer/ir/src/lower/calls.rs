@@ -50,6 +50,13 @@ fn by_name<'p>(b: &mut Builder<'_, 'p>, path: &'p Path, name_span: Span, exprs: 
             let term = args.remove(0).at(span);
             if moves && term.in_memory() { Term { kind: Kind::Expiring, ..term } } else { term }
         }
+        // The project adds overloads to the library's, as for vectors, and none of those fits.
+        Entity::Functions(overloads, written)
+            if let Some(model) = b.program.models.get(name).filter(|_| overloads[0].owner.is_none())
+                && matches!(choose(b, &overloads, written.as_ref(), &args), Selection::None) =>
+        {
+            library::call(b, Modelled { model, name, name_span, template_args: written }, args, span)
+        }
         Entity::Functions(overloads, written) => {
             let this = b.this.clone().filter(|_| overloads[0].owner.is_some());
             one_of(b, &overloads, written, this, path.segments.len() == 1, args, span)
@@ -80,7 +87,8 @@ fn undeclared<'p>(b: &mut Builder<'_, 'p>, path: &'p Path, args: Vec<Term>, span
     // It may be a method of a base that we cannot see.
     let this = b.this.clone().filter(|this| path.segments.len() == 1 && !b.unit.layout_is_known(this.ty()));
     let is_standard = path.segments.len() > 1 && path.segments[0].name == "std";
-    unseen(b, Unseen { name, kind, template_args: template_args(b, path.last()), is_standard }, this, args, span)
+    let (template_args, may_be_macro) = (template_args(b, path.last()), path.simple().is_some() && !was_skipped);
+    unseen(b, Unseen { name, kind, template_args, is_standard, may_be_macro }, this, args, span)
 }
 
 /// `T(args)`
@@ -134,7 +142,7 @@ fn member<'p>(
             let (template_args, is_standard) = (template_args(b, name), library::is_standard_class(b, class));
             unseen(
                 b,
-                Unseen { name: name.name, kind: UnseenKind::Method, template_args, is_standard },
+                Unseen { template_args, is_standard, ..plain(name.name, UnseenKind::Method) },
                 Some(object),
                 args,
                 span,
@@ -212,7 +220,7 @@ fn one_of<'p>(
         let is_standard = is_model && b.unit.namespace_of(first.scope).starts_with("std");
         return unseen(
             b,
-            Unseen { name: first.function.name.last().name, kind, template_args: written, is_standard },
+            Unseen { template_args: written, is_standard, ..plain(first.function.name.last().name, kind) },
             this,
             args,
             span,
@@ -340,7 +348,7 @@ pub(super) fn as_written(b: &mut Builder, terms: &[Term]) -> Vec<Argument> {
 }
 
 pub(super) fn plain<'p>(name: Symbol, kind: UnseenKind<'p>) -> Unseen<'p> {
-    Unseen { name, kind, template_args: None, is_standard: false }
+    Unseen { name, kind, template_args: None, is_standard: false, may_be_macro: false }
 }
 
 pub(super) fn unseen<'p>(

@@ -4,7 +4,7 @@ use super::builder::Builder;
 use super::term::{Kind, Term};
 use super::{calls, names, objects};
 use crate::body::*;
-use cuda_lint_preprocess::{Span, symbol};
+use cuda_lint_preprocess::{Span, View, symbol};
 use cuda_lint_sema::{Entity, Instance, Type, TypeKind};
 use std::rc::Rc;
 
@@ -39,7 +39,7 @@ pub(super) fn to_value(b: &mut Builder, term: &Term) -> Term {
 pub(super) fn convert(b: &mut Builder, term: &Term, to: Type) -> Operand {
     if b.unit.as_record(term.ty()).is_some() && term.in_memory() {
         let converted = by_operator(b, term, to).and_then(|result| b.nested(|b| convert(b, &result, to)));
-        return converted.unwrap_or_else(|| {
+        return converted.or_else(|| by_toolkit(b, term, to)).unwrap_or_else(|| {
             escape(b, term);
             Term::unknown(to, term.span()).operand
         });
@@ -53,6 +53,15 @@ pub(super) fn convert(b: &mut Builder, term: &Term, to: Type) -> Operand {
         _ if b.unit.is_unresolved(to) || b.unit.is_callable(to) => value.with_type(to),
         _ => b.compute(Op::Cast(value), to, value.span),
     }
+}
+
+/// `half` and its like convert through operators in headers that we do not read.
+fn by_toolkit(b: &mut Builder, object: &Term, to: Type) -> Option<Operand> {
+    b.unit
+        .as_record(object.ty())
+        .filter(|it| b.view == View::Device && b.unit.is_model(*it) && b.unit.is_trivial(*it))?;
+    let callee = Unseen { is_standard: true, ..calls::plain(symbol!("operator"), UnseenKind::Operator) };
+    Some(calls::emit(b, Callee::Unseen(callee), None, vec![Argument::place(object.operand)], to, object.span()))
 }
 
 fn conversion_operators<'p>(b: &Builder<'_, 'p>, ty: Type) -> Vec<Rc<Instance<'p>>> {
@@ -83,10 +92,13 @@ pub(super) fn as_scalar(b: &mut Builder, term: Term) -> Term {
     }
     let results = conversion_operators(b, term.ty()).into_iter().map(|it| b.unit.decay(it.result));
     let ty = results.into_iter().find(|ty| b.unit.as_record(*ty).is_none() && *ty != Type::BOOL);
-    if ty.is_none() && b.view == cuda_lint_preprocess::View::Host {
+    if let Some(value) = ty.map(|ty| convert(b, &term, ty)).or_else(|| by_toolkit(b, &term, Type::UNKNOWN)) {
+        return Term::value(value);
+    }
+    if b.view == View::Host {
         escape(b, &term);
     }
-    ty.map_or(Term::unknown(Type::UNKNOWN, term.span()), |ty| Term::value(convert(b, &term, ty)))
+    Term::unknown(Type::UNKNOWN, term.span())
 }
 
 pub(super) fn cast(b: &mut Builder, term: Term, to: Type, span: Span) -> Term {

@@ -28,9 +28,14 @@ pub(super) fn find<'p>(b: &Builder<'_, 'p>, path: &'p Path, entity: &Entity<'p>)
     let is_own = overloads.iter().any(|own| own.owner.is_some() || own.function.body.is_some());
     let is_runtime =
         is_cuda_call(&last) && overloads.iter().all(|own| own.owner.is_none() && own.function.templates.is_empty());
-    // A project's own atomic stands in for the compiler's, and a copy of CUB is harder to follow than its model.
-    (!is_own || is_runtime || found.1.configured || matches!(found.1.effect, Effect::Atomic | Effect::TwoPhaseWork))
-        .then_some(found)
+    let is_intrinsic = found.1.device.is_some() && last.starts_with("__");
+    // A project's own intrinsic stands in for the compiler's, and a copy of CUB is harder to follow than its model.
+    (!is_own
+        || is_runtime
+        || is_intrinsic
+        || found.1.configured
+        || matches!(found.1.effect, Effect::Atomic | Effect::TwoPhaseWork))
+    .then_some(found)
 }
 
 /// Only the configuration describes methods.

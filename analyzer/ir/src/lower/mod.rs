@@ -19,13 +19,14 @@ mod statements;
 mod term;
 
 pub(crate) use special::ClassTraits;
+pub(crate) use term::volatility;
 
 use crate::body::*;
 use crate::program::{CallableId, Function, Origin, Program};
 use builder::{Binding, Builder};
 use cuda_lint_preprocess::{View, symbol};
 use cuda_lint_sema::{Instance, Type, TypeKind, Unit};
-use term::{Kind, Term, volatility};
+use term::{Kind, Term};
 
 /// `number` tells this body's locals from those of the functions around a lambda.
 pub(crate) fn function<'p>(

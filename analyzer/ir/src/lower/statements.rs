@@ -117,7 +117,7 @@ fn statement<'p>(b: &mut Builder<'_, 'p>, stmt: &'p Stmt) {
             let inputs = inputs.iter().map(|input| expressions::scalar(b, input)).collect();
             let outputs = outputs.iter().map(|output| lower(b, output)).collect::<Vec<_>>();
             let outputs = outputs.into_iter().map(|output| conversions::materialize(b, output).operand).collect();
-            b.emit(Op::Asm { text: *text, outputs, inputs }, span);
+            b.emit(Op::Asm { code: crate::assembly::parse(text), outputs, inputs }, span);
             b.end_statement();
         }
         StmtKind::Opaque(names) => unparsed(b, names, span),

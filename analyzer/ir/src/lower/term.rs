@@ -104,7 +104,7 @@ impl Term {
 }
 
 /// [`Term::volatile`] for something that is declared with this type.
-pub(super) fn volatility(ty: &TypeExpr) -> u8 {
+pub(crate) fn volatility(ty: &TypeExpr) -> u8 {
     match ty {
         TypeExpr::Volatile(inner) => 1 | volatility(inner),
         TypeExpr::Pointer(inner) => volatility(inner) << 1,

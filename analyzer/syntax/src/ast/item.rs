@@ -150,6 +150,17 @@ pub struct Variable {
     pub is_constexpr: bool,
 }
 
+impl Variable {
+    /// Whether it is `const` or `constexpr`, or an array of such.
+    pub fn is_constant(&self) -> bool {
+        let mut ty = &self.ty;
+        while let TypeExpr::Array(element, _) = ty {
+            ty = element;
+        }
+        self.is_constexpr || matches!(ty, TypeExpr::Const(_))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Init {
     None,

@@ -214,7 +214,11 @@ impl Parser<'_> {
         let open = self.find(start, end, Kind::LParen).ok_or_else(|| self.error(start))?;
         let close = self.close(open);
         self.expect_end(close + 1, end)?;
-        let (text, mut at) = self.string(self.expect(open, Kind::LParen)?, close);
+        let (mut text, mut at) = self.string(self.expect(open, Kind::LParen)?, close);
+        // A macro that nothing defines may be any instruction, so its name stays as one.
+        if let Some(name) = (open..at).find(|at| self.kind(*at) == Kind::Name) {
+            text = format!("{};{text}", self.text(name)).into();
+        }
         let (mut outputs, mut inputs) = (Vec::new(), Vec::new());
         let mut section = 0;
         while at < close {

@@ -58,6 +58,7 @@ fn inline_assembly() {
         ),
         (r#"__asm__ __volatile__("st" :: "r"(b));"#, "(asm st (in b))"),
         (r#"asm("bar.sync 0;" ::: "memory");"#, "(asm bar.sync 0;)"),
+        (r#"asm(PREFIX ".sync 0;");"#, "(asm PREFIX;.sync 0;)"),
     ]);
 }
 
