@@ -1,8 +1,8 @@
 //! The files whose findings an edit to other files can change.
 
 use crate::Analysis;
-use crate::reach::are_two_programs;
-use cuda_lint_flow::MODELS;
+
+use cuda_lint_models::HEADERS;
 use cuda_lint_preprocess::{FileId, Sources, Symbol, View};
 use cuda_lint_sema::Project;
 use cuda_lint_syntax::ast::{Item, TypeExpr};
@@ -12,7 +12,7 @@ use std::ffi::OsStr;
 
 const COMPILED: &[&str] = &["cu", "c", "cc", "cpp", "cxx", "hip"];
 /// The analysis draws nothing from a member or global that more files name.
-const MAX_POINTER_USERS: usize = 1024;
+const MAX_POINTER_USERS: usize = 2048;
 
 /// Runs `analyze` on those of `targets` that an edit to `changed` can bear on, and tells which they are.
 pub fn analyze_affected(
@@ -22,7 +22,7 @@ pub fn analyze_affected(
     analyze: impl Fn(&[FileId]) -> Analysis,
 ) -> (Vec<FileId>, Analysis) {
     sources.build_index();
-    let mut affected = affected(&Project::new(sources, MODELS), changed);
+    let mut affected = affected(&Project::new(sources, HEADERS), changed);
     let files = Vec::from_iter(sources.files().iter().copied().filter(|file| affected.contains(file)));
     let analysis = analyze(&files);
     affected.extend(&analysis.faulty_elsewhere);
@@ -33,13 +33,19 @@ pub fn analyze_affected(
 /// `changed`, their includers, and the files that use what those define, directly or not. It errs towards more.
 fn affected(project: &Project, changed: &[FileId]) -> FxHashSet<FileId> {
     let sources = project.sources();
-    let mut found = FxHashSet::from_iter(changed.iter().copied());
+    let found = FxHashSet::from_iter(changed.iter().copied());
     let mut new = changed.to_vec();
     let includes_change = |file: &&FileId| sources.included(**file).iter().any(|header| found.contains(header));
     new.par_extend(sources.files().par_iter().filter(includes_change));
     new.par_extend(changed.par_iter().flat_map_iter(|&file| pointer_users(project, file)));
     new.sort_unstable();
     new.dedup();
+    with_users(project, new)
+}
+
+/// These files, and those that use what they define, directly or not.
+pub(crate) fn with_users(project: &Project, mut new: Vec<FileId>) -> FxHashSet<FileId> {
+    let mut found = FxHashSet::default();
     while !new.is_empty() {
         found.extend(&new);
         let users: FxHashSet<_> = new.par_iter().flat_map_iter(|&file| users(project, file, &found)).collect();
@@ -60,8 +66,9 @@ fn users(project: &Project, file: FileId, known: &FxHashSet<FileId>) -> FxHashSe
     visit(project, file, &mut |item| names.extend(definitions(item)));
     for (name, is_linked) in names {
         let sees = |&user: &FileId| {
+            let are_two_programs = || project.defines_main(file) && project.defines_main(user);
             let reaches = || is_beside(project, file, user) || (is_linked && links(project, name, file, user));
-            sources.included(user).contains(&file) || (!are_two_programs(sources, file, user) && reaches())
+            sources.included(user).contains(&file) || (!are_two_programs() && reaches())
         };
         let more = Vec::from_iter(mentioning(name).filter(|user| !found.contains(user)).filter(sees));
         found.extend(more);

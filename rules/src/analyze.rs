@@ -1,13 +1,15 @@
 //! Analysing a project: which files run, and which findings count.
 
 use crate::file::{FileAnalysis, analyze_file};
+use crate::hindsight::Explanations;
 use crate::reach::Reach;
 use crate::{Analysis, Crash, Diagnostic, Model, ModelKind, Settings};
-use cuda_lint_flow::{Api, MODELS, Options, Shared};
+use cuda_lint_host::{Options, Shared};
+use cuda_lint_models::{HEADERS, Models};
 use cuda_lint_preprocess::{FileId, Sources};
 use cuda_lint_sema::Project;
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -20,17 +22,18 @@ pub fn analyze(
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Analysis {
     sources.build_index();
-    let project = Project::new(sources, MODELS);
+    let project = Project::new(sources, HEADERS);
     let shared = shared(sources, settings);
     let reach = Reach::new(&project, &shared);
     let is_target: FxHashSet<_> = targets.iter().copied().collect();
-    let callers = |file: FileId| {
-        guarded(file, || if reach.may_use_cuda(file) { reach.callers(file) } else { Vec::new() }).unwrap_or_default()
-    };
 
     let mut files = targets.to_vec();
-    if sources.files().iter().any(|file| !is_target.contains(file)) {
-        files.extend(targets.par_iter().flat_map_iter(|file| callers(*file)).collect::<Vec<_>>());
+    if let Some(callers) = &settings.callers {
+        files.extend(callers);
+    } else if sources.files().iter().any(|file| !is_target.contains(file)) {
+        // A fault that depends on a caller is found in the caller's run.
+        let used = Vec::from_iter(targets.iter().copied().filter(|file| reach.may_use_cuda(*file)));
+        files.extend(crate::affected::with_users(&project, used).into_iter().filter(|file| reach.may_use_cuda(*file)));
     }
     // The largest first, so that no long file is left to run alone at the end.
     files.sort_by_cached_key(|file| (std::cmp::Reverse(sources.identifiers(*file).len()), *file));
@@ -44,13 +47,15 @@ pub fn analyze(
     let mut results: Vec<_> = files.iter().par_bridge().map(run).collect();
     results.sort_by_key(|(file, _)| sources.path(*file));
 
-    let known_blocks: FxHashMap<_, _> =
-        results.iter_mut().map(|(file, result)| (*file, std::mem::take(&mut result.known_blocks))).collect();
+    let known_blocks =
+        Vec::from_iter(results.iter_mut().map(|(file, result)| (*file, std::mem::take(&mut result.known_blocks))));
+    let mut explanations = Explanations::default();
+    results.iter_mut().for_each(|(_, result)| explanations.extend(std::mem::take(&mut result.explanations)));
     let mut total = Analysis::default();
-    let (mut foreign, mut callers_of) = (Vec::new(), FxHashMap::default());
+    let mut foreign = Vec::new();
     for (file, FileAnalysis { analysis, guessed, .. }) in results {
         total.crashes.extend(analysis.crashes);
-        let sure = analysis.diagnostics.into_iter().map(|finding| (None, finding));
+        let sure = analysis.diagnostics.into_iter().flat_map(|it| explanations.sift(it)).map(|finding| (None, finding));
         for (guess, finding) in sure.chain(guessed.into_iter().map(|(site, finding)| (Some(site), finding))) {
             let home = finding.primary.span.file;
             if !is_target.contains(&home) {
@@ -59,30 +64,19 @@ pub fn analyze(
                 }
                 continue;
             }
-            if home == file && guess.is_none() {
-                total.diagnostics.push(finding);
-                continue;
-            }
-            let callers = callers_of.entry(home).or_insert_with(|| callers(home));
-            let mut others = callers
-                .iter()
-                .chain([&home])
-                .filter(|other| **other != file)
-                .filter_map(|other| known_blocks.get(other));
-            if guess.is_some_and(|site| others.any(|known| known.overrule(site, finding.rule))) {
-                continue;
-            }
-            if home == file {
-                total.diagnostics.push(finding);
-            } else if callers.contains(&file) {
-                foreign.push(finding);
+            let mut others = known_blocks.iter().filter(|(other, _)| *other != file);
+            if !guess.is_some_and(|site| others.any(|(_, known)| known.overrule(site, finding.rule))) {
+                let is_new_caller =
+                    home != file && total.callers.last() != Some(&file) && settings.rules.contains(&finding.rule);
+                total.callers.extend(is_new_caller.then_some(file));
+                if home == file { &mut total.diagnostics } else { &mut foreign }.push(finding);
             }
         }
         if is_target.contains(&file) {
             let (stats, more) = (&mut total.stats, analysis.stats);
             total.skipped.extend(analysis.skipped);
             stats.files += 1;
-            stats.cuda_files += usize::from(shared.has_cuda(file) || more.functions > 0);
+            stats.cuda_files += usize::from(shared.has_cuda(file));
             stats.functions += more.functions;
             stats.live_calls += more.live_calls;
             stats.lowered_calls += more.lowered_calls;
@@ -94,7 +88,7 @@ pub fn analyze(
     tidy(&mut total.diagnostics, sources, settings);
     let is_whole = sources.files().iter().all(|file| is_target.contains(file));
     let is_unmatched = |model: &&Model| match is_whole {
-        true => !shared.has_matched(model.name.as_str().into()),
+        true => !shared.models.has_matched(model.name.as_str().into()),
         false => model.name.rsplit("::").next().is_some_and(|name| sources.files_mentioning(name.into()).is_empty()),
     };
     total.unmatched_models = settings.models.iter().filter(is_unmatched).map(|model| model.name.clone()).collect();
@@ -141,7 +135,7 @@ fn tidy(findings: &mut Vec<Diagnostic>, sources: &Sources, settings: &Settings) 
 }
 
 fn shared(sources: &Sources, settings: &Settings) -> Shared {
-    let mut api = Api::default();
+    let mut api = Models::default();
     for model in &settings.models {
         // The command has checked the model's words; a name that no function can have matches nothing.
         api.describe(&table_line(model)).ok();

@@ -1,7 +1,7 @@
 //! How much of a file's CUDA code the front end saw, and what it had to skip.
 
 use crate::{Skipped, Stats};
-use cuda_lint_flow::is_cuda_call;
+use cuda_lint_models::is_cuda_call;
 use cuda_lint_preprocess::{FileId, Symbol, Token};
 use cuda_lint_sema::{ParsedFile, visit_functions};
 

@@ -9,6 +9,8 @@ pub struct Analysis {
     pub diagnostics: Vec<Diagnostic>,
     /// The other files in which code that the targets call has a finding.
     pub faulty_elsewhere: Vec<FileId>,
+    /// The files whose runs gave findings in another.
+    pub callers: Vec<FileId>,
     pub skipped: Vec<Skipped>,
     pub crashes: Vec<Crash>,
     /// The configuration's models that describe no call in the project.

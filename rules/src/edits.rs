@@ -2,7 +2,7 @@
 
 use crate::finding::source;
 use crate::{Applicability, Edit, Fix, dialect};
-use cuda_lint_flow::{Context, Site};
+use cuda_lint_host::{Context, Site};
 use cuda_lint_preprocess::Span;
 
 pub(crate) fn replace(

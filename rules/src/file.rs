@@ -1,17 +1,17 @@
 //! Running all rules from the functions of one file.
 
 use crate::guidelines::{check_macro_repeats_call, unchecked_error};
+use crate::hindsight::Explanations;
 use crate::judge::Judge;
-use crate::kernels::{KnownBlocks, LaunchSite};
+use crate::kernels::{KernelChecker, KnownBlocks, LaunchSite};
 use crate::reach::Reach;
 use crate::{Analysis, Diagnostic, Rule, Settings, Skipped, coverage};
-use cuda_lint_flow::{Analyzer, Shared};
-use cuda_lint_ir::Program;
-use cuda_lint_kernel::{Input, Launch};
+use cuda_lint_host::{Analyzer, Completion, Shared};
+use cuda_lint_ir::{FunctionId, Program};
+use cuda_lint_kernel::Launch;
 use cuda_lint_preprocess::{FileId, View};
-use cuda_lint_sema::{Instance, Project, Unit, visit_stmt};
-use cuda_lint_syntax::ast::Function;
-use std::rc::Rc;
+use cuda_lint_sema::{Instance, Project, Unit};
+use rustc_hash::FxHashSet;
 
 #[derive(Default)]
 pub(crate) struct FileAnalysis {
@@ -20,6 +20,7 @@ pub(crate) struct FileAnalysis {
     /// More findings, which hold unless another file knows the block that was guessed for them.
     pub guessed: Vec<(LaunchSite, Diagnostic)>,
     pub known_blocks: KnownBlocks,
+    pub explanations: Explanations,
 }
 
 impl From<Analysis> for FileAnalysis {
@@ -58,13 +59,19 @@ pub(crate) fn analyze_file<'p>(
         return whole("libclang failed on it; it can be linted without --clang".into());
     }
     let unit = Unit::new(project, file).with_outside(outside.flatten());
-    let program = Program::new(&unit, shared.api());
-    let (analyzer, mut judge) = (Analyzer::new(&program, shared), Judge::new(&program));
-    let runs_on_host =
-        |function: &Function| !function.traits.global && (!function.traits.device || function.traits.host);
-    let functions = unit.functions_of(file, &mut |function| {
-        function.traits.global || (runs_on_host(function) && analyzer.is_worth_running(function))
-    });
+    let program = Program::new(&unit, &shared.models);
+    Analyzer::with(&program, shared, |analyzer| run_all(&program, analyzer, settings, analysis))
+}
+
+fn run_all<'p>(
+    program: &Program<'_, 'p>,
+    analyzer: &Analyzer<'_, 'p>,
+    settings: &Settings,
+    mut analysis: Analysis,
+) -> FileAnalysis {
+    let file = program.unit.root();
+    let functions =
+        program.unit.functions_of(file, &mut |function| function.traits.global || analyzer.is_entry(function));
     let (kernels, entries): (Vec<_>, Vec<_>) = functions.into_iter().partition(|function| function.traits().global);
     let mut skip = |function: &Instance, reason| {
         analysis.skipped.push(Skipped {
@@ -78,47 +85,57 @@ pub(crate) fn analyze_file<'p>(
             skip(function, error.to_string());
         }
     }
-    for entry in entries.iter().filter(|entry| !entry.traits().device || entry.traits().host) {
-        judge.begin_run(entry.function);
-        if let Err(limit) = analyzer.run(entry, &mut judge) {
+    let entries = entries
+        .iter()
+        .filter(|entry| !entry.traits().device || entry.traits().host)
+        .map(|entry| program.declared(entry));
+    let mut functions = Vec::from_iter(entries.chain(analyzer.initializers()));
+    let mut next = 0;
+    while let Some(&id) = functions.get(next) {
+        functions.extend(analyzer.lambdas(id));
+        next += 1;
+    }
+    let called = FxHashSet::from_iter(functions.iter().flat_map(|id| analyzer.callees(*id)));
+
+    let (mut judge, mut checker, mut launched) =
+        (Judge::default(), KernelChecker::new(program, analyzer), FxHashSet::default());
+    let (mut count, mut cut_short) = (kernels.len(), 0);
+    for id in functions {
+        check_text(program, id, settings, &mut judge);
+        let function = program.function(id);
+        let Some(entry) = function.instance().filter(|_| !function.is_lambda() || !analyzer.has_run(id)) else {
+            continue;
+        };
+        judge.begin_run();
+        let completion = analyzer.run(id, &mut judge);
+        if let Completion::Stopped(limit) = completion {
             skip(entry, format!("its analysis passed the limit of {limit} steps"));
         }
-        check_text(entry, &unit, shared, settings, &mut judge);
-    }
-
-    for kernel in kernels.iter().filter(|kernel| !judge.launched.contains(&kernel.function.name_span)) {
-        let found = judge.kernels.check(&program, &unlaunched(&program, kernel, analyzer.is_hip()), kernel.function);
+        (count, cut_short) = (count + 1, cut_short + usize::from(completion != Completion::Whole));
+        launched.extend(judge.launches.iter().map(|launch| program.function(launch.kernel).span));
+        let is_called = !function.is_lambda() && called.contains(&function.name);
+        let found = checker.check(judge.launches.drain(..).collect(), is_called);
         found.into_iter().for_each(|finding| judge.mistakes.add(finding));
     }
-    let (guessed, known_blocks) = (judge.kernels.finish(&program), std::mem::take(&mut judge.kernels.known));
-    (analysis.stats.functions, analysis.stats.cut_short) =
-        (entries.len() + kernels.len(), analyzer.cut_short() + judge.kernels.cut_short());
-    FileAnalysis { analysis: Analysis { diagnostics: judge.into_findings(), ..analysis }, guessed, known_blocks }
-}
 
-fn unlaunched<'p>(program: &Program<'_, 'p>, kernel: &Rc<Instance<'p>>, is_hip: bool) -> Launch {
-    Launch {
-        picks: Vec::new(),
-        is_hip,
-        kernel: program.declared(kernel),
-        span: None,
-        grid: [None; 3],
-        block: [None; 3],
-        shared_bytes: None,
-        args: vec![Input::Unknown; kernel.params.len()],
+    for kernel in kernels.iter().filter(|kernel| !launched.contains(&kernel.function.name_span)) {
+        let launch = Launch::unknown(program.declared(kernel), kernel.params.len());
+        let found = checker.check([Launch { is_hip: analyzer.is_hip(), ..launch }].into(), false);
+        found.into_iter().for_each(|finding| judge.mistakes.add(finding));
     }
+    let guessed = checker.finish();
+    (analysis.stats.functions, analysis.stats.cut_short) = (count, cut_short + checker.cut_short());
+    analysis.diagnostics = judge.mistakes.into_findings();
+    FileAnalysis { analysis, guessed, known_blocks: checker.known, explanations: judge.hindsight.seen }
 }
 
 /// The rules that need no run.
-fn check_text<'p>(function: &Instance<'p>, unit: &Unit<'p>, shared: &Shared, settings: &Settings, judge: &mut Judge) {
+fn check_text(program: &Program, function: FunctionId, settings: &Settings, judge: &mut Judge) {
     let is_wanted =
         [Rule::UncheckedError, Rule::CheckMacroRepeatsCall].iter().any(|rule| settings.rules.contains(rule));
-    let Some(definition) = function.function.body.as_ref().filter(|_| is_wanted).and_then(|body| body.parse().ok())
-    else {
-        return;
-    };
-    let mut found = check_macro_repeats_call::check(&definition.block, shared.api());
-    let mut on_stmt = |stmt| found.extend(unchecked_error::check(stmt, function.scope, unit, shared.api()));
-    visit_stmt(&definition.block, &mut on_stmt, &mut |_| {});
-    found.into_iter().for_each(|finding| judge.mistakes.add(finding));
+    let Some(body) = program.body(function, View::Host).filter(|_| is_wanted) else { return };
+    let dropped = body.instrs().filter_map(|instr| unchecked_error::check(instr, program));
+    dropped
+        .chain(check_macro_repeats_call::check(&body, program.models))
+        .for_each(|finding| judge.mistakes.add(finding));
 }

@@ -1,7 +1,7 @@
 //! Building a diagnostic: where the blame lies, and the words that rules share.
 
 use crate::{Diagnostic, Fix, Label, Rule};
-use cuda_lint_flow::{Call, Context, Object, ObjectId, Site, Space, Value, Work, WorkKind};
+use cuda_lint_host::{Call, Context, Object, ObjectId, Site, Space, Value, Work, WorkKind};
 use cuda_lint_preprocess::Span;
 
 const LONGEST_QUOTE: usize = 48;
@@ -22,22 +22,19 @@ impl Blame {
     pub fn of_value(site: &Site, cause: Option<&Site>, is_value: impl Fn(&Value) -> bool) -> Blame {
         Blame::climb(site, |call| {
             let is_innocent = cause.is_none_or(|cause| !cause.is_within(call));
-            call.args.iter().find(|(value, _)| is_innocent && is_value(value)).map(|(_, span)| *span)
+            call.args.iter().find(|arg| is_innocent && is_value(&arg.value)).map(|arg| arg.span)
         })
     }
 
-    /// Two numbers may be equal by chance, so this leaves a function only if the code names that parameter.
-    pub fn of_number(site: &Site, context: &Context, is_number: impl Fn(&Value) -> bool) -> Blame {
+    /// Two numbers may be equal by chance, so this leaves a function only if the code reads that parameter.
+    pub fn of_number(site: &Site, is_number: impl Fn(&Value) -> bool) -> Blame {
         let current = std::cell::Cell::new(site.span);
         Blame::climb(site, |call| {
-            let words = source(context, current.get())
-                .unwrap_or("")
-                .split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-            let is_named = |name: &str| call.model || words.clone().any(|word| word == name);
-            let ((_, span), _) =
-                call.args.iter().zip(&call.names).find(|((value, _), name)| is_number(value) && is_named(name))?;
-            current.set(*span);
-            Some(*span)
+            let is_read = |index| call.callee.is_model || call.callee.reads(index, current.get());
+            let (_, arg) =
+                call.args.iter().enumerate().find(|(index, arg)| is_number(&arg.value) && is_read(*index))?;
+            current.set(arg.span);
+            Some(arg.span)
         })
     }
 
@@ -49,17 +46,18 @@ impl Blame {
     pub fn climb(start: &Site, handed: impl Fn(&std::rc::Rc<Call>) -> Option<Span>) -> Blame {
         let (mut site, mut inside) = (start.clone(), Vec::new());
         while let Some(call) = site.call.clone() {
-            let Some(span) = handed(&call).or(call.model.then_some(call.site.span)) else { break };
-            if !call.model {
-                inside.insert(0, Label { span: site.span, text: format!("`{}` uses it here", call.callee) });
+            let Some(span) = handed(&call).or(call.callee.is_model.then_some(call.site.span)) else { break };
+            if !call.callee.is_model {
+                inside.insert(0, Label { span: site.span, text: format!("`{}` uses it here", call.callee.name) });
             }
             site = call.site.at(span);
         }
-        let visible =
-            site.calls().filter(|call| !call.model && call.site.call.as_ref().is_none_or(|outer| !outer.model));
+        let visible = site
+            .calls()
+            .filter(|call| !call.callee.is_model && call.site.call.as_ref().is_none_or(|outer| !outer.callee.is_model));
         let mut callers: Vec<_> = visible
             .take(3)
-            .map(|call| Label { span: call.site.span, text: format!("in this call of `{}`", call.callee) })
+            .map(|call| Label { span: call.site.span, text: format!("in this call of `{}`", call.callee.name) })
             .collect();
         callers.reverse();
         Blame { span: site.span, inside, callers }

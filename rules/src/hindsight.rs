@@ -1,25 +1,59 @@
-//! Findings that something later in the file explains.
+//! Findings that something elsewhere in the project explains.
 
 use crate::{Diagnostic, Rule};
-use cuda_lint_flow::{Context, Event, Extent, ObjectId, Pointer, Poly, Transfer, WorkKind};
+use cuda_lint_host::{Context, Event, Extent, ObjectId, Pointer, Poly, Transfer, WorkKind};
 use cuda_lint_preprocess::Span;
 use rustc_hash::FxHashSet;
 
 /// A copy by where its source is written, and by the place that it reads.
 type Reading = (Span, ObjectId, Poly);
 
+/// What runs have seen that speaks against a finding.
 #[derive(Default)]
-pub(crate) struct Hindsight {
+pub(crate) struct Explanations {
     /// Each `sizeof` whose multiple the program multiplies by a size, and so uses as a count of elements.
     scaled_again: FxHashSet<Span>,
     /// The sources of copies that are repeated with no other work between, as only a benchmark does.
     copied_again: FxHashSet<Span>,
+    /// The memsets whose elements are tested against zero or left to other code.
+    tested: FxHashSet<Span>,
+    /// Those whose elements are used for more.
+    used_as_numbers: FxHashSet<Span>,
+}
+
+#[derive(Default)]
+pub(crate) struct Hindsight {
+    pub seen: Explanations,
     last_copy: Option<Reading>,
     /// The memsets of this run that may raise flags, for which any value but zero will do.
     flags: Vec<(Span, ObjectId, Extent)>,
-    /// Such memsets whose elements are tested against zero or left to other code, and those whose elements are used for more.
-    tested: FxHashSet<Span>,
-    used_as_numbers: FxHashSet<Span>,
+    /// Such memsets whose buffers were seen to the end of their lives.
+    ended: FxHashSet<Span>,
+}
+
+impl Explanations {
+    pub fn extend(&mut self, other: Explanations) {
+        self.scaled_again.extend(other.scaled_again);
+        self.copied_again.extend(other.copied_again);
+        self.tested.extend(other.tested);
+        self.used_as_numbers.extend(other.used_as_numbers);
+    }
+
+    /// The finding, or its consequences if it is explained.
+    pub fn sift(&self, mut finding: Diagnostic) -> Vec<Diagnostic> {
+        finding.consequences.retain(|later| !self.explains(later));
+        if self.explains(&finding) { finding.consequences } else { vec![finding] }
+    }
+
+    fn explains(&self, finding: &Diagnostic) -> bool {
+        let span = &finding.primary.span;
+        match finding.rule {
+            Rule::SizeofScaledOffset => finding.related.iter().any(|label| self.scaled_again.contains(&label.span)),
+            Rule::MemsetValue => self.tested.contains(span) && !self.used_as_numbers.contains(span),
+            Rule::UninitializedDeviceRead => self.copied_again.contains(span),
+            _ => false,
+        }
+    }
 }
 
 impl Hindsight {
@@ -30,14 +64,12 @@ impl Hindsight {
     }
 
     /// The event has given this finding.
-    pub fn note(&mut self, finding: &Diagnostic, event: &Event, context: &Context) {
+    pub fn note(&mut self, finding: &Diagnostic, event: &Event) {
         if let (Rule::MemsetValue, Event::Transfer(memset)) = (finding.rule, event)
             && memset.fill.as_ref().is_some_and(|fill| fill.value.as_constant() == Some(1))
             && let Some(start) = memset.destination.pointer()
         {
             let extent = Extent { start: start.offset.clone(), length: memset.destination.reach.clone(), dense: true };
-            let object = context.object(start.object);
-            self.tested.extend((object.escaped && object.space.is_cuda()).then_some(finding.primary.span));
             self.flags.push((finding.primary.span, start.object, extent));
         }
     }
@@ -45,8 +77,23 @@ impl Hindsight {
     fn observe_flags(&mut self, event: &Event, context: &Context) {
         for (memset, object, extent) in &self.flags {
             let is_number = match event {
+                Event::Free(free) if free.pointer.value.points_into(*object) => {
+                    self.ended.extend((!context.usage(*object).escaped).then_some(*memset));
+                    false
+                }
+                Event::Unreachable { object: lost, .. } if lost == object => {
+                    self.ended.insert(*memset);
+                    false
+                }
+                Event::RunEnds => {
+                    let is_left_to_others = !self.ended.contains(memset)
+                        && context.object(*object).space.is_cuda()
+                        && !context.entry().is_main;
+                    self.seen.tested.extend(is_left_to_others.then_some(*memset));
+                    false
+                }
                 Event::DeviceUse(used) if used.value.points_into(*object) => {
-                    self.tested.extend(used.tests.then_some(*memset));
+                    self.seen.tested.extend(used.tests.then_some(*memset));
                     used.values_read.iter().any(|read| context.overlap(*object, read, extent))
                 }
                 Event::Transfer(copy) => copy.source.iter().any(|source| {
@@ -62,33 +109,21 @@ impl Hindsight {
                 Event::HostAccess(access) => access.pointer.object == *object && !access.write,
                 _ => false,
             };
-            self.used_as_numbers.extend(is_number.then_some(*memset));
+            self.seen.used_as_numbers.extend(is_number.then_some(*memset));
         }
     }
 
     pub fn observe(&mut self, event: &Event, context: &Context) {
         self.observe_flags(event, context);
         match event {
-            Event::ScaledAgain(site) => _ = self.scaled_again.insert(site.visible().span),
+            Event::ScaledAgain(site) => _ = self.seen.scaled_again.insert(site.visible().span),
             Event::Transfer(transfer) => {
                 let earlier = std::mem::replace(&mut self.last_copy, copy_of(transfer));
-                self.copied_again.extend(earlier.filter(|it| self.last_copy.as_ref() == Some(it)).map(|it| it.0));
+                self.seen.copied_again.extend(earlier.filter(|it| self.last_copy.as_ref() == Some(it)).map(|it| it.0));
             }
             Event::Enqueue(work, _) if work.kind == WorkKind::Kernel => self.last_copy = None,
             Event::DeviceUse(_) | Event::HostAccess(_) => self.last_copy = None,
             _ => {}
-        }
-    }
-
-    pub fn explains(&self, finding: &Diagnostic) -> bool {
-        let mut related = finding.related.iter().map(|label| label.span);
-        match finding.rule {
-            Rule::SizeofScaledOffset => related.any(|span| self.scaled_again.contains(&span)),
-            Rule::MemsetValue => {
-                self.tested.contains(&finding.primary.span) && !self.used_as_numbers.contains(&finding.primary.span)
-            }
-            Rule::UninitializedDeviceRead => self.copied_again.contains(&finding.primary.span),
-            _ => false,
         }
     }
 }

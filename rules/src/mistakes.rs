@@ -1,7 +1,7 @@
 //! One finding for each mistake: which of a run's faults repeat an earlier one, and which only follow from it.
 
 use crate::{Diagnostic, Report, Rule};
-use cuda_lint_flow::ObjectId;
+use cuda_lint_host::ObjectId;
 use cuda_lint_preprocess::Span;
 use rustc_hash::FxHashMap;
 

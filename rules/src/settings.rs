@@ -19,6 +19,8 @@ pub struct Settings {
     pub clang: Option<Arc<Clang>>,
     /// Count the API calls that were and were not seen, which parses more than the rules need.
     pub coverage: bool,
+    /// The files to run beside the targets, for faults that they cause there. None for all that use the targets.
+    pub callers: Option<Vec<FileId>>,
     /// The process ends after this analysis, so it need not take the time to free its memory.
     pub is_last: bool,
 }

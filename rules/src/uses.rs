@@ -1,6 +1,6 @@
 //! The pointers that an event uses, for the rules that treat all uses alike.
 
-use cuda_lint_flow::{Event, Pointer, Site};
+use cuda_lint_host::{Event, Pointer, Site};
 use cuda_lint_preprocess::Symbol;
 
 pub(crate) struct Use<'a> {
@@ -23,7 +23,7 @@ pub(crate) fn uses<'a>(event: &Event<'a>) -> Vec<Use<'a>> {
             in_kernel: false,
         }],
         Event::Transfer(transfer) => {
-            let each = |buffer: &'a cuda_lint_flow::Buffer| {
+            let each = |buffer: &'a cuda_lint_host::Buffer| {
                 let site = transfer.site.at(buffer.argument.span);
                 Some(Use {
                     pointer: buffer.pointer()?,
@@ -36,7 +36,7 @@ pub(crate) fn uses<'a>(event: &Event<'a>) -> Vec<Use<'a>> {
             transfer.buffers().filter_map(each).collect()
         }
         Event::DeviceUse(used) => {
-            let site = used.site.at(used.argument.as_ref().map_or(used.site.span, |argument| argument.span));
+            let site = used.site.at(used.argument.span);
             used.value
                 .as_pointer()
                 .map(|pointer| Use { pointer, site, by: Some(used.function), on_host: false, in_kernel: true })

@@ -117,6 +117,7 @@ fn lint_project(project: &Project, overlay: &Overlay, analyze: Analyze, outcome:
     outcome.notices.extend(project.database_mismatch(&sources).filter(|_| !targets.is_empty()));
     outcome.notices.extend(analysis.unmatched_models.iter().map(|name| project.unmatched_model(name)));
     let earlier = outcome.findings.len();
+    let settings = Settings { callers: Some(analysis.callers.clone()), ..settings };
     triage::triage(project, &sources, &targets, analysis, outcome);
     let new = outcome.findings.split_off(earlier);
     let (reported, waiting) = consequences::partition(guesses::weigh(new, &sources, &settings));

@@ -142,7 +142,7 @@ fn nested_loops() {
 #[test]
 fn two_thousand_gotos() {
     let jumps = String::from_iter((1..=2_000).rev().map(|n| format!("if (c[{n}]) goto l{n};\n")));
-    check_file(&on_host("", &(series(2_000, "l$: USE") + &jumps)), &SkipsFunction("limit of 1000000 steps"));
+    check_file(&on_host("", &(series(2_000, "l$: USE") + &jumps)), &SkipsFunction("limit of 3000000 steps"));
 }
 
 #[test]

@@ -33,6 +33,9 @@ pub struct Body<'p> {
     /// Where a class is returned: it exists from the start, and passes to the caller.
     pub result_object: Option<LocalIndex>,
     pub registers: usize,
+    /// The calls that a macro repeats in the message of a check that we cannot see. They are made only on failure,
+    /// and so have no instruction.
+    pub repeats_on_failure: Vec<(Symbol, Span)>,
 }
 
 #[derive(Debug)]
@@ -111,7 +114,7 @@ pub struct Instr<'p> {
     /// The result's type; for an address, the type of what lies there.
     pub ty: Type,
     pub span: Span,
-    /// It is the last of a statement.
+    /// It is the last of a statement that is not part of an expression, so no register is in use after it.
     pub ends_statement: bool,
 }
 
@@ -140,8 +143,8 @@ pub enum Op<'p> {
     Bind(LocalIndex, Place),
     /// Takes a local's memory away. Its destructor has run.
     End(LocalIndex),
-    /// Runs the initialiser of a static local, if this is the first time.
-    InitializeStatic(Place, FunctionId),
+    /// On the host: whether a static local is still to be initialised.
+    IsFirstUse(Place),
     /// Host memory for `new`: this many bytes, for the elements that the result points to.
     New {
         bytes: Operand,
@@ -327,6 +330,8 @@ pub struct Launch {
     pub args: LaunchArguments,
     /// It is a call that returns a status, unlike `<<<…>>>`.
     pub has_status: bool,
+    /// The name of that call, if it is a statement of its own.
+    pub discarded: Option<Symbol>,
     /// From the kernel's name to the `>>>`, without the arguments.
     pub head: Span,
 }
@@ -406,6 +411,64 @@ impl Exit {
     }
 }
 
+impl Op<'_> {
+    pub fn each_operand(&self, visit: &mut dyn FnMut(&Operand)) {
+        let mut all = |operands: &mut dyn Iterator<Item = &Operand>| operands.for_each(&mut *visit);
+        match self {
+            Op::Closure(_, places) | Op::Unparsed { places, .. } => all(&mut places.iter()),
+            Op::Begin(_, bytes) => all(&mut bytes.iter()),
+            Op::Bind(_, one)
+            | Op::IsFirstUse(one)
+            | Op::New { bytes: one, .. }
+            | Op::Delete { pointer: one, .. }
+            | Op::Part { whole: one, .. }
+            | Op::UnseenMember(one, _)
+            | Op::Decay(one)
+            | Op::AddressOf { place: one, .. }
+            | Op::Load { place: one, .. }
+            | Op::Zero(one)
+            | Op::Forget(one)
+            | Op::Escape(Argument { operand: one, .. })
+            | Op::Cast(one) => visit(one),
+            Op::Offset { pointer: a, count: b, .. }
+            | Op::Store { place: a, value: b, .. }
+            | Op::Copy { to: a, from: b, .. }
+            | Op::Binary(Binary { left: a, right: b, .. }) => all(&mut [a, b].into_iter()),
+            Op::Asm { outputs, inputs, .. } => all(&mut outputs.iter().chain(inputs)),
+            Op::Call(call) => {
+                let callee = if let Callee::Closure(_, value) | Callee::Value(value) = &call.callee {
+                    Some(value)
+                } else {
+                    None
+                };
+                all(&mut call.args.iter().map(|arg| &arg.operand).chain(&call.this).chain(callee))
+            }
+            Op::Launch(launch) => {
+                let kernel = if let Kernel::Value(kernel) = &launch.kernel { Some(kernel) } else { None };
+                all(&mut launch
+                    .grid
+                    .iter()
+                    .chain(&launch.block)
+                    .chain([&launch.shared_bytes, &launch.stream])
+                    .chain(kernel));
+                match &launch.args {
+                    LaunchArguments::Listed(args) => all(&mut args.iter().map(|arg| &arg.operand)),
+                    LaunchArguments::Table(table) => visit(table),
+                }
+            }
+            Op::String(_)
+            | Op::SizeOf(_)
+            | Op::Derived(_)
+            | Op::Undeclared(_)
+            | Op::Symbolic(_)
+            | Op::Builtin(..)
+            | Op::Global(_)
+            | Op::Function(_)
+            | Op::End(_) => {}
+        }
+    }
+}
+
 impl Operand {
     pub fn as_int(&self) -> Option<i64> {
         if let Source::Int(value) = self.source { Some(value) } else { None }
@@ -433,6 +496,27 @@ impl Argument {
 impl<'p> Body<'p> {
     pub fn instrs(&self) -> impl Iterator<Item = &Instr<'p>> {
         self.blocks.iter().flat_map(|block| &block.instrs)
+    }
+
+    /// For each block, the latest one that every path to it goes through.
+    pub fn dominators(&self) -> Vec<BlockId> {
+        let mut found: Vec<Option<BlockId>> = vec![None; self.blocks.len()];
+        for (id, block) in self.blocks.iter().enumerate() {
+            for target in block.exit.targets().into_iter().filter(|target| *target > id) {
+                let (mut a, mut b) = (id, found[target].unwrap_or(id));
+                while a != b {
+                    (a, b) = (a.min(b), found[a.max(b)].unwrap_or(0));
+                }
+                found[target] = Some(a);
+            }
+        }
+        found.into_iter().map(|it| it.unwrap_or(0)).collect()
+    }
+
+    /// Whether the block starts an arm of an `if`, which the code before it may jump over.
+    pub fn is_arm(&self, block: BlockId) -> bool {
+        block > 0
+            && matches!(self.blocks[block - 1].exit, Exit::Branch { then, otherwise, .. } if then.min(otherwise) == block)
     }
 
     /// Whether a branch to this block is the failure of an assertion.

@@ -50,7 +50,7 @@ impl<'p> Program<'_, 'p> {
             Op::Begin(index, _) => format!("begin {}", local(body, *index)),
             Op::Bind(index, place) => format!("bind {} to {}", local(body, *index), show(place)),
             Op::End(index) => format!("end {}", local(body, *index)),
-            Op::InitializeStatic(place, _) => format!("initialize {}", show(place)),
+
             Op::Delete { pointer, .. } => format!("delete {}", show(pointer)),
             Op::Store { place, value, .. } => format!("store {}, {}", show(place), show(value)),
             Op::Copy { to, from, kind } => format!("copy {}, {} ({kind:?})", show(to), show(from)),
@@ -68,6 +68,7 @@ impl<'p> Program<'_, 'p> {
             Op::Undeclared(name) | Op::Symbolic(name) => format!("undeclared {name}"),
             Op::Builtin(builtin, axis) => format!("{builtin:?} {axis}"),
             Op::Global(global) => format!("global {}", global.variable.name.last().name),
+            Op::IsFirstUse(place) => format!("is first use {}", show(place)),
             Op::Function(_) => "function".into(),
             Op::Closure(_, captured) => format!("closure {}", list(&mut captured.iter())),
             Op::New { bytes, .. } => format!("new {}", show(bytes)),

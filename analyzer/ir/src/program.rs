@@ -66,6 +66,7 @@ pub(crate) enum Callable<'p> {
 pub(crate) struct Closure<'p> {
     pub overloads: Rc<[sema::Callable<'p>]>,
     pub captures: Vec<Capture>,
+    pub borrows_this: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -110,8 +111,27 @@ impl<'p> Function<'p> {
         matches!(self.origin, Origin::Lambda(..))
     }
 
+    /// Whether a program starts here.
+    pub fn is_main(&self, unit: &Unit) -> bool {
+        self.name == "main"
+            && self.owner.is_none()
+            && self.instance().is_some_and(|it| unit.namespace_of(it.scope).is_empty())
+    }
+
+    pub fn is_constructor(&self, unit: &Unit) -> bool {
+        self.owner.is_some_and(|owner| unit.record(owner).name == self.name)
+    }
+
     pub fn is_destructor(&self) -> bool {
         self.name.starts_with('~')
+    }
+
+    /// Whether the parameter at this position is a reference to `const`.
+    pub fn takes_constant(&self, index: usize) -> bool {
+        let written = self.instance().and_then(|instance| instance.declaration.params.get(index));
+        written.is_some_and(
+            |param| matches!(&param.ty, ast::TypeExpr::Reference(inner) if matches!(**inner, ast::TypeExpr::Const(_))),
+        )
     }
 
     /// Whether only the device can run it.
@@ -249,6 +269,20 @@ impl<'u, 'p> Program<'u, 'p> {
         let Callable::Closure(closure) = self.callable(callee) else { return None };
         let instance = self.unit.generic_instance(closure.overloads[0]);
         Some(self.written(&instance, instance.params.clone(), Some(&closure)))
+    }
+
+    /// None for a lambda.
+    pub fn name_of(&self, callee: CallableId) -> Option<Symbol> {
+        match self.callable(callee) {
+            Callable::Overloads(overloads, _) => Some(overloads.first()?.function.name.last().name),
+            Callable::Model(name) => Some(name),
+            Callable::Closure(_) => None,
+        }
+    }
+
+    /// Whether it is a lambda whose last capture is the object that `this` points to, and no copy of it.
+    pub fn borrows_this(&self, callee: CallableId) -> bool {
+        matches!(self.callable(callee), Callable::Closure(closure) if closure.borrows_this)
     }
 
     pub(crate) fn callable(&self, id: CallableId) -> Callable<'p> {

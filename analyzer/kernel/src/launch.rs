@@ -15,8 +15,30 @@ pub struct Launch {
     pub args: Vec<Input>,
     /// The values behind its guessed numbers.
     pub picks: Vec<Pick>,
+    /// The sizes of the grid and of the block along x are made from the same inputs.
+    pub grid_follows_block: bool,
+    /// The allocations of its buffers that were made by a function which multiplies sizes in 64 bits.
+    pub wide_allocations: Vec<Span>,
     /// It may run on an AMD GPU, whose limits differ and whose warps have 32 or 64 lanes.
     pub is_hip: bool,
+}
+
+impl Launch {
+    /// Of a kernel that is analysed on its own.
+    pub fn unknown(kernel: FunctionId, parameters: usize) -> Launch {
+        Launch {
+            kernel,
+            span: None,
+            grid: [None; 3],
+            block: [None; 3],
+            shared_bytes: None,
+            args: vec![Input::Unknown; parameters],
+            picks: Vec::new(),
+            grid_follows_block: false,
+            wide_allocations: Vec::new(),
+            is_hip: false,
+        }
+    }
 }
 
 /// A value that was chosen for an input.

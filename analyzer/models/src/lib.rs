@@ -9,7 +9,7 @@ mod vocabulary;
 
 pub use device::DeviceEffect;
 pub use model::{Allocator, Model, Side, Space};
-pub use table::{Dialect, Models, is_cuda_call};
+pub use table::{Dialect, Models, is_cuda_call, tells_pageable_access};
 pub use vocabulary::{Effect, Role};
 
 /// C++ that stands in for the libraries that are not in a project's tree.

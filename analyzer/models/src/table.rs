@@ -154,6 +154,17 @@ pub fn is_cuda_call(name: &str) -> bool {
     })
 }
 
+/// Whether a member of `cudaDeviceProp`, or an attribute of a device, says if kernels can use pageable memory.
+pub fn tells_pageable_access(name: &str) -> bool {
+    const PREFIXES: [&str; 4] = [
+        "pageableMemoryAccess",
+        "cudaDevAttrPageableMemoryAccess",
+        "hipDeviceAttributePageableMemoryAccess",
+        "CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS",
+    ];
+    PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+}
+
 fn alternatives(pattern: &str) -> Vec<String> {
     let Some((head, (choices, tail))) =
         pattern.split_once('{').and_then(|(head, rest)| Some((head, rest.split_once('}')?)))

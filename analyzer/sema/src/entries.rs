@@ -8,7 +8,7 @@ use crate::scope::Scope;
 use crate::types::{RecordId, Type};
 use crate::unit::Unit;
 use cuda_lint_preprocess::{FileId, View, symbol};
-use cuda_lint_syntax::ast::{Function, Item};
+use cuda_lint_syntax::ast::{ExprKind, Function, Init, Item};
 use std::rc::Rc;
 
 impl<'p> Unit<'p> {
@@ -40,6 +40,21 @@ impl<'p> Unit<'p> {
                 None => drop(open.pop()),
             }
         }
+        found
+    }
+
+    pub fn has_lambda(&self, init: &'p Init) -> bool {
+        let (mut found, values) = (
+            false,
+            match init {
+                Init::None => &[][..],
+                Init::Value(value) => std::slice::from_ref(value),
+                Init::Args(args) => args,
+            },
+        );
+        values
+            .iter()
+            .for_each(|value| crate::visit_expr(value, &mut |expr| found |= matches!(expr.kind, ExprKind::Lambda(_))));
         found
     }
 
@@ -109,7 +124,11 @@ impl<'p> Unit<'p> {
         let bindings = self.placeholders(own_template(callable.function, callable.owner.is_some()));
         let scope = self.bind(callable.scope, bindings.clone());
         let params = callable.function.params.iter();
-        let params = params.map(|param| if param.pack { Type::UNKNOWN } else { self.parameter_type(&param.ty, scope) });
+        let params = params.map(|param| match self.parameter_type(&param.ty, scope) {
+            ty if !param.pack => ty,
+            ty if self.referent(ty).is_some() => self.intern(crate::TypeKind::Reference(Type::UNKNOWN)),
+            _ => Type::UNKNOWN,
+        });
         self.instance(callable, &bindings, params.collect(), prototype)
     }
 

@@ -13,6 +13,7 @@ use std::rc::Rc;
 
 /// How many of a header's includers are searched for specialisations of its traits.
 const MAX_SPECIALISING_FILES: usize = 16;
+const MAX_RECORDS: usize = 200_000;
 
 #[derive(Debug)]
 pub struct RecordInfo<'p> {
@@ -29,6 +30,11 @@ pub struct RecordInfo<'p> {
 impl<'p> Unit<'p> {
     pub fn record(&self, record: RecordId) -> Rc<RecordInfo<'p>> {
         self.records.borrow()[record.0 as usize].clone()
+    }
+
+    /// Whether it makes no more instances of class templates, which can name new ones for ever.
+    pub fn is_full(&self) -> bool {
+        self.records.borrow().len() >= MAX_RECORDS
     }
 
     /// Whether the class is one of our own models of a library.
@@ -48,6 +54,9 @@ impl<'p> Unit<'p> {
         args: Rc<[Arg<'p>]>,
     ) -> Type {
         self.record_ids.get_or((address(definition), outer, args.clone()), || {
+            if !args.is_empty() && self.is_full() {
+                return Type::UNKNOWN;
+            }
             let id = RecordId(self.records.borrow().len() as u32);
             let scope = self.nest(self.bind(outer, bindings), ScopeKind::Record(id));
             self.records.borrow_mut().push(Rc::new(RecordInfo {

@@ -143,6 +143,14 @@ impl<'p> Unit<'p> {
         })
     }
 
+    /// The arguments of all templates that enclose the scope.
+    pub fn bound_arguments(&self, scope: Scope) -> Vec<Arg<'p>> {
+        let scopes = self.scopes.borrow();
+        let chain = std::iter::successors(Some(&scopes[scope.0 as usize]), |it| Some(&scopes[it.parent?.0 as usize]));
+        let bindings = chain.filter_map(|it| if let ScopeKind::Template(all) = &it.kind { Some(all) } else { None });
+        bindings.flat_map(|all| all.iter().map(|(_, arg)| arg.clone())).collect()
+    }
+
     /// A header that the unit's file includes sees what that file sees; any other file sees its own includes.
     pub(crate) fn context_of(&self, file: FileId) -> FileId {
         if self.project.sources().is_builtin(file) || !self.visible_from(self.root).contains(file) {

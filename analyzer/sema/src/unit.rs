@@ -100,6 +100,10 @@ impl<'p> Unit<'p> {
         Unit { outside, ..self }
     }
 
+    pub fn has_outside(&self) -> bool {
+        self.outside.is_some()
+    }
+
     pub fn project(&self) -> &'p Project<'p> {
         self.project
     }

@@ -21,17 +21,3 @@ pub(crate) fn report(context: &Context, access: Span, product: Span, block: Opti
         consequences: Vec::new(),
     }
 }
-
-/// Whether the function that makes an allocation widens one variable and multiplies it by another, before that.
-pub(crate) fn multiplies_in_64_bits(context: &Context, allocation: Span) -> bool {
-    let tokens = context.body_around(allocation).map_or(&[][..], |body| body.tokens());
-    let before = tokens.iter().take_while(|token| token.span.start < allocation.end);
-    let words: Vec<_> = before.map(|token| token.text.as_str()).collect();
-    let is_wide = |word: &str| matches!(word, "size_t" | "int64_t" | "uint64_t" | "long");
-    (0..words.len()).filter(|at| is_wide(words[*at])).any(|at| match words[at + 1..] {
-        [")", _, "*", other, ..] | ["(", _, ")", "*", other, ..] | [">", "(", _, ")", "*", other, ..] => {
-            other != "sizeof"
-        }
-        _ => false,
-    })
-}

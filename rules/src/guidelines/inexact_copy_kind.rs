@@ -3,14 +3,15 @@
 use crate::finding::{Blame, Finding, memory, quote};
 use crate::memory_spaces::copy_direction::kind_fix;
 use crate::{Report, Rule};
-use cuda_lint_flow::{Context, Event, Side, Space};
+use cuda_lint_host::{Context, Event, Side, Space};
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let Event::Transfer(transfer) = event else { return None };
     let kind = transfer.kind.as_ref()?;
     let (buffer, object) = transfer.buffers().find_map(|buffer| {
-        let object = context.object(buffer.pointer()?.object);
-        let is_mapped = object.space == Space::Pinned && object.registered;
+        let id = buffer.pointer()?.object;
+        let object = context.object(id);
+        let is_mapped = object.space == Space::Pinned && context.usage(id).registered;
         (matches!((buffer.side, object.space), (Side::Host, Space::Device) | (Side::Device, Space::Pinned))
             && !is_mapped)
             .then_some((buffer, object))

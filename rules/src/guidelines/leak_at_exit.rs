@@ -3,11 +3,9 @@
 use crate::finding::{Finding, memory};
 use crate::lifetimes::leak::allocation;
 use crate::{Report, Rule};
-use cuda_lint_flow::{Context, Event};
+use cuda_lint_host::{Object, Site};
 
-pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
-    let Event::Lost { object, site, goes_on: false } = event else { return None };
-    let object = context.object(*object);
+pub(crate) fn report(object: &Object, site: &Site) -> Option<Report> {
     Finding::new(
         Rule::LeakAtExit,
         allocation(object, site)?,

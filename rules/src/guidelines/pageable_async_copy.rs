@@ -3,7 +3,7 @@
 use crate::finding::{Finding, quote};
 use crate::synchronisation::in_flight::{blame, conflict};
 use crate::{Report, Rule};
-use cuda_lint_flow::{Context, Event};
+use cuda_lint_host::{Context, Event};
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let Event::HostAccess(access) = event else { return None };

@@ -2,9 +2,8 @@
 
 use super::wording::{Context, label};
 use crate::{Diagnostic, Rule};
-use cuda_lint_kernel::{Input, Number, Shortfall, launch_bound};
-use cuda_lint_preprocess::{FileId, Span, View};
-use cuda_lint_sema::visit_functions;
+use cuda_lint_host::Analyzer;
+use cuda_lint_kernel::{Buffer, Input, Launch, Number, Shortfall, launch_bound};
 
 const AXES: [char; 3] = ['x', 'y', 'z'];
 const MAX_BLOCK: [i64; 3] = [1024, 1024, 64];
@@ -85,7 +84,7 @@ fn check_block_of_all(context: &Context) -> Option<Diagnostic> {
         && grid.guessed
         && grid.value > 1
         && launch.args.contains(&Input::Int(block))
-        && grid_is_made_from_block(context.text(launch.span?));
+        && launch.grid_follows_block;
     let meant =
         [32, 64, 128, 256, 512].into_iter().find(|size| is_count && (block.value + size - 1) / size == grid.value)?;
     let fault = format!("a thread for every element in each block, though its grid is made for blocks of {meant}");
@@ -94,29 +93,12 @@ fn check_block_of_all(context: &Context) -> Option<Diagnostic> {
     Some(diagnostic)
 }
 
-/// Whether the block is the only variable in the grid. Unrelated sizes can get equal picks, so the text has to say.
-fn grid_is_made_from_block(launch: &str) -> bool {
-    let Some((config, _)) = launch.split_once("<<<").and_then(|(_, rest)| rest.split_once(">>>")) else { return false };
-    let mut depth = 0;
-    let mut sizes = config.split(|letter| {
-        depth += i32::from(letter == '(') - i32::from(letter == ')');
-        letter == ',' && depth == 0
-    });
-    let (Some(grid), Some(block)) = (sizes.next(), sizes.next()) else { return false };
-    let words = grid.split_inclusive(|letter: char| !letter.is_alphanumeric() && !matches!(letter, '_' | '.'));
-    let variables = words.filter(|word| !word.ends_with('(') && word.starts_with(char::is_lowercase));
-    let mut variables = variables
-        .map(|word| word.trim_end_matches(|letter: char| !letter.is_alphanumeric() && letter != '_'))
-        .peekable();
-    variables.peek().is_some() && variables.all(|variable| variable == block.trim())
-}
-
-pub(super) fn check_shared_size(context: &Context, static_bytes: i64) -> Option<Diagnostic> {
+pub(super) fn check_shared_size(context: &Context, static_bytes: i64, analyzer: &Analyzer) -> Option<Diagnostic> {
     let launch = context.launch;
     let dynamic = sure(launch.shared_bytes)
         .filter(|bytes| *bytes > 0 && bytes.saturating_add(static_bytes) > MAX_SHARED_BYTES)?;
     // What an AMD GPU gives a block depends on its model, and needs no asking.
-    if launch.is_hip || may_opt_in(context, launch.span?) {
+    if launch.is_hip || may_opt_in(context, analyzer) {
         return None;
     }
     let fault =
@@ -128,33 +110,17 @@ pub(super) fn check_shared_size(context: &Context, static_bytes: i64) -> Option<
     )
 }
 
-/// Whether a call that raises a kernel's limit is in sight of the launch, or can be given this kernel from elsewhere.
-fn may_opt_in(context: &Context, launch: Span) -> bool {
-    let (project, kernel) = (context.unit.project(), context.kernel.name);
-    let sources = project.sources();
-    let opting: Vec<_> = OPT_INS.iter().flat_map(|name| sources.files_mentioning((*name).into())).collect();
-    let sees_one = |file: &FileId| opting.iter().any(|other| *other == file || sources.included(*file).contains(other));
-    let takes_address = |file: &FileId| {
-        let mut found = false;
-        visit_functions(
-            project.parsed(*file, View::Host).map_or(&[], |parsed| &parsed.outline.items),
-            &mut |function| {
-                let tokens = function.body.as_ref().map_or(&[][..], |body| body.tokens());
-                let mut statements = tokens.split(|token| token.text == ";");
-                found |= statements.any(|it| {
-                    it.iter().any(|token| token.text == kernel) && it.iter().all(|token| token.text != "<<<")
-                });
-            },
-        );
-        found
-    };
-    [context.kernel.span.file, launch.file, context.unit.root()].iter().any(sees_one)
-        || (!opting.is_empty() && sources.files_mentioning(kernel).iter().any(takes_address))
+/// A call that raises a kernel's limit needs its address.
+fn may_opt_in(context: &Context, analyzer: &Analyzer) -> bool {
+    let sources = context.unit.project().sources();
+    OPT_INS.iter().any(|name| !sources.files_mentioning((*name).into()).is_empty())
+        && analyzer.is_address_taken(context.launch.kernel)
 }
 
-pub(super) fn report_shortfall(context: &Context, shortfall: &Shortfall) -> Option<Diagnostic> {
+/// `later` are the launches that follow in the same run.
+pub(super) fn report_shortfall(context: &Context, shortfall: &Shortfall, later: &[Launch]) -> Option<Diagnostic> {
     let (span, Shortfall { covered, needed, .. }) = (context.site()?, *shortfall);
-    if may_launch_remainder(context, span) {
+    if later.iter().any(|other| takes_remainder(context.launch, shortfall, other)) {
         return None;
     }
     let axis = AXES[shortfall.axis];
@@ -178,24 +144,21 @@ pub(super) fn report_shortfall(context: &Context, shortfall: &Shortfall) -> Opti
     })
 }
 
-/// Whether the function that holds the launch takes a remainder, and goes on to another launch.
-fn may_launch_remainder(context: &Context, launch: Span) -> bool {
-    context.body_around(launch).is_some_and(|body| {
-        let mentions = |word: &str| body.tokens().iter().filter(|token| token.text == word).count();
-        body.launches() > 1 && (mentions("%") > 0 || mentions(&context.kernel.name) > 1)
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::grid_is_made_from_block;
-
-    #[test]
-    fn grid_must_name_the_block_and_nothing_else() {
-        assert!(grid_is_made_from_block("k<<<(n - 1) / 128 + 1, n>>>(n)"));
-        assert!(grid_is_made_from_block("k<<<ceil_div(box.n, THREADS), box.n, 0, stream>>>(box.n)"));
-        assert!(!grid_is_made_from_block("k<<<ceil_div(32 * n, threads), threads>>>(n)"));
-        assert!(!grid_is_made_from_block("k<<<(n + 127) / 128, threads>>>(n)"));
-        assert!(!grid_is_made_from_block("LAUNCH(k, n)"));
-    }
+/// Whether the other launch is given one of the same buffers, and is told where the first stopped or how much is left.
+fn takes_remainder(first: &Launch, shortfall: &Shortfall, other: &Launch) -> bool {
+    let buffers = |launch: &Launch| -> Vec<Buffer> {
+        launch
+            .args
+            .iter()
+            .filter_map(|arg| if let Input::Pointer(buffer) = arg { Some(*buffer) } else { None })
+            .collect()
+    };
+    let (own, left) = (buffers(first), shortfall.needed - shortfall.covered);
+    let shared = buffers(other).into_iter().filter(|it| own.iter().any(|own| own.allocated == it.allocated));
+    let ints = other.args.iter().filter_map(|arg| if let Input::Int(number) = arg { Some(*number) } else { None });
+    let is_told = ints.chain(other.block[shortfall.axis]).any(|it| [shortfall.covered, left].contains(&it.value));
+    // One block that is given the whole size can work out where to start.
+    let is_one_block = other.grid[shortfall.axis].is_some_and(|blocks| blocks.value == 1)
+        && other.args.contains(&Input::Int(Number { value: shortfall.needed, guessed: false }));
+    shared.into_iter().any(|it| is_told || is_one_block || !own.iter().any(|own| own.offset == it.offset))
 }

@@ -3,9 +3,8 @@
 use crate::Label;
 use cuda_lint_ir::{Function, Program};
 use cuda_lint_kernel::{Action, Assumed, Coordinates, Launch, Race, Use};
-use cuda_lint_preprocess::{Span, View};
-use cuda_lint_sema::{Unit, visit_functions};
-use cuda_lint_syntax::Body;
+use cuda_lint_preprocess::Span;
+use cuda_lint_sema::Unit;
 use std::rc::Rc;
 
 pub(crate) struct Context<'a, 'p> {
@@ -103,15 +102,6 @@ impl<'a, 'p> Context<'a, 'p> {
         let span = self.launch.span?;
         let length = self.text(span).find(">>>").filter(|_| span.exact);
         Some(length.map_or(span, |length| Span { end: span.start + length as u32 + 3, ..span }))
-    }
-
-    /// The body of the host function that holds a place.
-    pub fn body_around(&self, span: Span) -> Option<&Body> {
-        let mut found = None;
-        visit_functions(&self.unit.project().parsed(span.file, View::Host).ok()?.outline.items, &mut |function| {
-            found = found.or(function.body.as_ref().filter(|body| body.span().contains(span)));
-        });
-        found
     }
 
     pub fn launch_label(&self) -> Option<Label> {

@@ -2,7 +2,7 @@
 
 use crate::finding::{Blame, Finding, memory, quote};
 use crate::{Report, Rule};
-use cuda_lint_flow::{Context, Event};
+use cuda_lint_host::{Context, Event};
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let Event::Free(free) = event else { return None };
@@ -14,7 +14,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
         return None;
     }
     // Our models of containers free nothing twice unless we have misread how they were moved.
-    if free.function.starts_with("__model") || (on_host && !object.transferred && !object.space.is_cuda()) {
+    if free.function.starts_with("__model") || (on_host && !context.concerns_cuda(id)) {
         return None;
     }
     let symptom = if on_host {
@@ -22,7 +22,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     } else {
         "the second call fails with `cudaErrorInvalidValue`, or frees a newer allocation at the same address"
     };
-    if let Some(copy) = &object.shallow_copy {
+    if let Some(copy) = context.usage(id).shallow_copy() {
         return Finding::new(
             Rule::DoubleFree,
             Blame::at(copy),

@@ -1,12 +1,68 @@
-//! `leak`
+//! `leak`, and when a loss is only `leak-at-exit`.
 
 use crate::finding::{Blame, Finding, memory};
+use crate::guidelines::leak_at_exit;
+use crate::judge::Checker;
 use crate::{Report, Rule};
-use cuda_lint_flow::{Context, Event, Object, Site};
+use cuda_lint_host::{Context, Event, Object, ObjectId, Site, Slice, Slices};
+use rustc_hash::FxHashSet;
 
-pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
-    let Event::Lost { object, site, goes_on: true } = event else { return None };
-    let object = context.object(*object);
+#[derive(Default)]
+pub(crate) struct Leaks {
+    /// Each allocation that no pointer is left to, and where. At the program's end, that is where `main` is.
+    lost: Vec<(ObjectId, Site, bool)>,
+    /// Those that the program has gone on to use the GPU without.
+    outlived: FxHashSet<ObjectId>,
+}
+
+/// The allocations that have lost a pointer since the path last used the GPU.
+#[derive(Clone, Default)]
+struct Dropped(Vec<ObjectId>);
+
+impl Slice for Dropped {
+    fn join(&mut self, other: &Self) {
+        let more = Vec::from_iter(other.0.iter().filter(|id| !self.0.contains(id)));
+        self.0.extend(more);
+    }
+}
+
+impl Checker for Leaks {
+    fn observe(&mut self, event: &Event, context: &Context, slices: &mut Slices) -> Vec<Report> {
+        let dropped = slices.get().map_or(&[][..], |it: &Dropped| &it.0);
+        match *event {
+            Event::Dropped(id) => {
+                self.outlived.remove(&id);
+                (!dropped.contains(&id)).then(|| slices.update(|it: &mut Dropped| it.0.push(id)));
+            }
+            Event::GpuUsed if !dropped.is_empty() => {
+                slices.update(|it: &mut Dropped| self.outlived.extend(it.0.drain(..)))
+            }
+            Event::Unreachable { object, site, at_exit } => self.lost.push((object, site.clone(), at_exit)),
+            Event::RunEnds => {
+                return self
+                    .lost
+                    .iter()
+                    .filter_map(|(id, site, at_exit)| self.judge(*id, site, *at_exit, context))
+                    .collect();
+            }
+            _ => {}
+        }
+        Vec::new()
+    }
+}
+
+impl Leaks {
+    fn judge(&self, id: ObjectId, site: &Site, at_exit: bool, context: &Context) -> Option<Report> {
+        let (unit, object) = (context.unit(), context.object(id));
+        // A function of a program is judged in the run from its `main`, which knows what comes after it.
+        if !unit.project().defines_main(unit.root()) || (self.outlived.contains(&id) && !at_exit) {
+            return report(object, site);
+        }
+        context.entry().is_main.then(|| leak_at_exit::report(object, site))?
+    }
+}
+
+fn report(object: &Object, site: &Site) -> Option<Report> {
     Finding::new(
         Rule::Leak,
         allocation(object, site)?,
@@ -23,6 +79,6 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
 /// The allocation as it is written in the function that loses it: a helper that hands it out is innocent.
 pub(crate) fn allocation(object: &Object, lost: &Site) -> Option<Blame> {
     Some(Blame::climb(object.origin.as_ref()?, |call| {
-        (!lost.is_within(call) && !call.method && call.allocates_for_caller).then_some(call.site.span)
+        (!lost.is_within(call) && !call.callee.is_method && call.callee.allocates_for_caller).then_some(call.site.span)
     }))
 }

@@ -2,8 +2,9 @@
 
 use crate::finding::{Blame, Finding, quote, source};
 use crate::{Applicability, Fix, Report, Rule, dialect, edits};
-use cuda_lint_flow::{Allocator, Context, Dialect, Event, Free, Space};
-use cuda_lint_syntax::ast::BinaryOp;
+use cuda_lint_host::{Allocator, Context, Event, Free, Space};
+use cuda_lint_ir::BinaryOp;
+use cuda_lint_models::Dialect;
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let Event::Free(free) = event else { return None };
@@ -28,7 +29,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
         return None;
     }
     let site = free.site.at(free.pointer.span);
-    let class = |site: &cuda_lint_flow::Site| site.call.as_ref()?.owner;
+    let class = |site: &cuda_lint_host::Site| site.call.as_ref()?.callee.owner;
     // A class that both allocates and frees is at fault itself.
     let is_own = class(&site).is_some() && class(&site) == object.origin.as_ref().and_then(class);
     let blame = if is_own { Blame::at(&site) } else { Blame::of_object(&site, object.origin.as_ref(), pointer.object) };
@@ -49,7 +50,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
         .origin(object)
         .explain(symptom, "free the pointer that the allocation returned, once");
     }
-    let api = context.api.dialect(object.name).unwrap_or(Dialect::Runtime);
+    let api = context.models().dialect(object.name).unwrap_or(Dialect::Runtime);
     let [of_device, of_pinned] = dialect::frees(api);
     let right = owner.map(|owner| match owner {
         Allocator::Device => of_device,
@@ -79,18 +80,18 @@ fn rename(free: &Free, right: &str, api: Dialect, context: &Context) -> Option<F
     let (before, _) = edits::around(context, name)?;
     // `free` returns no status, so it cannot stand inside an error check.
     let is_statement = before.trim_end().ends_with([';', '{', '}']);
-    let fits = match context.api.dialect(right.into()) {
+    let fits = match context.models().dialect(right.into()) {
         // The driver takes device memory as an integer, and other memory as a pointer.
         Some(Dialect::Driver) if free.function == "cuMemFree" || right == "cuMemFree" => false,
         // One API's status is no success to another's check.
         Some(_) => {
             dialect::of_file(context, name.file) == Some(api)
-                && (is_statement || context.api.dialect(free.function).is_none_or(|old| old == api))
+                && (is_statement || context.models().dialect(free.function).is_none_or(|old| old == api))
         }
         None => {
             right == "free"
                 && is_statement
-                && context.api.dialect(free.function).is_some_and(|old| old != Dialect::Driver)
+                && context.models().dialect(free.function).is_some_and(|old| old != Dialect::Driver)
         }
     };
     fits.then(|| edits::replace(name, right, format!("Use `{right}`"), Applicability::Safe))?

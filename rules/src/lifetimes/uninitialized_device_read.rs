@@ -2,12 +2,12 @@
 
 use crate::finding::{Blame, Finding, quote};
 use crate::{Report, Rule};
-use cuda_lint_flow::{Context, Event, Space};
+use cuda_lint_host::{Context, Event, Space};
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let (pointer, site, function, access) = match event {
         Event::DeviceUse(used) if used.reads_first => {
-            (used.value.as_pointer()?, used.site.at(used.argument.as_ref()?.span), used.function, used.access)
+            (used.value.as_pointer()?, used.site.at(used.argument.span), used.function, used.access)
         }
         Event::Transfer(transfer) => {
             // Between device buffers, unwritten memory is only moved, as in a bandwidth test.
@@ -20,12 +20,12 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
         }
         _ => return None,
     };
-    let object = context.object(pointer.object);
+    let (object, usage) = (context.object(pointer.object), context.usage(pointer.object));
     if object.space != Space::Device
-        || object.escaped
-        || context.skipped_rounds
+        || usage.escaped
+        || context.has_skipped_rounds()
         || context.is_capturing()
-        || object.written
+        || usage.written
     {
         return None;
     }

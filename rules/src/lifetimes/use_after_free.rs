@@ -3,14 +3,14 @@
 use crate::finding::{Blame, Finding, memory, quote};
 use crate::uses::uses;
 use crate::{Report, Rule};
-use cuda_lint_flow::{Context, Event};
+use cuda_lint_host::{Context, Event};
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let (used, freed) =
         uses(event).into_iter().find_map(|used| context.freed(used.pointer.object).map(|freed| (used, freed)))?;
     let object = context.object(used.pointer.object);
     let concerns_cuda =
-        !used.on_host || object.space.is_cuda() || object.transferred || !context.was_freed_on_host(freed);
+        !used.on_host || context.concerns_cuda(used.pointer.object) || !context.was_freed_on_host(freed);
     if !concerns_cuda {
         return None;
     }
@@ -29,7 +29,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
         "this memory is gone",
     )
     .origin(object);
-    if let Some(copy) = &object.shallow_copy {
+    if let Some(copy) = context.usage(used.pointer.object).shallow_copy() {
         finding = finding.related(copy, "this copy shares the pointer, and its destructor frees it");
     }
     finding

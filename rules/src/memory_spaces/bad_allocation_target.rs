@@ -2,7 +2,7 @@
 
 use crate::finding::{Blame, Finding, quote};
 use crate::{Applicability, Report, Rule, edits};
-use cuda_lint_flow::{Context, Event, Value};
+use cuda_lint_host::{Context, Event};
 use cuda_lint_preprocess::Span;
 use cuda_lint_sema::{Type, TypeKind};
 
@@ -37,7 +37,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
             format!("declare a `{}*` and pass its address", unit.spell(taken.ty)),
         );
     }
-    let is_empty = target.is_null() || matches!(target, Value::Undefined);
+    let is_empty = target.is_empty();
     // A pointer to data is no place for a pointer, whatever it holds.
     let points_to_data = |ty| {
         unit.is_pointer(ty)
@@ -58,8 +58,11 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
         written.is_none_or(|written| unit.element(written.ty).is_some_and(|element| unit.is_pointer(element)));
     let blame = match is_out_parameter {
         true => Blame::climb(&call.site.at(span), |wrapper| {
-            let is_empty = |(value, _): &&(Value, Span)| value.is_null() || matches!(value, Value::Undefined);
-            wrapper.args.iter().find(is_empty).filter(|_| wrapper.allocates_for_caller).map(|(_, span)| *span)
+            wrapper
+                .args
+                .iter()
+                .find(|arg| arg.value.is_empty() && wrapper.callee.allocates_for_caller)
+                .map(|arg| arg.span)
         }),
         false => Blame::at(&call.site.at(span)),
     };

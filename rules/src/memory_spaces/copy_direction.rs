@@ -2,7 +2,7 @@
 
 use crate::finding::{Blame, Finding, quote, source};
 use crate::{Applicability, Fix, Report, Rule, edits};
-use cuda_lint_flow::{Buffer, Context, Event, Object, Side, Space, Transfer};
+use cuda_lint_host::{Buffer, Context, Event, Object, Side, Space, Transfer};
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let Event::Transfer(transfer) = event else { return None };
@@ -14,8 +14,9 @@ fn object<'a>(buffer: &Buffer, context: &'a Context) -> Option<&'a Object> {
 }
 
 fn wrong_side(transfer: &Transfer, context: &Context) -> Option<Report> {
-    let is_wrong =
-        |buffer: &&Buffer| buffer.side == Side::Device && object(buffer, context).is_some_and(Object::is_pageable);
+    let is_wrong = |buffer: &&Buffer| {
+        buffer.side == Side::Device && buffer.pointer().is_some_and(|it| context.is_pageable(it.object))
+    };
     let buffer = transfer.buffers().find(is_wrong)?;
     let (id, memory) =
         (Some(buffer.pointer()?.object).filter(|id| !context.is_space_in_doubt(*id))?, object(buffer, context)?);
@@ -52,29 +53,30 @@ pub(crate) fn kind_fix(transfer: &Transfer, context: &Context) -> Option<Fix> {
     let (kind, from) = (transfer.kind.as_ref()?, transfer.source.as_ref()?);
     let written = source(context, kind.span)?;
     let prefix = ["cudaMemcpy", "hipMemcpy"].into_iter().find(|prefix| written.starts_with(prefix))?;
-    let (to, origin) = (object(&transfer.destination, context)?, object(from, context)?);
+    let target = transfer.destination.pointer()?.object;
+    let (to, origin) = (context.usage(target), context.usage(from.pointer()?.object));
     let right = format!("{prefix}{}To{}", side(from)?, side(&transfer.destination)?);
     // The pointers may be the ones in the wrong order, unless the data plainly flows the way that they say.
-    let overwrites_nothing = !to.filled || (!origin.consumed && to.consumed) || to.space == Space::Symbol;
+    let overwrites_nothing =
+        !to.filled || (!origin.consumed && to.consumed) || context.object(target).space == Space::Symbol;
     edits::replace(kind.span, &right, format!("Use `{right}`"), Applicability::Safe)
         .filter(|_| (origin.filled && overwrites_nothing) || (origin.written && !to.written))
 }
 
 fn swapped(transfer: &Transfer, context: &Context) -> Option<Report> {
     let source = transfer.source.as_ref()?;
-    let (from, to) = (object(source, context)?, object(&transfer.destination, context)?);
-    let is_blank = from.is_pageable()
-        && from.distinct
-        && !from.filled
-        && !from.escaped
+    let [source_id, target] = [source.pointer()?.object, transfer.destination.pointer()?.object];
+    let (from, read, written) = (context.object(source_id), context.usage(source_id), context.usage(target));
+    let is_blank = context.is_pageable(source_id)
+        && !read.filled
+        && !read.escaped
         && from.allocator.is_some() == (from.space == Space::Heap);
     // Uploading cleared memory is how many programs reset a buffer that only kernels have used.
-    let is_reset = from.written && (transfer.guessed || from.transfers.len() > 1 || to.transfers.len() > 1);
-    if !is_blank || is_reset || to.space != Space::Device || to.consumed {
+    let is_reset = read.written && (transfer.guessed || read.transfers().len() > 1 || written.transfers().len() > 1);
+    if !is_blank || is_reset || context.object(target).space != Space::Device || written.consumed {
         return None;
     }
-    let blame =
-        Blame::of_object(&transfer.site.at(source.argument.span), from.origin.as_ref(), source.pointer()?.object);
+    let blame = Blame::of_object(&transfer.site.at(source.argument.span), from.origin.as_ref(), source_id);
     let name = quote(context, blame.span, "the source");
     Finding::new(
         Rule::CopyDirection,

@@ -2,19 +2,20 @@
 
 use crate::finding::{Blame, Finding, quote};
 use crate::{Report, Rule};
-use cuda_lint_flow::{Context, Event, Space};
+use cuda_lint_host::{Context, Event, Space};
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let Event::HostAccess(access) = event else { return None };
     let id = access.pointer.object;
     let object =
         Some(context.object(id)).filter(|object| object.space == Space::Device && !context.is_space_in_doubt(id))?;
-    if may_be_offloaded(access.site.visible().span, context) {
+    // Under OpenACC or OpenMP, what looks like host code may run on the device.
+    if context.entry().may_be_offloaded || access.site.calls().any(|call| call.callee.may_be_offloaded) {
         return None;
     }
     // A function that knows nothing of CUDA, and is handed the pointer, is innocent.
     let blame = Blame::climb(&access.site, |call| {
-        call.args.iter().find(|(value, _)| !call.uses_cuda && value.points_into(id)).map(|(_, span)| *span)
+        call.args.iter().find(|arg| !call.callee.calls_cuda && arg.value.points_into(id)).map(|arg| arg.span)
     });
     let (verb, place) = (if access.write { "writes" } else { "reads" }, quote(context, blame.span, "this pointer"));
     let message = match access.through {
@@ -28,20 +29,4 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     Finding::new(Rule::HostAccessToDeviceMemory, blame, message, "only the GPU can reach this memory")
         .origin(object)
         .explain("the program crashes with a segmentation fault", help)
-}
-
-/// After an OpenACC or OpenMP offload directive, what looks like host code may run on the device.
-fn may_be_offloaded(span: cuda_lint_preprocess::Span, context: &Context) -> bool {
-    let text = context.unit().project().sources().text(span.file).map_or("", |text| text.as_str());
-    let mut directives = text
-        .get(..span.start as usize)
-        .unwrap_or("")
-        .split(['\r', '\n'])
-        .filter_map(|line| line.trim_start().strip_prefix('#'));
-    directives.any(|directive| {
-        matches!(
-            directive.split_whitespace().collect::<Vec<_>>()[..],
-            ["pragma", "acc", ..] | ["pragma", "omp", "target", ..]
-        )
-    })
 }

@@ -3,13 +3,13 @@
 use crate::finding::{Blame, Finding, quote};
 use crate::uses::uses;
 use crate::{Report, Rule};
-use cuda_lint_flow::{Context, Event};
+use cuda_lint_host::{Context, Event};
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let Event::DeviceUse(device) = event else { return None };
-    let (access, used) = (device.access.filter(|_| !context.pageable_access)?, uses(event).pop()?);
-    let object = Some(context.object(used.pointer.object)).filter(|object| object.is_pageable())?;
-    let is_argument = device.argument.as_ref().is_some_and(|argument| argument.value.points_into(used.pointer.object));
+    let (access, used) = (device.access.filter(|_| !context.has_pageable_access())?, uses(event).pop()?);
+    let object = Some(context.object(used.pointer.object)).filter(|_| context.is_pageable(used.pointer.object))?;
+    let is_argument = device.argument.value.as_pointer().is_some_and(|it| it.object == used.pointer.object);
     let blame = Blame::of_object(&used.site, object.origin.as_ref(), used.pointer.object);
     let name = quote(context, blame.span, "this argument");
     let (message, label) = match is_argument {

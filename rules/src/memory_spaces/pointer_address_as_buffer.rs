@@ -2,7 +2,7 @@
 
 use crate::finding::{Blame, Finding, quote, source};
 use crate::{Applicability, Report, Rule, edits};
-use cuda_lint_flow::{AddressOf, Buffer, Context, Event, Measure, Pointer, Side, Space, Transfer};
+use cuda_lint_host::{AddressOf, Buffer, Context, Event, Measure, Pointer, Side, Space, Transfer};
 use cuda_lint_preprocess::Span;
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
@@ -31,7 +31,7 @@ fn of_container(event: &Event, context: &Context) -> Option<Report> {
 }
 
 fn of_pointer(event: &Event, context: &Context) -> Option<Report> {
-    let is_on_host = |pointer: &Pointer| context.object(pointer.object).is_pageable();
+    let is_on_host = |pointer: &Pointer| context.is_pageable(pointer.object);
     let (pointer, function, symptom) = match event {
         Event::Transfer(transfer) => {
             let buffer = transfer.buffers().find(|buffer| is_mistaken(transfer, buffer, context))?;
@@ -58,7 +58,7 @@ fn of_pointer(event: &Event, context: &Context) -> Option<Report> {
                 "the call fails with `cudaErrorInvalidValue` or crashes, and nothing is freed",
             )
         }
-        Event::DeviceUse(used) if used.access.is_some() && !context.pageable_access => {
+        Event::DeviceUse(used) if used.access.is_some() && !context.has_pageable_access() => {
             let pointer = used
                 .value
                 .as_pointer()
@@ -110,7 +110,7 @@ fn is_mistaken(transfer: &Transfer, buffer: &Buffer, context: &Context) -> bool 
         return false;
     }
     let held = context.stored_at(pointer).and_then(|value| Some(context.object(value.as_pointer()?.object).space));
-    if buffer.side == Side::Device && holder.is_pageable() {
+    if buffer.side == Side::Device && context.is_pageable(pointer.object) {
         // With the other side on the device too, it is the kind that is wrong.
         let other = transfer
             .buffers()

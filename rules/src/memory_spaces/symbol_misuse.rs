@@ -3,7 +3,7 @@
 use crate::finding::{Blame, Finding, quote};
 use crate::uses::uses;
 use crate::{Report, Rule};
-use cuda_lint_flow::{Argument, Context, Event, Side, Site, Space};
+use cuda_lint_host::{Argument, Context, Event, Side, Site, Space};
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     match event {
@@ -66,7 +66,7 @@ fn as_address(event: &Event, context: &Context) -> Option<Report> {
         ),
     };
     // A function for both sides may name the variable in a branch that only the device takes.
-    if used.on_host && context.may_be_device_code {
+    if used.on_host && context.function().may_be_device_code {
         return None;
     }
     let message = match used.by.filter(|_| !used.on_host) {

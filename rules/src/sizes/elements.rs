@@ -1,6 +1,6 @@
 //! What a buffer's elements are, for the rules about sizes.
 
-use cuda_lint_flow::{Buffer, Context, Object, Pointer, Poly};
+use cuda_lint_host::{Buffer, Context, Object, Pointer, Poly};
 use cuda_lint_sema::{Type, TypeKind};
 
 pub(super) struct Elements<'a> {
@@ -36,7 +36,7 @@ pub(super) fn sized_elements<'a>(buffer: &'a Buffer, context: &'a Context) -> Op
     wide_elements(buffer, context).or_else(|| {
         let pointer = buffer.pointer().filter(|pointer| pointer.pointee == Type::VOID)?;
         let object = context.object(pointer.object);
-        let cuda_lint_flow::Measure::SizeOf(of) = &object.row.as_ref().or(object.size.as_ref())?.measure else {
+        let cuda_lint_host::Measure::SizeOf(of) = &object.row.as_ref().or(object.size.as_ref())?.measure else {
             return None;
         };
         let size = context.size_of(of.ty).filter(|size| size.as_constant() != Some(1) && of.factors > 0)?;

@@ -3,7 +3,7 @@
 use super::elements::wide_elements;
 use crate::finding::{Blame, Finding, quote};
 use crate::{Report, Rule};
-use cuda_lint_flow::{Context, Event, Value};
+use cuda_lint_host::{Context, Event, Value};
 use cuda_lint_sema::TypeKind;
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
@@ -21,7 +21,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     {
         return Finding::new(
             Rule::MemsetValue,
-            Blame::of_number(&site, context, |value| value.as_int().is_some_and(|int| int.measure.is_bytes())),
+            Blame::of_number(&site, |value| value.as_int().is_some_and(|int| int.measure.is_bytes())),
             format!("the value and the size of `{function}` are swapped"),
             "this size stands where the value belongs",
         )
@@ -51,7 +51,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
         (Value::Float(a), Value::Float(b)) => a == b,
         (a, b) => a.as_constant().is_some() && a.as_constant() == b.as_constant(),
     };
-    let blame = Blame::of_number(&site, context, same);
+    let blame = Blame::of_number(&site, same);
     let (value, element) = (quote(context, blame.span, "this value"), unit.spell(elements.ty));
     Finding::new(
         Rule::MemsetValue,

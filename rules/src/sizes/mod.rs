@@ -6,3 +6,4 @@ pub(crate) mod out_of_bounds_copy;
 pub(crate) mod size_in_elements;
 pub(crate) mod sizeof_mismatch;
 pub(crate) mod sizeof_scaled_offset;
+pub(crate) mod units;

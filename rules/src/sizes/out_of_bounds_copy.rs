@@ -2,17 +2,12 @@
 
 use crate::finding::{Blame, Finding, quote};
 use crate::{Report, Rule};
-use cuda_lint_flow::{Buffer, Call, Context, Event, Transfer};
-use cuda_lint_syntax::ast::BinaryOp;
+use cuda_lint_host::{Buffer, Call, Context, Event, Transfer};
+use cuda_lint_ir::BinaryOp;
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let Event::Transfer(transfer) = event else { return None };
-    let concerns_cuda = |buffer: &Buffer| {
-        buffer
-            .pointer()
-            .map(|pointer| context.object(pointer.object))
-            .is_some_and(|object| object.space.is_cuda() || object.transferred)
-    };
+    let concerns_cuda = |buffer: &Buffer| buffer.pointer().is_some_and(|pointer| context.concerns_cuda(pointer.object));
     if transfer.guessed || !transfer.buffers().any(concerns_cuda) {
         return None;
     }
@@ -23,12 +18,12 @@ fn overrun(transfer: &Transfer, buffer: &Buffer, context: &Context) -> Option<Re
     let (unit, pointer, size) = (context.unit(), buffer.pointer()?, transfer.bytes()?);
     let object = context.object(pointer.object);
     let total = object.size.as_ref()?;
-    let is_sure = |int: &cuda_lint_flow::Int| {
-        int.is_exact() && !matches!(int.measure, cuda_lint_flow::Measure::Mixed if unit.size_of(object.ty).is_none())
+    let is_sure = |int: &cuda_lint_host::Int| {
+        int.is_exact() && !matches!(int.measure, cuda_lint_host::Measure::Mixed if unit.size_of(object.ty).is_none())
     };
     let has_sure_layout = unit.size_of(unit.innermost_element(object.ty)).is_some()
         || unit.is_unresolved(unit.innermost_element(object.ty)) && object.allocator.is_some();
-    let same_stand_in = matches!((&size.measure, &total.measure), (cuda_lint_flow::Measure::SizeOf(a), cuda_lint_flow::Measure::SizeOf(b)) if a.ty == b.ty);
+    let same_stand_in = matches!((&size.measure, &total.measure), (cuda_lint_host::Measure::SizeOf(a), cuda_lint_host::Measure::SizeOf(b)) if a.ty == b.ty);
     if !(same_stand_in || is_sure(size) && is_sure(total) && has_sure_layout) {
         return None;
     }
@@ -48,9 +43,9 @@ fn overrun(transfer: &Transfer, buffer: &Buffer, context: &Context) -> Option<Re
     let handed = std::cell::RefCell::new(None);
     let blame = Blame::climb(&site, |call| {
         let is_outside = object.origin.as_ref().is_none_or(|origin| !origin.is_within(call));
-        let is_handed = call.args.iter().any(|(value, _)| value.points_into(pointer.object));
+        let is_handed = call.args.iter().any(|arg| arg.value.points_into(pointer.object));
         // The innermost wrapper may scale its count; those around it only pass it on.
-        let is_count = |int: &&cuda_lint_flow::Int| {
+        let is_count = |int: &&cuda_lint_host::Int| {
             handed.borrow().as_ref().map_or_else(
                 || int.poly.as_constant() != Some(1) && size.poly.divided_exactly(&int.poly).is_some(),
                 |count| int.poly == *count,
@@ -60,7 +55,7 @@ fn overrun(transfer: &Transfer, buffer: &Buffer, context: &Context) -> Option<Re
             .args
             .iter()
             .rev()
-            .find_map(|(value, span)| Some((value.as_int().filter(is_count)?, *span)))
+            .find_map(|arg| Some((arg.value.as_int().filter(is_count)?, arg.span)))
             .filter(|_| is_outside && is_handed)?;
         handed.replace(Some(count.poly.clone()));
         Some(span)
@@ -70,7 +65,7 @@ fn overrun(transfer: &Transfer, buffer: &Buffer, context: &Context) -> Option<Re
         (Some(end), Some(total)) => format!("this reaches byte {end} of {total}"),
         _ => "this is more than the buffer has left".to_string(),
     };
-    let symptom = if object.is_pageable() {
+    let symptom = if context.is_pageable(pointer.object) {
         "host memory beyond the buffer is used, which corrupts data or crashes"
     } else {
         "the call fails with `cudaErrorInvalidValue`, and nothing is written"

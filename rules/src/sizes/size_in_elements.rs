@@ -3,7 +3,10 @@
 use super::elements::{Elements, sized_elements};
 use crate::finding::{Blame, Finding, quote, source};
 use crate::{Applicability, Report, Rule, edits};
-use cuda_lint_flow::{Context, Event, Int, Measure, Site, Transfer};
+use cuda_lint_host::{Argument, Context, Event, Int, Measure, Object, Site, Transfer};
+use cuda_lint_sema::Type;
+
+const PART_ONLY: &str = "only the first part of the buffer is written";
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     match event {
@@ -14,9 +17,9 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
 }
 
 /// The kernel uses as many elements as the allocation has bytes.
-fn in_kernel(used: &cuda_lint_flow::DeviceUse, context: &Context) -> Option<Report> {
+fn in_kernel(used: &cuda_lint_host::DeviceUse, context: &Context) -> Option<Report> {
     let buffer =
-        cuda_lint_flow::Buffer { argument: used.argument.clone()?, side: cuda_lint_flow::Side::Device, reach: None };
+        cuda_lint_host::Buffer { argument: used.argument.clone(), side: cuda_lint_host::Side::Device, reach: None };
     let elements =
         sized_elements(&buffer, context).filter(|elements| used.value.points_into(elements.pointer.object))?;
     let total = elements.object.size.as_ref().filter(|total| matches!(total.measure, Measure::Plain))?;
@@ -34,7 +37,7 @@ fn in_kernel(used: &cuda_lint_flow::DeviceUse, context: &Context) -> Option<Repo
 fn in_transfer(transfer: &Transfer, context: &Context) -> Option<Report> {
     let size = transfer.bytes()?;
     let buffers: Vec<_> = transfer.buffers().filter_map(|buffer| sized_elements(buffer, context)).collect();
-    if transfer.on_host && !buffers.iter().any(|buffer| buffer.object.space.is_cuda() || buffer.object.transferred) {
+    if transfer.on_host && !buffers.iter().any(|buffer| context.concerns_cuda(buffer.pointer.object)) {
         return None;
     }
     if size.measure.is_bytes() {
@@ -55,8 +58,10 @@ fn in_transfer(transfer: &Transfer, context: &Context) -> Option<Report> {
     let fills = |buffer: &Elements| {
         buffer.object.size.as_ref().is_some_and(|total| total.measure.is_bytes() && total.poly == size.poly)
     };
-    let counted =
-        buffers.iter().find(|buffer| counts_elements(buffer, size, transfer)).filter(|_| !buffers.iter().any(fills))?;
+    let counted = buffers
+        .iter()
+        .find(|buffer| counts_elements(buffer, size, transfer, context))
+        .filter(|_| !buffers.iter().any(fills))?;
     let short = buffers.iter().find(|buffer| {
         buffer
             .object
@@ -76,12 +81,13 @@ fn is_allocated_short(buffer: &Elements, size: &Int, transfer: &Transfer) -> boo
     total.is_some_and(|total| total.poly.times(&buffer.size).as_ref() == Some(&size.poly))
 }
 
-fn counts_elements(buffer: &Elements, size: &Int, transfer: &Transfer) -> bool {
+fn counts_elements(buffer: &Elements, size: &Int, transfer: &Transfer, context: &Context) -> bool {
     let total = if transfer.has_rows { buffer.object.row.as_ref() } else { buffer.object.size.as_ref() };
     let Some(total) = total.filter(|total| total.measure.is_bytes()) else { return false };
     // A loop that tries one size after another meets this one by chance.
-    let is_sweep = transfer.site.call.as_ref().is_none_or(|call| !call.untyped)
-        && buffer.object.transfers.iter().filter(|span| **span == transfer.site.span).count() > 1;
+    let is_sweep = transfer.site.call.as_ref().is_none_or(|call| !call.callee.is_untyped)
+        && context.usage(buffer.pointer.object).transfers().iter().filter(|span| **span == transfer.site.span).count()
+            > 1;
     let is_whole = size.poly.times(&buffer.size).as_ref() == Some(&total.poly);
     match (size.poly.as_constant(), size.poly.divided_exactly(&buffer.size)) {
         // A literal of one element's size is taken to mean one element.
@@ -111,29 +117,59 @@ fn report(
     copy: Option<&Site>,
     context: &Context,
 ) -> Option<Report> {
-    let element = context.unit().spell(buffer.ty);
+    let (finding, help) =
+        start(site, size, function, buffer.ty, site.call.is_none() || buffer.size.as_constant().is_none(), context);
+    match copy {
+        Some(copy) => finding.about(buffer.object).related(copy, "it is used here").explain(
+            "the buffer is too small, so copies fail with `cudaErrorInvalidValue` and kernels overrun it",
+            help,
+        ),
+        None => finding.origin(buffer.object).explain(PART_ONLY, help),
+    }
+}
+
+/// The function also uses the size as a count of the buffer's elements.
+pub(super) fn report_use(
+    site: &Site,
+    size: &Int,
+    function: &str,
+    element: Type,
+    object: &Object,
+    used: &Site,
+    context: &Context,
+) -> Option<Report> {
+    let (finding, help) = start(site, size, function, element, site.call.is_none(), context);
+    finding.about(object).related(used, "it counts elements here").explain(PART_ONLY, help)
+}
+
+/// A finding and its help.
+fn start(
+    site: &Site,
+    size: &Int,
+    function: &str,
+    element: Type,
+    may_fix: bool,
+    context: &Context,
+) -> (Finding, String) {
+    let element = context.unit().spell(element);
     // A wrapper that takes a typed pointer and forgets `sizeof` is at fault itself; one that takes bytes is not.
     let blame = Blame::climb(site, |call| {
-        let takes_bytes = call.untyped;
-        call.args
-            .iter()
-            .find(|(value, _)| takes_bytes && value.as_int().is_some_and(|int| int.poly == size.poly))
-            .map(|(_, span)| *span)
+        let is_size =
+            |arg: &&Argument| call.callee.is_untyped && arg.value.as_int().is_some_and(|int| int.poly == size.poly);
+        call.args.iter().find(is_size).map(|arg| arg.span)
     });
     let count = quote(context, blame.span, "this size");
-    let fix = source(context, blame.span)
-        .filter(|_| site.call.is_none() || buffer.size.as_constant().is_none())
-        .and_then(|text| {
-            let product =
-                if text.contains(['+', '-', '?', '<', '>', '/', '%']) { format!("({text})") } else { text.to_string() };
-            edits::replace(
-                blame.span,
-                format!("{product} * sizeof({element})"),
-                format!("Multiply by `sizeof({element})`"),
-                Applicability::Unsafe,
-            )
-            .filter(|_| !element.contains(['…', '$']))
-        });
+    let fix = source(context, blame.span).filter(|_| may_fix).and_then(|text| {
+        let product =
+            if text.contains(['+', '-', '?', '<', '>', '/', '%']) { format!("({text})") } else { text.to_string() };
+        edits::replace(
+            blame.span,
+            format!("{product} * sizeof({element})"),
+            format!("Multiply by `sizeof({element})`"),
+            Applicability::Unsafe,
+        )
+        .filter(|_| !element.contains(['…', '$']))
+    });
     let finding = Finding::new(
         Rule::SizeInElements,
         blame,
@@ -141,12 +177,5 @@ fn report(
         format!("each `{element}` takes more than one byte"),
     )
     .fix(fix);
-    let help = format!("multiply by `sizeof({element})`");
-    match copy {
-        Some(copy) => finding.about(buffer.object).related(copy, "it is used here").explain(
-            "the buffer is too small, so copies fail with `cudaErrorInvalidValue` and kernels overrun it",
-            help,
-        ),
-        None => finding.origin(buffer.object).explain("only the first part of the buffer is written", help),
-    }
+    (finding, format!("multiply by `sizeof({element})`"))
 }

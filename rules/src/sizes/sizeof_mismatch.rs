@@ -4,24 +4,22 @@ use super::elements::wide_elements;
 use crate::finding::{Blame, Finding};
 use crate::uses::uses;
 use crate::{Report, Rule};
-use cuda_lint_flow::{Context, Event, Int, Measure, Object, SizeOf};
+use cuda_lint_host::{Context, Event, Int, Measure, Object, Pointer, SizeOf};
 use cuda_lint_sema::{Type, TypeKind};
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
-    uses(event)
-        .iter()
-        .find_map(|used| allocation(context.object(used.pointer.object), used.pointer.pointee, used.on_host, context))
-        .or_else(|| copy(event, context))
+    uses(event).iter().find_map(|used| allocation(used.pointer, used.on_host, context)).or_else(|| copy(event, context))
 }
 
 /// An allocation is judged when it is first used as what its pointer says.
-fn allocation(object: &Object, used_as: Type, on_host: bool, context: &Context) -> Option<Report> {
+fn allocation(pointer: &Pointer, on_host: bool, context: &Context) -> Option<Report> {
+    let (object, used_as) = (context.object(pointer.object), pointer.pointee);
     let (unit, size) = (context.unit(), object.size.as_ref().filter(|_| object.size_span.is_some())?);
     let Measure::SizeOf(of) = &size.measure else { return None };
     let element = unit.innermost_element(object.ty);
     let (named, each) = (unit.size_of(unit.innermost_element(of.ty))?, unit.size_of(element)?);
     let is_used_as_declared = unit.innermost_element(used_as) == element;
-    let concerns_cuda = !on_host || object.space.is_cuda() || object.transferred || unit.is_pointer(element);
+    let concerns_cuda = !on_host || context.concerns_cuda(pointer.object) || unit.is_pointer(element);
     // Too large an allocation wastes memory and breaks nothing.
     if named >= each || !is_used_as_declared || !concerns_cuda || excuses(size, of, element, context) {
         return None;
@@ -43,7 +41,7 @@ fn copy(event: &Event, context: &Context) -> Option<Report> {
         let buffer = transfer
             .buffers()
             .filter_map(|buffer| wide_elements(buffer, context))
-            .find(|buffer| buffer.ty != of.ty && buffer.object.allocator == Some(cuda_lint_flow::Allocator::Library))?;
+            .find(|buffer| buffer.ty != of.ty && buffer.object.allocator == Some(cuda_lint_host::Allocator::Library))?;
         let element = unit.spell(buffer.ty);
         return Finding::new(
             Rule::SizeofMismatch,

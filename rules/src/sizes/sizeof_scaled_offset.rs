@@ -3,24 +3,35 @@
 use crate::finding::{Blame, Finding, quote, source};
 use crate::uses::uses;
 use crate::{Applicability, Fix, Report, Rule, edits};
-use cuda_lint_flow::{Context, Event, Measure, Scaled};
+use cuda_lint_host::{Context, Event, Measure, Object, Scaled, Site};
 use cuda_lint_preprocess::Span;
+use cuda_lint_sema::Type;
+
+const SYMPTOM: &str =
+    "the wrong elements are used, or the call fails with `cudaErrorInvalidValue` once the address is past the end";
+const HELP: &str = "count the offset in elements, or cast the pointer to `char*` first";
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let unit = context.unit();
     let (used, scaled) = uses(event).into_iter().find_map(|used| {
-        let (scaled, object) = (used.pointer.scaled()?, context.object(used.pointer.object));
+        let scaled = used.pointer.scaled()?;
         let is_wide = match (unit.size_of(scaled.element), &scaled.bytes.measure) {
             (_, Measure::SizeOf(of)) if unit.size_of(of.ty) == Some(1) => false,
+            // A helper's multiple of another type's size may be a count, which its other callers scale too.
+            (Some(size), Measure::SizeOf(of))
+                if of.site.call.as_ref().is_some_and(|call| !scaled.site.is_within(call)) =>
+            {
+                size > 1 && unit.size_of(of.ty) == Some(size)
+            }
             (Some(size), _) => size > 1,
-            (None, Measure::SizeOf(of)) => of.ty == scaled.element && of.ty != cuda_lint_sema::Type::UNKNOWN,
+            (None, Measure::SizeOf(of)) => of.ty == scaled.element && of.ty != Type::UNKNOWN,
             (None, _) => unit.as_record(scaled.element).is_some() || context.is_template_parameter(scaled.element),
         };
         // Host code that never meets CUDA has its own reasons to index by sizes.
-        (is_wide && (!used.on_host || object.space.is_cuda() || object.transferred)).then_some((used, scaled))
+        (is_wide && (!used.on_host || context.concerns_cuda(used.pointer.object))).then_some((used, scaled))
     })?;
     let element = unit.spell(scaled.element);
-    let blame = Blame::of_number(&scaled.site, context, |value| {
+    let blame = Blame::of_number(&scaled.site, |value| {
         value.as_int().is_some_and(|int| {
             int.measure.is_bytes() && int.poly == scaled.bytes.poly && int.poly.as_constant() != Some(0)
         })
@@ -39,10 +50,27 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     {
         finding = finding.related(&of.site, "it becomes a byte count here");
     }
-    finding.fix(fix).explain(
-        "the wrong elements are used, or the call fails with `cudaErrorInvalidValue` once the address is past the end",
-        "count the offset in elements, or cast the pointer to `char*` first",
+    finding.fix(fix).explain(SYMPTOM, HELP)
+}
+
+/// The offset is a multiple of a number that the function also gives a copy as its size.
+pub(super) fn report_use(
+    site: &Site,
+    element: Type,
+    object: &Object,
+    size: &Site,
+    context: &Context,
+) -> Option<Report> {
+    let (element, bytes) = (context.unit().spell(element), quote(context, size.span, "a copy's size"));
+    Finding::new(
+        Rule::SizeofScaledOffset,
+        Blame::at(site),
+        format!("{bytes} counts bytes, but it offsets a pointer to `{element}`"),
+        format!("pointer arithmetic multiplies by `sizeof({element})` again"),
     )
+    .about(object)
+    .related(size, "it is a size in bytes here")
+    .explain(SYMPTOM, HELP)
 }
 
 /// Removes the `sizeof` from a plain product.

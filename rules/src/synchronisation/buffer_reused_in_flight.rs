@@ -1,15 +1,14 @@
 //! `buffer-reused-in-flight`
 
-use super::in_flight::{blame, conflict};
+use super::in_flight::{blame, conflict, is_exposed};
 use crate::finding::{Finding, quote};
 use crate::{Report, Rule, edits};
-use cuda_lint_flow::{Context, Event, Space};
+use cuda_lint_host::{Context, Event};
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let Event::HostAccess(access) = event else { return None };
     let object = context.object(access.pointer.object);
-    if !access.write || access.volatile || !matches!(object.space, Space::Pinned | Space::Managed) && !object.registered
-    {
+    if !access.write || !is_exposed(access, context) {
         return None;
     }
     let work = conflict(access, context.pending(), false, context)?;

@@ -2,11 +2,11 @@
 
 use crate::finding::{Blame, Finding};
 use crate::{Report, Rule, edits};
-use cuda_lint_flow::{Context, Event};
+use cuda_lint_host::{Context, Event};
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
-    let Event::Exit(exit, unflushed) = event else { return None };
-    let kernel = unflushed.last()?;
+    let Event::Exit { site: exit, is_last: true } = event else { return None };
+    let kernel = context.unflushed().last()?;
     Finding::new(
         Rule::MissingSyncBeforeExit,
         Blame::at(&kernel.site),

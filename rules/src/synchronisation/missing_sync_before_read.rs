@@ -1,14 +1,14 @@
 //! `missing-sync-before-read`
 
-use super::in_flight::{blame, conflict};
+use super::in_flight::{blame, conflict, is_exposed};
 use crate::finding::{Finding, quote};
 use crate::{Report, Rule, edits};
-use cuda_lint_flow::{Context, Event, Space};
+use cuda_lint_host::{Context, Event};
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let Event::HostAccess(access) = event else { return None };
     let object = context.object(access.pointer.object);
-    if !matches!(object.space, Space::Pinned | Space::Managed) && !object.registered || access.volatile {
+    if !is_exposed(access, context) {
         return None;
     }
     let work = conflict(access, context.pending(), true, context)?;

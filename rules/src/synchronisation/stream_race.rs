@@ -1,12 +1,36 @@
 //! `stream-race`
 
 use crate::finding::{Blame, Finding};
+use crate::judge::Checker;
 use crate::{Report, Rule};
-use cuda_lint_flow::{Context, Event, Touch};
+use cuda_lint_host::{Context, Event, Slice, Slices, Touch, Work};
 
-pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
-    let Event::Enqueue(work, unordered) = event else { return None };
-    let certain = |touch: &Touch| cuda_lint_flow::Extent {
+pub(crate) struct Races;
+
+/// The work that was reported. One wait before it would order its stream after all earlier work.
+#[derive(Clone, Default)]
+struct Reported(Vec<Work>);
+
+impl Slice for Reported {
+    fn join(&mut self, other: &Self) {
+        let more = Vec::from_iter(other.0.iter().filter(|it| self.0.iter().all(|own| own.id != it.id)).cloned());
+        self.0.extend(more);
+    }
+}
+
+impl Checker for Races {
+    fn observe(&mut self, event: &Event, context: &Context, slices: &mut Slices) -> Vec<Report> {
+        let Event::Enqueue(work, unordered) = *event else { return Vec::new() };
+        let reported = slices.get().into_iter().flat_map(|it: &Reported| &it.0);
+        let mended = reported.filter(|it| it.shares_stream_with(work)).map(|it| it.id).max();
+        let found = check(work, unordered.iter().map(|it| &**it).filter(|it| Some(it.id) > mended), context);
+        found.iter().for_each(|_| slices.update(|it: &mut Reported| it.0.push(work.clone())));
+        Vec::from_iter(found)
+    }
+}
+
+fn check<'a>(work: &Work, unordered: impl DoubleEndedIterator<Item = &'a Work>, context: &Context) -> Option<Report> {
+    let certain = |touch: &Touch| cuda_lint_host::Extent {
         length: touch.extent.length.clone().filter(|_| !touch.unbounded),
         ..touch.extent.clone()
     };
@@ -18,7 +42,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
             && b.placed
             && context.overlap(a.object, &certain(a), &certain(b))
     };
-    let (earlier, theirs, ours) = unordered.iter().rev().find_map(|earlier| {
+    let (earlier, theirs, ours) = unordered.rev().find_map(|earlier| {
         earlier.touches.iter().find_map(|theirs| {
             work.touches.iter().find(|ours| collide(theirs, ours)).map(|ours| (earlier, theirs, ours))
         })

@@ -70,11 +70,11 @@ fn a_throw_ends_the_path() {
 }
 
 #[test]
-fn a_handler_is_not_analysed() {
+fn a_handler_is_analysed() {
     check(
         "void bad() {
             float *d; cudaMalloc(&d, 256);
-            try { work(); } catch (...) { d[0] = 0; } // missed: host-access-to-device-memory
+            try { work(); } catch (...) { d[0] = 0; } //~ host-access-to-device-memory
             cudaFree(d);
         }",
     );

@@ -16,7 +16,7 @@ fn a_kernel_may_be_opted_in_to_more_shared_memory_elsewhere() {
             opted<<<1, 1, 65536>>>(d);
             allow((const void *)handed);
             handed<<<1, 1, 65536>>>(d);
-            forgotten<<<1, 1, 65536>>>(d); // missed: launch-config
+            forgotten<<<1, 1, 65536>>>(d); //~ launch-config
         }",
     );
     check(

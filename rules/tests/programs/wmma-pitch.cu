@@ -18,9 +18,10 @@ __global__ void halves(const half *a) {
 }
 template <class T> T *zeros(size_t n) { T *p; cudaMalloc(&p, n * sizeof(T)); cudaMemset(p, 0, n * sizeof(T)); return p; }
 int main() {
-  bits<<<1, 32>>>(zeros<unsigned>(32));
-  nibbles<<<1, 32>>>(zeros<int>(32));
-  doubles<<<1, 32>>>(zeros<double>(32));
-  halves<<<1, 32>>>(zeros<half>(256));
+  void *tiles[] = {zeros<unsigned>(32), zeros<int>(32), zeros<double>(32), zeros<half>(256)};
+  bits<<<1, 32>>>((unsigned *)tiles[0]);
+  nibbles<<<1, 32>>>((int *)tiles[1]);
+  doubles<<<1, 32>>>((double *)tiles[2]);
+  halves<<<1, 32>>>((half *)tiles[3]);
   cudaDeviceReset();
 }

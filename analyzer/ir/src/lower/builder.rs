@@ -44,6 +44,7 @@ pub(super) struct Builder<'a, 'p> {
     bindings: Vec<Binding>,
     /// Registers below the first belong to the statement around a statement expression.
     registers: std::ops::Range<Register>,
+    enclosing_expressions: usize,
     instructions: usize,
     span: Span,
 }
@@ -66,6 +67,7 @@ impl<'a, 'p> Builder<'a, 'p> {
                 result: Type::VOID,
                 result_object: None,
                 registers: 1,
+                repeats_on_failure: Vec::new(),
             },
             current: 0,
             jumps: Jumps::default(),
@@ -79,6 +81,7 @@ impl<'a, 'p> Builder<'a, 'p> {
             number,
             bindings: Vec::new(),
             registers: 0..0,
+            enclosing_expressions: 0,
             instructions: 0,
             span,
         }
@@ -219,15 +222,22 @@ impl<'a, 'p> Builder<'a, 'p> {
 
     pub fn end_statement(&mut self) {
         self.end_temporaries(0);
-        self.last_instruction().into_iter().for_each(|last| last.ends_statement = true);
+        self.mark_statement_end();
         self.registers.end = self.registers.start;
+    }
+
+    pub fn mark_statement_end(&mut self) {
+        let is_outermost = self.enclosing_expressions == 0;
+        self.last_instruction().into_iter().for_each(|last| last.ends_statement |= is_outermost);
     }
 
     /// Lowers statements in the midst of an expression, whose registers and temporaries they leave alone.
     pub fn within_expression<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
         let first = std::mem::replace(&mut self.registers.start, self.registers.end);
         let (mut temporaries, macro_calls) = (std::mem::take(&mut self.temporaries), self.macro_calls.take());
+        self.enclosing_expressions += 1;
         let result = lower(self);
+        self.enclosing_expressions -= 1;
         temporaries.append(&mut self.temporaries);
         (self.registers.start, self.temporaries, self.macro_calls) = (first, temporaries, macro_calls);
         result

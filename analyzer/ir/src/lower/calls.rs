@@ -19,6 +19,7 @@ pub(super) fn call<'p>(b: &mut Builder<'_, 'p>, callee: &'p Expr, args: &'p [Exp
     if let Some(made) = b.macro_calls.as_mut().filter(|_| callee.span.exact) {
         // A check macro repeats its argument in a message, which is made only on failure.
         if made.contains(&callee.span) {
+            b.body.repeats_on_failure.extend(name_of(callee).map(|name| (name, span)));
             return Term::unknown(Type::UNKNOWN, span);
         }
         made.push(callee.span);
@@ -34,6 +35,10 @@ pub(super) fn call<'p>(b: &mut Builder<'_, 'p>, callee: &'p Expr, args: &'p [Exp
             value(b, callee, args, span)
         }
     }
+}
+
+pub(super) fn name_of(callee: &Expr) -> Option<Symbol> {
+    if let ExprKind::Name(path) = &callee.kind { Some(path.last().name) } else { None }
 }
 
 fn by_name<'p>(b: &mut Builder<'_, 'p>, path: &'p Path, name_span: Span, exprs: &'p [Expr], span: Span) -> Term {

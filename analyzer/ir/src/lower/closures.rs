@@ -59,7 +59,11 @@ pub(super) fn lambda<'p>(b: &mut Builder<'_, 'p>, lambda: &'p Lambda, span: Span
     }
     let overloads = b.unit.lambda(&lambda.function, b.scope);
     b.scope = outer;
-    let id = b.program.add_callable(Callable::Closure(Rc::new(Closure { overloads, captures })));
+    let id = b.program.add_callable(Callable::Closure(Rc::new(Closure {
+        overloads,
+        captures,
+        borrows_this: uses_this && b.this.is_some() && !lambda.copies_this,
+    })));
     Term::value(b.compute(Op::Closure(id, places.into()), b.unit.intern(TypeKind::Closure(id.0)), span))
 }
 

@@ -52,10 +52,18 @@ fn static_local<'p>(b: &mut Builder<'_, 'p>, global: Global<'p>) -> Term {
         jumps::keep_alive(b, index);
         return constant;
     }
-    if global.variable.space == MemorySpace::Plain && !is_constant(global.variable) {
-        b.emit(Op::InitializeStatic(place.operand, b.program.initializer(global)), span);
+    let place = alias(b, name, &place, span).terms.remove(0);
+    if global.variable.space == MemorySpace::Plain && b.view == cuda_lint_preprocess::View::Host {
+        let (first, after) = (b.jumps.label(), b.jumps.label());
+        let is_first = Term::value(b.compute(Op::IsFirstUse(place.operand), Type::BOOL, span));
+        super::conditions::branch_on(b, &is_first, 0, first, after);
+        b.place(first);
+        let args = initializer(b, &global.variable.init);
+        objects::construct(b, &place, args);
+        b.end_statement();
+        b.start(after);
     }
-    alias(b, name, &place, span).terms.remove(0)
+    place
 }
 
 fn automatic<'p>(
@@ -97,7 +105,7 @@ fn automatic<'p>(
         (Init::Args(_), 1) if b.unit.is_unresolved(ty) => objects::construct_unseen(b, &place, args),
         _ => objects::construct(b, &place, args),
     }
-    b.body.locals[index].is_constant = is_constant(variable) && b.unit.is_plain_data(ty);
+    b.body.locals[index].is_constant = variable.is_constant() && b.unit.is_plain_data(ty);
     jumps::keep_alive(b, index);
     Term { volatile, ..place }
 }
@@ -140,12 +148,4 @@ pub(super) fn initialize_global<'p>(b: &mut Builder<'_, 'p>, place: &Term, varia
         args => objects::construct(b, place, args),
     }
     b.end_statement();
-}
-
-pub(super) fn is_constant(variable: &Variable) -> bool {
-    let mut ty = &variable.ty;
-    while let TypeExpr::Array(element, _) = ty {
-        ty = element;
-    }
-    variable.is_constexpr || matches!(ty, TypeExpr::Const(_))
 }

@@ -8,6 +8,9 @@ use cuda_lint_preprocess::{Span, View};
 use cuda_lint_sema::{Entity, Type, TypeKind, visit_expr};
 use cuda_lint_syntax::ast::*;
 
+/// A template can double its pack at each level. A longer one is not spread out.
+const MAX_PACK: usize = 256;
+
 pub(super) fn lower<'p>(b: &mut Builder<'_, 'p>, expr: &'p Expr) -> Term {
     let span = expr.span;
     match &expr.kind {
@@ -115,8 +118,14 @@ pub(super) fn discard<'p>(b: &mut Builder<'_, 'p>, expr: &'p Expr) {
         return b.emit(Op::Unparsed { names: std::slice::from_ref(&path.last().name), places: [].into() }, expr.span);
     }
     let result = lower(b, expr);
-    if let (ExprKind::Call(..), Some(Instr { op: Op::Call(call), dest, .. })) = (&expr.kind, b.last_instruction()) {
-        call.is_discarded |= result.operand.source == Source::Register(*dest);
+    match (&expr.kind, b.last_instruction()) {
+        (ExprKind::Call(..), Some(Instr { op: Op::Call(call), dest, .. })) => {
+            call.is_discarded |= result.operand.source == Source::Register(*dest)
+        }
+        (ExprKind::Call(callee, _), Some(Instr { op: Op::Launch(launch), span, .. })) if *span == expr.span => {
+            launch.discarded = calls::name_of(callee)
+        }
+        _ => {}
     }
 }
 
@@ -168,7 +177,7 @@ fn expand<'p>(b: &mut Builder<'_, 'p>, pattern: &'p Expr) -> Option<Vec<Term>> {
         b.pack_index = Some(index);
         lower(b, pattern)
     };
-    let terms = length.map(|length| (0..length).map(element).collect());
+    let terms = length.filter(|length| *length <= MAX_PACK).map(|length| (0..length).map(element).collect());
     (b.pack_index, b.macro_calls) = (outer, macro_calls);
     terms
 }

@@ -118,7 +118,7 @@ pub(super) fn scoped<'p, T>(b: &mut Builder<'_, 'p>, span: Span, inside: impl Fn
 fn end_locals(b: &mut Builder, kept: usize, span: Span) {
     for position in (kept..b.jumps.live.len()).rev() {
         b.end_life(b.jumps.live[position], span);
-        b.last_instruction().into_iter().for_each(|last| last.ends_statement = true);
+        b.mark_statement_end();
     }
 }
 

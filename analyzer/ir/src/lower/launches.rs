@@ -103,7 +103,18 @@ fn emit(
     let length = text.and_then(|text| text.find(">>>")).filter(|_| span.exact);
     let head = length.map_or(span, |length| Span { end: span.start + length as u32 + 3, ..span });
     b.emit(
-        Op::Launch(Box::new(Launch { kernel, name, grid, block, shared_bytes, stream, args, has_status, head })),
+        Op::Launch(Box::new(Launch {
+            kernel,
+            name,
+            grid,
+            block,
+            shared_bytes,
+            stream,
+            args,
+            has_status,
+            discarded: None,
+            head,
+        })),
         span,
     );
 }

@@ -2,7 +2,7 @@
 
 use super::builder::Builder;
 use super::term::{Kind, Term, volatility};
-use super::{conversions, declarations, expressions, library};
+use super::{conversions, expressions, library};
 use crate::body::*;
 use crate::program::Callable;
 use cuda_lint_models::Effect;
@@ -109,7 +109,7 @@ fn sizes_in<'p>(b: &Builder<'_, 'p>, init: &'p Expr, scope: cuda_lint_sema::Scop
                 Entity::Global(_) | Entity::Local(..) if depth >= 3 => Sizes::Hidden,
                 Entity::Global(Global { variable, scope }) | Entity::Local(_, Some(variable), scope) => {
                     match &variable.init {
-                        Init::Value(init) if declarations::is_constant(variable) => sizes_in(b, init, scope, depth + 1),
+                        Init::Value(init) if variable.is_constant() => sizes_in(b, init, scope, depth + 1),
                         _ => Sizes::None,
                     }
                 }

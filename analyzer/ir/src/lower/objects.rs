@@ -143,15 +143,19 @@ fn aggregate(b: &mut Builder, place: &Term, record: RecordId, items: &Items) {
         return array(b, &elements, element, items);
     }
     let items = if matches!(items, [(None, only)] if only.is_null()) { &[] } else { items };
-    let elides_braces = items.iter().zip(&layout.fields).any(|((name, item), field)| {
-        name.is_none()
-            && unit.is_aggregate(field.ty)
-            && unit.is_plain_data(field.ty)
-            && !item.is_list()
-            && !unit.is_aggregate(item.ty())
-            && !unit.is_unresolved(item.ty())
-            && !unit.is_pointer(item.ty())
-    });
+    // A value whose type we cannot see may be of this very class.
+    let may_be_whole =
+        matches!(items, [(None, only)] if !only.is_list() && only.ty() == Type::UNKNOWN) && layout.fields.len() > 1;
+    let elides_braces = may_be_whole
+        || items.iter().zip(&layout.fields).any(|((name, item), field)| {
+            name.is_none()
+                && unit.is_aggregate(field.ty)
+                && unit.is_plain_data(field.ty)
+                && !item.is_list()
+                && !unit.is_aggregate(item.ty())
+                && !unit.is_unresolved(item.ty())
+                && !unit.is_pointer(item.ty())
+        });
     let mut given = vec![None; layout.fields.len()];
     let mut next = 0;
     let fits = items.iter().all(|(name, item)| {

@@ -65,10 +65,8 @@ fn check(config: Config, text: &str) {
     let program = Program::new(&unit, &models);
     let kernel = unit.functions_of(file, &mut |function| function.name.last().name == "k").remove(0);
     let (kernel, Config { grid, block, shared_bytes, args }) = (program.declared(&kernel), config);
-    let outcome = Simulator::default().simulate(
-        &program,
-        &Launch { kernel, span: None, grid, block, shared_bytes, args, picks: Vec::new(), is_hip: false },
-    );
+    let outcome = Simulator::default()
+        .simulate(&program, &Launch { grid, block, shared_bytes, args, ..Launch::unknown(kernel, 0) });
     let describe = |fault: &Fault| {
         let (span, kind) = match fault {
             Fault::Race(race) => match race.kind {

@@ -1,0 +1,175 @@
+//! Running a file's functions as entries.
+
+use crate::environment::{Environment, has_global_constructors};
+use crate::event::{Event, Observer};
+use crate::functions::Functions;
+use crate::path::Path;
+use crate::run::{self, Invocation, Passed, Side, control};
+use crate::runtime::{Host, Judged};
+use crate::shared::Shared;
+use crate::signature::{calls_cuda, names_cuda_call};
+use crate::state::Globals;
+use crate::summary::with_homes;
+use cuda_lint_ir::{Body, Callee, FunctionId, Instr, LocalIndex, Op, Program, Storage};
+use cuda_lint_numbers::Definition;
+use cuda_lint_preprocess::{Symbol, View};
+use cuda_lint_syntax::ast;
+use std::cell::Cell;
+
+pub struct Analyzer<'a, 'p> {
+    pub(crate) functions: Functions<'a, 'p>,
+    pub(crate) environment: Environment,
+    pub(crate) judged: Judged,
+    /// See [`Self::only_gpu_lambda`].
+    last_lambda: Cell<Option<FunctionId>>,
+    /// False for the runs from which invariants are worked out.
+    pub(crate) uses_invariants: bool,
+}
+
+/// How far a run got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Completion {
+    Whole,
+    /// A guard against extreme input kept it from running a callee or a kernel that it would have.
+    CutShort,
+    /// It passed this many steps.
+    Stopped(usize),
+}
+
+impl<'a, 'p> Analyzer<'a, 'p> {
+    /// Gives `work` an analyzer for the file of a program.
+    pub fn with<T>(program: &Program<'_, 'p>, shared: &Shared, work: impl FnOnce(&Analyzer<'_, 'p>) -> T) -> T {
+        with_homes(program, |homes| work(&Analyzer::new(Functions::new(program, homes, shared), true)))
+    }
+
+    pub(crate) fn new(functions: Functions<'a, 'p>, uses_invariants: bool) -> Self {
+        let environment = Environment::of(functions.program.unit, functions.summaries.shared);
+        Analyzer { functions, environment, judged: Judged::default(), last_lambda: Cell::new(None), uses_invariants }
+    }
+
+    /// Whether the file is written for HIP, and so may run on AMD's GPUs.
+    pub fn is_hip(&self) -> bool {
+        self.environment.is_hip
+    }
+
+    /// Whether a function is an entry. One for both sides is, only if it calls the GPU itself.
+    pub fn is_entry(&self, function: &ast::Function) -> bool {
+        let (traits, models) = (function.traits, self.functions.program.models);
+        !traits.global && (!traits.device || (traits.host && names_cuda_call(function, models)))
+    }
+
+    /// The functions that make the file's globals, for those that may hold a lambda.
+    pub fn initializers(&self) -> Vec<FunctionId> {
+        let program = self.functions.program;
+        let globals = program.unit.globals_of(program.unit.root()).into_iter();
+        globals.filter(|it| program.unit.has_lambda(&it.variable.init)).map(|it| program.initializer(it)).collect()
+    }
+
+    /// The host's lambdas that are written in a function.
+    pub fn lambdas(&self, function: FunctionId) -> Vec<FunctionId> {
+        self.last_lambda.update(|known| known.or_else(|| self.only_gpu_lambda(function)));
+        self.find_lambdas(function).collect()
+    }
+
+    fn find_lambdas(&self, function: FunctionId) -> impl Iterator<Item = FunctionId> {
+        let program = self.functions.program;
+        let closure = |instr: &Instr| if let Op::Closure(id, _) = instr.op { program.lambda(id) } else { None };
+        let all =
+            program.body(function, View::Host).map_or(Vec::new(), |body| body.instrs().filter_map(closure).collect());
+        all.into_iter()
+            .filter(|lambda| program.function(*lambda).instance().is_some_and(|it| self.is_entry(it.function)))
+    }
+
+    /// The names of the functions that a function calls, or may call through a value that it makes.
+    pub fn callees(&self, function: FunctionId) -> Vec<Symbol> {
+        let program = self.functions.program;
+        let name = |instr: &Instr| match &instr.op {
+            Op::Call(call) => match &call.callee {
+                Callee::Function(id) | Callee::Virtual(id) => Some(program.function(*id).name),
+                Callee::Unseen(unseen) => Some(unseen.name),
+                _ => None,
+            },
+            Op::Function(callable) => program.name_of(*callable),
+            _ => None,
+        };
+        let Some(body) = program.body(function, View::Host) else { return Vec::new() };
+        body.instrs().filter_map(name).filter(|name| *name != program.function(function).name).collect()
+    }
+
+    /// Whether any file uses the function as a value.
+    pub fn is_address_taken(&self, function: FunctionId) -> bool {
+        crate::addresses::is_taken(self.functions.program, &self.functions.summaries, function)
+    }
+
+    /// Whether a lambda has been run where it is called, with what it captured.
+    pub fn has_run(&self, lambda: FunctionId) -> bool {
+        self.judged.has_lambda(self.functions.program, lambda)
+    }
+
+    /// If the function is a `main` that leaves all use of the GPU to one lambda, that lambda. Whoever calls it, nothing
+    /// in the program waits for the GPU after it.
+    fn only_gpu_lambda(&self, function: FunctionId) -> Option<FunctionId> {
+        let program = self.functions.program;
+        let body = program.body(function, View::Host).filter(|_| program.function(function).is_main(program.unit))?;
+        let uses_gpu = |instr: &Instr| match &instr.op {
+            Op::Call(call) if let Callee::Function(id) | Callee::Virtual(id) = call.callee => {
+                self.functions.summary(id).may_wait
+            }
+            _ => calls_cuda(instr),
+        };
+        let lambdas = Vec::from_iter(self.find_lambdas(function).filter(|id| self.functions.summary(*id).uses_gpu));
+        (lambdas.len() == 1 && !body.instrs().any(uses_gpu) && !has_global_constructors(program.unit))
+            .then(|| lambdas[0])
+    }
+
+    /// Runs a function with unknown arguments.
+    pub fn run(&self, entry: FunctionId, observer: &mut dyn Observer<'p>) -> Completion {
+        let program = self.functions.program;
+        let Some(body) = program.body(entry, View::Host) else { return Completion::Whole };
+        let mut path = Path::new(&self.functions, self.functions.signature(entry, View::Host, &body));
+        let is_main = path.at.function.is_main;
+        if is_main && has_global_constructors(program.unit) {
+            path.state.has_exit_handler = true;
+        } else if is_main {
+            path.state.globals = Globals::at_program_start();
+        }
+        let (call, mut host) = (
+            unknown_call(&mut path, entry, &body),
+            Host::new(self, observer, &path.entry, is_main || self.last_lambda.get() == Some(entry)),
+        );
+        let result = run::run(&mut path, &mut host, &body, &call);
+
+        if control::must_stop(&path) {
+            return Completion::Stopped(control::MAX_STEPS);
+        }
+        let is_address = program.unit.is_aggregate(body.result) || program.unit.referent(body.result).is_some();
+        let result = if is_address { Passed::place } else { Passed::value }(
+            result,
+            program.unit.without_reference(body.result),
+            call.span,
+        );
+        crate::runtime::finish(&mut path, &mut host, &result);
+        path.resume(Some(Default::default()));
+        host.emit(&mut path, Event::RunEnds);
+        if host.is_cut_short || program.unit.is_full() { Completion::CutShort } else { Completion::Whole }
+    }
+}
+
+fn unknown_call(path: &mut Path, function: FunctionId, body: &Body) -> Invocation {
+    let span = path.functions.program.function(function).span;
+    let mut unknown = |index: LocalIndex| {
+        let local = &body.locals[index];
+        match local.storage {
+            Storage::Own => Passed::value(path.world.fresh(local.ty, Definition::Input), local.ty, local.span),
+            _ => Passed::place(path.world.outside_place(local.ty), local.ty, local.span),
+        }
+    };
+    let (this, args) = (body.this.map(&mut unknown), (0..body.parameters).map(&mut unknown).collect());
+    Invocation {
+        function,
+        this,
+        args,
+        captures: Some(body.captures.iter().map(|index| unknown(*index).value).collect()),
+        span,
+    }
+}

@@ -1,0 +1,222 @@
+//! What the interpreter tells the rules.
+
+use crate::context::Context;
+use crate::measure::Int;
+use crate::memory::ObjectId;
+use crate::site::Site;
+use crate::state::{Extent, Slices, Work};
+use crate::value::{Pointer, Value};
+use cuda_lint_kernel::Launch;
+use cuda_lint_models::{Allocator, Side};
+use cuda_lint_numbers::Poly;
+use cuda_lint_preprocess::{Span, Symbol};
+use cuda_lint_sema::Type;
+use std::rc::Rc;
+
+/// Sees each event before it takes effect. It can change nothing of the run but its own slices of the path's state.
+pub trait Observer<'p> {
+    fn observe(&mut self, event: &Event, context: &Context<'_, 'p>, slices: &mut Slices);
+
+    /// Whether it is worth finding out what each kernel does.
+    fn wants_kernels(&self) -> bool {
+        true
+    }
+}
+
+pub enum Event<'a> {
+    HostAccess(&'a HostAccess),
+    /// A scalar is stored in a member, an element or a global.
+    Store(&'a Pointer, &'a Value),
+    /// A function that is not run may store through this address.
+    Overwrite(&'a Argument),
+    /// A pointer into an object is moved by a number of elements that is no constant.
+    Offset {
+        object: ObjectId,
+        count: &'a Int,
+        element: Type,
+        site: &'a Site,
+    },
+    /// A multiple of this `sizeof` is multiplied by a size, and so serves as a count of elements.
+    ScaledAgain(&'a Site),
+
+    Allocate(&'a Allocate),
+    Free(&'a Free),
+    /// A pointer to a live allocation of CUDA's is overwritten, or its variable ends.
+    Dropped(ObjectId),
+    /// No pointer to such an allocation is left; or with `at_exit`, `main` returns and it is still there.
+    Unreachable {
+        object: ObjectId,
+        site: &'a Site,
+        at_exit: bool,
+    },
+
+    Transfer(&'a Transfer),
+    DeviceUse(&'a DeviceUse),
+    /// Something is named as a `__device__` variable, other than in a copy.
+    SymbolUse(&'a Site, Symbol, &'a Argument),
+    /// A kernel whose body is in sight is launched.
+    Launch(&'a Site, &'a Launch),
+    /// A launch that returns no status has been made.
+    SilentLaunch(&'a Site),
+    /// The program asks for the last error, or runs code that may.
+    ErrorAsked,
+    /// The program allocates on the GPU, or gives it work.
+    GpuUsed,
+    /// New work, and the pending work that nothing orders before it.
+    Enqueue(&'a Work, &'a [Rc<Work>]),
+    /// A flag whose value is known leads past a wait for the GPU.
+    WaitSkipped,
+
+    /// A host clock is read. Readings are numbered from 0, and `after` is the id of the latest work.
+    Clock {
+        site: &'a Site,
+        after: u32,
+    },
+    /// One reading of a clock is subtracted from another.
+    Interval {
+        start: usize,
+        stop: usize,
+    },
+    /// `cudaEventElapsedTime` gets an event that is recorded at this pending marker.
+    Elapsed(&'a Site, &'a Work),
+
+    /// The program ends normally. `is_last` unless code of its own runs after `main`.
+    Exit {
+        site: &'a Site,
+        is_last: bool,
+    },
+    /// The entry function has been run. No path is left.
+    RunEnds,
+}
+
+#[derive(Clone, Debug)]
+pub struct Argument {
+    pub value: Value,
+    pub span: Span,
+    /// As the expression has it, before any conversion to `void*`.
+    pub ty: Type,
+    /// A constant is written there, as `nullptr` is.
+    pub is_literal: bool,
+}
+
+pub struct HostAccess {
+    pub site: Site,
+    pub pointer: Pointer,
+    pub size: Option<Poly>,
+    pub write: bool,
+    /// It goes through a `volatile` pointer, as when the host polls on purpose.
+    pub volatile: bool,
+    /// The library function that makes it.
+    pub through: Option<Symbol>,
+}
+
+pub struct Allocate {
+    pub site: Site,
+    pub function: Symbol,
+    /// Where the pointer is to be stored.
+    pub target: Argument,
+    /// The argument with its casts taken off.
+    pub written: Option<Argument>,
+    /// That is, or lies in, a parameter taken by value, so the caller never sees what is stored there.
+    pub written_is_copy: bool,
+}
+
+pub struct Free {
+    pub site: Site,
+    pub function: Symbol,
+    /// Where the function's name is written.
+    pub name_span: Option<Span>,
+    pub frees: Allocator,
+    pub pointer: Argument,
+}
+
+pub struct Buffer {
+    pub argument: Argument,
+    pub side: Side,
+    /// The bytes from the pointer to the last one that is touched.
+    pub reach: Option<Poly>,
+}
+
+/// A copy, or with no source a memset.
+pub struct Transfer {
+    pub site: Site,
+    pub function: Symbol,
+    pub destination: Buffer,
+    pub source: Option<Buffer>,
+    /// In bytes; of one row, if there are rows.
+    pub size: Argument,
+    pub has_rows: bool,
+    pub kind: Option<Argument>,
+    pub fill: Option<Argument>,
+    /// A function of the C library, which runs on the host.
+    pub on_host: bool,
+    /// The path rests on a guess about how often a loop runs.
+    pub guessed: bool,
+}
+
+/// A kernel or a device library dereferences a pointer.
+#[derive(Clone)]
+pub struct DeviceUse {
+    pub site: Site,
+    pub function: Symbol,
+    /// The argument through which it is reached.
+    pub argument: Argument,
+    /// The pointer as the host made it; null or never set if it is no pointer.
+    pub value: Value,
+    /// Where the kernel does it.
+    pub access: Option<Span>,
+    /// It reads the memory, and writes it only by updating what it read.
+    pub reads_first: bool,
+    /// The end of the bytes that it uses, where that is a known number.
+    pub reach: Option<i64>,
+    /// The kernel tests it against zero.
+    pub tests: bool,
+    /// Where the kernel reads it for more than such a test.
+    pub values_read: Vec<Extent>,
+    /// The number that the kernel tests an index into it to be below.
+    pub bound: Option<Poly>,
+    /// No unknown flag guards it.
+    pub certain: bool,
+}
+
+impl Argument {
+    pub(crate) fn new(value: Value, ty: Type, span: Span) -> Argument {
+        Argument { value, span, ty, is_literal: false }
+    }
+}
+
+impl DeviceUse {
+    /// A use of which nothing more is known.
+    pub(crate) fn of(site: Site, function: Symbol, argument: Argument, value: Value) -> DeviceUse {
+        let (access, reach, bound, values_read) = Default::default();
+        DeviceUse {
+            site,
+            function,
+            argument,
+            value,
+            access,
+            reads_first: false,
+            reach,
+            tests: false,
+            values_read,
+            bound,
+            certain: false,
+        }
+    }
+}
+
+impl Transfer {
+    pub fn buffers(&self) -> impl Iterator<Item = &Buffer> {
+        std::iter::once(&self.destination).chain(&self.source)
+    }
+
+    pub fn bytes(&self) -> Option<&Int> {
+        self.size.value.as_int()
+    }
+}
+
+impl Buffer {
+    pub fn pointer(&self) -> Option<&Pointer> {
+        self.argument.value.as_pointer()
+    }
+}

@@ -1,0 +1,73 @@
+//! Which member lies at an offset in an object.
+
+use crate::memory::ObjectId;
+use crate::path::Path;
+use cuda_lint_models::Space;
+use cuda_lint_numbers::Poly;
+use cuda_lint_preprocess::{FileId, Symbol};
+use cuda_lint_sema::{RecordId, Type, TypeKind};
+
+/// A class that holds itself has no innermost member.
+const MAX_DEPTH: usize = 16;
+
+/// A field or a global.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Member {
+    pub name: Symbol,
+    /// Where a field is declared. A global is the same one in whichever file declares it.
+    pub field: Option<(FileId, u32)>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Location {
+    /// From the outermost to the pointer or integer.
+    pub members: Vec<Member>,
+    /// The file that declares each.
+    pub files: Vec<FileId>,
+
+    /// The class that has the last as a field, and where that object starts.
+    pub class: Option<(RecordId, Poly)>,
+}
+
+/// Of a pointer or an integer.
+pub(crate) fn locate(path: &Path, holder: ObjectId, offset: &Poly) -> Option<Location> {
+    locate_by_type(path, holder, offset, |ty| matches!(path.unit.kind(ty), TypeKind::Pointer(_) | TypeKind::Int { .. }))
+}
+
+pub(super) fn locate_by_type(
+    path: &Path,
+    holder: ObjectId,
+    offset: &Poly,
+    is_sought: impl Fn(Type) -> bool,
+) -> Option<Location> {
+    let (unit, object) = (path.unit, path.object(holder));
+    let mut location = Location { members: Vec::new(), files: Vec::new(), class: None };
+    if let Some(origin) = object.origin.as_ref().filter(|_| object.permanent && object.space == Space::Global) {
+        location.members.push(Member { name: object.name, field: None });
+        location.files.push(origin.span.file);
+    }
+    let (mut ty, mut rest) = (unit.innermost_element(object.ty), offset.constant_part().max(0) as u64);
+    if offset.as_constant().is_none() && offset.stride() % unit.room_of(ty).max(1) as i64 != 0 {
+        return None;
+    }
+    while location.members.len() < MAX_DEPTH {
+        rest %= unit.room_of(ty).max(1);
+        match unit.kind(ty) {
+            _ if is_sought(ty) && rest == 0 && !location.members.is_empty() => {
+                return Some(location);
+            }
+            TypeKind::Record(record) if !unit.record(record).definition.union => {
+                let field = unit.field_at(record, rest)?;
+                let declared = field.variable.name_span;
+                location.members.push(Member { name: field.name, field: Some((declared.file, declared.start)) });
+                location.files.push(declared.file);
+                let start =
+                    offset.minus(&(rest as i64).into()).filter(|_| unit.innermost_element(field.ty) == field.ty);
+                location.class = start.map(|start| (record, start));
+                (ty, rest) = (unit.innermost_element(field.ty), rest - field.offset);
+            }
+            _ => break,
+        }
+    }
+    None
+}

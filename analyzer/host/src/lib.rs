@@ -1,0 +1,45 @@
+//! The abstract interpreter of host code: functions in, events out.
+//!
+//! It runs each function over merged states. Where two paths meet, a value that differs becomes a choice that
+//! remembers each path's conditions, so a later test of the same flag tells them apart again.
+//!
+//! - `state` and `memory` are what a path knows, and `path` is the one that is being run.
+//! - `run` steps through a body. It knows nothing of CUDA, and leaves that to a `Side`.
+//! - `runtime` is the host's side: allocations, copies, streams and launches. `thread` is that of a kernel's thread.
+//! - `summary` says what a function needs and does, so that callers need not run it.
+//! - `invariants` says what a member holds in every object of its class.
+
+mod addresses;
+mod analyzer;
+mod cache;
+mod context;
+mod environment;
+mod event;
+mod functions;
+mod invariants;
+mod measure;
+mod memory;
+mod path;
+mod run;
+mod runtime;
+mod shared;
+mod signature;
+mod site;
+mod state;
+mod summary;
+mod thread;
+mod value;
+
+pub use analyzer::{Analyzer, Completion};
+pub use context::Context;
+pub use cuda_lint_models::{Allocator, Side, Space};
+pub use cuda_lint_numbers::Poly;
+pub use event::*;
+pub use measure::{Int, Measure, SizeOf};
+pub use memory::{Freed, Object, ObjectId, Usage};
+pub use shared::{Options, Shared};
+pub use signature::Signature;
+pub use site::{Call, Site};
+pub use state::{Extent, Slice, Slices, Touch, Work, WorkKind};
+
+pub use value::{AddressOf, Note, Pointer, Scaled, Value};

@@ -1,0 +1,135 @@
+//! Running a function's graph: always the lowest block that a path is waiting at.
+
+use super::frame::{Frame, own_locals};
+use super::{arithmetic, instructions, loops};
+use crate::path::Path;
+use crate::state::{CAPACITY, State};
+use crate::value::Value;
+use cuda_lint_ir::{Binary, BinaryOp, BlockId, Exit, Operand};
+use cuda_lint_numbers::Fact;
+use cuda_lint_preprocess::{Span, View};
+use std::ops::Range;
+
+/// A run that takes more steps than this is stopped.
+pub(crate) const MAX_STEPS: usize = 3_000_000;
+
+pub(crate) fn must_stop(path: &Path) -> bool {
+    path.world.steps > MAX_STEPS || path.world.next_object().0 as usize > CAPACITY / 2
+}
+
+pub(super) fn run_blocks(frame: &mut Frame, blocks: Range<BlockId>) {
+    let mut next = blocks.start;
+    while next < blocks.end && !must_stop(frame.path) {
+        let id = next;
+        next += 1;
+        let Some((state, _)) = frame.waiting[id].take() else { continue };
+        match &frame.body.blocks[id].header_of {
+            Some(around) => {
+                loops::run(frame, id, around, state);
+                next = around.end;
+            }
+            None => run_block(frame, id, state),
+        }
+    }
+}
+
+pub(super) fn run_block(frame: &mut Frame, id: BlockId, state: State) {
+    let block = &frame.body.blocks[id];
+    frame.path.resume(Some(state));
+    frame.path.world.steps += 1 + block.instrs.len();
+    frame.path.at.selected_from = frame.selections.at(id);
+    for instr in &block.instrs {
+        instructions::execute(frame, instr);
+        if frame.path.is_over {
+            return;
+        }
+        if instr.ends_statement {
+            frame.side.end_statement(frame.path, frame.span(instr.span));
+        }
+    }
+    match &block.exit {
+        Exit::Jump(target) => {
+            let state = frame.path.suspend();
+            send(frame, *target, state, false);
+        }
+        Exit::Branch { test, then, otherwise, .. } => branch(frame, id, test, [*then, *otherwise]),
+        Exit::Switch { value, cases, default } => switch(frame, value, cases, *default),
+        Exit::MayThrow { next, handler } => {
+            let state = frame.path.suspend();
+            let mut thrown = state.clone();
+            thrown.iter_mut().for_each(|state| state.facts.push(Fact::Opaque));
+            send(frame, *handler, thrown, false);
+            send(frame, *next, state, false);
+        }
+        Exit::Return(value, span) => leave(frame, value.as_ref(), frame.span(*span)),
+        Exit::Stop(_) => frame.path.resume(None),
+    }
+}
+
+pub(super) fn send(frame: &mut Frame, target: BlockId, state: Option<State>, from_test: bool) {
+    let Some(state) = state else { return };
+    frame.waiting[target] = Some(match frame.waiting[target].take() {
+        None => (state, from_test),
+        Some((waiting, was_from_test)) => {
+            let (mut joined, junction) = crate::memory::join::merge(frame.path, waiting, &state);
+            // The join drops both tests of an `a || b`, yet the path is no more certain than under one.
+            if from_test && was_from_test {
+                joined.facts.push(Fact::Either(junction));
+            }
+            (joined, from_test && was_from_test)
+        }
+    });
+}
+
+fn branch(frame: &mut Frame, id: BlockId, test: &Binary, targets: [BlockId; 2]) {
+    let (left, right) = (frame.value(&test.left), frame.value(&test.right));
+    frame.last_gap = arithmetic::gap(&left, &right);
+    let truth = match (test.op, test.right.as_int()) {
+        (BinaryOp::Ne, Some(0)) => left.clone(),
+        _ => arithmetic::compare(frame.path, test.op, &left, &right, test.common),
+    };
+    let holds = frame.path.world.truth(&truth, &frame.path.state.facts);
+    frame.side.tests(frame.path, [&left, &right], holds.map(|holds| (frame.body, targets[usize::from(holds)])));
+    let before = frame.path.state.facts.clone();
+    let (yes, no) = frame.path.fork(&truth);
+    let asserts = targets.iter().any(|target| frame.body.fails_assertion(*target));
+    if holds.is_none() && frame.side.view() == View::Host && frame.path.at.function.calls_cuda {
+        frame.selections.note(frame.body, id, frame.path.world.next_object());
+    }
+    for (target, mut state) in targets.into_iter().zip([yes, no]) {
+        // An assertion is expected to hold, so it makes nothing after it less certain.
+        if let Some(state) = state.as_mut().filter(|_| asserts)
+            && (frame.side.view() == View::Device || matches!(state.facts.iter().next(), Some(Fact::Opaque)))
+        {
+            state.facts = before.clone();
+        }
+        let is_certain = asserts && state.as_ref().is_some_and(|state| state.facts.is_same(&before));
+        send(frame, target, state, !is_certain);
+    }
+}
+
+fn switch(frame: &mut Frame, value: &Operand, cases: &[(Operand, BlockId)], default: BlockId) {
+    let subject = frame.value(value);
+    for (label, target) in cases {
+        let label = frame.value(label);
+        let matches = arithmetic::compare(frame.path, BinaryOp::Eq, &subject, &label, value.ty);
+        let (yes, no) = frame.path.fork(&matches);
+        send(frame, *target, yes, false);
+        frame.path.resume(no);
+    }
+    let state = frame.path.suspend();
+    send(frame, default, state, false);
+}
+
+fn leave(frame: &mut Frame, value: Option<&Operand>, span: Span) {
+    let result = value.map_or(Value::Unknown, |value| frame.value(value));
+    let locals = &frame.locals;
+    frame.side.returns(
+        frame.path,
+        &mut own_locals(frame.body).filter_map(|index| locals[index].place()),
+        &result,
+        span,
+    );
+    let (earlier, this) = (frame.returned.take(), frame.path.suspend().map(|state| (state, result)));
+    frame.returned = frame.path.join_outcomes(earlier, this);
+}

@@ -1,0 +1,105 @@
+//! Launching kernels.
+
+use super::{Host, ordering, witness};
+use crate::event::{DeviceUse, Event};
+use crate::memory::{cells, choice};
+use crate::path::Path;
+use crate::run::{Passed, Side, pointers};
+use crate::state::WorkKind;
+use crate::thread::{self, Sizes};
+use crate::value::Value;
+use cuda_lint_ir::{FunctionId, Kernel, Launch, LaunchArguments};
+use cuda_lint_preprocess::{Span, View};
+use cuda_lint_sema::Type;
+
+/// `sizes` are the grid, the block, the shared bytes and the stream.
+pub(super) fn launch<'p>(
+    path: &mut Path<'_, 'p>,
+    host: &mut Host<'_, '_, 'p>,
+    launch: &Launch,
+    named: &Value,
+    sizes: &[Value; 8],
+    args: &[Passed],
+    span: Span,
+) {
+    let program = path.functions.program;
+    let (kernel, mut args) = resolve(path, launch, named, args);
+    for arg in args.iter_mut().filter(|arg| !arg.is_place()) {
+        // A kernel may test a pointer that is null on one path, so such a choice is passed on whole.
+        if path.targets(&arg.value).len() > 1 {
+            arg.value = choice::settle(path, &arg.value);
+        }
+        arg.value.as_pointer().into_iter().for_each(|pointer| host.learn(path, pointer.object));
+    }
+    let name = kernel.filter(|_| launch.has_status).map_or(launch.name, |kernel| program.function(kernel).name);
+    let kernel =
+        kernel.filter(|kernel| host.observer.wants_kernels() && program.function(*kernel).params.len() == args.len());
+    let number = |at: usize| sizes[at].as_int().filter(|size| at < 6 || size.is_exact()).map(|size| size.poly.clone());
+    let (shape, site) = (Sizes { grid: [0, 1, 2].map(number), block: [3, 4, 5].map(number) }, path.site(span));
+
+    let footprint = thread::footprint(path, &mut host.past_runs, kernel, &shape, &args, host.from_main);
+    host.is_cut_short |= footprint.is_cut_short;
+    for used in &footprint.uses {
+        host.emit(path, Event::DeviceUse(&DeviceUse { site: site.clone(), function: name, ..used.clone() }));
+    }
+    let has_body =
+        |kernel: &FunctionId| program.function(*kernel).instance().is_some_and(|it| it.function.body.is_some());
+    if let Some(kernel) = kernel.filter(has_body) {
+        let described = witness::describe(path, kernel, &shape, number(6), &args, span);
+        host.emit(
+            path,
+            Event::Launch(&site, &cuda_lint_kernel::Launch { is_hip: host.analyzer.environment.is_hip, ..described }),
+        );
+    }
+    let mut work = ordering::work(path, host, WorkKind::Kernel, name, span, Some(&sizes[7]));
+    (work.touches, work.prints) = (footprint.touches.clone(), footprint.prints);
+    // Only the rule on timing asks.
+    let body = kernel.filter(|_| host.clock_readings > 0).and_then(|kernel| program.body(kernel, View::Device));
+    work.is_empty = body.is_some_and(|body| body.instrs().next().is_none());
+    ordering::enqueue(path, host, work, false, false);
+    footprint.apply(path);
+    if !launch.has_status {
+        host.emit(path, Event::SilentLaunch(&site));
+    }
+}
+
+/// The kernel, if we can tell which, and its arguments.
+fn resolve(path: &mut Path, launch: &Launch, named: &Value, args: &[Passed]) -> (Option<FunctionId>, Vec<Passed>) {
+    let program = path.functions.program;
+    match (&launch.kernel, named, &launch.args) {
+        (Kernel::Function(kernel), ..) => (Some(*kernel), args.to_vec()),
+        (_, Value::Function(id, _), LaunchArguments::Listed(_)) => {
+            (program.kernel(*id, Some(&Vec::from_iter(args.iter().map(|arg| arg.ty)))), args.to_vec())
+        }
+        (_, Value::Function(id, _), LaunchArguments::Table(_))
+            if let Some(kernel) = program.kernel(*id, None)
+                && let Some(args) = unpack(path, &args[0], &program.function(kernel).params) =>
+        {
+            (Some(kernel), args)
+        }
+        (.., LaunchArguments::Table(_)) => {
+            crate::run::unseen::pass_by_value(path, &args[0]);
+            (None, Vec::new())
+        }
+        _ => (None, args.to_vec()),
+    }
+}
+
+/// The arguments that an array of their addresses points to.
+fn unpack(path: &mut Path, table: &Passed, params: &[Type]) -> Option<Vec<Passed>> {
+    let unpack = |(index, ty): (usize, &Type)| {
+        let entry = pointers::part(path, &table.value, 8 * index as i64, Type::VOID_POINTER);
+        let address = cells::load(path, entry.as_pointer()?, Type::VOID_POINTER);
+        let place = address.as_pointer().filter(|place| path.object(place.object).space.is_pageable())?;
+        let span = Span { exact: false, ..place.address_of().map_or(table.span, |taken| taken.operand) };
+        if path.unit.is_aggregate(*ty) {
+            return Some(Passed {
+                passing: cuda_lint_ir::Passing::Expiring,
+                ..Passed::place(address.clone(), *ty, span)
+            });
+        }
+        let value = cells::load(path, place, *ty);
+        Some(Passed::value(path.resolve(value), *ty, span))
+    };
+    params.iter().enumerate().map(unpack).collect()
+}

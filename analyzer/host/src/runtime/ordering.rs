@@ -1,0 +1,245 @@
+//! Streams, events and graphs.
+
+use super::Host;
+use crate::event::Event;
+use crate::memory::{Life, Object, ObjectId, choice};
+use crate::path::Path;
+use crate::run::library::{ModelCall, store_out};
+use crate::run::{Side, access};
+use crate::state::{Handle, Recorded, Stream, Work, WorkKind};
+use crate::value::Value;
+use cuda_lint_models::{Effect, Role, Space};
+use cuda_lint_numbers::Definition;
+use cuda_lint_preprocess::{Span, Symbol};
+use cuda_lint_sema::Type;
+use std::rc::Rc;
+
+const NOT_READY: i64 = 600;
+
+/// An event that may stand for any work: one from outside, or one that was recorded where we lost track.
+struct Untracked;
+
+fn handle(path: &mut Path, value: &Value) -> Option<(ObjectId, Handle)> {
+    let object = choice::settle(path, value).as_pointer()?.object;
+    Some((object, path.state.handles.get(object)?.clone()))
+}
+
+fn stream(path: &Path, host: &Host, value: Option<&Value>, span: Span) -> Stream {
+    let value = value.map_or(Value::int(0), |value| path.resolve(value.clone()));
+    let created =
+        value.as_pointer().and_then(|pointer| Some((pointer.object, path.state.handles.get(pointer.object)?)));
+    match (value.as_constant(), created) {
+        (Some(0), _) if host.analyzer.environment.has_per_thread_stream(span.file) => Stream::PerThread,
+        (Some(0 | 1), _) => Stream::Legacy,
+        (Some(2), _) => Stream::PerThread,
+        (_, Some((handle, &Handle::Stream { blocking }))) => Stream::Created { handle, blocking },
+        _ => Stream::Unidentified,
+    }
+}
+
+pub(super) fn work(path: &Path, host: &mut Host, kind: WorkKind, name: Symbol, span: Span, on: Option<&Value>) -> Work {
+    host.latest_work += 1;
+    let (site, stream, guards) = (path.site(span), stream(path, host, on, span), Default::default());
+    Work {
+        kind,
+        name,
+        site,
+        touches: Vec::new(),
+        prints: None,
+        staged: false,
+        is_empty: false,
+        stream,
+        id: host.latest_work,
+        guards,
+    }
+}
+
+fn is_captured(path: &Path, stream: Stream) -> bool {
+    let capturing = &path.state.streams.capturing;
+    capturing.contains(&stream)
+        || (!capturing.is_empty() && (stream == Stream::Unidentified || capturing.contains(&Stream::Unidentified)))
+}
+
+pub(super) fn enqueue<'p>(
+    path: &mut Path<'_, 'p>,
+    host: &mut Host<'_, '_, 'p>,
+    work: Work,
+    waits: bool,
+    flushes: bool,
+) {
+    host.emit(path, Event::GpuUsed);
+    let work = Rc::new(work);
+    if is_captured(path, work.stream) {
+        return path.state.streams_mut().captured.push(work);
+    }
+    let (before, pending) = (path.state.streams.before(work.stream), &path.state.streams.pending);
+    let is_unordered = |other: &&Rc<Work>| {
+        !before.covers(other) && !other.staged && other.was_issued(&path.world.numbers, &path.state.facts)
+    };
+    let unordered = Vec::from_iter(pending.iter().filter(is_unordered).cloned());
+    host.emit(path, Event::Enqueue(&work, &unordered));
+    let streams = path.state.streams_mut();
+    let done = streams.issue(work.clone());
+    if waits {
+        streams.wait(&done);
+        flushes.then(|| streams.flush());
+        streams.staged.extend(work.staged.then_some(work));
+    }
+}
+
+fn create_handle<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &ModelCall, handle: Option<Handle>) {
+    let object = Object::new(Space::Handle, Type::VOID, path.world.unknown_fill(None));
+    let id = path.world.create(Object { origin: Some(path.site(call.span)), permanent: true, ..object });
+    handle.into_iter().for_each(|handle| path.state.handles.insert(id, handle));
+    store_out(path, host, call.get(Role::Out), Type::VOID_POINTER, Value::pointer(id, Type::VOID));
+}
+
+fn space_of_new_pool(path: &mut Path, call: &ModelCall) -> Space {
+    let Some(properties) = call.passed(Role::Parameters) else { return Space::Device };
+    let members: [&[&str]; 2] = [&["allocType"], &["location", "type"]];
+    match members.map(|names| access::member(path, properties, names).as_constant()) {
+        [Some(1), Some(1)] => Space::Device,
+        [Some(1), Some(2 | 3)] => Space::Pinned,
+        [Some(2), _] => Space::Managed,
+        _ => Space::Unknown,
+    }
+}
+
+/// Where a pool's memory lies.
+pub(super) fn space_of_pool(path: &mut Path, pool: &Value) -> Space {
+    if let Some((_, Handle::Pool(space))) = handle(path, pool) { space } else { Space::Unknown }
+}
+
+/// None if the event was never recorded.
+fn recorded(path: &mut Path, event: &Value) -> Result<Option<Recorded>, Untracked> {
+    let (id, _) = handle(path, event).ok_or(Untracked)?;
+    if path.usage(id).escaped || path.state.streams.has_lost_an_event {
+        Err(Untracked)
+    } else {
+        Ok(path.state.streams.event(id).cloned())
+    }
+}
+
+fn wait(path: &mut Path, host: &Host, call: &ModelCall) {
+    let clock = match (call.get(Role::Event).map(|event| recorded(path, &event.value)), call.get(Role::Stream)) {
+        (Some(Ok(Some(recorded))), _) => recorded.clock,
+        (Some(Ok(None)), _) => return,
+        (None, Some(on)) => path.state.streams.before(stream(path, host, Some(&on.value), call.span)),
+        _ => path.state.streams.before(Stream::Unidentified),
+    };
+    let streams = path.state.streams_mut();
+    streams.wait(&clock);
+    streams.staged.retain(|work| !clock.covers(work));
+}
+
+/// A query that succeeds is as good as a wait.
+pub(super) fn query(path: &mut Path, host: &Host, call: &ModelCall) -> Value {
+    let answer = path.world.fresh(Type::BOOL, Definition::Lost);
+    let (ready, busy) = path.fork(&answer);
+    path.resume(ready);
+    wait(path, host, call);
+    let ready = path.suspend().map(|state| (state, Value::int(0)));
+    let joined = path.join_outcomes(ready, busy.map(|state| (state, Value::int(NOT_READY))));
+    path.resume_with(joined)
+}
+
+pub(super) fn apply<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &ModelCall) {
+    let value = |role| call.get(role).map(|arg| &arg.value);
+    let on = stream(path, host, value(Role::Stream), call.span);
+    let created = match call.model.effect {
+        Effect::CreateStream => value(Role::Flags)
+            .map_or(Some(0), Value::as_constant)
+            .map(|flags| Handle::Stream { blocking: flags & 1 == 0 }),
+        Effect::CreateEvent => Some(Handle::Event),
+        Effect::CreatePool => Some(Handle::Pool(space_of_new_pool(path, call))),
+        Effect::Instantiate => value(Role::Pointer).and_then(|graph| handle(path, graph)).map(|(_, graph)| graph),
+        Effect::EndCapture => {
+            let streams = path.state.streams_mut();
+            streams.capturing.clear();
+            Some(Handle::Graph(std::mem::take(&mut streams.captured).into()))
+        }
+        Effect::BeginCapture => {
+            let streams = path.state.streams_mut();
+            streams.captured.clear();
+            return streams.capturing.push(on);
+        }
+        Effect::Sync => {
+            wait(path, host, call);
+            return path.state.streams_mut().flush();
+        }
+        Effect::Record => return record(path, host, call),
+        Effect::WaitEvent => return wait_for_event(path, on, value(Role::Event).unwrap_or(&Value::Unknown)),
+        Effect::Elapsed => return elapsed(path, host, call),
+        Effect::LaunchGraph => return launch_graph(path, host, call),
+        _ => return,
+    };
+    create_handle(path, host, call, created);
+}
+
+fn wait_for_event(path: &mut Path, stream: Stream, event: &Value) {
+    let (recorded, streams) = (recorded(path, event), path.state.streams_mut());
+    match recorded {
+        Ok(Some(recorded)) if recorded.captured => streams.capturing.push(stream),
+        Ok(Some(recorded)) => streams.order_after(stream, &recorded.clock),
+        Ok(None) => {}
+        Err(Untracked) if !streams.capturing.is_empty() => streams.capturing.push(stream),
+        Err(Untracked) => streams.order_after(stream, &streams.before(Stream::Unidentified)),
+    }
+}
+
+fn elapsed<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &ModelCall) {
+    let events = Vec::from_iter(call.args.iter().skip(1).rev().filter_map(|event| recorded(path, &event.value).ok()?));
+    if let Some(pending) = events.iter().find(|it| !it.captured && !path.state.streams.is_over(&it.marker)) {
+        let site = path.site(call.span);
+        host.emit(path, Event::Elapsed(&site, &pending.marker));
+        // The call fails, though the program means the work to be over.
+        host.may_wait(path);
+    }
+}
+
+fn record<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &ModelCall) {
+    let event = call.get(Role::Event).and_then(|event| handle(path, &event.value));
+    let marker =
+        Rc::new(work(path, host, WorkKind::Marker, call.name, call.span, call.get(Role::Stream).map(|it| &it.value)));
+    let captured = is_captured(path, marker.stream);
+    // An external record becomes a node of the graph, and so happens at each launch of it.
+    if captured && call.get(Role::Flags).is_some_and(|flags| !flags.value.is_null()) {
+        return path.escape(&call.args[0].value);
+    }
+    let streams = path.state.streams_mut();
+    let clock = if captured { Default::default() } else { streams.issue(marker.clone()) };
+    match event {
+        Some((event, _)) => {
+            streams.events.retain(|(known, _)| *known != event);
+            streams.events.push((event, Recorded { clock, marker, captured }));
+        }
+        None => streams.has_lost_an_event = true,
+    }
+}
+
+fn launch_graph<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &ModelCall) {
+    match call.get(Role::Pointer).and_then(|graph| handle(path, &graph.value)) {
+        Some((id, Handle::Graph(nodes))) if !path.usage(id).escaped => {
+            for node in nodes.iter() {
+                let issued =
+                    work(path, host, node.kind, node.name, call.span, call.get(Role::Stream).map(|it| &it.value));
+                enqueue(
+                    path,
+                    host,
+                    Work { touches: node.touches.clone(), prints: node.prints, ..issued },
+                    false,
+                    false,
+                );
+            }
+        }
+        // Its nodes may record events, and write any memory.
+        _ => {
+            path.state.streams_mut().has_lost_an_event = true;
+            for id in Vec::from_iter(path.state.objects().filter(|id| !path.object(*id).distinct)) {
+                // A graph allocates at the same address on every launch.
+                path.contents_mut(id).life = Life::Unsure;
+            }
+            host.allocations.iter().for_each(|id| path.escape(&Value::pointer(*id, Type::VOID)));
+        }
+    }
+}

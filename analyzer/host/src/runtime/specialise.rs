@@ -1,0 +1,240 @@
+//! Which calls are run with their caller's values, and which get the callee's summary.
+//!
+//! Every function is an entry of its own, so running a call adds only what the caller knows. The choice depends on
+//! the callee and its arguments alone, and never on how much code came before.
+
+use super::Host;
+use crate::memory::{ObjectId, bytes};
+use crate::path::Path;
+use crate::run::Invocation;
+use crate::signature::{calls_cuda, effect};
+use crate::state::{Stream, Work};
+use crate::summary::{Parameters, Summary};
+use crate::value::{Pointer, Value};
+use cuda_lint_ir::{Block, Callee, FunctionId, Op, Program};
+use cuda_lint_models::{Effect, Space};
+use cuda_lint_sema::{Arg, Type, TypeKind, Unit};
+use rustc_hash::{FxBuildHasher, FxHashSet, FxHasher};
+use std::cell::RefCell;
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::rc::Rc;
+
+/// Callees by how many calls they lead to. A thin one is as cheap to run as its summary is to apply; a light one is
+/// run wherever that can say more than its summary; a heavier one only for a fault that the caller may cause in it.
+const THIN_CALLS: u32 = 2;
+const LIGHT_CALLS: u32 = 8;
+const LIGHT_CALLS_WITH_GPU: u32 = 100;
+/// A guard against extreme input: past this many steps, a run applies summaries only, and counts as cut short.
+const MAX_SPECIALISED_STEPS: usize = 500_000;
+/// How many objects are looked at for what a call is given.
+const MAX_REACHED: usize = 256;
+
+/// What a file's runs have run so far.
+#[derive(Default)]
+pub(crate) struct Judged {
+    /// The definitions of callees, each with a hash of what was known of its arguments.
+    calls: RefCell<FxHashSet<(usize, u64)>>,
+    lambdas: RefCell<FxHashSet<usize>>,
+}
+
+impl Judged {
+    pub fn has_lambda(&self, program: &Program, lambda: FunctionId) -> bool {
+        self.lambdas.borrow().contains(&address(program, lambda))
+    }
+}
+
+fn address(program: &Program, id: FunctionId) -> usize {
+    program.function(id).instance().map_or(0, |it| std::ptr::from_ref(it.function) as usize)
+}
+
+pub(super) fn should_run<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &Invocation) -> bool {
+    let (program, judged) = (path.functions.program, &host.analyzer.judged);
+    let function = program.function(call.function);
+    if path.world.steps > MAX_SPECIALISED_STEPS {
+        host.is_cut_short = true;
+        return function.is_hidden && path.at.depth < 4;
+    }
+    if function.is_lambda() {
+        judged.lambdas.borrow_mut().insert(address(program, call.function));
+    }
+    if function.is_hidden || function.is_lambda() {
+        return true;
+    }
+    let summary = path.functions.summary(call.function);
+    if path.at.is_repeat {
+        return summary.calls <= THIN_CALLS;
+    }
+    let result = function.instance().map_or(Type::UNKNOWN, |it| it.result);
+    let gives_address =
+        !path.unit.is_integer(result) && !matches!(path.unit.kind(result), TypeKind::Void | TypeKind::Float { .. });
+    let has_output = call.args.iter().enumerate().any(|(index, _)| summary.changes.meets(Parameters::one(index)))
+        || (call.this.is_some() && (summary.changes.meets(Parameters::THIS) || function.is_constructor(path.unit)))
+        || summary.globals.as_ref().is_none_or(|it| !it.is_empty());
+    let is_light = summary.calls <= if summary.uses_gpu { LIGHT_CALLS_WITH_GPU } else { LIGHT_CALLS };
+    let says_more = match summary.uses_gpu {
+        _ if !host.analyzer.uses_invariants => has_output || gives_address,
+        true => {
+            summary.calls <= THIN_CALLS
+                || (summary.manages && (gives_address || has_output))
+                || cares_about_work(path, host)
+        }
+        false if host.uses_gpu => result != Type::VOID || has_output || summary.may_stop,
+        false => gives_address && summary.calls <= THIN_CALLS,
+    };
+    if is_light && says_more {
+        return true;
+    }
+    if !host.analyzer.uses_invariants {
+        return false;
+    }
+    let is_heavy = summary.calls > LIGHT_CALLS_WITH_GPU;
+    let known = knowledge(path, host, call, &summary, !is_heavy);
+    if !is_heavy && known.is_some_and(|it| it.has_memory) {
+        return true;
+    }
+    let bound = function.instance().map_or(Vec::new(), |it| path.unit.bound_arguments(it.scope));
+    let is_telling = |arg: &Arg| matches!(arg, Arg::Value(_)) || (!is_heavy && outline(path.unit, arg).is_some());
+    (known.is_some() || (summary.uses_gpu && bound.iter().any(is_telling))) && {
+        let context = (known, Vec::from_iter(bound.iter().map(|arg| outline(path.unit, arg))));
+        judged.calls.borrow_mut().insert((address(program, call.function), FxBuildHasher.hash_one(context)))
+    }
+}
+
+/// A hash of a known template argument, down to the values that a class was given. Classes that differ only in the
+/// classes that they were given count as one: a library's tests make thousands of those.
+fn outline(unit: &Unit, arg: &Arg) -> Option<u64> {
+    match arg {
+        Arg::Value(value) => Some(FxBuildHasher.hash_one(value)),
+        Arg::Type(ty) => match unit.kind(*ty) {
+            TypeKind::Unknown | TypeKind::Opaque(_) => None,
+            TypeKind::Record(record) => {
+                let record = unit.record(record);
+                let is_plain = |arg: &&Arg| !matches!(arg, Arg::Type(ty) if unit.as_record(*ty).is_some());
+                let values = Vec::from_iter(record.args.iter().filter(is_plain).map(|arg| outline(unit, arg)));
+                Some(FxBuildHasher.hash_one((std::ptr::from_ref(record.definition), values)))
+            }
+            _ => Some(FxBuildHasher.hash_one(ty)),
+        },
+        _ => None,
+    }
+}
+
+/// Whether it matters to the caller which work a callee leaves pending, or waits for.
+fn cares_about_work(path: &Path, host: &Host) -> bool {
+    let is_exposed = |id| matches!(path.object(id).space, Space::Pinned | Space::Managed) || path.usage(id).registered;
+    let is_at_risk = |work: &Rc<Work>| {
+        matches!(work.stream, Stream::Created { .. }) || work.touches.iter().any(|it| is_exposed(it.object))
+    };
+    host.from_main || host.clock_readings > 0 || path.state.streams.pending.iter().any(is_at_risk)
+}
+
+/// What the caller knows, and the callee's own run does not, that may lead to a fault in it.
+#[derive(Clone, Copy, Hash)]
+struct Knowledge {
+    hash: u64,
+    /// It concerns memory that is CUDA's, freed or in flight, whose fate matters to the caller too.
+    has_memory: bool,
+}
+
+/// Unless `looks_deep`, live memory counts only if it is given directly: the invariants of members speak for the rest.
+fn knowledge<'p>(
+    path: &mut Path<'_, 'p>,
+    host: &Host<'_, '_, 'p>,
+    call: &Invocation,
+    summary: &Summary,
+    looks_deep: bool,
+) -> Option<Knowledge> {
+    let (mut hasher, mut is_known, mut has_memory) = (FxHasher::default(), false, false);
+    let args = call.args.iter().enumerate().map(|(index, arg)| (Parameters::one(index), arg));
+    let mut waiting = Vec::new();
+    for (parameter, arg) in args.chain(call.this.iter().map(|this| (Parameters::THIS, this))) {
+        if let (Value::Pointer(pointer), false) = (arg.peek(path), summary.uses_gpu) {
+            host.learn(path, pointer.object);
+        }
+        let level = usize::from(!arg.is_place() || (path.unit.is_aggregate(arg.ty) && !looks_deep));
+        waiting.push((arg.value.clone(), summary.needs.meets(parameter) && (level == 0 || !arg.is_place()), level));
+    }
+    let globals = summary.globals.iter().flatten().filter_map(|name| path.world.globals.get(name)).flatten();
+    waiting.extend(globals.map(|(_, id)| (Value::pointer(*id, Type::VOID), false, 1)));
+    let mut seen = FxHashSet::default();
+    // A value at level 0 is the address of a variable, and at level 1 what the callee is given.
+    while let Some((value, is_needed, level)) = waiting.pop() {
+        let (is_used, position) = (is_needed && level == 1, waiting.len());
+        let mut note = |what: (u8, i64)| {
+            is_known = true;
+            (position, what).hash(&mut hasher);
+        };
+        match &value {
+            Value::Int(int) if is_used && int.measure.is_bytes() => note((0, int.poly.as_constant().unwrap_or(-1))),
+            Value::Int(int) if is_used => int.poly.as_constant().into_iter().for_each(|constant| note((1, constant))),
+            Value::Undefined if is_used => note((2, 0)),
+            Value::Function(id, _)
+                if let Some(lambda) = path.functions.program.lambda(*id)
+                    && path.functions.summary(lambda).uses_gpu =>
+            {
+                has_memory = true;
+                note((3, address(path.functions.program, lambda) as i64))
+            }
+            _ => {}
+        }
+        for pointer in path.targets(&value) {
+            let object = path.object(pointer.object);
+            let is_in_use = is_of_interest(path, pointer.object, level == 1, looks_deep, summary.uses_gpu);
+            has_memory |= is_in_use;
+            if is_in_use || (is_used && object.space.is_pageable() && !object.read_only) {
+                let size = object.size.as_ref().and_then(|size| size.poly.as_constant());
+                note((4 + object.space as u8, size.unwrap_or(-1)));
+                note((
+                    u8::from(path.freed(pointer.object).is_some()) + 2 * u8::from(is_in_flight(path, pointer.object)),
+                    pointer.offset.constant_part(),
+                ));
+                note((u8::from(path.usage(pointer.object).written), i64::from(pointer.scaled().is_some())));
+            }
+            if seen.len() < MAX_REACHED && seen.insert(pointer.object) {
+                let held = bytes::held(path, &Pointer::to(pointer.object, Type::VOID), None);
+                waiting.extend(held.into_iter().map(|value| (value, is_needed, level + 1)));
+            }
+        }
+    }
+    is_known.then(|| Knowledge { hash: hasher.finish(), has_memory })
+}
+
+/// Whether the object is in a state that the callee's own run cannot know of.
+fn is_of_interest(path: &Path, id: ObjectId, is_direct: bool, looks_deep: bool, uses_gpu: bool) -> bool {
+    let object = path.object(id);
+    let is_on_gpu = object.space.is_cuda() || object.space == Space::Symbol;
+    path.freed(id).is_some()
+        || is_in_flight(path, id)
+        || (is_on_gpu && if object.distinct { is_direct || looks_deep } else { is_direct && !uses_gpu })
+}
+
+fn is_in_flight(path: &Path, id: ObjectId) -> bool {
+    path.state.streams.pending.iter().any(|work| work.touches.iter().any(|touch| touch.object == id))
+}
+
+/// Whether a loop handles memory or the GPU, so that what one round does may matter to the next.
+pub(super) fn wants_rounds<'p>(
+    path: &Path<'_, 'p>,
+    host: &Host<'_, '_, 'p>,
+    blocks: &[Block<'p>],
+    assigns: bool,
+) -> bool {
+    // From `main` the values are known, so a loop that builds a table is worth its rounds.
+    if !host.uses_gpu || !host.analyzer.uses_invariants {
+        return false;
+    }
+    let values_are_known = host.from_main && path.at.guessed_rounds == 0;
+    let matters = |instr: &cuda_lint_ir::Instr<'p>| match &instr.op {
+        _ if calls_cuda(instr) || matches!(effect(instr), Some(Effect::Allocate | Effect::Free | Effect::Copy)) => true,
+        Op::New { .. } | Op::Delete { .. } => true,
+        Op::Call(call) => match call.callee {
+            Callee::Function(id) | Callee::Virtual(id) => values_are_known || path.functions.summary(id).uses_gpu,
+            Callee::Closure(..) | Callee::Value(_) => true,
+            _ => false,
+        },
+        _ => false,
+    };
+    let is_eventful = || blocks.iter().flat_map(|block| &block.instrs).any(matters);
+    path.world.steps <= MAX_SPECIALISED_STEPS
+        && (!path.state.streams.pending.is_empty() || (!assigns && host.from_main) || is_eventful())
+}

@@ -1,0 +1,204 @@
+//! What the interpreter and the rules need to know of a function, read off its declaration and its own body.
+
+use cuda_lint_ir::{
+    BinaryOp, Block, Body, Callee, Exit, FunctionId, Instr, Op, Operand, Program, Source, Stop, Storage,
+};
+use cuda_lint_models::{Effect, Models};
+use cuda_lint_preprocess::{Span, Symbol};
+use cuda_lint_sema::{RecordId, Type};
+use cuda_lint_syntax::ast;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::OnceCell;
+
+#[derive(Debug)]
+pub struct Signature {
+    pub id: FunctionId,
+    pub name: Symbol,
+    /// It is one of our models, and has no source to show.
+    pub is_model: bool,
+    pub owner: Option<RecordId>,
+    pub is_method: bool,
+    /// A program starts here.
+    pub is_main: bool,
+    /// Its own body launches a kernel or calls a GPU library.
+    pub calls_cuda: bool,
+    /// It returns a pointer, or has a `T**` or `T*&` parameter.
+    pub allocates_for_caller: bool,
+    /// It takes or returns a `void*`, and so measures in bytes.
+    pub is_untyped: bool,
+    /// It is `__host__ __device__`, or has a qualifier that we cannot see.
+    pub may_be_device_code: bool,
+    /// OpenACC or OpenMP may run some of it on the device.
+    pub may_be_offloaded: bool,
+    /// It asserts, traps or exits.
+    pub(crate) may_abort: bool,
+    /// It casts a number to 64 bits to multiply it by another, and so expects sizes past 32 bits.
+    pub(crate) widens_product: bool,
+    /// For each local, whether it is a scalar that gets one value when it is made, and is only ever loaded.
+    pub(crate) is_set_once: Vec<bool>,
+    /// Each place where it reads a parameter.
+    reads: Vec<(usize, Span)>,
+    tests: OnceCell<FxHashSet<Span>>,
+}
+
+impl Signature {
+    pub(crate) fn of(program: &Program, id: FunctionId, body: &Body) -> Signature {
+        let (unit, function) = (program.unit, program.function(id));
+        let is_untyped = |ty: Type| ty == Type::VOID_POINTER || unit.element(ty) == Some(Type::VOID_POINTER);
+        let sets_pointer =
+            |ty: &Type| unit.referent(*ty).or(unit.element(*ty)).is_some_and(|inner| unit.is_pointer(inner));
+        let instance = function.instance();
+        let mut signature = Signature {
+            id,
+            name: function.name,
+            is_model: function.is_hidden,
+            owner: function.owner,
+            is_method: instance.is_some_and(|it| it.is_method()),
+            is_main: function.is_main(unit),
+            calls_cuda: false,
+            allocates_for_caller: unit.is_pointer(body.result) || function.params.iter().any(sets_pointer),
+            is_untyped: function
+                .params
+                .iter()
+                .map(|ty| unit.without_reference(*ty))
+                .chain([body.result])
+                .any(is_untyped),
+            may_be_device_code: function.traits.device || function.traits.unknown_macro,
+            may_be_offloaded: instance.is_some_and(|it| unit.project().may_be_offloaded(it.file, it.function)),
+            may_abort: body.blocks.iter().any(|block| matches!(block.exit, Exit::Stop(Stop::Assertion))),
+            widens_product: body.blocks.iter().any(|block| widens_product(program, block)),
+            is_set_once: set_once(program, body),
+            reads: Vec::new(),
+            tests: OnceCell::new(),
+        };
+        for instr in body.instrs() {
+            signature.calls_cuda |= calls_cuda(instr);
+            signature.may_abort |= matches!(effect(instr), Some(Effect::Exit | Effect::Abort));
+            if let Op::Load { place: Operand { source: Source::Local(index), span, .. }, .. } = instr.op {
+                signature.reads.extend((index < body.parameters).then_some((index, span)));
+            }
+        }
+        signature
+    }
+
+    /// Whether the code in a span reads the parameter at this position.
+    pub fn reads(&self, parameter: usize, span: Span) -> bool {
+        self.reads.iter().any(|(index, at)| *index == parameter && span.contains(*at))
+    }
+
+    /// Whether the value that is loaded at this span is only ever compared with zero.
+    pub(crate) fn only_tests(&self, body: &Body, load: Span) -> bool {
+        self.tests.get_or_init(|| tested_loads(body)).contains(&load)
+    }
+}
+
+pub(crate) fn effect(instr: &Instr) -> Option<Effect> {
+    match &instr.op {
+        Op::Call(call) if let Callee::Model(modelled) = &call.callee => Some(modelled.model.effect),
+        _ => None,
+    }
+}
+
+/// Whether it is a launch, or a call of a GPU library.
+pub(crate) fn calls_cuda(instr: &Instr) -> bool {
+    match &instr.op {
+        Op::Call(call) => match &call.callee {
+            Callee::Model(modelled) => !modelled.model.on_host,
+            Callee::Unseen(unseen) => cuda_lint_models::is_cuda_call(&unseen.name),
+            _ => false,
+        },
+        op => matches!(op, Op::Launch(_)),
+    }
+}
+
+/// As [`calls_cuda`] for a whole body, without the cost of lowering it.
+pub(crate) fn names_cuda_call(function: &ast::Function, models: &Models) -> bool {
+    let body = function.body.as_ref();
+    body.is_some_and(|body| body.launches() > 0 || body.callees().iter().any(|name| models.is_gpu_call(*name)))
+}
+
+fn widens_product(program: &Program, block: &Block) -> bool {
+    block.instrs.iter().enumerate().any(|(at, instr)| {
+        let made = |it: &Operand| block.instrs[..at].iter().rfind(|other| it.source == Source::Register(other.dest));
+        let is_widened = |it: &Operand| {
+            program.unit.is_integer(it.ty)
+                && program.unit.size_of(it.ty) == Some(8)
+                && made(it).is_some_and(|it| matches!(it.op, Op::Cast(_)))
+        };
+        let is_size = |it: &Operand| made(it).is_some_and(|it| matches!(it.op, Op::SizeOf(_)));
+        matches!(&instr.op, Op::Binary(it) if it.op == BinaryOp::Mul && is_widened(&it.left) && !is_size(&it.right))
+    })
+}
+
+fn set_once(program: &Program, body: &Body) -> Vec<bool> {
+    let is_scalar = |local: &cuda_lint_ir::Local| local.storage == Storage::Own && !program.unit.is_aggregate(local.ty);
+    let mut found = Vec::from_iter(body.locals.iter().map(is_scalar));
+    for block in &body.blocks {
+        // The local that has begun, and is still to get its value.
+        let mut begun = None;
+        let mut exclude = |operand: &Operand| {
+            if let Source::Local(index) = operand.source {
+                found[index] = false
+            }
+        };
+        for instr in &block.instrs {
+            match &instr.op {
+                Op::Begin(index, None) => {
+                    begun.replace(*index).into_iter().for_each(|unset| exclude(&local(unset, instr)))
+                }
+                Op::Store { place, value, .. }
+                    if begun.take_if(|index| place.source == Source::Local(*index)).is_some() =>
+                {
+                    exclude(value)
+                }
+                Op::Load { place, .. }
+                    if place.source != Source::Local(begun.unwrap_or(usize::MAX))
+                        && !matches!(place.source, Source::Local(index) if body.locals[index].ty != place.ty) => {}
+                Op::Bind(index, place) => [&local(*index, instr), place].into_iter().for_each(&mut exclude),
+                op => op.each_operand(&mut exclude),
+            }
+            // A library may set the variable that it is given the value of.
+            if let (Op::Call(call), Some(Effect::Allocate | Effect::TwoPhaseWork)) = (&instr.op, effect(instr)) {
+                call.args.iter().filter_map(|arg| arg.origin.as_ref()).for_each(&mut exclude);
+            }
+        }
+        begun.into_iter().for_each(|unset| found[unset] = false);
+        if let Exit::Return(Some(Operand { source: Source::Local(index), .. }), _) = block.exit {
+            found[index] = false;
+        }
+    }
+    found
+}
+
+fn local(index: usize, near: &Instr) -> Operand {
+    Operand { source: Source::Local(index), ty: near.ty, span: near.span }
+}
+
+/// The loads that go straight into a test, or into a local that goes nowhere else.
+fn tested_loads(body: &Body) -> FxHashSet<Span> {
+    let (mut tested, mut only_tested, mut copies) = (FxHashSet::default(), FxHashMap::default(), Vec::new());
+    for block in &body.blocks {
+        for (at, instr) in block.instrs.iter().enumerate() {
+            let Op::Load { place, .. } = instr.op else { continue };
+            let is_test = at + 1 == block.instrs.len() && compares_with_zero(block, instr);
+            tested.extend(is_test.then_some(place.span));
+            if let Source::Local(index) = place.source {
+                *only_tested.entry(index).or_insert(true) &= is_test;
+            }
+            let mut rest = block.instrs[at + 1..].iter().filter(|next| !matches!(next.op, Op::Begin(..)));
+            if let Some(Op::Store { place: Operand { source: Source::Local(index), .. }, value, .. }) =
+                rest.next().map(|next| &next.op)
+            {
+                copies.extend((value.source == Source::Register(instr.dest)).then_some((*index, place.span)));
+            }
+        }
+    }
+    tested.extend(copies.into_iter().filter(|(index, _)| only_tested.get(index) == Some(&true)).map(|(_, span)| span));
+    tested
+}
+
+fn compares_with_zero(block: &Block, load: &Instr) -> bool {
+    let Exit::Branch { test, .. } = &block.exit else { return false };
+    let sides = [test.left.source, test.right.source];
+    sides.contains(&Source::Register(load.dest)) && sides.contains(&Source::Int(0))
+}

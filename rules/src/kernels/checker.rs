@@ -1,0 +1,143 @@
+//! When each of a file's launches is judged: at once, or only if no caller repeats it with real sizes.
+
+use super::runs::Runs;
+use super::wording::Context;
+use super::{Subject, judge, launch_config};
+use crate::{Diagnostic, Rule};
+use cuda_lint_host::Analyzer;
+use cuda_lint_ir::Program;
+use cuda_lint_kernel::{Fault, Input, Launch, RaceKind};
+use cuda_lint_preprocess::Span;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::rc::Rc;
+
+const WARP: i64 = 32;
+
+/// A kernel by its name's place, which is the same for every file, and the place that launches it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct LaunchSite {
+    kernel: Span,
+    launch: Option<Span>,
+}
+
+/// The launches that ran with a block that was no guess, and the most threads that each had.
+#[derive(Default)]
+pub(crate) struct KnownBlocks(FxHashMap<LaunchSite, i64>);
+
+impl KnownBlocks {
+    /// Which threads meet depends on the block. For a kernel that its own file does not launch, any launch counts.
+    pub fn overrule(&self, guess: LaunchSite, rule: Rule) -> bool {
+        let is_same =
+            |known: &LaunchSite| known.kernel == guess.kernel && guess.launch.is_none_or(|it| known.launch == Some(it));
+        matches!(rule, Rule::SharedMemoryRace | Rule::DivergentBarrier | Rule::ImplicitWarpSync)
+            && self.0.keys().any(is_same)
+    }
+}
+
+/// One of a run's launches.
+struct Turn {
+    launches: Rc<[Launch]>,
+    index: usize,
+    /// Its sizes were picked for an entry that the file also calls, and that need never be given them.
+    awaits_caller: bool,
+}
+
+pub(crate) struct KernelChecker<'a, 'p> {
+    program: &'a Program<'a, 'p>,
+    analyzer: &'a Analyzer<'a, 'p>,
+    runs: Runs<'p>,
+    /// Launches whose block or sizes we would have to guess.
+    vague: Vec<Turn>,
+    pub known: KnownBlocks,
+    /// Those of the known sites at which the grid had a value too.
+    sized: FxHashSet<LaunchSite>,
+    reported: FxHashSet<Subject>,
+}
+
+impl<'a, 'p> KernelChecker<'a, 'p> {
+    pub fn new(program: &'a Program<'a, 'p>, analyzer: &'a Analyzer<'a, 'p>) -> Self {
+        let (runs, vague, known, sized, reported) = Default::default();
+        KernelChecker { program, analyzer, runs, vague, known, sized, reported }
+    }
+
+    /// The findings in one run's launches that no earlier launch gave. Vague ones wait for [`Self::finish`].
+    pub fn check(&mut self, launches: Rc<[Launch]>, is_entry_called: bool) -> Vec<Diagnostic> {
+        let mut found = Vec::new();
+        for (index, launch) in launches.iter().enumerate() {
+            let turn = Turn { launches: launches.clone(), index, awaits_caller: is_entry_called && has_picks(launch) };
+            let Some(threads) = known_threads(launch).filter(|_| !turn.awaits_caller) else {
+                self.vague.push(turn);
+                continue;
+            };
+            let site = self.site_of(launch);
+            let most = self.known.0.entry(site).or_default();
+            *most = threads.max(*most);
+            self.sized.extend(launch.grid.iter().all(Option::is_some).then_some(site));
+            found.extend(self.simulate(&turn));
+        }
+        found
+    }
+
+    /// The findings that rest on guesses, where no caller has made the same launch with a block of several warps.
+    pub fn finish(&mut self) -> Vec<(LaunchSite, Diagnostic)> {
+        let mut found = Vec::new();
+        for turn in std::mem::take(&mut self.vague) {
+            let launch = &turn.launches[turn.index];
+            let (site, has_block) = (self.site_of(launch), known_threads(launch).is_some());
+            let is_settled = self.known.0.get(&site).is_some_and(|threads| *threads > WARP)
+                && (!has_block || self.sized.contains(&site));
+            // Guessing a block takes several runs. With other sizes one is enough, and guidelines concern any size.
+            if !is_settled || has_block {
+                let findings = self.simulate(&turn).into_iter();
+                found.extend(findings.filter(|it| !is_settled || !it.rule.is_default()).map(|it| (site, it)));
+            }
+        }
+        found
+    }
+
+    /// How many kernels a limit cut short.
+    pub fn cut_short(&self) -> usize {
+        self.runs.cut_short()
+    }
+
+    fn simulate(&mut self, turn: &Turn) -> Vec<Diagnostic> {
+        let (launch, later) = (&turn.launches[turn.index], &turn.launches[turn.index + 1..]);
+        let context = Context::new(self.program, launch);
+        let (kernel, mut found) = (context.kernel.span, Vec::new());
+        // A launch that fails runs no thread.
+        if let Some(diagnostic) = launch_config::check_limits(&context) {
+            found.push((None, diagnostic));
+        } else if let Some(outcome) = self.runs.outcome(self.program, launch, kernel) {
+            let too_large = launch_config::check_shared_size(&context, outcome.static_shared_bytes, self.analyzer);
+            found.extend(too_large.map(|it| (None, it)));
+            let mut faults = Vec::from_iter(outcome.faults.iter().filter(|it| !(turn.awaits_caller && needs_idle(it))));
+            faults.sort_by_key(|fault| matches!(fault, Fault::Race(race) if race.kind == RaceKind::LockStep));
+            found.extend(faults.into_iter().filter_map(|fault| judge(&context, fault, later)));
+        }
+        let is_new = |(subject, diagnostic): (Option<Subject>, Diagnostic)| {
+            let is_new = subject.is_none_or(|subject| self.reported.insert(subject));
+            (is_new && self.reported.insert(Subject::Place(diagnostic.rule, diagnostic.primary.span)))
+                .then_some(diagnostic)
+        };
+        found.into_iter().filter_map(is_new).collect()
+    }
+
+    fn site_of(&self, launch: &Launch) -> LaunchSite {
+        LaunchSite { kernel: self.program.function(launch.kernel).span, launch: launch.span }
+    }
+}
+
+fn known_threads(launch: &Launch) -> Option<i64> {
+    launch.block.iter().try_fold(1i64, |all, size| Some(all.saturating_mul(size.filter(|size| !size.guessed)?.value)))
+}
+
+fn has_picks(launch: &Launch) -> bool {
+    launch.args.iter().any(|arg| matches!(arg, Input::Int(number) if number.guessed))
+        || launch.grid.iter().flatten().any(|size| size.guessed)
+}
+
+/// Whether the fault shows only if some threads have no work.
+fn needs_idle(fault: &Fault) -> bool {
+    let Fault::Race(race) = fault else { return false };
+    matches!(race.kind, RaceKind::SkippedBarrier { .. } | RaceKind::SkippedWrite { .. })
+}
