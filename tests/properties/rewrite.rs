@@ -87,8 +87,8 @@ pub fn add_comments(program: &mut Program, random: &mut Random) {
     }
 }
 
-/// Gives variables, functions and classes names that hint at a space at random. Members keep theirs, since a
-/// library's may be spelled alike.
+/// Gives variables, functions and classes names that hint at a space, or that a library uses too. Members keep
+/// theirs, since they may be a library's.
 pub fn rename(program: &mut Program, random: &mut Random) {
     const DECLARING: [&str; 9] = ["void", "bool", "char", "int", "float", "double", "size_t", "struct", "class"];
     const RESERVED: [&str; 6] = ["main", "operator", "const", "volatile", "begin", "end"];
@@ -100,13 +100,20 @@ pub fn rename(program: &mut Program, random: &mut Random) {
             .windows(3)
             .any(|run| matches!(run, [_, ".", last] | ["-", ">", last] | [":", ":", last] if *last == name))
     };
+    let mut telling =
+        vec!["block", "scan", "wait", "now", "main", "sync", "reduce", "barrier", "warp", "mySynchronize"];
+    telling.retain(|name| *name == "main" || !(tokens.contains(name) || support.iter().any(|it| it.text == *name)));
+    random.shuffle(&mut telling);
     let mut names = BTreeMap::new();
-    for pair in tokens.windows(2).filter(|pair| DECLARING.contains(&pair[0])) {
-        let name = pair[1];
+    for run in tokens.windows(3).filter(|run| DECLARING.contains(&run[0])) {
+        let name = run[1];
         let is_taken = RESERVED.contains(&name) || support.iter().any(|piece| piece.text == name);
         if name.starts_with(char::is_alphabetic) && !is_taken && !DECLARING.contains(&name) && !is_member(name) {
             let hint = random.pick(&["d_", "h_", "gpu", "Host", "bytes", "x"]);
-            names.insert(name.to_owned(), format!("{hint}{}", random.below(1 << 30)));
+            // C++ reserves `main` only at file scope.
+            let fits = telling.iter().position(|it| *it != "main" || run[2] == ")").filter(|_| random.below(2) == 0);
+            let new = fits.map_or_else(|| format!("{hint}{}", random.below(1 << 30)), |at| telling.remove(at).into());
+            names.insert(name.to_owned(), new);
         }
     }
     for piece in program.values_mut().flatten() {

@@ -88,3 +88,29 @@ fn a_function_that_was_skipped_may_set_a_global() {
     assert_marked(&sources, &analysis);
     check(&program("", "", "//~ uninitialized-pointer"));
 }
+
+#[test]
+fn what_one_file_explains_holds_for_the_runs_of_all() {
+    check(
+        "//- flags.h
+        struct Flags { int *ready; void raise(); void use(float *p); };
+        //- flags.cu
+        #include \"flags.h\"
+        __global__ void when(const int *ready, float *p) { int is_set = *ready; if (is_set) p[threadIdx.x] = 0; }
+        void Flags::raise() { cudaMalloc(&ready, sizeof(int)); cudaMemset(ready, 1, sizeof(int)); }
+        void Flags::use(float *p) { when<<<1, 64>>>(ready, p); }
+        //- user.cu
+        #include \"flags.h\"
+        int main() { static Flags flags; flags.raise(); }",
+    );
+    check(
+        "//- slots.h
+        inline size_t slots(size_t n) { return n * sizeof(long); }
+        //- split.cu
+        #include \"slots.h\"
+        void split(long *both, size_t n) { cudaMemset(both + slots(n), 0, 8); }
+        //- size.cu
+        #include \"slots.h\"
+        void reserve(void **both, size_t n) { cudaMalloc(both, 2 * slots(n) * sizeof(long)); }",
+    );
+}

@@ -6,9 +6,12 @@
 mod classes;
 mod control;
 mod files;
+mod growth;
 mod helpers;
+mod launches;
 mod macros;
 mod messages;
+mod no_main;
 mod ownership;
 
 use cuda_lint_preprocess::Sources;

@@ -237,3 +237,26 @@ fn a_buffer_that_is_made_on_first_use_is_still_one_buffer() {
         }",
     );
 }
+
+#[test]
+fn a_forwarded_rvalue_is_moved() {
+    check(
+        "struct Owner {
+            float *d;
+            Owner() { cudaMalloc(&d, 256); }
+            Owner(Owner &&other) : d(std::exchange(other.d, nullptr)) {}
+            Owner(const Owner &other) : d(other.d) {}
+            ~Owner() { cudaFree(d); }
+        };
+        template <class T> void keep(T &&given) { Owner kept(std::forward<T>(given)); }
+        void run() { Owner first; keep(std::move(first)); }",
+    );
+}
+
+#[test]
+fn a_temporary_allocation_is_lost() {
+    check(
+        "float *make() { float *d; cudaMalloc(&d, 256); return d; }
+        void run() { fill<<<1, 64>>>(make()); } //~ leak",
+    );
+}

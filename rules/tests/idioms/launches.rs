@@ -1,0 +1,67 @@
+//! What the host knows of a launch.
+
+use crate::check;
+
+const GUARDED: &str =
+    "__global__ void set(float *p, int n) { int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < n) p[i] = 1; }";
+
+#[test]
+fn a_grid_may_stop_short_only_if_a_later_launch_takes_the_rest() {
+    let run = |rest: &str, mark: &str| {
+        check(&format!(
+            "{GUARDED}
+            __global__ void tail(float *p, int start) {{ p[start + threadIdx.x] = 1; }}
+            void run(float *other, int step) {{
+                float *d;
+                cudaMalloc(&d, 300 * sizeof(float));
+                set<<<300 / 128, 128>>>(d, 300); {mark}
+                {rest}
+                cudaFree(d);
+            }}"
+        ))
+    };
+    run("set<<<1, 300 % 128>>>(d + 256, 44);", "");
+    run("tail<<<1, 44>>>(d, 256);", "");
+    run("if (step % 2) set<<<1, 64>>>(other, 64);", "//~ launch-config");
+    run("scale<<<1, 64>>>(d);", "//~ launch-config");
+}
+
+#[test]
+fn a_block_is_the_whole_count_only_if_the_grid_is_made_from_it() {
+    check(&format!(
+        "{GUARDED}
+        struct Box {{ int n; }};
+        void whole(float *p, Box box) {{ set<<<(box.n - 1) / 128 + 1, box.n>>>(p, box.n); }} //~ launch-config
+        void apart(float *p, int n, int threads) {{ set<<<(n + 127) / 128, threads>>>(p, n); }}
+        void both(float *p, int n, int threads) {{ set<<<(32 * n + threads - 1) / threads, threads>>>(p, n); }}"
+    ));
+}
+
+#[test]
+fn a_caller_that_knows_no_size_settles_nothing() {
+    check(
+        "__global__ void seed(int *p) { p[blockIdx.x * blockDim.x + threadIdx.x] = 1; } //~ kernel-out-of-bounds
+        void start(int n) { int *p; cudaMalloc(&p, n * sizeof(int)); seed<<<(n + 255) / 256, 256>>>(p); cudaFree(p); }
+        void run(float share) { start(share * 100); }",
+    );
+}
+
+#[test]
+fn a_size_is_picked_among_those_that_the_path_allows() {
+    check(
+        "__global__ void all(float *p) { p[blockIdx.x * blockDim.x + threadIdx.x] = 1; }
+        #define RUN float *p; cudaMalloc(&p, n * sizeof(float)); all<<<(n + 127) / 128, 128>>>(p); cudaFree(p)
+        void listed(int n) { if (n == 128 || n == 640) { RUN; } }
+        void power(int n) { if (n >= 128 && (n & (n - 1)) == 0) { RUN; } }",
+    );
+}
+
+#[test]
+fn a_kernel_in_a_table_may_be_opted_in() {
+    check(
+        "__global__ void listed(float *o) { extern __shared__ float s[]; o[0] = s[0] = 1; }
+        void *const kernels[] = {(void *)listed};
+        void allow(int index) { cudaFuncSetAttribute(kernels[index], cudaFuncAttributeMaxDynamicSharedMemorySize, 65536); }
+        void run(float *d) { listed<<<1, 1, 65536>>>(d); }",
+    );
+}
