@@ -154,14 +154,29 @@ impl<'u, 'p> Program<'u, 'p> {
     pub fn body(&self, id: FunctionId, view: View) -> Option<Rc<Body<'p>>> {
         let function = self.function(id);
         let slot = &function.bodies[usize::from(view == View::Device)];
-        if slot.get().is_none() && !function.is_being_lowered.replace(true) {
-            self.depth.set(self.depth.get() + 1);
-            let number = self.lowered.replace(self.lowered.get() + 1);
-            _ = slot.set(lower::function(self, &function, view, number).map(Rc::new));
-            self.depth.set(self.depth.get() - 1);
-            function.is_being_lowered.set(false);
+        if slot.get().is_none() && !function.is_being_lowered.get() {
+            _ = slot.set(self.lower(&function, view));
         }
         slot.get()?.clone()
+    }
+
+    /// As [`Self::body`], for a caller that will not ask again: the program does not keep it.
+    pub fn body_once(&self, id: FunctionId, view: View) -> Option<Rc<Body<'p>>> {
+        let function = self.function(id);
+        match function.bodies[usize::from(view == View::Device)].get() {
+            None if !function.is_being_lowered.get() => self.lower(&function, view),
+            known => known?.clone(),
+        }
+    }
+
+    fn lower(&self, function: &Function<'p>, view: View) -> Option<Rc<Body<'p>>> {
+        function.is_being_lowered.set(true);
+        self.depth.set(self.depth.get() + 1);
+        let number = self.lowered.replace(self.lowered.get() + 1);
+        let body = lower::function(self, function, view, number);
+        self.depth.set(self.depth.get() - 1);
+        function.is_being_lowered.set(false);
+        body.map(Rc::new)
     }
 
     /// The declared result type; or, where that is `auto` or beyond us, the type of what the body returns.

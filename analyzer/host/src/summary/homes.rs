@@ -19,7 +19,7 @@ struct Opened<'a, 'p> {
 /// The views are opened as they are asked for, and last as long as `work`.
 pub(crate) fn with_homes<'p, T>(program: &Program<'_, 'p>, work: impl FnOnce(&dyn Homes<'p>) -> T) -> T {
     let units = FrozenMap::new();
-    work(&Opened { own: (program, Known::default()), units: &units, programs: FrozenMap::new() })
+    work(&Opened { own: (program, Known::of_running_program()), units: &units, programs: FrozenMap::new() })
 }
 
 impl<'p> Homes<'p> for Opened<'_, 'p> {

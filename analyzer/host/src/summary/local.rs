@@ -35,6 +35,14 @@ pub(crate) struct Local {
 pub(crate) struct Known {
     locals: RefCell<FxHashMap<FunctionId, Arc<Local>>>,
     depth: Cell<usize>,
+    /// The program's functions are run as well, so their bodies are worth keeping.
+    is_run: bool,
+}
+
+impl Known {
+    pub fn of_running_program() -> Known {
+        Known { is_run: true, ..Known::default() }
+    }
 }
 
 impl Local {
@@ -81,7 +89,8 @@ pub(super) fn read(program: &Program, known: &Known, id: FunctionId) -> Arc<Loca
         return local.clone();
     }
     let view = if program.function(id).is_device_only() { View::Device } else { View::Host };
-    let Some(body) = program.body(id, view).filter(|_| known.depth.get() < MAX_INLINE_DEPTH) else {
+    let body = if known.is_run { program.body(id, view) } else { program.body_once(id, view) };
+    let Some(body) = body.filter(|_| known.depth.get() < MAX_INLINE_DEPTH) else {
         return Arc::new(Local::unknown());
     };
     known.locals.borrow_mut().insert(id, Arc::new(Local::of(Summary::empty())));

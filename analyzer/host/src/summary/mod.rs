@@ -156,7 +156,7 @@ impl Definition {
 
 impl<'a, 'p> Summaries<'a, 'p> {
     pub fn new(program: &'a Program<'a, 'p>, homes: &'a dyn Homes<'p>, shared: &'a Shared) -> Self {
-        Summaries { shared, homes, program, locals: Default::default() }
+        Summaries { shared, homes, program, locals: local::Known::of_running_program() }
     }
 
     /// Of a function of this file's program.
