@@ -6,12 +6,12 @@
 use super::Host;
 use crate::memory::{ObjectId, bytes};
 use crate::path::Path;
-use crate::run::Invocation;
+use crate::run::{Invocation, Passed};
 use crate::signature::{calls_cuda, effect};
 use crate::state::{Stream, Work};
 use crate::summary::{Parameters, Summary};
 use crate::value::{Pointer, Value};
-use cuda_lint_ir::{Block, Callee, FunctionId, Op, Program};
+use cuda_lint_ir::{Block, Callee, FunctionId, Op, Passing, Program};
 use cuda_lint_models::{Effect, Space};
 use cuda_lint_sema::{Arg, Type, TypeKind, Unit};
 use rustc_hash::{FxBuildHasher, FxHashSet, FxHasher};
@@ -65,17 +65,25 @@ pub(super) fn should_run<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p
         return summary.calls <= THIN_CALLS;
     }
     let result = function.instance().map_or(Type::UNKNOWN, |it| it.result);
-    let gives_address =
-        !path.unit.is_integer(result) && !matches!(path.unit.kind(result), TypeKind::Void | TypeKind::Float { .. });
-    let has_output = call.args.iter().enumerate().any(|(index, _)| summary.changes.meets(Parameters::one(index)))
-        || (call.this.is_some() && (summary.changes.meets(Parameters::THIS) || function.is_constructor(path.unit)))
-        || summary.globals.as_ref().is_none_or(|it| !it.is_empty());
+    let gives_address = may_hold_address(path.unit, result);
+    let is_output = |(index, arg): (usize, &Passed)| {
+        summary.changes.meets(Parameters::one(index))
+            && match arg.passing {
+                Passing::Value => may_hold_address(path.unit, arg.ty),
+                Passing::Place => true,
+                // What a class holds by pointer can be written through a copy, but a container's elements are copied.
+                Passing::Expiring => path.unit.as_record(arg.ty).is_none_or(|class| !path.unit.is_model(class)),
+            }
+    };
+    let sets_argument = call.args.iter().enumerate().any(is_output)
+        || (call.this.is_some() && (summary.changes.meets(Parameters::THIS) || function.is_constructor(path.unit)));
+    let has_output = sets_argument || summary.globals.as_ref().is_none_or(|it| !it.is_empty());
     let is_light = summary.calls <= if summary.uses_gpu { LIGHT_CALLS_WITH_GPU } else { LIGHT_CALLS };
     let says_more = match summary.uses_gpu {
         _ if !host.analyzer.uses_invariants => has_output || gives_address,
         true => {
             summary.calls <= THIN_CALLS
-                || (summary.manages && (gives_address || has_output))
+                || (summary.manages && (gives_address || sets_argument || summary.names_holder))
                 || cares_about_work(path, host)
         }
         false if host.uses_gpu => result != Type::VOID || has_output || summary.may_stop,
@@ -93,11 +101,16 @@ pub(super) fn should_run<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p
         return true;
     }
     let bound = function.instance().map_or(Vec::new(), |it| path.unit.bound_arguments(it.scope));
-    let is_telling = |arg: &Arg| matches!(arg, Arg::Value(_)) || (!is_heavy && outline(path.unit, arg).is_some());
+    // The callee's own run has taken both ways of a flag.
+    let is_telling = |arg: &Arg| matches!(arg, Arg::Value(2..)) || (!is_heavy && outline(path.unit, arg).is_some());
     (known.is_some() || (summary.uses_gpu && bound.iter().any(is_telling))) && {
         let context = (known, Vec::from_iter(bound.iter().map(|arg| outline(path.unit, arg))));
         judged.calls.borrow_mut().insert((address(program, call.function), FxBuildHasher.hash_one(context)))
     }
+}
+
+fn may_hold_address(unit: &Unit, ty: Type) -> bool {
+    !unit.is_integer(ty) && !matches!(unit.kind(ty), TypeKind::Void | TypeKind::Float { .. })
 }
 
 /// A hash of a known template argument, down to the values that a class was given. Classes that differ only in the

@@ -203,7 +203,10 @@ impl<'r, 'a, 'p> Reader<'r, 'a, 'p> {
         self.registers[instr.dest] = match &instr.op {
             Op::Global(global) => {
                 let name = global.variable.name.last().name;
-                (!global.variable.is_constant()).then(|| own.use_global(name));
+                if !global.variable.is_constant() {
+                    own.use_global(name);
+                    self.local.own.names_holder |= self.may_be_address(instr.ty);
+                }
                 Flow { names: [name].into_iter().collect(), ..Flow::default() }
             }
             Op::Undeclared(name) => {

@@ -47,6 +47,8 @@ pub(crate) struct Summary {
     pub changes: Parameters,
     /// The globals that it may use, in order. None for any.
     pub globals: Option<Vec<Symbol>>,
+    /// One that it names may hold an address.
+    pub names_holder: bool,
     /// How many calls of the project's functions one call of it leads to, with each loop counted once.
     pub calls: u32,
 }
@@ -111,6 +113,7 @@ impl Summary {
             needs: Parameters::default(),
             changes: Parameters::ALL,
             globals: None,
+            names_holder: false,
             calls: 0,
         }
     }
@@ -123,6 +126,7 @@ impl Summary {
         self.manages |= callee.manages;
         self.may_stop |= callee.may_stop;
         self.prints |= callee.prints;
+        self.names_holder |= callee.names_holder;
         self.asks_pageable_access |= callee.asks_pageable_access;
         self.sets_device |= callee.sets_device;
         self.sets_exit_handler |= callee.sets_exit_handler;
