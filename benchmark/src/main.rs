@@ -2,6 +2,7 @@
 
 mod bare_parse;
 mod checkout;
+mod generated;
 mod hook;
 mod peers;
 mod scaling;

@@ -7,12 +7,11 @@ use anyhow::Result;
 use tempfile::TempDir;
 
 use crate::checkout::Checkout;
+use crate::generated::SHAPES;
 use crate::table::Table;
 use crate::tools::{THREADS, Tools};
 
 const FACTOR: usize = 10;
-/// In the shorter function: enough that starting the program is a small part of its time.
-const STAGES: usize = 250;
 
 pub fn measure(tools: &Tools, checkouts: &[Checkout]) -> Result<Table> {
     let mut table = Table::new("input", "a tenth", &[]);
@@ -31,8 +30,14 @@ pub fn measure(tools: &Tools, checkouts: &[Checkout]) -> Result<Table> {
     for checkout in checkouts {
         compare(&format!("{FACTOR} copies of {}", checkout.name), &|folder, count| copy(checkout, folder, count))?;
     }
-    let write_function = |folder: &Path, factor| Ok(fs::write(folder.join("long.cu"), function(STAGES * factor))?);
-    compare(&format!("a function of {} stages", STAGES * FACTOR), &write_function)?;
+    for shape in SHAPES {
+        let write = |folder: &Path, factor: usize| {
+            (shape.files)(shape.size * factor)
+                .iter()
+                .try_for_each(|(name, text)| Ok(fs::write(folder.join(name), text)?))
+        };
+        compare(&shape.name.replace('$', &(shape.size * FACTOR).to_string()), &write)?;
+    }
     Ok(table)
 }
 
@@ -46,33 +51,4 @@ fn copy(checkout: &Checkout, into: &Path, count: usize) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Each stage has a buffer of its own, a branch, a loop, a launch and a way out.
-fn function(stages: usize) -> String {
-    let stage = |number: usize| {
-        format!(
-            "  float* buffer{number};
-  if (cudaMalloc(&buffer{number}, count * sizeof(float)) != cudaSuccess) return 1;
-  cudaMemcpy(buffer{number}, host, count * sizeof(float), cudaMemcpyHostToDevice);
-  if (options[{number}]) scale<<<(count + 255) / 256, 256>>>(buffer{number}, count);
-  cudaMemcpy(host, buffer{number}, count * sizeof(float), cudaMemcpyDeviceToHost);
-  for (int i = 0; i < count; i++) total += host[i];
-  cudaFree(buffer{number});
-"
-        )
-    };
-    format!(
-        "__global__ void scale(float* data, int count) {{
-  int i = blockIdx.x * blockDim.x + threadIdx.x;
-  if (i < count) data[i] *= 2;
-}}
-
-float run(float* host, int count, const bool* options) {{
-  float total = 0;
-{}  return total;
-}}
-",
-        (0..stages).map(stage).collect::<String>()
-    )
 }
