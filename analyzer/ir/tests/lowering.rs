@@ -171,3 +171,9 @@ fn a_half_is_read_where_it_is_converted_on_the_device() {
     let text = "float f(half *h) { return h[1]; }";
     assert!(with_view(text, View::Device, |_, shown| shown.contains("float = unseen operator(%1)")));
 }
+
+#[test]
+fn a_vector_is_read_where_it_is_chosen_on_the_device() {
+    let text = "float f(float2 *a, float2 *b, bool c) { return (c ? *a : *b).x; }";
+    assert_eq!(with_view(text, View::Device, |_, shown| shown.matches("copy").count()), 2);
+}

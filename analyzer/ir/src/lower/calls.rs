@@ -91,7 +91,9 @@ fn undeclared<'p>(b: &mut Builder<'_, 'p>, path: &'p Path, args: Vec<Term>, span
     let kind = if was_skipped { UnseenKind::OneOf([].into()) } else { UnseenKind::Function };
     // It may be a method of a base that we cannot see.
     let this = b.this.clone().filter(|this| path.segments.len() == 1 && !b.unit.layout_is_known(this.ty()));
-    let is_standard = path.segments.len() > 1 && path.segments[0].name == "std";
+    // CUDA has a copy of the C++ library in `cuda::std`.
+    let mut namespaces = path.segments[..path.segments.len() - 1].iter().map(|segment| segment.name);
+    let is_standard = namespaces.find(|namespace| *namespace != "cuda").is_some_and(|it| it == "std");
     let (template_args, may_be_macro) = (template_args(b, path.last()), path.simple().is_some() && !was_skipped);
     unseen(b, Unseen { name, kind, template_args, is_standard, may_be_macro }, this, args, span)
 }

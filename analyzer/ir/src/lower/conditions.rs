@@ -121,13 +121,20 @@ fn select<'p>(
     });
     let (join, ty) = (b.current, common_type(b, sides[0].1, sides[1].1));
     let is_object = b.unit.as_record(ty).is_some();
-    let held = if is_object { b.unit.pointer_to(ty) } else { ty };
+    // Threads that choose differently have no one address, so the device reads a `half` or a vector where it is chosen.
+    let copies = conversions::is_device_value(b, ty);
+    let held = if is_object && !copies { b.unit.pointer_to(ty) } else { ty };
     let place = Operand { source: Source::Local(slot), ty: held, span };
     b.body.locals[slot].ty = held;
     for (end, value, _) in sides {
         b.current = end;
         let value = match b.unit.as_record(value.ty).is_some() {
+            true if copies => {
+                b.emit(Op::Copy { to: place, from: value, kind: CopyKind::Bytes }, span);
+                continue;
+            }
             true if is_object => value.with_type(held),
+            true if conversions::is_device_value(b, value.ty) => conversions::convert(b, &Term::place(value), ty),
             false if !is_object && value.ty != Type::VOID => conversions::convert(b, &Term::value(value), ty),
             _ => Term::unknown(held, span).operand,
         };
@@ -135,6 +142,9 @@ fn select<'p>(
     }
     b.current = join;
     b.place(after);
+    if copies {
+        return b.temporary((slot, Term::place(place)));
+    }
     let result = b.compute(Op::Load { place, is_volatile: false }, held, span).with_type(ty);
     b.emit(Op::End(slot), span);
     Term {

@@ -55,11 +55,14 @@ pub(super) fn convert(b: &mut Builder, term: &Term, to: Type) -> Operand {
     }
 }
 
-/// `half` and its like convert through operators in headers that we do not read.
+/// Whether this is device code, and the type `half`, `float4` or their like.
+pub(super) fn is_device_value(b: &Builder, ty: Type) -> bool {
+    b.view == View::Device && b.unit.as_record(ty).is_some_and(|it| b.unit.is_model(it) && b.unit.is_trivial(it))
+}
+
+/// Such types convert through operators in headers that we do not read.
 fn by_toolkit(b: &mut Builder, object: &Term, to: Type) -> Option<Operand> {
-    b.unit
-        .as_record(object.ty())
-        .filter(|it| b.view == View::Device && b.unit.is_model(*it) && b.unit.is_trivial(*it))?;
+    is_device_value(b, object.ty()).then_some(())?;
     let callee = Unseen { is_standard: true, ..calls::plain(symbol!("operator"), UnseenKind::Operator) };
     Some(calls::emit(b, Callee::Unseen(callee), None, vec![Argument::place(object.operand)], to, object.span()))
 }
