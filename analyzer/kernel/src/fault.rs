@@ -140,6 +140,8 @@ pub struct Outcome {
     pub faults: Vec<Fault>,
     /// The bytes of the fixed shared variables that the kernel was seen to use.
     pub static_shared_bytes: i64,
-    /// The budget ended a run early.
+    /// A step is an instruction, or an operation on 128 threads.
+    pub steps: u64,
+    /// A limit kept some of the kernel's code from running.
     pub cut_short: bool,
 }

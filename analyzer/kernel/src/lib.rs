@@ -1,35 +1,32 @@
 //! Runs the threads of a block side by side, to find faults that have a witness.
 //!
-//! A [`Simulator`] plans a few runs for each [`Launch`]. A run (`machine`) interprets the kernel for all
-//! threads of one block, checks each access against its object (`bounds`), and logs the shared accesses and
-//! barriers (`trace`), which `races` then searches. `docs/kernel-analysis.md` has the whole picture.
+//! A [`Simulator`] plans a few runs for each [`Launch`]. Each layer of a run uses only those before it:
+//!
+//! | module | job |
+//! |---|---|
+//! | `values` | a value for each thread, and what it rests on |
+//! | `state` | the block: its shape, its active threads, its memory and its unknowns |
+//! | `checks` | look at the state, and find faults |
+//! | `run` | the loads, stores and barriers, which change the state and tell the checks |
+//! | `library` | calls that have no body, and inline assembly |
+//! | `code` | what a function's body says before it runs |
+//! | `interpreter` | steps through bodies |
+//!
+//! `docs/kernel-analysis.md` has the whole picture.
 
-mod arithmetic;
-mod bounds;
-mod calls;
-mod construct;
-mod control;
-mod expr;
+mod checks;
+mod code;
 mod fault;
-mod graph;
-mod groups;
-mod intrinsics;
-mod lanes;
+mod interpreter;
 mod launch;
-mod loops;
-mod machine;
-mod mask;
-mod memory;
-mod races;
-mod reals;
+mod library;
+mod run;
 mod simulator;
-mod survey;
-mod trace;
-mod value;
-mod warp;
+mod state;
+mod values;
 
 pub use fault::{
     Action, Assumed, Coordinates, Fault, MaskFault, Outcome, Overrun, Race, RaceKind, Shortfall, Storage, Use,
 };
 pub use launch::{Buffer, Input, Launch, Number, Pick};
-pub use simulator::{Simulator, launch_bound};
+pub use simulator::Simulator;

@@ -15,6 +15,7 @@ pub use vocabulary::{Effect, Role};
 /// C++ that stands in for the libraries that are not in a project's tree.
 pub const HEADERS: &[(&str, &str)] = &[
     ("cuda.h", include_str!("../headers/cuda.h")),
+    ("device.h", include_str!("../headers/device.h")),
     ("std.h", include_str!("../headers/std.h")),
     ("algorithms.h", include_str!("../headers/algorithms.h")),
     ("thrust.h", include_str!("../headers/thrust.h")),

@@ -103,11 +103,12 @@ impl<'a, 'p> KernelChecker<'a, 'p> {
     fn simulate(&mut self, turn: &Turn) -> Vec<Diagnostic> {
         let (launch, later) = (&turn.launches[turn.index], &turn.launches[turn.index + 1..]);
         let context = Context::new(self.program, launch);
-        let (kernel, mut found) = (context.kernel.span, Vec::new());
+        let mut found = Vec::new();
         // A launch that fails runs no thread.
         if let Some(diagnostic) = launch_config::check_limits(&context) {
             found.push((None, diagnostic));
-        } else if let Some(outcome) = self.runs.outcome(self.program, launch, kernel) {
+        } else {
+            let outcome = self.runs.outcome(self.program, launch);
             let too_large = launch_config::check_shared_size(&context, outcome.static_shared_bytes, self.analyzer);
             found.extend(too_large.map(|it| (None, it)));
             let mut faults = Vec::from_iter(outcome.faults.iter().filter(|it| !(turn.awaits_caller && needs_idle(it))));

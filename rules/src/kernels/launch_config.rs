@@ -3,7 +3,7 @@
 use super::wording::{Context, label};
 use crate::{Diagnostic, Rule};
 use cuda_lint_host::Analyzer;
-use cuda_lint_kernel::{Buffer, Input, Launch, Number, Shortfall, launch_bound};
+use cuda_lint_kernel::{Buffer, Input, Launch, Number, Shortfall};
 
 const AXES: [char; 3] = ['x', 'y', 'z'];
 const MAX_BLOCK: [i64; 3] = [1024, 1024, 64];
@@ -67,7 +67,7 @@ pub(super) fn check_limits(context: &Context) -> Option<Diagnostic> {
             "use more blocks of fewer threads",
         );
     }
-    if let Some(bound) = launch_bound(context.program, launch.kernel).filter(|bound| threads > *bound) {
+    if let Some(bound) = context.program.launch_bound(launch.kernel).filter(|bound| threads > *bound) {
         let fault = format!("blocks of {threads} threads, and its `__launch_bounds__` allow {bound}");
         let mut diagnostic = refused(context, &fault, "launch fewer threads, or raise the bound")?;
         diagnostic.related.push(label(context.kernel.span, format!("compiled for at most {bound} threads")));

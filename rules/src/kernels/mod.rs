@@ -5,7 +5,6 @@ mod divergent_barrier;
 mod dynamic_shared_memory;
 mod kernel_out_of_bounds;
 mod launch_config;
-
 mod runs;
 mod shared_memory_race;
 pub(crate) mod wording;

@@ -134,7 +134,8 @@ fn own_pipeline_waits_for_no_other_thread() {
         g[0] = s[0]; //~ race
     }";
     check(block_of(64), text);
-    check(block_of(64), &text.replace("pipeline()", "pipeline(block, &state)").replace("//~ race", ""));
+    let of_block = text.replace("pipeline()", "pipeline(block, &state)").replace("scope_thread", "scope_block");
+    check(block_of(64), &of_block.replace("//~ race", ""));
 }
 
 #[test]

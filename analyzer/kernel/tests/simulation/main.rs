@@ -7,17 +7,12 @@ mod races;
 
 use cuda_lint_ir::Program;
 use cuda_lint_kernel::{Buffer, Fault, Input, Launch, Number, RaceKind, Simulator, Storage};
-use cuda_lint_models::Models;
+use cuda_lint_models::{HEADERS, Models};
 use cuda_lint_preprocess::Sources;
 use cuda_lint_sema::{Project, Unit};
 use std::collections::BTreeSet;
 
-const MODEL: &str = "
-typedef unsigned long size_t;
-struct uint3 { unsigned x, y, z; };
-struct dim3 { unsigned x, y, z; };
-struct float4 { float x, y, z, w; };
-";
+const MAX_STEPS: u64 = 100_000;
 
 #[derive(Clone, Default)]
 struct Config {
@@ -59,14 +54,18 @@ fn block_of(threads: i64) -> Config {
 /// Runs the kernel `k`.
 #[track_caller]
 fn check(config: Config, text: &str) {
+    let text = &format!("namespace cg = cooperative_groups; using namespace nvcuda; {text}");
     let sources = Sources::from_memory(&[("/test.cu", text)]);
-    let (project, models, file) = (Project::new(&sources, &[("cuda.h", MODEL)]), Models::default(), sources.files()[0]);
+    let (project, models, file) = (Project::new(&sources, HEADERS), Models::default(), sources.files()[0]);
     let unit = Unit::new(&project, file);
     let program = Program::new(&unit, &models);
     let kernel = unit.functions_of(file, &mut |function| function.name.last().name == "k").remove(0);
     let (kernel, Config { grid, block, shared_bytes, args }) = (program.declared(&kernel), config);
-    let outcome = Simulator::default()
-        .simulate(&program, &Launch { grid, block, shared_bytes, args, ..Launch::unknown(kernel, 0) });
+    let outcome = Simulator::default().simulate(
+        &program,
+        &Launch { grid, block, shared_bytes, args, ..Launch::unknown(kernel, 0) },
+        MAX_STEPS,
+    );
     let describe = |fault: &Fault| {
         let (span, kind) = match fault {
             Fault::Race(race) => match race.kind {

@@ -1,6 +1,6 @@
 //! An integer for each thread of a block.
 
-use crate::mask::Mask;
+use super::{Mask, identity};
 use std::rc::Rc;
 
 /// Threads that do not run get one too: what they would have computed.
@@ -66,6 +66,20 @@ impl Lanes {
 
     pub fn is_each(&self) -> bool {
         !matches!(self, Lanes::Same(_))
+    }
+
+    /// The steps that it took to work out a value for each thread.
+    pub fn cost(&self) -> u64 {
+        if let Lanes::Each(values) = self { values.len() as u64 / 128 } else { 0 }
+    }
+
+    /// Equal for equal values.
+    pub fn fingerprint(&self) -> u64 {
+        match self {
+            Lanes::Same(value) => *value as u64,
+            Lanes::Line(line) => identity((line.start, line.step)),
+            Lanes::Each(values) => identity(values),
+        }
     }
 
     /// The value on which these threads agree.
@@ -140,6 +154,14 @@ impl Lanes {
                 _ => Lanes::from_fn(self.threads(), |thread| f(self.at(thread), other.at(thread))),
             },
         }
+    }
+
+    /// These values in the threads of `mask`, and the other's in the rest.
+    pub fn blend(&self, other: &Lanes, mask: &Mask, threads: usize) -> Lanes {
+        if self == other {
+            return other.clone();
+        }
+        Lanes::from_fn(threads, |thread| if mask.has(thread) { self.at(thread) } else { other.at(thread) })
     }
 
     /// The values of `exact` at the first and the last thread, if all others lie evenly between them.

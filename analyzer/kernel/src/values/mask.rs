@@ -6,7 +6,7 @@ pub const WARP: usize = 32;
 pub const MAX_THREADS: usize = 1024;
 const WORDS: usize = MAX_THREADS / 64;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Mask([u64; WORDS]);
 
 impl Mask {
@@ -41,6 +41,11 @@ impl Mask {
 
     pub fn first(&self) -> Option<usize> {
         self.threads().next()
+    }
+
+    pub fn last(&self) -> Option<usize> {
+        let word = self.0.iter().rposition(|word| *word != 0)?;
+        Some(word * 64 + self.0[word].ilog2() as usize)
     }
 
     /// The members of one warp, as the intrinsics spell them.

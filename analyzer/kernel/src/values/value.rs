@@ -1,11 +1,10 @@
-//! What an expression holds in every thread of the block at once.
+//! A scalar in every thread of the block, and what it rests on.
 
-use crate::lanes::Lanes;
-use crate::mask::Mask;
+use super::{Lanes, Mask};
+use cuda_lint_ir::CallableId;
 use cuda_lint_sema::Type;
 use rustc_hash::FxBuildHasher;
 use std::hash::{BuildHasher, Hash};
-use std::rc::Rc;
 
 bitflags::bitflags! {
     /// What a value, or the fact that a statement runs, rests on.
@@ -42,15 +41,43 @@ bitflags::bitflags! {
         /// The result of an atomic that can take a lock.
         const LOCK = 1 << 14;
 
+        /// Data of which nothing more is known.
+        const ANY_DATA = Self::DATA.bits() | Self::VARIES.bits() | Self::MIXED.bits();
+        /// Neither the kernel nor its launch says that it is so.
+        const UNFOUNDED = Self::OPAQUE.bits() | Self::ASSUMED.bits() | Self::GUESS.bits();
         /// All that keeps a concrete value from being certain.
-        const DOUBT = Self::OPAQUE.bits() | Self::ASSUMED.bits() | Self::GUESS.bits() | Self::PICK.bits()
-            | Self::GRID.bits() | Self::SHAPE.bits() | Self::NOMINAL.bits();
+        const UNCERTAIN = Self::UNFOUNDED.bits() | Self::PICK.bits() | Self::GRID.bits() | Self::SHAPE.bits()
+            | Self::NOMINAL.bits();
     }
 }
 
-pub type ObjectId = usize;
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Space {
+    /// Each thread has its own.
+    Private,
+    Shared,
+    DynamicShared,
+    /// A `__device__` or `__constant__` variable.
+    Static,
+    /// An allocation that the host knows.
+    Buffer,
+    /// The target of an unknown pointer, which may also be null.
+    Unsized,
+}
 
-#[derive(Clone, Debug)]
+impl Space {
+    pub fn is_shared(self) -> bool {
+        matches!(self, Space::Shared | Space::DynamicShared)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ObjectId {
+    pub index: u32,
+    pub space: Space,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Form {
     /// The lanes hold the number, or a pointer's offset in its target.
     Exact,
@@ -62,35 +89,15 @@ pub enum Form {
     Unknown,
     /// Never assigned.
     Unset,
-    Record(Rc<[Part]>),
-    Closure(usize),
-    Group(Group),
-    /// One of CUB's collectives, on the storage that it points to.
-    Collective,
+    /// A floating-point number that the whole block knows. Loops count with them, and sizes are rounded through them.
+    Real(f64),
+    /// A class or an array, all of whose bytes are zero.
+    Zeroes,
+    /// A function or a lambda. The target holds the addresses of what it captured.
+    Callable(CallableId),
 }
 
-/// A cooperative group.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Group {
-    Grid,
-    Block,
-    Tile(i64),
-    /// Some threads of one warp.
-    Coalesced,
-    /// One thread, or a pipeline of its own.
-    Thread,
-}
-
-/// A stretch of an object. Later parts lie over earlier ones.
-#[derive(Clone, Debug)]
-pub struct Part {
-    pub offset: i64,
-    pub size: i64,
-    pub value: Value,
-    /// The step at which it was stored.
-    pub stored: u32,
-}
-
+/// Used as a place, it is an address, and `ty` is the type of what lies there.
 #[derive(Clone, Debug)]
 pub struct Value {
     pub form: Form,
@@ -111,16 +118,16 @@ impl Value {
         Value::exact(Lanes::Same(value), ty, Taint::empty())
     }
 
+    pub fn real(number: f64, ty: Type) -> Value {
+        Value { id: identity(number.to_bits()), ..Value::of(Form::Real(number), ty) }
+    }
+
     pub fn of(form: Form, ty: Type) -> Value {
         Value { form, ..Value::int(0, ty) }
     }
 
     pub fn unknown(id: u64, ty: Type, taint: Taint) -> Value {
         Value { form: Form::Unknown, lanes: Lanes::Same(0), id, target: None, ty, taint }
-    }
-
-    pub fn float(value: f64, ty: Type) -> Value {
-        Value::unknown(identity(value.to_bits()), ty, Taint::empty())
     }
 
     pub fn opaque(ty: Type) -> Value {
@@ -144,42 +151,71 @@ impl Value {
         matches!(self.form, Form::Exact)
     }
 
+    pub fn is_null(&self) -> bool {
+        self.is_exact() && self.target.is_none() && matches!(self.lanes, Lanes::Same(0))
+    }
+
     /// Unknown only because it comes from memory.
     pub fn is_data(&self) -> bool {
         self.taint.contains(Taint::DATA) && !self.taint.contains(Taint::OPAQUE)
     }
 
+    pub fn space(&self) -> Option<Space> {
+        self.target.map(|target| target.space)
+    }
+
+    pub fn is_private(&self) -> bool {
+        self.space() == Some(Space::Private)
+    }
+
+    pub fn is_shared(&self) -> bool {
+        self.space().is_some_and(Space::is_shared)
+    }
+
+    /// The number or offset on which these threads agree.
+    pub fn common(&self, threads: &Mask) -> Option<i64> {
+        self.is_exact().then(|| self.lanes.common(threads))?
+    }
+
+    pub fn as_real(&self) -> Option<f64> {
+        match (self.form, &self.lanes) {
+            (Form::Exact, Lanes::Same(number)) if self.target.is_none() => Some(*number as f64),
+            (Form::Real(number), _) => Some(number),
+            _ => None,
+        }
+    }
+
+    /// The place at a fixed distance from this one.
+    pub fn part(self, offset: i64, ty: Type) -> Value {
+        let moves = offset != 0 && matches!(self.form, Form::Exact | Form::Partial);
+        let id = if self.is_exact() { 0 } else { identity((self.id, offset)) };
+        Value { lanes: if moves { self.lanes.plus(offset) } else { self.lanes }, ty, id, ..self }
+    }
+
     /// What stands for it in the identity of an unknown that is made from it.
     pub fn fingerprint(&self) -> u64 {
-        match (&self.form, &self.lanes) {
-            (Form::Record(parts), _) => parts.iter().fold(0, |all, part| identity((all, part.value.fingerprint()))),
+        match (self.form, &self.lanes) {
             (Form::Exact | Form::Partial, Lanes::Same(value)) => identity((self.id, self.target, value)),
-            (Form::Exact | Form::Partial, lanes) => identity((
-                self.id,
-                self.target,
-                lanes.at(0),
-                lanes.at(lanes.threads() / 2),
-                lanes.at(lanes.threads() - 1),
-            )),
+            (Form::Exact | Form::Partial, lanes) => {
+                let samples = [0, lanes.threads() / 2, lanes.threads() - 1].map(|thread| lanes.at(thread));
+                identity((self.id, self.target, samples))
+            }
             _ => self.id,
         }
     }
 
     /// The taint of an unknown that is made from it.
-    pub fn legacy(&self) -> Taint {
-        match &self.form {
-            Form::Record(parts) => parts.iter().fold(self.taint, |all, part| all | part.value.legacy()),
-            _ if self.lanes.is_each() || self.taint.contains(Taint::ASSUMED) => self.taint | Taint::VARIES,
-            _ => self.taint,
-        }
+    pub fn derived_taint(&self) -> Taint {
+        let varies = self.lanes.is_each() || self.taint.contains(Taint::ASSUMED);
+        if varies { self.taint | Taint::VARIES } else { self.taint }
     }
 
     /// The result of an operation that is not computed.
-    pub fn derived(operation: impl Hash, operands: &[&Value], ty: Type) -> Value {
+    pub fn derived<'v>(operation: impl Hash, operands: impl IntoIterator<Item = &'v Value>, ty: Type) -> Value {
         let mut result = Value::unknown(identity(operation), ty, Taint::empty());
         for operand in operands {
             result.id = identity((result.id, operand.fingerprint()));
-            result.taint |= operand.legacy();
+            result.taint |= operand.derived_taint();
             match operand.form {
                 Form::Unknown if !result.lanes.is_each() => result.lanes = operand.lanes.clone(),
                 // It may follow the thread id in a way that we no longer see.
@@ -192,18 +228,17 @@ impl Value {
 
     /// This value in the threads of `mask`, and `other` in the rest.
     pub fn merge(self, other: &Value, mask: &Mask, threads: usize) -> Value {
-        match (&self.form, &other.form) {
-            (_, Form::Unset) | (Form::Group(_) | Form::Closure(_), _) => self,
+        match (self.form, other.form) {
+            (Form::Callable(a), Form::Callable(b)) if a == b => self,
             (Form::Exact, Form::Exact) if self.target == other.target || other.is_null() => {
-                let pick = |thread| if mask.has(thread) { self.lanes.at(thread) } else { other.lanes.at(thread) };
-                let lanes = if self.lanes == other.lanes { other.lanes.clone() } else { Lanes::from_fn(threads, pick) };
+                let lanes = self.lanes.blend(&other.lanes, mask, threads);
                 // A pointer that only some threads set is null in the others, which the target cannot say.
                 let lost = if self.target == other.target { Taint::empty() } else { Taint::OPAQUE };
                 Value { lanes, taint: self.taint | other.taint | lost, ..self }
             }
-            _ => {
-                let mut merged = Value::derived("merge", &[&self, other], self.ty).tainted(Taint::VARIES);
-                if !matches!((&self.form, &other.form), (Form::Unknown, Form::Unknown)) {
+            forms => {
+                let mut merged = Value::derived("merge", [&self, other], self.ty).tainted(Taint::VARIES);
+                if !matches!(forms, (Form::Unknown | Form::Real(_), Form::Unknown | Form::Real(_))) {
                     merged.taint |= Taint::MIXED;
                 }
                 if self.target.is_some() || other.target.is_some() {
@@ -214,32 +249,8 @@ impl Value {
             }
         }
     }
-
-    fn is_null(&self) -> bool {
-        self.target.is_none() && self.lanes == Lanes::Same(0)
-    }
 }
 
 pub fn identity(of: impl Hash) -> u64 {
     FxBuildHasher.hash_one(of) << 1
-}
-
-/// What an expression gives.
-#[derive(Clone, Debug)]
-pub enum Operand {
-    Value(Value),
-    /// An address, whose `ty` is that of what lies there.
-    Place(Value),
-}
-
-impl Operand {
-    pub fn inner(&self) -> &Value {
-        match self {
-            Operand::Value(value) | Operand::Place(value) => value,
-        }
-    }
-
-    pub fn ty(&self) -> Type {
-        self.inner().ty
-    }
 }

@@ -1,11 +1,9 @@
 //! Searches the log of a run for two threads on one shared location.
 
+use super::trace::{Entry, Trace};
 use crate::fault::{Action, Race, RaceKind, Use};
-use crate::machine::{Machine, coordinates};
-use crate::mask::WARP;
-use crate::memory::Space;
-use crate::trace::Access;
-use crate::value::{Form, ObjectId, Taint};
+use crate::state::State;
+use crate::values::{Form, Mask, ObjectId, Space, Taint, WARP};
 use cuda_lint_sema::TypeKind;
 use rustc_hash::FxHashMap;
 
@@ -17,6 +15,7 @@ const MAX_RIVALS: usize = 6;
 const MAX_CELLS: i64 = 8;
 const GUESSED: Taint = Taint::GUESS.union(Taint::PICK).union(Taint::GRID);
 
+#[derive(Clone)]
 pub struct Candidate {
     pub race: Race,
     /// A guessed value decides the addresses, so other guesses must show it too.
@@ -45,67 +44,69 @@ struct Writes {
     entries: Vec<(Touch, u32)>,
 }
 
-impl Machine<'_, '_> {
-    /// The gravest race of each shared variable.
-    pub fn races(&self) -> Vec<Candidate> {
-        let log = &self.trace.accesses;
-        let mut order: Vec<usize> = (0..log.len()).collect();
-        order.sort_by_key(|time| (log[*time].object, log[*time].interval));
-        let (mut found, mut writes) = (Vec::new(), Writes::default());
-        for of_object in order.chunk_by(|a, b| log[*a].object == log[*b].object) {
-            if self.outgrows_its_arrays(of_object) {
-                continue;
-            }
-            let (mut best, mut bad_guess) = (None::<Candidate>, self.trace.bad_guess);
-            let mut candidates = Vec::new();
-            for interval in of_object.chunk_by(|a, b| log[*a].interval == log[*b].interval) {
-                self.search(interval, &mut writes, &mut candidates, &mut bad_guess);
-            }
-            candidates.extend(self.skipped_write(log[of_object[0]].object));
-            // `volatile` code expects a size that keeps it within a warp.
-            for candidate in
-                candidates.into_iter().filter(|candidate| !(candidate.guessed && (bad_guess || candidate.volatile)))
-            {
-                if best.as_ref().is_none_or(|best| (gravity(&candidate), best.time) > (gravity(best), candidate.time)) {
-                    best = Some(candidate);
-                }
-            }
-            found.extend(best);
-        }
-        found
-    }
+struct Search<'s, 'p> {
+    state: &'s State<'s, 'p>,
+    trace: &'s Trace,
+}
 
+/// The most severe race of each shared variable. `is_contradicted` if the run's guesses failed an assertion.
+pub fn search(state: &State, trace: &Trace, is_contradicted: bool) -> Vec<Candidate> {
+    let (search, log) = (Search { state, trace }, &trace.entries);
+    let mut order: Vec<usize> = (0..log.len()).collect();
+    order.sort_by_key(|time| (log[*time].object, log[*time].interval));
+    let (mut found, mut writes) = (Vec::new(), Writes::default());
+    for of_object in order.chunk_by(|a, b| log[*a].object == log[*b].object) {
+        if search.outgrows_its_arrays(of_object) {
+            continue;
+        }
+        let (mut candidates, mut bad_guess) = (Vec::new(), is_contradicted);
+        for interval in of_object.chunk_by(|a, b| log[*a].interval == log[*b].interval) {
+            search.within(interval, &mut writes, &mut candidates, &mut bad_guess);
+        }
+        candidates.extend(search.skipped_write(log[of_object[0]].object));
+        // `volatile` code expects a size that keeps it within a warp.
+        candidates.retain(|it| !(it.guessed && (bad_guess || it.volatile)));
+        found.extend(candidates.into_iter().min_by_key(|it| (std::cmp::Reverse(severity(it)), it.time)));
+    }
+    found
+}
+
+impl Search<'_, '_> {
     /// Whether a guessed block is too large for the arrays into which the kernel cuts its dynamic memory:
     /// with nothing between them, all threads fill one, and another that starts whole warps further on.
     fn outgrows_its_arrays(&self, times: &[usize]) -> bool {
-        let log = &self.trace.accesses;
-        if !self.setup.shape_guessed || self.objects[log[times[0]].object].space != Space::DynamicShared {
+        let log = &self.trace.entries;
+        if !self.state.geometry.setup.is_shape_guessed
+            || self.state.memory[log[times[0]].object].space != Space::DynamicShared
+        {
             return false;
         }
-        let fills = |access: &&Access| {
-            access.action == Action::Write && access.threads.count() == self.threads && is_spread(access)
+        let fills = |access: &&Entry| {
+            access.action == Action::Write
+                && access.threads.count() == self.state.geometry.threads
+                && access.is_spread()
         };
         let fills: Vec<_> = times.iter().map(|time| &log[*time]).filter(fills).collect();
         fills.windows(2).any(|pair| {
             let (gap, warp) =
-                (pair[1].offsets.at(0).abs_diff(pair[0].offsets.at(0)), WARP as u64 * pair[0].width.max(1) as u64);
+                (pair[1].offsets.at(0).abs_diff(pair[0].offsets.at(0)), WARP as u64 * pair[0].width as u64);
             pair[0].interval == pair[1].interval
                 && gap % warp == 0
-                && (1..(self.threads / WARP) as u64).contains(&(gap / warp))
+                && (1..(self.state.geometry.threads / WARP) as u64).contains(&(gap / warp))
         })
     }
 
-    fn search(&self, interval: &[usize], writes: &mut Writes, found: &mut Vec<Candidate>, bad_guess: &mut bool) {
-        let log = &self.trace.accesses;
+    fn within(&self, interval: &[usize], writes: &mut Writes, found: &mut Vec<Candidate>, bad_guess: &mut bool) {
+        let log = &self.trace.entries;
         let accesses = || interval.iter().map(|time| (*time, &log[*time]));
         if accesses().all(|(_, it)| it.action == Action::Read) || accesses().all(|(_, it)| it.action == Action::Atomic)
         {
             return;
         }
-        let shift = accesses().map(|(_, access)| access.width.max(1).trailing_zeros()).min().unwrap_or(0);
-        let object = &self.objects[log[interval[0]].object];
+        let shift = accesses().map(|(_, access)| access.width.trailing_zeros()).min().unwrap_or(0);
+        let object = &self.state.memory[log[interval[0]].object];
         let limit = object.size.filter(|_| object.space == Space::Shared).map_or(MAX_OFFSET, |size| size.value);
-        let cells = |access: &Access, thread: usize| match access.offsets.at(thread) {
+        let cells = |access: &Entry, thread: usize| match access.offsets.at(thread) {
             offset if (0..limit).contains(&offset) => {
                 (offset >> shift) as usize..((offset >> shift) + (access.width >> shift).min(MAX_CELLS)) as usize
             }
@@ -141,9 +142,9 @@ impl Machine<'_, '_> {
                             break;
                         };
                         next = earlier;
-                        let same_warp = self.share_a_warp(write.thread, thread);
+                        let same_warp = self.state.geometry.share_a_warp(write.thread, thread);
                         if write.thread == thread
-                            || (same_warp && log[write.time].warp_interval != access.warp_interval)
+                            || (same_warp && log[write.time].warp_barriers != access.warp_barriers)
                         {
                             continue;
                         }
@@ -156,7 +157,7 @@ impl Machine<'_, '_> {
                             continue;
                         };
                         *tries = u8::MAX;
-                        if gravity(&candidate) >= (2, true, true) {
+                        if severity(&candidate) >= (2, true, true) {
                             settled = settled.min(candidate.time);
                         }
                         found.push(candidate);
@@ -167,39 +168,37 @@ impl Machine<'_, '_> {
     }
 
     fn judge(&self, write: Touch, other: Touch, interval: &[usize], bad_guess: &mut bool) -> Option<Candidate> {
-        let log = &self.trace.accesses;
+        let log = &self.trace.entries;
         let (a, b) = (&log[write.time], &log[other.time]);
         let offset = a.offsets.at(write.thread).max(b.offsets.at(other.thread));
-        let touches = |access: &Access, thread: usize| {
-            access.threads.has(thread) && (0..access.width).contains(&offset.wrapping_sub(access.offsets.at(thread)))
-        };
+        let touches = |access: &Entry, thread: usize| access.touches(thread, offset);
         let is_nominal =
-            |access: &Access| access.address.contains(Taint::NOMINAL) || self.unit.size_of(access.ty).is_none();
+            |access: &Entry| access.address.contains(Taint::NOMINAL) || self.state.unit.size_of(access.ty).is_none();
         if (a.action == Action::Atomic && b.action == Action::Atomic)
             || (a.by_data && b.by_data)
             || !touches(a, write.thread)
             || !touches(b, other.thread)
-            || (self.objects[a.object].space == Space::DynamicShared
+            || (self.state.memory[a.object].space == Space::DynamicShared
                 && (is_nominal(a) || is_nominal(b))
                 && a.ty != b.ty)
         {
             return None;
         }
         // Data may be any element of an array, but need not be the one that a lone thread uses.
-        if (a.by_data && !is_spread(b)) || (b.by_data && !is_spread(a)) {
+        if (a.by_data && !b.is_spread()) || (b.by_data && !a.is_spread()) {
             return None;
         }
         let guessed = (a.address | b.address).intersects(GUESSED);
         // Guessed sizes carve dynamic memory into arrays, and data says nothing of where it falls in one.
-        if guessed && (a.by_data || b.by_data) && self.objects[a.object].space == Space::DynamicShared {
+        if guessed && (a.by_data || b.by_data) && self.state.memory[a.object].space == Space::DynamicShared {
             return None;
         }
         let both_write = a.action == Action::Write && b.action == Action::Write;
         // The data may pick one thread for both accesses.
-        let is_assumed = |access: &Access| (access.control | access.address).contains(Taint::ASSUMED);
+        let is_assumed = |access: &Entry| (access.control | access.address).contains(Taint::ASSUMED);
         if is_assumed(a)
             && is_assumed(b)
-            && (both_write || !is_spread(a) || (a.address | b.address).contains(Taint::ASSUMED))
+            && (both_write || !a.is_spread() || (a.address | b.address).contains(Taint::ASSUMED))
         {
             return None;
         }
@@ -226,13 +225,13 @@ impl Machine<'_, '_> {
             }
             // The reader has stored the same value there itself, or another lane of its warp has.
             (Action::Write, Action::Read) => {
-                let is_across = !self.share_a_warp(write.thread, other.thread);
+                let is_across = !self.state.geometry.share_a_warp(write.thread, other.thread);
                 let first_lane = other.thread / WARP * WARP;
                 let earlier =
                     interval.iter().copied().filter(|time| *time < other.time && log[*time].action == Action::Write);
                 let mut stores = earlier.flat_map(|time| {
                     let lanes = if is_across {
-                        first_lane..(first_lane + WARP).min(self.threads)
+                        first_lane..(first_lane + WARP).min(self.state.geometry.threads)
                     } else {
                         other.thread..other.thread + 1
                     };
@@ -253,27 +252,27 @@ impl Machine<'_, '_> {
         candidate.reads_own_slots = b.action == Action::Read
             && !(a.address | a.control).intersects(GUESSED - Taint::PICK)
             && !a.address.contains(Taint::PICK)
-            && is_spread(a)
-            && is_spread(b);
+            && a.is_spread()
+            && b.is_spread();
         Some(candidate)
     }
 
     fn classify(&self, first: Touch, second: Touch, write: Touch, interval: &[usize]) -> Option<RaceKind> {
-        let log = &self.trace.accesses;
+        let log = &self.trace.entries;
         let (a, b) = (&log[first.time], &log[second.time]);
         let mut skips = self
             .trace
             .skips
             .iter()
-            .filter(|skip| skip.time <= second.time && skip.healed.is_none_or(|at| at > second.time));
+            .filter(|skip| skip.time <= second.time && skip.until.is_none_or(|at| at > second.time));
         if let Some(skip) = skips.find(|skip| skip.present.has(first.thread) != skip.present.has(second.thread)) {
             let absent = if skip.present.has(first.thread) { second.thread } else { first.thread };
             return Some(RaceKind::SkippedBarrier {
                 barrier: skip.span,
-                absent: coordinates(self.setup.shape, absent),
+                absent: self.state.geometry.coordinates(absent),
             });
         }
-        if !self.share_a_warp(first.thread, second.thread)
+        if !self.state.geometry.share_a_warp(first.thread, second.thread)
             && !self.is_spare_lane(write, if write == first { second } else { first }, interval)
         {
             return Some(RaceKind::AcrossWarps);
@@ -286,25 +285,25 @@ impl Machine<'_, '_> {
         let is_overwritten = interval.iter().filter(|time| **time > second.time).map(|time| &log[*time]).any(|later| {
             later.action == Action::Write
                 && later.span != stored.span
-                && later.warp_interval == stored.warp_interval
+                && (later.warp_barriers, later.fences) == (stored.warp_barriers, stored.fences)
                 && later.threads == stored.threads
                 && later.offsets == stored.offsets
         });
         let is_cached =
             write.time == first.time && b.action == Action::Read && a.threads == b.threads && is_overwritten;
-        Some(if is_cached && !a.volatile && !b.volatile { RaceKind::Cached } else { RaceKind::LockStep })
+        Some(if is_cached && !a.is_volatile && !b.is_volatile { RaceKind::Cached } else { RaceKind::LockStep })
     }
 
     /// A `volatile` tree within each warp often has no guard: its last lanes add the next warp's values to sums that nobody uses.
     fn is_spare_lane(&self, write: Touch, read: Touch, interval: &[usize]) -> bool {
-        let log = &self.trace.accesses;
+        let log = &self.trace.entries;
         let (stored, loaded, distance) = (&log[write.time], &log[read.time], write.thread.wrapping_sub(read.thread));
         let mut later = interval.iter().filter(|time| **time > read.time).map(|time| &log[*time]);
-        let updates_in_place = |next: &Access| {
+        let updates_in_place = |next: &Entry| {
             next.action == Action::Write && next.offsets == stored.offsets && next.threads.has(read.thread)
         };
         loaded.action == Action::Read
-            && loaded.volatile
+            && loaded.is_volatile
             && distance < WARP
             && distance.is_power_of_two()
             && later.next().is_some_and(updates_in_place)
@@ -312,7 +311,7 @@ impl Machine<'_, '_> {
 
     /// Whether there is a sign that two writes store different values.
     fn differ(&self, a: Touch, b: Touch) -> bool {
-        let log = &self.trace.accesses;
+        let log = &self.trace.entries;
         let (Some(x), Some(y)) = (&log[a.time].stored, &log[b.time].stored) else { return true };
         let lanes_differ = x.lanes.at(a.thread) != y.lanes.at(b.thread);
         match (&x.form, &y.form) {
@@ -322,7 +321,7 @@ impl Machine<'_, '_> {
             (Form::Unknown, Form::Unknown) if x.id == y.id => lanes_differ,
             // One statement in two rounds of a loop may well store the same thing again.
             _ if log[a.time].span == log[b.time].span
-                && (x.legacy() | y.legacy()).intersects(Taint::MIXED | Taint::OPAQUE) =>
+                && (x.derived_taint() | y.derived_taint()).intersects(Taint::MIXED | Taint::OPAQUE) =>
             {
                 false
             }
@@ -332,10 +331,9 @@ impl Machine<'_, '_> {
 
     /// A read of an element that a thread would have written, had it not skipped the write and the barrier after it.
     fn skipped_write(&self, object: ObjectId) -> Option<Candidate> {
-        let (log, skips) = (&self.trace.accesses, &self.trace.skips);
+        let (log, skips) = (self.trace.while_tracked(object), &self.trace.skips);
         skips.first()?;
-        let end = self.trace.untracked.get(&object).map_or(log.len(), |time| *time);
-        let accesses = || log[..end].iter().enumerate().filter(|(_, access)| access.object == object);
+        let accesses = || log.iter().enumerate().filter(|(_, access)| access.object == object);
         let width = accesses().next()?.1.width;
         let (mut written, mut missed) = (FxHashMap::default(), FxHashMap::default());
         for (time, access) in accesses().take_while(|(_, access)| access.width == width) {
@@ -358,7 +356,7 @@ impl Machine<'_, '_> {
                 continue;
             }
             if let Some(index) = skips.iter().position(|skip| skip.time > time) {
-                let absent = crate::mask::Mask::below(self.threads) - skips[index].present - access.threads;
+                let absent = Mask::below(self.state.geometry.threads) - skips[index].present - access.threads;
                 for thread in absent.threads().filter(|_| !skips[index].control.contains(Taint::NOMINAL)) {
                     let offset = access.offsets.at(thread);
                     // What another statement left there may be meant as a default.
@@ -376,48 +374,49 @@ impl Machine<'_, '_> {
     }
 
     fn candidate(&self, first: Touch, second: Touch, offset: i64, kind: RaceKind) -> Option<Candidate> {
-        let log = &self.trace.accesses;
+        let log = &self.trace.entries;
         let (a, b) = (&log[first.time], &log[second.time]);
-        let by = |access: &Access, thread| Use {
-            thread: coordinates(self.setup.shape, thread),
+        let by = |access: &Entry, thread| Use {
+            thread: self.state.geometry.coordinates(thread),
             action: access.action,
             span: access.span,
             call: access.call,
         };
         let race = Race {
-            declared: self.objects[a.object].origin?,
+            declared: self.state.memory[a.object].origin?,
             element: self.spell_element(b, offset),
             earlier: by(a, first.thread),
             later: by(b, second.thread),
             kind,
             by_data: a.by_data || b.by_data,
-            assumed: self.assumed(a.address | a.control | b.address | b.control),
+            assumed: self.state.assumed(a.address | a.control | b.address | b.control),
         };
         Some(Candidate {
             race,
             guessed: false,
             reads_own_slots: false,
-            spread: is_spread(a) || is_spread(b),
-            volatile: a.volatile || b.volatile,
+            spread: a.is_spread() || b.is_spread(),
+            volatile: a.is_volatile || b.is_volatile,
             time: second.time,
         })
     }
 
-    fn spell_element(&self, access: &Access, mut offset: i64) -> String {
-        let object = &self.objects[access.object];
+    fn spell_element(&self, access: &Entry, mut offset: i64) -> String {
+        let object = &self.state.memory[access.object];
         let (mut text, mut ty) = (object.name.to_string(), object.ty);
-        if object.space == Space::DynamicShared && self.room(self.unit.innermost_element(ty)) < access.width {
-            return format!("(({}*){text})[{}]", self.unit.spell(access.ty), offset / access.width);
+        if object.space == Space::DynamicShared && self.state.room(self.state.unit.innermost_element(ty)) < access.width
+        {
+            return format!("(({}*){text})[{}]", self.state.unit.spell(access.ty), offset / access.width);
         }
         loop {
-            match self.unit.kind(ty) {
+            match self.state.unit.kind(ty) {
                 TypeKind::Array(element, _) => {
-                    let stride = self.room(element).max(1);
+                    let stride = self.state.room(element);
                     text += &format!("[{}]", offset / stride);
                     (ty, offset) = (element, offset % stride);
                 }
                 TypeKind::Record(record) if ty != access.ty => {
-                    let layout = self.unit.layout(record);
+                    let layout = self.state.unit.layout(record);
                     let field = layout.fields.iter().rev().find(|field| field.offset as i64 <= offset);
                     let Some(field) = field.filter(|field| !field.name.is_empty() && field.ty != ty) else {
                         return text;
@@ -431,13 +430,7 @@ impl Machine<'_, '_> {
     }
 }
 
-/// Whether neighbouring threads use different elements.
-fn is_spread(access: &Access) -> bool {
-    let mut offsets = access.threads.threads().map(|thread| access.offsets.at(thread));
-    offsets.next().zip(offsets.next()).is_some_and(|(a, b)| a != b)
-}
-
-fn gravity(candidate: &Candidate) -> (u8, bool, bool) {
+fn severity(candidate: &Candidate) -> (u8, bool, bool) {
     let rank = match candidate.race.kind {
         RaceKind::LockStep => 0,
         RaceKind::SameStatement | RaceKind::Cached => 1,

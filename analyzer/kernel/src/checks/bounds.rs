@@ -1,0 +1,86 @@
+//! Accesses outside their object.
+
+use super::Access;
+use crate::fault::{Overrun, Storage};
+use crate::launch::{Input, Number};
+use crate::state::State;
+use crate::values::{Space, Taint};
+
+/// The first overrun of each object.
+#[derive(Default)]
+pub struct Bounds {
+    pub found: Vec<Overrun>,
+}
+
+/// No index is right for it.
+fn is_empty(access: &Access, size: Number) -> bool {
+    access.object.space == Space::DynamicShared && size == Number { value: 0, guessed: false }
+}
+
+pub fn thread_outside(state: &State, access: &Access, size: Number) -> Option<usize> {
+    let (place, active) = (access.place, state.paths.active());
+    if is_empty(access, size) {
+        return active.first().filter(|_| !state.paths.control().contains(Taint::OPAQUE));
+    }
+    if !place.is_exact() || place.taint.contains(Taint::WRAPPED) {
+        return None;
+    }
+    let (inside, (low, high)) = (0..=size.value - state.room(place.ty), place.lanes.hull());
+    let mut threads =
+        active.threads().take(if inside.contains(&low) && inside.contains(&high) { 0 } else { usize::MAX });
+    threads.find(|thread| !inside.contains(&place.lanes.at(*thread)))
+}
+
+impl Bounds {
+    /// Keeps it if it does not rest on a value of ours.
+    pub fn overrun(&mut self, state: &State, access: &Access, size: Number, thread: usize) {
+        let (place, object, is_empty) = (access.place, &state.memory[access.object], is_empty(access, size));
+        let (offset, address) = (place.lanes.at(thread), place.taint & Taint::UNCERTAIN);
+        let rests_on = address | state.paths.control();
+        let is_proven = match state.unit.size_of(place.ty) {
+            _ if is_empty => true,
+            None => false,
+            Some(_) if rests_on.is_empty() && (offset < 0 || !size.guessed) => true,
+            Some(_) => size.guessed && offset >= 0 && overruns_any_size(state, access, size.value, rests_on),
+        };
+        if !is_proven || self.found.iter().any(|other| other.origin == object.origin && other.name == object.name) {
+            return;
+        }
+        self.found.push(Overrun {
+            storage: match object.space {
+                Space::DynamicShared => Storage::DynamicShared,
+                Space::Buffer => Storage::Buffer,
+                _ => Storage::Array,
+            },
+            name: object.name,
+            origin: object.origin,
+            by: state.use_by(thread, access.action, state.callers.blame(access.span)),
+            block: state.geometry.block_index,
+            offset: Some(offset).filter(|_| !is_empty || (place.is_exact() && address.is_empty())),
+            width: state.room(place.ty),
+            size: size.value,
+            example: size.guessed,
+        });
+    }
+}
+
+/// The overruns of a guessed size that do not depend on the value that was picked.
+fn overruns_any_size(state: &State, access: &Access, size: i64, rests_on: Taint) -> bool {
+    let (place, geometry, width) = (access.place, &state.geometry, state.room(access.place.ty));
+    let is_argument = |value: i64| geometry.launch.args.contains(&Input::Int(Number { value, guessed: true }));
+    if !(rests_on - Taint::GRID - Taint::PICK).is_empty() {
+        return false;
+    }
+    let (first, last) = place.lanes.hull_of(state.paths.active()).unwrap_or_default();
+    // A count of elements for a size in bytes.
+    if access.object.space == Space::DynamicShared && width > 1 && is_argument(size) {
+        if size.checked_mul(width) == Some(last + width) {
+            return true;
+        }
+    }
+    // The grid is rounded up from the buffer's size, and nothing holds the spare threads back.
+    let is_unguarded = || rests_on == Taint::GRID && geometry.is_flat() && geometry.is_global_index(place, 0, width);
+    // The guard lets exactly one thread too many through.
+    let is_off_by_one = rests_on.contains(Taint::PICK) && last == size && is_argument(size / width);
+    size % width == 0 && first < size && (is_off_by_one || is_unguarded())
+}

@@ -1,0 +1,56 @@
+//! A grid that ends before its data does.
+
+use super::Access;
+use crate::fault::{Action, Shortfall};
+use crate::launch::Number;
+use crate::state::State;
+use crate::values::{Taint, Value};
+use cuda_lint_preprocess::Span;
+
+/// A buffer with no more spare elements is padded.
+const MAX_PADDING: i64 = 8;
+
+#[derive(Default)]
+pub struct Coverage {
+    pub found: Option<Shortfall>,
+    /// The thread's global index has been compared with a size.
+    is_guarded: bool,
+}
+
+impl Coverage {
+    /// A comparison of an index that comes from `blockIdx` with a bound that all blocks share.
+    pub fn guard(&mut self, state: &State, index: &Value, bound: &Value, span: Span) {
+        if (index.taint | bound.taint | state.paths.control()).intersects(Taint::UNCERTAIN) {
+            return;
+        }
+        for axis in (0..3).filter(|axis| state.geometry.is_global_index(index, *axis, 1)) {
+            self.is_guarded = true;
+            self.need(state, axis, bound.lanes.at(0), span);
+        }
+    }
+
+    /// With no guard, a buffer of which each thread writes its own element shows how many threads are needed.
+    pub fn access(&mut self, state: &State, access: &Access, size: Number) {
+        if self.is_guarded || access.action != Action::Write || size.guessed || state.paths.diverged().is_some() {
+            return;
+        }
+        let (place, geometry, width) = (access.place, &state.geometry, state.room(access.place.ty));
+        let rests_on = (place.taint | state.paths.control()) & (Taint::UNCERTAIN - Taint::GRID);
+        let is_flat =
+            geometry.is_flat() && geometry.launch.grid[1..].iter().all(|it| it.is_some_and(|it| it.value == 1));
+        let is_padded = size.value / width % geometry.setup.shape[0] <= MAX_PADDING;
+        if place.is_exact() && rests_on.is_empty() && is_flat && !is_padded && geometry.is_global_index(place, 0, width)
+        {
+            self.need(state, 0, size.value / width, state.callers.visible(access.span));
+        }
+    }
+
+    fn need(&mut self, state: &State, axis: usize, needed: i64, evidence: Span) {
+        let Some(Number { value: blocks, guessed: false }) = state.geometry.launch.grid[axis] else { return };
+        let threads = state.geometry.setup.shape[axis];
+        let covered = blocks * threads;
+        if state.geometry.block_index[axis] == blocks - 1 && (covered + 1..covered + threads).contains(&needed) {
+            self.found.get_or_insert(Shortfall { axis, covered, needed, evidence, guarded: self.is_guarded });
+        }
+    }
+}

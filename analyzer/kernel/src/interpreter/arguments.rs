@@ -1,0 +1,86 @@
+//! Gives a kernel's parameters what the host passes.
+
+use super::frame::Frame;
+use super::instructions::closure;
+use crate::launch::{Buffer, Input};
+use crate::run::Run;
+use crate::state::Object;
+use crate::values::{Lanes, Space, Taint, Value, identity};
+use cuda_lint_ir::{Program, Storage};
+use cuda_lint_preprocess::Symbol;
+use cuda_lint_sema::{Type, TypeKind, Unit};
+
+pub fn receive(program: &Program, run: &mut Run, frame: &mut Frame) {
+    for (index, local) in frame.body.locals.iter().enumerate().take(frame.body.parameters) {
+        match run.state.geometry.launch.args.get(index).unwrap_or(&Input::Unknown) {
+            Input::Pointer(buffer) if local.storage == Storage::Alias => {
+                frame.locals[index] = Some(pointer(run, buffer, local.name, local.ty));
+            }
+            input => {
+                let place = frame.begin(&mut run.state, index).clone();
+                store(program, run, &place, input, identity(("parameter", index)), local.name);
+            }
+        }
+    }
+}
+
+fn store(program: &Program, run: &mut Run, place: &Value, input: &Input, id: u64, name: Symbol) {
+    let (unit, ty) = (program.unit, place.ty);
+    let value = match input {
+        // A pick of zero is one that the host's path forces.
+        Input::Int(number)
+            if (unit.is_integer(ty) || unit.is_unresolved(ty))
+                && (run.state.geometry.known(Some(*number)).is_some() || number.value == 0) =>
+        {
+            let taint = if number.guessed { Taint::PICK } else { Taint::empty() };
+            Value::int(unit.wrap(number.value, ty), ty).tainted(taint)
+        }
+        Input::Null if !unit.is_aggregate(ty) => Value::int(0, ty),
+        Input::Pointer(buffer) if !unit.is_aggregate(ty) => pointer(run, buffer, name, ty),
+        Input::Callable(callable, inputs) => {
+            let mut captured = Vec::new();
+            for (index, (name, ty)) in program.captures(*callable).into_iter().enumerate() {
+                let place = run.state.allocate(Object::new(Space::Private, name, ty), None);
+                store(program, run, &place, inputs.get(index).unwrap_or(&Input::Unknown), identity((id, index)), name);
+                captured.push(place);
+            }
+            closure(&mut run.state, *callable, captured)
+        }
+        _ => {
+            let value = run.state.refine(Value::unknown(id, ty, Taint::DATA));
+            run.state.unknowns.name_argument(&value, name);
+            value
+        }
+    };
+    run.state.store(place, value);
+    for (offset, part) in if let Input::Record(parts) = input { &parts[..] } else { &[] } {
+        if let Some((name, ty)) = scalar_at(unit, name, ty, *offset) {
+            store(program, run, &place.clone().part(*offset as i64, ty), part, identity((id, offset)), name);
+        }
+    }
+}
+
+fn pointer(run: &mut Run, buffer: &Buffer, name: Symbol, ty: Type) -> Value {
+    let state = &mut run.state;
+    let (offset, size) = (state.geometry.known(buffer.offset), state.geometry.known(buffer.size));
+    run.profile.uses_sized_buffer |= size.is_some();
+    let target = state.memory.named(identity(("buffer", buffer.id)), || {
+        let mut object = Object::new(Space::Buffer, name, Type::UNKNOWN);
+        (object.size, object.origin) = (size, buffer.allocated);
+        object
+    });
+    let taint = offset.map_or(Taint::GUESS, |offset| if offset.guessed { Taint::PICK } else { Taint::empty() });
+    Value { lanes: Lanes::Same(offset.map_or(0, |offset| offset.value)), taint, ..Value::pointer(target, ty) }
+}
+
+/// The name and type of the innermost member that starts at an offset.
+fn scalar_at(unit: &Unit, name: Symbol, ty: Type, offset: u64) -> Option<(Symbol, Type)> {
+    match unit.kind(ty) {
+        TypeKind::Array(element, _) => scalar_at(unit, name, element, offset % unit.room_of(element).max(1)),
+        TypeKind::Record(record) => {
+            let field = unit.field_at(record, offset).filter(|field| field.ty != ty)?;
+            scalar_at(unit, field.name, field.ty, offset - field.offset)
+        }
+        _ => (offset == 0).then_some((name, ty)),
+    }
+}

@@ -1,0 +1,182 @@
+//! The functions of the tables, by their effects.
+
+use super::{Call, warp};
+use crate::code::Effects;
+use crate::run::Run;
+use crate::state::arithmetic;
+use crate::values::{Lanes, Taint, Value};
+use cuda_lint_ir::BinaryOp;
+use cuda_lint_models::{DeviceEffect, Effect, Model, Role};
+use cuda_lint_sema::Type;
+use smallvec::SmallVec;
+
+pub fn effects_of_model(model: &Model) -> Effects {
+    use DeviceEffect::*;
+    match (model.device, model.effect) {
+        (Some(Barrier | PossibleBarrier | Collective), _) => Effects::WAITS_FOR_BLOCK,
+        (Some(WarpBarrier | LoadMatrix | StoreMatrix), _) => Effects::WAITS_FOR_WARP,
+        (Some(effect), _) if effect.is_exchange() => Effects::WAITS_FOR_WARP,
+        (None, Effect::Atomic) => Effects::POLLS,
+        (_, Effect::MayWait | Effect::DeviceWork | Effect::TwoPhaseWork | Effect::Sync) => Effects::WAITS_FOR_BLOCK,
+        _ => Effects::empty(),
+    }
+}
+
+pub fn modelled(run: &mut Run, model: &Model, call: &Call) -> Value {
+    let args: SmallVec<[Value; 4]> = call.args.iter().map(|arg| arg.read(run)).collect();
+    let own = model.device.and_then(|effect| on_device(run, effect, model, call, &args));
+    own.or_else(|| on_either_side(run, model, call, &args)).unwrap_or_else(|| {
+        match (model.device, model.effect) {
+            (Some(DeviceEffect::WarpBarrier), _) => run.checks.trace.warp_barrier(),
+            (Some(DeviceEffect::Fence), _) => run.checks.trace.fence(),
+            (_, Effect::Abort | Effect::Exit) => run.fail(Taint::empty()),
+            (_, Effect::Log) => run.may_return(),
+            _ if effects_of_model(model).contains(Effects::WAITS_FOR_BLOCK) => run.checks.trace.possible_barrier(),
+            _ => {}
+        }
+        apply_roles(run, model, call, Taint::OPAQUE);
+        match args.is_empty() || args.iter().any(|arg| arg.target.is_some()) {
+            true => run.state.unknowns.opaque(call.result),
+            false => Value::derived(call.name, &args, call.result).tainted(Taint::MIXED),
+        }
+    })
+}
+
+/// Forgets what the function may write. `written` is the taint of what it leaves where it is said to write.
+fn apply_roles(run: &mut Run, model: &Model, call: &Call, written: Taint) {
+    for (index, arg) in call.args.iter().enumerate() {
+        match (model.role(index), arg.value.target) {
+            (Role::Unknown, _) if arg.is_place => {
+                run.escape_contents(&arg.value);
+                run.forget_place(&arg.value);
+            }
+            (Role::Unknown, _) => _ = run.escape(&arg.value),
+            (Role::Write | Role::Either | Role::Out | Role::Destination, Some(target)) => run.forget(target, written),
+            _ => {}
+        }
+    }
+}
+
+/// None if the function computes nothing that we know.
+fn on_device(run: &mut Run, effect: DeviceEffect, model: &Model, call: &Call, args: &[Value]) -> Option<Value> {
+    let (span, done) = (call.span, Value::opaque(call.result));
+    let count_with = |run: &mut Run, value: &Value, ty: Type, of: fn(i64) -> i64| match run
+        .state
+        .unknowns
+        .concretize(value, None)
+        .into_owned()
+    {
+        value if value.is_exact() => Value::exact(value.lanes.map(of), ty, value.taint),
+        value => Value::derived(call.name, [&value], ty).tainted(Taint::MIXED),
+    };
+    Some(match (effect, args) {
+        (DeviceEffect::Barrier, _) => {
+            run.barrier(span);
+            let vote = run.state.unknowns.fresh(Type::INT, Taint::DATA);
+            if call.is_for_effect { vote } else { run.state.refine(vote) }
+        }
+
+        (DeviceEffect::Collective, [storage, ..]) => {
+            run.checks.trace.collective(&run.state, storage, span);
+            apply_roles(run, model, call, Taint::OPAQUE);
+            run.state.unknowns.fresh(call.result, Taint::ANY_DATA)
+        }
+        _ if effect.is_exchange() => {
+            apply_roles(run, model, call, Taint::DATA);
+            warp::exchange(run, effect, model.is_masked, call, args)
+        }
+        (DeviceEffect::ActiveMask, _) => warp::active_mask(&run.state),
+        (DeviceEffect::ThreadRank, _) => {
+            Value::exact(Lanes::counting(run.state.geometry.threads), Type::UNSIGNED, run.state.geometry.shape_taint())
+        }
+        (DeviceEffect::Lock, [pointer, ..]) => {
+            run.atomic(&run.state.pointee(pointer.clone()), span).tainted(Taint::LOCK)
+        }
+        (DeviceEffect::Store, [pointer, value]) => {
+            run.store(&run.state.pointee(pointer.clone()), value.clone(), false, span);
+            done
+        }
+        (DeviceEffect::CopyAsync, [pointer, ..]) => {
+            run.store_at_least(&run.state.pointee(pointer.clone()), span);
+            done
+        }
+        (DeviceEffect::LoadMatrix, [_, pointer, pitch, ..]) => {
+            warp::matrix(run, pointer, pitch, false, span);
+            apply_roles(run, model, call, Taint::DATA);
+            done
+        }
+        (DeviceEffect::StoreMatrix, [pointer, _, pitch, ..]) => {
+            warp::matrix(run, pointer, pitch, true, span);
+            done
+        }
+        (DeviceEffect::Fetch, _) => {
+            apply_roles(run, model, call, Taint::DATA);
+            run.state.unknowns.fresh(call.result, Taint::ANY_DATA)
+        }
+        (DeviceEffect::Multiply, [a, b]) => run.binary(BinaryOp::Mul, a, b, span),
+        (DeviceEffect::Extreme, [a, b]) => {
+            let result = Value::derived(call.name, [a, b], call.result).tainted(Taint::MIXED);
+            note_clamp(run, call, result)
+        }
+        (DeviceEffect::Absolute, [value]) => count_with(run, value, value.ty, i64::wrapping_abs),
+        (DeviceEffect::CountBits, [value]) => count_with(run, value, Type::INT, |it| (it as u32).count_ones().into()),
+        (DeviceEffect::FirstBit, [value]) => {
+            count_with(run, value, Type::INT, |it| (((it as u32).trailing_zeros() + 1) % 33).into())
+        }
+        (DeviceEffect::LeadingZeros, [value]) => {
+            count_with(run, value, Type::INT, |it| (it as u32).leading_zeros().into())
+        }
+        (DeviceEffect::ReverseBits, [value]) => {
+            count_with(run, value, Type::UNSIGNED, |it| (it as u32).reverse_bits().into())
+        }
+        _ => return None,
+    })
+}
+
+/// Likewise for the effects that the host has too.
+fn on_either_side(run: &mut Run, model: &Model, call: &Call, args: &[Value]) -> Option<Value> {
+    let (span, state) = (call.span, &mut run.state);
+    Some(match (model.effect, args) {
+        (Effect::Atomic, [pointer, ..]) => run.atomic(&run.state.pointee(pointer.clone()), span),
+        (Effect::Load, [pointer]) => run.load(&run.state.pointee(pointer.clone()), false, span),
+        (Effect::Identity, [value, ..]) => value.clone(),
+        (Effect::Min | Effect::Max, [a, b]) => {
+            let ty = state.unit.common_type(a.ty, b.ty);
+            let [a, b] = [a, b].map(|value| {
+                let value = state.unknowns.concretize(value, None).into_owned();
+                arithmetic::cast(state, value, ty)
+            });
+            let extreme = if model.effect == Effect::Min { i64::min } else { i64::max };
+            let result = match a.is_exact() && b.is_exact() && a.target.or(b.target).is_none() {
+                true => Value::exact(a.lanes.zip(&b.lanes, extreme), ty, a.taint | b.taint),
+                false => Value::derived(call.name, [&a, &b], ty).tainted(Taint::MIXED),
+            };
+            note_clamp(run, call, result)
+        }
+        (Effect::Ceil | Effect::Floor, [value]) => {
+            let round = if model.effect == Effect::Ceil { f64::ceil } else { f64::floor };
+            Value::real(round(value.as_real()?), call.result).tainted(value.taint)
+        }
+        (Effect::Certain, [claim]) => {
+            let is_sure = !claim.taint.intersects(Taint::UNFOUNDED);
+            Value::int((is_sure && claim.common(state.paths.active()).is_some_and(|it| it != 0)).into(), Type::BOOL)
+        }
+        (Effect::Relocate, [to, from, size]) => {
+            let [to, from] = [to, from].map(|pointer| state.pointee(pointer.clone()));
+            let is_one_element = size.common(state.paths.active()).is_none_or(|size| size == state.room(to.ty));
+            is_one_element.then(|| run.copy([&to, &from], [span; 2]))?;
+            Value::opaque(call.result)
+        }
+        (Effect::Clock, _) => state.unknowns.fresh(Type::LONG, Taint::ANY_DATA),
+
+        _ => return None,
+    })
+}
+
+fn note_clamp(run: &mut Run, call: &Call, result: Value) -> Value {
+    let mut origins = call.args.iter().filter_map(|arg| arg.origin.as_ref());
+    if let Some(place) = origins.find(|place| place.is_shared() && !result.derived_taint().contains(Taint::VARIES)) {
+        run.checks.trace.clamp(&result, place);
+    }
+    result
+}

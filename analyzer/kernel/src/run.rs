@@ -1,0 +1,220 @@
+//! What the threads do to memory. Each operation tells the checks, and then changes the state.
+
+use crate::checks::{Access, Checks};
+use crate::fault::Action;
+use crate::state::{Cell, State, arithmetic};
+use crate::values::{Form, ObjectId, Space, Taint, Value};
+use cuda_lint_ir::{BinaryOp, BlockId};
+use cuda_lint_preprocess::Span;
+
+/// What a run shows of its kernel, by which the next runs are chosen.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Profile {
+    /// The axes of `threadIdx` that it reads.
+    pub axes: [bool; 3],
+    pub reads_block_size: bool,
+    pub reads_grid_size: bool,
+    pub uses_sized_buffer: bool,
+    pub uses_shared: bool,
+    pub uses_dynamic: bool,
+    pub has_barrier: bool,
+    /// A branch could have gone the other way.
+    pub has_choice: bool,
+    pub static_shared_bytes: i64,
+    /// See [`crate::checks::Checks::guesses`].
+    pub rejects_shape: bool,
+    pub reads_at_guess: bool,
+    /// A limit kept some of its code from running.
+    pub is_cut_short: bool,
+}
+
+/// A run's counts at one time.
+#[derive(Clone, Copy)]
+pub struct Progress {
+    pub time: u32,
+    pub steps: u64,
+    pub shared_accesses: u32,
+    pub sized_accesses: u32,
+    pub decided_tests: u32,
+    /// For the block, and for a warp.
+    pub waits: (u32, u32),
+}
+
+impl Progress {
+    /// Whether the threads have had nothing to do with those of other warps meanwhile.
+    pub fn is_alone_since(&self, before: &Progress) -> bool {
+        (self.shared_accesses, self.waits.0) == (before.shared_accesses, before.waits.0)
+    }
+}
+
+pub struct Run<'a, 'p> {
+    pub state: State<'a, 'p>,
+    pub checks: Checks,
+    pub profile: Profile,
+    /// How many branches known numbers have decided, other than the tests of counted loops.
+    pub decided_tests: u32,
+    /// What follows cannot be trusted to happen.
+    pub has_ended: bool,
+    pub steps: u64,
+    max_steps: u64,
+}
+
+impl<'a, 'p> Run<'a, 'p> {
+    pub fn new(state: State<'a, 'p>, max_steps: u64) -> Self {
+        let (checks, profile, decided_tests, has_ended, steps) = Default::default();
+        Run { state, checks, profile, decided_tests, has_ended, steps, max_steps }
+    }
+
+    pub fn progress(&self) -> Progress {
+        let (&Run { steps, decided_tests, .. }, &Checks { shared_accesses, sized_accesses, .. }) = (self, &self.checks);
+        let (time, waits) = (self.state.memory.now(), self.checks.trace.waits());
+        Progress { time, steps, shared_accesses, sized_accesses, decided_tests, waits }
+    }
+
+    /// Whether there is more to run. If the steps are spent, the run ends here.
+    pub fn goes_on(&mut self) -> bool {
+        if self.steps > self.max_steps {
+            (self.has_ended, self.profile.is_cut_short) = (true, true);
+        }
+        !self.has_ended
+    }
+
+    #[inline]
+    fn check(&mut self, place: &Value, action: Action, stored: Option<&Value>, is_volatile: bool, span: Span) {
+        match place.target {
+            Some(object) => {
+                self.checks.access(&self.state, &Access { object, place, action, stored, is_volatile, span })
+            }
+            None if action != Action::Read && !place.is_data() => self.checks.trace.lose_track(None),
+            None => {}
+        }
+    }
+
+    pub fn load(&mut self, place: &Value, is_volatile: bool, span: Span) -> Value {
+        self.check(place, Action::Read, None, is_volatile, span);
+        self.state.load(place)
+    }
+
+    pub fn store(&mut self, place: &Value, value: Value, is_volatile: bool, span: Span) {
+        self.check(place, Action::Write, Some(&value), is_volatile, span);
+        self.checks.guesses.keep(&value);
+        self.state.store(place, value);
+    }
+
+    /// Stores data at the place, and perhaps beyond it.
+    pub fn store_at_least(&mut self, place: &Value, span: Span) {
+        let value = self.state.unknowns.fresh(place.ty, Taint::ANY_DATA);
+        self.store(place, value, false, span);
+        place.target.into_iter().for_each(|target| self.checks.trace.lose_track(Some(target)));
+    }
+
+    pub fn atomic(&mut self, place: &Value, span: Span) -> Value {
+        self.check(place, Action::Atomic, None, false, span);
+        place.target.into_iter().for_each(|target| self.state.memory.erase(target, None));
+        self.state.unknowns.fresh(place.ty, Taint::DATA | Taint::VARIES)
+    }
+
+    pub fn copy(&mut self, [to, from]: [&Value; 2], [to_span, from_span]: [Span; 2]) {
+        if self.state.copy_private(to, from) {
+            self.check(from, Action::Read, None, false, from_span);
+            self.check(to, Action::Write, None, false, to_span);
+        } else {
+            let value = self.load(from, false, from_span);
+            self.store(to, value, false, to_span);
+        }
+    }
+
+    #[inline(always)]
+    pub fn binary(&mut self, op: BinaryOp, a: &Value, b: &Value, span: Span) -> Value {
+        let mut result = arithmetic::binary(&mut self.state, op, a, b);
+        if op == BinaryOp::Mul && result.is_exact() && result.taint.contains(Taint::BLOCK) {
+            let [a, b] = [a, b].map(|factor| self.state.unknowns.concretize(factor, None));
+            result.taint |= self.checks.overflow.product(&self.state, [&a, &b], &result, span);
+        }
+        result
+    }
+
+    /// `&array[index]`. `length` is the array's, if it has one.
+    pub fn element(&mut self, array: &Value, index: &Value, length: Option<u64>) -> Value {
+        // Data that is used as an index may be any element.
+        if array.space() == Some(Space::Shared) && self.state.unknowns.is_unused_data(index) {
+            let any = Value::unknown(index.id, index.ty, Taint::DATA | Taint::VARIES | Taint::GUESS);
+            return arithmetic::offset(&mut self.state, array, &any, 1);
+        }
+        let index = self.state.unknowns.concretize(index, None);
+        let is_stray = self.checks.guesses.is_stray_index(&self.state, array, &index, length);
+        arithmetic::offset(&mut self.state, array, &index, 1).tainted(if is_stray {
+            Taint::OPAQUE
+        } else {
+            Taint::empty()
+        })
+    }
+
+    pub fn barrier(&mut self, span: Span) {
+        self.profile.has_barrier = true;
+        self.checks.trace.barrier(&self.state, self.state.callers.visible(span));
+    }
+
+    /// Code that cannot be seen may be a guard that returns.
+    pub fn may_return(&mut self) {
+        self.state.assume(Taint::GUESS, BlockId::MAX);
+    }
+
+    /// Threads fail an assertion, so this run is not one that the kernel is meant for. It ends, unless the failure
+    /// rests on a value of ours.
+    pub fn fail(&mut self, test: Taint) {
+        if (test | self.state.paths.control()).intersects(Taint::UNFOUNDED | Taint::PICK) {
+            self.checks.guesses.is_contradicted = true;
+        } else {
+            self.checks.guesses.rejects_shape |= test.contains(Taint::SHAPE);
+            self.has_ended = true;
+        }
+    }
+
+    /// Gives an object unknown contents.
+    pub fn forget(&mut self, target: ObjectId, taint: Taint) {
+        self.state.forget(target, taint);
+        if target.space.is_shared() {
+            self.checks.trace.lose_track(Some(target));
+        }
+    }
+
+    /// Likewise for one place. The rest of a private object stays as it is.
+    pub fn forget_place(&mut self, place: &Value) {
+        match (place.target, self.state.bytes(place)) {
+            (Some(target), Some(bytes)) if target.space == Space::Private => {
+                let value = self.state.unknowns.opaque(place.ty).tainted(Taint::MIXED);
+                self.state.memory.put(target, Cell::new(bytes, value, 0));
+            }
+            (target, _) => target.into_iter().for_each(|target| self.forget(target, Taint::OPAQUE)),
+        }
+    }
+
+    /// Code that is not followed gets this value, so all that it leads to is forgotten. Returns whether that includes
+    /// shared memory or a function.
+    pub fn escape(&mut self, value: &Value) -> bool {
+        let mut is_cooperative = matches!(value.form, Form::Callable(_));
+        let mut reached = Vec::from_iter(value.target);
+        let mut next = 0;
+        while let Some(&target) = reached.get(next) {
+            next += 1;
+            is_cooperative |= target.space.is_shared();
+            for cell in self.state.memory[target].contents.cells() {
+                is_cooperative |= matches!(cell.value.form, Form::Callable(_));
+                reached.extend(cell.value.target.filter(|held| !reached.contains(held)));
+            }
+            self.forget(target, Taint::OPAQUE);
+        }
+        is_cooperative
+    }
+
+    /// Likewise for the values that lie at a place.
+    pub fn escape_contents(&mut self, place: &Value) -> bool {
+        let Some(target) = place.target else { return false };
+        let bytes = self.state.bytes(place).unwrap_or(i64::MIN..i64::MAX);
+        let cells = self.state.memory[target].contents.overlapping(&bytes).iter();
+        let leads_on = |value: &&Value| value.target.is_some() || matches!(value.form, Form::Callable(_));
+        let held = Vec::from_iter(cells.map(|cell| &cell.value).filter(leads_on).cloned());
+        held.iter().fold(false, |is_cooperative, value| self.escape(value) | is_cooperative)
+    }
+}

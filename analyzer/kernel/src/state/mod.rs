@@ -1,0 +1,142 @@
+//! One block of one launch, with all its threads in lock step. Nothing here looks for faults.
+
+mod access;
+pub mod arithmetic;
+mod contents;
+mod geometry;
+mod memory;
+mod paths;
+mod unknowns;
+
+pub use contents::Cell;
+pub use geometry::{Geometry, Setup};
+pub use memory::{Memory, Object};
+pub use paths::Paths;
+pub use unknowns::Unknowns;
+
+use crate::fault::{Action, Assumed, Use};
+use crate::launch::{Launch, Number};
+use crate::values::{Form, Mask, Space, Taint, Value};
+use cuda_lint_ir::BlockId;
+use cuda_lint_preprocess::{Span, symbol};
+use cuda_lint_sema::{Type, TypeKind, Unit};
+
+/// The calls that lead to the current code, as far as a finding shows them.
+#[derive(Clone, Copy, Default)]
+pub struct Callers {
+    /// The one in the kernel's own body.
+    pub outermost: Option<Span>,
+    /// The one that stands for code with no source of its own.
+    pub of_hidden_code: Option<Span>,
+    /// The one of an accessor, which only does what it is told.
+    pub of_accessor: Option<Span>,
+}
+
+impl Callers {
+    pub fn visible(&self, span: Span) -> Span {
+        self.of_hidden_code.unwrap_or(span)
+    }
+
+    /// Where a wrong index comes from.
+    pub fn blame(&self, span: Span) -> Span {
+        self.of_accessor.unwrap_or(self.visible(span))
+    }
+}
+
+pub struct State<'a, 'p> {
+    pub unit: &'a Unit<'p>,
+    pub geometry: Geometry<'a>,
+    pub paths: Paths,
+    pub memory: Memory,
+    pub unknowns: Unknowns<'a, 'p>,
+    pub callers: Callers,
+}
+
+impl<'a, 'p> State<'a, 'p> {
+    pub fn new(unit: &'a Unit<'p>, launch: &'a Launch, setup: Setup) -> Self {
+        let geometry = Geometry::new(launch, setup);
+        let unknowns = Unknowns::new(unit, setup.guess, setup.guess == geometry.threads as i64);
+        let (paths, memory, callers) = (Paths::new(geometry.threads), Memory::default(), Callers::default());
+        State { unit, geometry, paths, memory, unknowns, callers }
+    }
+
+    /// A type's size, or a stand-in for it.
+    #[inline]
+    pub fn room(&self, ty: Type) -> i64 {
+        self.unit.room_of(ty).max(1) as i64
+    }
+
+    pub fn array_size(&self, ty: Type) -> Option<Number> {
+        let TypeKind::Array(..) = self.unit.kind(ty) else { return None };
+        Some(Number { value: self.unit.size_of(ty)? as i64, guessed: false })
+    }
+
+    /// Makes an object for each active thread, and gives its place.
+    pub fn allocate(&mut self, object: Object, reused: Option<&Value>) -> Value {
+        let (ty, size, owners) = (object.ty, self.array_size(object.ty), self.paths.diverged().cloned());
+        let id = self.memory.add(object, reused.and_then(|place| place.target));
+        (self.memory[id].size, self.memory[id].owners) = (size, owners);
+        Value::pointer(id, ty)
+    }
+
+    pub fn temporary(&mut self, ty: Type) -> Value {
+        self.allocate(Object::new(Space::Private, symbol!(""), ty), None)
+    }
+
+    /// The code up to a block runs only if what the taint names is so.
+    pub fn assume(&mut self, taint: Taint, until: BlockId) {
+        self.paths.assume(taint, until, self.memory.now());
+    }
+
+    /// Data that the whole block shares becomes a free integer, or a pointer to an object of its own.
+    pub fn refine(&mut self, value: Value) -> Value {
+        if value.form != Form::Unknown || !value.is_data() || value.taint.contains(Taint::VARIES) {
+            value
+        } else if self.unit.is_integer(value.ty) {
+            self.unknowns.free(value)
+        } else if self.is_address(value.ty) {
+            let target = self.memory.named(value.id, || Object::new(Space::Unsized, symbol!(""), Type::UNKNOWN));
+            Value::pointer(target, value.ty)
+        } else {
+            value
+        }
+    }
+
+    fn is_address(&self, ty: Type) -> bool {
+        matches!(self.unit.kind(ty), TypeKind::Pointer(_) | TypeKind::Reference(_) | TypeKind::RvalueReference(_))
+    }
+
+    /// The place that a pointer points to.
+    pub fn pointee(&self, pointer: Value) -> Value {
+        match self.unit.element(pointer.ty) {
+            Some(element) => pointer.with_type(element),
+            None => Value::derived("pointee", [&pointer], Type::UNKNOWN),
+        }
+    }
+
+    /// `value` in the threads of `mask`, and `other` in the rest.
+    pub fn merge(&mut self, value: Value, other: &Value, mask: &Mask) -> Value {
+        if other.form == Form::Unset {
+            return value;
+        }
+        self.unknowns.concretize(&value, None).into_owned().merge(
+            &self.unknowns.concretize(other, None),
+            mask,
+            self.geometry.threads,
+        )
+    }
+
+    pub fn use_by(&self, thread: usize, action: Action, span: Span) -> Use {
+        Use { thread: self.geometry.coordinates(thread), action, span, call: self.callers.outermost }
+    }
+
+    /// The values of ours behind something with this taint.
+    pub fn assumed(&self, taint: Taint) -> Assumed {
+        let setup = &self.geometry.setup;
+        Assumed {
+            launch_picks: setup.keeps_picks && taint.intersects(Taint::PICK | Taint::GRID),
+            arguments: if taint.contains(Taint::GUESS) { self.unknowns.chosen_arguments() } else { Vec::new() },
+            block: setup.is_shape_guessed.then_some(setup.shape),
+        }
+    }
+}
