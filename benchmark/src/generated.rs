@@ -65,18 +65,19 @@ fn globals(count: usize) -> Vec<File> {
     vec![("globals.cu".into(), format!("{KERNEL}int count;\n{globals}{functions}{main}"))]
 }
 
-/// Each header has a function, and includes the header that includes them all.
+/// Each header has a macro and a function. One header includes them all, and the program includes only that.
 fn umbrella(count: usize) -> Vec<File> {
     let part = "#pragma once
-#include \"all.cuh\"
+#include \"kernel.cuh\"
 #define BLOCK$ 256
 inline void step$(float* data, int count) { scale<<<(count + BLOCK$ - 1) / BLOCK$, BLOCK$>>>(data, count); }
 ";
-    let all = format!("#pragma once\n{KERNEL}{}", series(count, "#include \"part$.cuh\"\n"));
+    let all = format!("#pragma once\n{}", series(count, "#include \"part$.cuh\"\n"));
     let user = format!(
         "#include \"all.cuh\"\nvoid run(float* data, int count) {{\n{}}}\n",
         series(count, "  step$(data, count);\n")
     );
     let parts = (0..count).map(|number| (format!("part{number}.cuh"), part.replace('$', &number.to_string())));
-    parts.chain([("all.cuh".into(), all), ("user.cu".into(), user)]).collect()
+    let kernel = ("kernel.cuh".into(), format!("#pragma once\n{KERNEL}"));
+    parts.chain([kernel, ("all.cuh".into(), all), ("user.cu".into(), user)]).collect()
 }

@@ -31,7 +31,7 @@ pub enum Entity<'p> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LocalId {
-    /// Equals [`crate::cfg::Cfg::id`] of the body that declares it, which differs for a captured variable.
+    /// Stands for the body that declares it, which differs for a captured variable.
     pub body: usize,
     pub slot: usize,
 }

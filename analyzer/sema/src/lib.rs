@@ -1,9 +1,8 @@
-//! Names, types, layout, constants and control flow.
+//! Names, types, layout and constants.
 //!
 //! A [`Project`] parses files on demand and is shared between threads. A [`Unit`] is one file's view
 //! of it, and answers every question about names and types. What it cannot work out is unknown.
 
-pub mod cfg;
 mod clang;
 mod constant;
 mod deduce;
@@ -12,7 +11,7 @@ mod entity;
 mod entries;
 mod layout;
 mod lookup;
-mod lower;
+
 mod overload;
 mod project;
 mod qualified;
@@ -34,4 +33,4 @@ pub use records::RecordInfo;
 pub use scope::Scope;
 pub use types::{RecordId, Type, TypeKind};
 pub use unit::Unit;
-pub use walk::{visit_expr, visit_functions, visit_stmt};
+pub use walk::{may_jump, visit_expr, visit_functions, visit_stmt};

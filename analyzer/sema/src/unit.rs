@@ -1,6 +1,5 @@
 //! One file's view of the project, with the caches behind every question.
 
-use crate::cfg::Cfg;
 use crate::entity::{Arg, Callable, Entity};
 
 use crate::overload::{Argument, Selection};
@@ -8,7 +7,7 @@ use crate::project::{Declaration, Project};
 use crate::records::RecordInfo;
 use crate::scope::{Scope, ScopeData, ScopeKey};
 use crate::types::{RecordId, Type, TypeTable};
-use cuda_lint_preprocess::{FileId, Symbol, View};
+use cuda_lint_preprocess::{FileId, Symbol};
 use cuda_lint_syntax::ast::Item;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -53,10 +52,8 @@ pub struct Unit<'p> {
     pub(crate) selections: Memo<CallShape<'p>, Selection<'p>>,
     /// Keeps the overload sets alive whose addresses key `selections`.
     pub(crate) overload_sets: RefCell<Vec<Rc<[Callable<'p>]>>>,
-    pub(crate) graphs: Memo<(usize, Scope, View), Option<Rc<Cfg<'p>>>>,
     depth: Cell<u32>,
     steps: Cell<u32>,
-    work: Cell<usize>,
 }
 
 impl<'p> Unit<'p> {
@@ -88,10 +85,9 @@ impl<'p> Unit<'p> {
             definitions: Memo::default(),
             selections: Memo::default(),
             overload_sets: RefCell::default(),
-            graphs: Memo::default(),
+
             depth: Cell::new(0),
             steps: Cell::new(0),
-            work: Cell::new(0),
         }
     }
 
@@ -112,15 +108,10 @@ impl<'p> Unit<'p> {
         self.root
     }
 
-    /// The steps that all questions have taken so far.
-    pub fn work(&self) -> usize {
-        self.work.get()
-    }
-
     /// Runs one step of a question, or gives None when the question has run too deep or too long.
     pub(crate) fn bounded<T>(&self, step: impl FnOnce() -> T) -> Option<T> {
         let depth = self.depth.get();
-        self.work.set(self.work.get() + 1);
+
         self.steps.set(if depth == 0 { 0 } else { self.steps.get() + 1 });
         if depth >= MAX_DEPTH || self.steps.get() >= MAX_STEPS {
             return None;

@@ -41,6 +41,15 @@ pub fn visit_expr<'p>(expr: &'p Expr, visit: &mut dyn FnMut(&'p Expr)) {
     }
 }
 
+/// Whether it holds a `return`, a `goto`, or code that cannot be read.
+pub fn may_jump(stmt: &Stmt) -> bool {
+    let mut jumps = false;
+    let mut note =
+        |inner: &Stmt| jumps |= matches!(inner.kind, StmtKind::Return(_) | StmtKind::Goto(_) | StmtKind::Opaque(_));
+    visit_stmt(stmt, &mut note, &mut |_| {});
+    jumps
+}
+
 /// A statement, all statements within it, and all their expressions.
 pub fn visit_stmt<'p>(stmt: &'p Stmt, on_stmt: &mut dyn FnMut(&'p Stmt), on_expr: &mut dyn FnMut(&'p Expr)) {
     on_stmt(stmt);

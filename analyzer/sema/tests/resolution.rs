@@ -1,5 +1,4 @@
-use cuda_lint_preprocess::{Sources, View};
-use cuda_lint_sema::cfg::{Exit, Op};
+use cuda_lint_preprocess::Sources;
 use cuda_lint_sema::{Argument, Entity, Project, Selection, Type, Unit};
 
 /// Runs a check on the unit of the first file.
@@ -96,24 +95,4 @@ fn two_equally_near_definitions_are_unknown() {
         ]),
         None
     );
-}
-
-#[test]
-fn only_a_loops_header_is_reached_backwards_and_break_ends_its_locals() {
-    let code = "void f(int n) { again: for (int i = 0; i < n; i++) { int inner; if (i) break; } if (n--) goto again; }";
-    with_unit(&[("/p/a.cu", code)], |unit| {
-        let cfg = unit.cfg(&unit.functions_of(unit.root(), &mut |_| true)[0], View::Host).unwrap();
-        let backwards = cfg.blocks.iter().enumerate().filter_map(|(from, block)| match block.exit {
-            Exit::Jump(to) if to <= from => Some(cfg.blocks[to].header_of.as_ref().is_some_and(|body| from < body.end)),
-            _ => None,
-        });
-        assert_eq!(backwards.collect::<Vec<_>>(), [true, true]);
-        let inner = cfg.locals.iter().position(|local| local.name == "inner").unwrap();
-        let ends = cfg
-            .blocks
-            .iter()
-            .flat_map(|block| &block.instrs)
-            .filter(|instr| matches!(instr.op, Op::Destroy(slot) if slot == inner));
-        assert_eq!(ends.count(), 2);
-    });
 }

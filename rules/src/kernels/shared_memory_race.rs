@@ -4,8 +4,8 @@ use super::wording::{Context, deed, witness};
 use crate::{Applicability, Diagnostic, Edit, Fix, Rule};
 use cuda_lint_kernel::{Race, RaceKind, Use};
 use cuda_lint_preprocess::Span;
-use cuda_lint_sema::visit_stmt;
-use cuda_lint_syntax::ast::{Stmt, StmtKind};
+use cuda_lint_sema::may_jump;
+use cuda_lint_syntax::ast::StmtKind;
 
 pub(super) fn report(context: &Context, race: &Race) -> Diagnostic {
     let is_one_statement = race.earlier.span == race.later.span && race.earlier.call == race.later.call;
@@ -50,7 +50,7 @@ fn barrier_between(context: &Context, race: &Race) -> Option<Fix> {
     let position = |by: &Use| statements.iter().position(|it| it.span.contains(by.call.unwrap_or(by.span)));
     let (earlier, later) = (position(&race.earlier)?, position(&race.later)?);
     let span = statements[later].span;
-    if earlier >= later || !span.exact || statements[..later].iter().any(may_leave) {
+    if earlier >= later || !span.exact || statements[..later].iter().any(may_jump) {
         return None;
     }
     let indent = context.text(Span { start: 0, end: span.start, ..span }).rsplit('\n').next()?;
@@ -64,12 +64,4 @@ fn barrier_between(context: &Context, race: &Race) -> Option<Fix> {
             replacement: format!("__syncthreads();\n{indent}"),
         }],
     })
-}
-
-fn may_leave(statement: &Stmt) -> bool {
-    let mut leaves = false;
-    let mut note =
-        |inner: &Stmt| leaves |= matches!(inner.kind, StmtKind::Return(_) | StmtKind::Goto(_) | StmtKind::Opaque(_));
-    visit_stmt(statement, &mut note, &mut |_| {});
-    leaves
 }

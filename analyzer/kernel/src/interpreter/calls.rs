@@ -206,7 +206,8 @@ impl<'p> Interpreter<'_, 'p> {
         let may_change = |index: usize| {
             let by_reference = |id: &FunctionId| {
                 let function = program.function(*id);
-                function.params.get(index).is_none_or(|ty| program.unit.referent(*ty).is_some()) && !function.takes_constant(index)
+                function.params.get(index).is_none_or(|ty| program.unit.referent(*ty).is_some())
+                    && !function.takes_constant(index)
             };
             candidates.is_empty() || candidates.iter().any(by_reference)
         };

@@ -2,10 +2,9 @@
 
 use super::tree::{Cursor, Kind, Shape, Ty};
 use super::{Clang, files_read};
-use crate::cfg::Op;
-use crate::{Entity, Project, Type, TypeKind, Unit};
+use crate::{Entity, LocalId, Project, Type, TypeKind, Unit, visit_stmt};
 use cuda_lint_preprocess::{FileId, Flags, MemoryProvider, ProjectFlags, Sources, Span, View};
-use cuda_lint_syntax::ast::Item;
+use cuda_lint_syntax::ast::{Item, Stmt, StmtKind};
 use rustc_hash::FxHashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -26,7 +25,7 @@ fn clangs_view<'t>(scope: Cursor<'t>, path: &Path, found: &mut FxHashMap<u32, Cu
 }
 
 /// Our types for the same, each with the offset of a field if we claim to know it.
-fn our_view(unit: &Unit, file: FileId) -> Vec<(Span, Type, Option<u64>)> {
+fn our_view<'p>(unit: &Unit<'p>, file: FileId) -> Vec<(Span, Type, Option<u64>)> {
     let (mut found, top) = (Vec::new(), unit.root_scope());
     for item in &unit.project().parsed(file, View::Host).unwrap().outline.items {
         match item {
@@ -44,12 +43,22 @@ fn our_view(unit: &Unit, file: FileId) -> Vec<(Span, Type, Option<u64>)> {
     }
     for function in unit.functions_of(file, &mut |_| true) {
         found.extend(function.function.params.iter().zip(&function.params).map(|(param, ty)| (param.span, *ty, None)));
-        let Some(cfg) = unit.cfg(&function, View::Host) else { continue };
-        for instr in cfg.blocks.iter().flat_map(|block| &block.instrs) {
-            if let Op::Declare(_, variable) = instr.op {
-                found.push((variable.name_span, unit.variable_type(variable, instr.scope), None));
+        let Some(Ok(body)) = function.function.body.as_ref().map(|body| body.parse()) else { continue };
+        // Names stay in scope past their block's end, which only a fixture that shadows a constant could tell.
+        let mut scope = function.scope;
+        let mut declare = |stmt: &'p Stmt| {
+            let StmtKind::Declare(items) = &stmt.kind else { return };
+            for item in items {
+                let Item::Variable(variable) = item else {
+                    scope = unit.with_item(scope, item);
+                    continue;
+                };
+                let id = LocalId { body: 0, slot: found.len() };
+                scope = unit.with_local(scope, variable.name.last().name, id, Some(variable), None);
+                found.push((variable.name_span, unit.variable_type(variable, scope), None));
             }
-        }
+        };
+        visit_stmt(&body.block, &mut declare, &mut |_| {});
     }
     found
 }
