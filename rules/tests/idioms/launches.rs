@@ -65,3 +65,23 @@ fn a_kernel_in_a_table_may_be_opted_in() {
         void run(float *d) { listed<<<1, 1, 65536>>>(d); }",
     );
 }
+
+#[test]
+fn a_store_that_a_thread_skips_for_another_reason_is_not_skipped_with_the_barrier() {
+    let run = |first: &str, second: &str, mark: &str| {
+        check(&format!(
+            "__global__ void k(const int *from, int *out, int height, int width) {{
+                __shared__ int order[128];
+                int t = threadIdx.x, row = 128 * blockIdx.y, column = 128 * blockIdx.x + t;
+                {first}
+                if (row + t < height) order[t] = from[row + t];
+                {second}
+                __syncthreads(); {mark}
+                out[column] = order[127];
+            }}
+            void run(int *a, int *b, int h, int w) {{ k<<<dim3((w + 127) / 128, (h + 127) / 128), 128>>>(a, b, h, w); }}"
+        ))
+    };
+    run("", "if (column >= width) return;", "");
+    run("if (column >= width) return;", "", "//~ divergent-barrier");
+}

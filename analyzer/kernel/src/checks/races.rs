@@ -356,7 +356,10 @@ impl Search<'_, '_> {
                 continue;
             }
             if let Some(index) = skips.iter().position(|skip| skip.time > time) {
-                let absent = Mask::below(self.state.geometry.threads) - skips[index].present - access.threads;
+                let absent = Mask::below(self.state.geometry.threads)
+                    - skips[index].present
+                    - access.threads
+                    - self.trace.parted_after(time, &skips[index]);
                 for thread in absent.threads().filter(|_| !skips[index].control.contains(Taint::NOMINAL)) {
                     let offset = access.offsets.at(thread);
                     // What another statement left there may be meant as a default.

@@ -47,6 +47,8 @@ pub struct Skip {
 pub struct Trace {
     pub entries: Vec<Entry>,
     pub skips: Vec<Skip>,
+    /// The threads that a branch has split, and the number of entries before it.
+    splits: Vec<(Mask, usize)>,
     /// Collectives that use one storage with no barrier between them.
     pub collisions: Vec<Race>,
     /// A lock may have been taken since the last barrier, and orders accesses in a way that the log does not show.
@@ -103,6 +105,19 @@ impl Trace {
         self.collectives.clear();
         self.arrivals.clear();
         self.end_skips();
+    }
+
+    pub fn split(&mut self, threads: Mask) {
+        if !self.entries.is_empty() && self.splits.last() != Some(&(threads, self.entries.len())) {
+            self.splits.push((threads, self.entries.len()));
+        }
+    }
+
+    /// The threads that were still with those of a skip after an entry. What made them miss that is another cause.
+    pub fn parted_after(&self, time: usize, skip: &Skip) -> Mask {
+        let later = self.splits[self.splits.partition_point(|(_, at)| *at <= time)..].iter();
+        let parted = later.take_while(|(_, at)| *at <= skip.time).filter(|(all, _)| !(*all & skip.present).is_empty());
+        parted.fold(Mask::NONE, |parted, (all, _)| parted | *all)
     }
 
     pub fn warp_barrier(&mut self) {

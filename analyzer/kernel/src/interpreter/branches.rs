@@ -60,6 +60,9 @@ pub fn branch(
         go(holds, active);
         return None;
     }
+    if taken != active && !taken.is_empty() {
+        run.checks.trace.split(active);
+    }
     run.state.assume(taint, graph.joins[id]);
     go(then, taken);
     go(otherwise, active - taken);
