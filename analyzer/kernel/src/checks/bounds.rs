@@ -73,10 +73,12 @@ fn overruns_any_size(state: &State, access: &Access, size: i64, rests_on: Taint)
     }
     let (first, last) = place.lanes.hull_of(state.paths.active()).unwrap_or_default();
     // A count of elements for a size in bytes.
-    if access.object.space == Space::DynamicShared && width > 1 && is_argument(size) {
-        if size.checked_mul(width) == Some(last + width) {
-            return true;
-        }
+    if access.object.space == Space::DynamicShared
+        && width > 1
+        && is_argument(size)
+        && size.checked_mul(width) == Some(last + width)
+    {
+        return true;
     }
     // The grid is rounded up from the buffer's size, and nothing holds the spare threads back.
     let is_unguarded = || rests_on == Taint::GRID && geometry.is_flat() && geometry.is_global_index(place, 0, width);
