@@ -1,6 +1,7 @@
 //! The command line.
 
 use crate::config::{DefaultStream, Pattern, Selector};
+use crate::finding::Level;
 use clap::{ArgGroup, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
 use std::path::PathBuf;
 
@@ -24,8 +25,9 @@ pub struct Args {
 pub enum Command {
     /// Show a rule's page, or the rules that find the causes of a run-time error
     Explain {
-        /// A rule, a family, or an error such as cudaErrorInvalidValue or SIGSEGV
-        name: String,
+        /// A rule, a family, or an error: its name, its number or a pasted message
+        #[arg(required = true, value_name = "NAME")]
+        words: Vec<String>,
     },
     /// List the rules
     Rules,
@@ -83,6 +85,20 @@ pub struct CheckArgs {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["fixing", "format", "output"], help_heading = "Baseline")]
     pub write_baseline: Option<PathBuf>,
 
+    /// List the baseline's entries whose findings are gone, and exit with 1 if there are any
+    #[arg(long, conflicts_with_all = ["affected", "stdin_filename", "write_baseline", "no_baseline"], help_heading = "Baseline")]
+    pub report_stale_baseline: bool,
+    /// Remove those entries from the baseline, and add none
+    #[arg(
+        long,
+        conflicts_with_all = ["affected", "stdin_filename", "write_baseline", "no_baseline", "diff"],
+        help_heading = "Baseline"
+    )]
+    pub prune_baseline: bool,
+    /// Add a suppression comment for each finding; with --diff, only show them
+    #[arg(long, conflicts_with_all = ["fix", "unsafe_fixes", "write_baseline"], help_heading = "Baseline")]
+    pub add_ignores: bool,
+
     #[command(flatten)]
     pub options: Options,
 }
@@ -106,6 +122,9 @@ pub struct Options {
     /// Turn these rules or families off
     #[arg(long, value_name = "RULES", value_delimiter = ',', help_heading = "Rules")]
     pub ignore: Vec<Selector>,
+    /// Exit with 1 only on findings of this severity or worse [default: warning]
+    #[arg(long, value_enum, value_name = "SEVERITY", help_heading = "Rules")]
+    pub fail_on: Option<Level>,
     /// Report suppression comments that suppress nothing
     #[arg(long, help_heading = "Rules")]
     pub report_unused_suppressions: bool,

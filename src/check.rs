@@ -1,10 +1,10 @@
 //! The main command: lint, perhaps fix, and report.
 
 use crate::args::{CheckArgs, Options};
-use crate::baseline::Baseline;
+use crate::baseline::{Baseline, Stale};
 use crate::disk::{self, Overlay};
 use crate::finding::NoticeKind;
-use crate::fix::{Changes, Fixer, Lint};
+use crate::fix::{self, Changes, Fixer, Lint};
 use crate::lint::{self, Outcome, Pass};
 use crate::project::Workspace;
 use crate::report::{self, summary};
@@ -27,6 +27,7 @@ pub fn run(args: &CheckArgs) -> Result<Status> {
 fn check(args: &CheckArgs) -> Result<Status> {
     let started = Instant::now();
     let stdin = read_stdin(args)?;
+    ensure!(stdin.is_none() || !args.prune_baseline, "standard input cannot prune a baseline");
     let given = match &stdin {
         Some((path, _)) => vec![path.clone()],
         None if args.paths.is_empty() => vec![".".into()],
@@ -37,28 +38,35 @@ fn check(args: &CheckArgs) -> Result<Status> {
     let workspace = open(args, &given, &overlay, &Options { no_baseline, ..args.options.clone() })?;
     overwrite::refuse_inputs(args, &workspace)?;
     let old_baseline = args.write_baseline.as_deref().map(Baseline::read_for_update).transpose()?;
+    ensure!(
+        !(args.prune_baseline || args.report_stale_baseline)
+            || workspace.projects.iter().any(|project| project.baseline.path.is_some()),
+        "no baseline is in use; name one with --baseline, or in cuda-lint.toml"
+    );
     let discovery = started.elapsed();
 
-    let is_fixing = args.fix || args.unsafe_fixes || args.diff;
+    let is_fixing = args.fix || args.unsafe_fixes || args.diff || args.add_ignores;
     let pass = |overlay: &Overlay| {
         lint_with_progress(&workspace, overlay, Pass { coverage: args.stats, is_only: !is_fixing }, started)
     };
-    let (mut changes, mut outcome) =
-        if is_fixing { fix(args, &given, &overlay, &pass)? } else { (Changes::default(), pass(&overlay)) };
+    let (mut changes, mut outcome) = match is_fixing {
+        true if args.add_ignores => fix::add_ignores(&workspace, &overlay, &pass)?,
+        true => fix(args, &given, &overlay, &pass)?,
+        false => (Changes::default(), pass(&overlay)),
+    };
     let analysis = started.elapsed() - discovery;
 
-    let mut is_clean = outcome.findings.is_empty();
-    let last_word = if let Some((path, mut baseline)) = args.write_baseline.as_deref().zip(old_baseline) {
-        is_clean = true;
+    let (done, undone) = if args.add_ignores { ("Suppressed", "Would suppress") } else { ("Fixed", "Would fix") };
+    let sees_all_given = stdin.is_none() && !args.affected;
+    let mut last_word = if let Some((path, mut baseline)) = args.write_baseline.as_deref().zip(old_baseline) {
         outcome.reveal_consequences();
         record(&mut baseline, path, &outcome, &workspace)?
     } else if args.diff {
-        is_clean &= changes.files.is_empty();
         match &args.output {
             Some(file) => disk::write(file, &changes.patch())?,
             None => output::print(changes.shown().as_bytes())?,
         }
-        summary::summary(&outcome, &changes, "Would fix")
+        summary::summary(&outcome, &changes, undone)
     } else if let Some((path, source)) = stdin.filter(|_| is_fixing) {
         // Standard output carries the fixed source, so the findings go elsewhere.
         output::print(changes.files.get(&path).map_or(&source, |change| &change.after))?;
@@ -67,7 +75,7 @@ fn check(args: &CheckArgs) -> Result<Status> {
             Some(file) => disk::write(file, report.as_bytes())?,
             None => report.lines().for_each(output::say),
         }
-        summary::summary(&outcome, &changes, "Fixed")
+        summary::summary(&outcome, &changes, done)
     } else {
         let failures = changes.write();
         if !failures.is_empty() {
@@ -76,8 +84,16 @@ fn check(args: &CheckArgs) -> Result<Status> {
             outcome.notices.extend(failures);
         }
         deliver(args, &outcome, &workspace)?;
-        summary::summary(&outcome, &changes, "Fixed")
+        summary::summary(&outcome, &changes, done)
     };
+
+    let mut is_clean = args.write_baseline.is_some() || !outcome.findings.iter().any(|it| workspace.fails_on(it));
+    is_clean &= !args.diff || changes.files.is_empty();
+    if sees_all_given && outcome.count(NoticeKind::Error) == 0 {
+        let stale = tend_baselines(args, &mut outcome, &workspace)?;
+        last_word += &summary::stale(stale, args.prune_baseline);
+        is_clean &= stale == 0 || !args.report_stale_baseline;
+    }
 
     summary::say_notices(&outcome, args.stats);
     output::say(&last_word);
@@ -152,6 +168,18 @@ fn deliver(args: &CheckArgs, outcome: &Outcome, workspace: &Workspace) -> Result
         Some(file) => disk::write(file, render(args.color == ColorChoice::Always)?.as_bytes()),
         None => output::print(render(output::stdout_has_color())?.as_bytes()),
     }
+}
+
+/// Lists or removes the stale entries if asked to, and counts them.
+fn tend_baselines(args: &CheckArgs, outcome: &mut Outcome, workspace: &Workspace) -> Result<usize> {
+    let stale = Stale::find(outcome, workspace);
+    if args.report_stale_baseline {
+        outcome.notices.extend(stale.iter().flat_map(Stale::notices));
+    }
+    if args.prune_baseline {
+        stale.iter().try_for_each(Stale::prune)?;
+    }
+    Ok(stale.iter().map(Stale::count).sum())
 }
 
 /// An incomplete run would drop known findings, so it leaves the baseline alone.

@@ -1,11 +1,10 @@
 //! Findings and notices, with everything resolved that a report or a fix needs.
 
 use crate::fingerprint::Fingerprint;
-use cuda_lint_preprocess::SourceText;
+use crate::place::Place;
 use cuda_lint_rules::{Applicability, Rule};
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 /// What a finding is reported under.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -41,18 +40,31 @@ impl Check {
     }
 
     /// The default rules find code that fails. The others give advice.
-    pub fn is_error(self) -> bool {
-        matches!(self, Check::Rule(rule) if rule.is_default())
+    pub fn default_level(self) -> Level {
+        if matches!(self, Check::Rule(rule) if rule.is_default()) { Level::Error } else { Level::Warning }
     }
+}
 
-    pub fn level(self) -> &'static str {
-        if self.is_error() { "error" } else { "warning" }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Level {
+    Warning,
+    Error,
+}
+
+impl Level {
+    pub fn name(self) -> &'static str {
+        match self {
+            Level::Warning => "warning",
+            Level::Error => "error",
+        }
     }
 }
 
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub check: Check,
+    pub level: Level,
     pub message: String,
     pub primary: Label,
     pub related: Vec<Label>,
@@ -68,6 +80,10 @@ pub struct Finding {
 impl Finding {
     pub fn place(&self) -> &Place {
         &self.primary.place
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.level == Level::Error
     }
 
     /// The lines that follow the message: the symptom and the help.
@@ -100,53 +116,15 @@ pub struct Edit {
     pub saved_replacement: Vec<u8>,
 }
 
-#[derive(Debug)]
-pub struct SourceFile {
-    pub path: PathBuf,
-    pub text: String,
-}
-
-#[derive(Clone, Debug)]
-pub struct Place {
-    pub file: Arc<SourceFile>,
-    /// Bytes of the decoded text.
-    pub range: Range<usize>,
-    pub start: Position,
-    pub end: Position,
-}
-
-impl Place {
-    pub fn new(file: Arc<SourceFile>, text: &SourceText, range: Range<usize>) -> Self {
-        let position = |offset: usize| {
-            let (line, column) = text.line_column(offset as u32);
-            Position { line, column }
-        };
-        Self { file, start: position(range.start), end: position(range.end), range }
+impl Edit {
+    /// A `\n` in `replacement` stands for the file's own line end.
+    pub fn new(place: Place, replacement: &str) -> Self {
+        let text = &place.file.decoded;
+        let replacement = replacement.replace('\n', place.line_end());
+        let saved = |offset: usize| text.original_offset(offset as u32);
+        let saved_range = saved(place.range.start)..saved(place.range.end);
+        Self { saved_range, saved_replacement: text.encode(&replacement), replacement, place }
     }
-
-    pub fn path(&self) -> &Path {
-        &self.file.path
-    }
-
-    pub fn lines(&self) -> RangeInclusive<u32> {
-        self.start.line..=self.end.line
-    }
-
-    pub fn shares_a_line_with(&self, other: &Place) -> bool {
-        self.path() == other.path() && self.start.line <= other.end.line && other.start.line <= self.end.line
-    }
-
-    /// `path:line:column`, as editors and terminals link it.
-    pub fn shown(&self) -> String {
-        format!("{}:{}:{}", crate::paths::shown(self.path()), self.start.line, self.start.column)
-    }
-}
-
-/// Both count from 1, and the column counts characters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
-pub struct Position {
-    pub line: u32,
-    pub column: u32,
 }
 
 /// Something to say about the run itself.

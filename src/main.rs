@@ -16,6 +16,7 @@ mod lint;
 mod output;
 mod overwrite;
 mod paths;
+mod place;
 mod project;
 mod report;
 mod server;
@@ -58,7 +59,7 @@ fn run(args: Args) -> Result<Status> {
     match args.command {
         None => return check::run(&args.check),
         Some(Command::Server { options }) => return server::run(*options),
-        Some(Command::Explain { name }) => output::print(explain::explain(&name)?.as_bytes())?,
+        Some(Command::Explain { words }) => output::print(explain::explain(words.join(" ").trim())?.as_bytes())?,
         Some(Command::Rules) => output::print(explain::list_rules().as_bytes())?,
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

@@ -26,7 +26,7 @@ pub struct Candidate<'a> {
 pub fn scan<'a>(findings: &'a [Finding]) -> HashMap<&'a Path, Statements<'a>> {
     let mut files = HashMap::new();
     for place in findings.iter().map(Finding::place) {
-        files.entry(place.path()).or_insert_with(|| Statements::scan(&place.file.text));
+        files.entry(place.path()).or_insert_with(|| Statements::scan(place.file.text()));
     }
     files
 }
@@ -68,8 +68,8 @@ impl<'a> Candidate<'a> {
     fn had_guessed_text(&self, entry: &Entry) -> bool {
         let place = self.finding.place();
         let is_garbled = || {
-            place.file.text.contains(char::REPLACEMENT_CHARACTER) && {
-                let comments = Comments::scan(&place.file.text);
+            place.file.text().contains(char::REPLACEMENT_CHARACTER) && {
+                let comments = Comments::scan(place.file.text());
                 place.lines().any(|line| !comments.code(line).is_ascii())
             }
         };

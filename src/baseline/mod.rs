@@ -3,7 +3,7 @@
 mod matching;
 mod update;
 
-pub use update::Tally;
+pub use update::{Stale, Tally};
 
 use crate::finding::Finding;
 use crate::{disk, paths, project};
@@ -18,6 +18,8 @@ const MAX_BYTES: usize = 256 << 20;
 #[derive(Debug, Default, Deserialize)]
 pub struct Baseline {
     findings: Vec<Entry>,
+    #[serde(skip)]
+    pub path: Option<PathBuf>,
     /// The top of the repository or project that holds the file.
     #[serde(skip)]
     home: Option<PathBuf>,
@@ -62,7 +64,11 @@ impl Baseline {
             (1..=VERSION).contains(&version),
             "{shown} has baseline format {version}, and this cuda-lint reads formats up to {VERSION}"
         );
-        Ok(Self { home: home(path), ..serde_json::from_str(&text).with_context(invalid)? })
+        Ok(Self {
+            path: paths::resolve(path).ok(),
+            home: home(path),
+            ..serde_json::from_str(&text).with_context(invalid)?
+        })
     }
 
     /// The folder that a project's paths start at. Nested projects and submodules share that of the baseline above them.
@@ -88,7 +94,7 @@ impl Baseline {
         if path.metadata().is_ok_and(|metadata| metadata.len() > 0) {
             Self::read(path).context("refusing to overwrite a file that cannot be read as a baseline")
         } else {
-            Ok(Self { findings: Vec::new(), home: home(path) })
+            Ok(Self { home: home(path), ..Self::default() })
         }
     }
 

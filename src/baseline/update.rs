@@ -2,12 +2,13 @@
 
 use super::matching::{self, Candidate, Pairing};
 use super::{Baseline, Entry};
-use crate::finding::{Check, NoticeKind};
+use crate::finding::{Check, Finding, Notice, NoticeKind};
 use crate::lint::Outcome;
 use crate::paths;
 use crate::project::{Project, Workspace};
+use anyhow::Result;
 use cuda_lint_rules::Rule;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 /// How many entries an update added and removed, and how many it kept that the run did not look for.
@@ -17,45 +18,129 @@ pub struct Tally {
     pub kept: usize,
 }
 
+/// How a run's findings stand to the entries.
+struct Comparison {
+    /// The entry that each finding would be written as, and whether one stands for it already.
+    found: Vec<(Entry, bool)>,
+    /// For each entry.
+    fates: Vec<Fate>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fate {
+    Met,
+    Stale,
+    NotSought,
+}
+
+/// The entries of one baseline that a run looked for in vain.
+pub struct Stale<'a> {
+    baseline: &'a Baseline,
+    fates: Vec<Fate>,
+}
+
 impl Baseline {
     /// Records the run's findings, and drops only the entries that it looked for in vain.
     pub fn update(&mut self, outcome: &Outcome, workspace: &Workspace) -> Tally {
-        let mut projects: HashMap<&Path, &Project> = HashMap::new();
-        for project in &workspace.projects {
-            projects.extend(project.targets.iter().map(|target| (target.as_path(), project)));
+        let projects = Vec::from_iter(&workspace.projects);
+        let Comparison { found, fates } = self.compare(&outcome.findings, &projects, outcome, workspace);
+        let count = |wanted| fates.iter().filter(|fate| **fate == wanted).count();
+        let added = found.iter().filter(|(_, is_known)| !is_known).count();
+        let mut entries = Vec::from_iter(self.with_fate(&fates, |fate| fate == Fate::NotSought).cloned());
+        entries.extend(found.into_iter().map(|(entry, _)| entry));
+        entries.sort();
+        self.findings = entries;
+        Tally { added, removed: count(Fate::Stale), kept: count(Fate::NotSought) }
+    }
+
+    fn with_fate(&self, fates: &[Fate], wanted: impl Fn(Fate) -> bool) -> impl Iterator<Item = &Entry> {
+        self.findings.iter().zip(fates).filter(move |(_, fate)| wanted(**fate)).map(|(entry, _)| entry)
+    }
+
+    /// Only the findings of `projects` count.
+    fn compare(
+        &self,
+        findings: &[Finding],
+        projects: &[&Project],
+        outcome: &Outcome,
+        workspace: &Workspace,
+    ) -> Comparison {
+        let mut owners: HashMap<&Path, &Project> = HashMap::new();
+        for project in projects {
+            owners.extend(project.targets.iter().map(|target| (target.as_path(), *project)));
         }
-        let bases = BTreeSet::from_iter(workspace.projects.iter().map(|project| self.base(&project.baseline_base)));
+        let bases = BTreeSet::from_iter(projects.iter().map(|project| self.base(&project.baseline_base)));
         let is_gone = |path: &str| !bases.iter().any(|base| base.join(path).exists());
 
-        let files = matching::scan(&outcome.findings);
-        let candidates = Vec::from_iter(outcome.findings.iter().map(|finding| {
+        let files = matching::scan(findings);
+        let candidates = Vec::from_iter(findings.iter().filter_map(|finding| {
             let file = finding.place().path();
-            Candidate::new(finding, &files[file], self, &projects[file].baseline_base)
+            Some(Candidate::new(finding, &files[file], self, &owners.get(file)?.baseline_base))
         }));
         let Pairing { is_known, is_used, .. } = Pairing::new(&self.findings, &candidates, is_gone);
 
         let skipped = outcome.notices.iter().filter(|notice| notice.kind == NoticeKind::SkippedFile);
         let skipped: HashSet<_> = skipped.filter_map(|notice| notice.path.as_deref()).collect();
         let mut linted = HashMap::new();
-        for (file, project) in projects.into_iter().filter(|(file, _)| !skipped.contains(file)) {
+        for (file, project) in owners.into_iter().filter(|(file, _)| !skipped.contains(file)) {
             linted.insert(paths::relative(file, self.base(&project.baseline_base)), (file, project));
         }
         let was_sought = |entry: &Entry| match linted.get(&entry.path) {
             Some((file, project)) => checks(project, &entry.rule, file),
-            None => workspace.projects.iter().any(|project| {
+            None => projects.iter().any(|project| {
                 let file = self.base(&project.baseline_base).join(&entry.path);
                 workspace.covers(&file) && checks(project, &entry.rule, &file) && is_gone(&entry.path)
             }),
         };
-        let unused = self.findings.iter().zip(is_used).filter(|(_, is_used)| !is_used).map(|(entry, _)| entry.clone());
-        let (removed, mut entries): (Vec<_>, Vec<_>) = unused.partition(was_sought);
+        let fate = |(entry, is_used)| match is_used {
+            true => Fate::Met,
+            false if was_sought(entry) => Fate::Stale,
+            false => Fate::NotSought,
+        };
+        Comparison {
+            fates: self.findings.iter().zip(is_used).map(fate).collect(),
+            found: candidates.into_iter().map(|candidate| candidate.entry).zip(is_known).collect(),
+        }
+    }
+}
 
-        let added = is_known.iter().filter(|is_known| !**is_known).count();
-        let tally = Tally { added, removed: removed.len(), kept: entries.len() };
-        entries.extend(candidates.into_iter().map(|candidate| candidate.entry));
-        entries.sort();
-        self.findings = entries;
-        tally
+impl<'a> Stale<'a> {
+    /// One for each baseline file that the run uses.
+    pub fn find(outcome: &Outcome, workspace: &'a Workspace) -> Vec<Self> {
+        let mut users: BTreeMap<&Path, Vec<&Project>> = BTreeMap::new();
+        for project in &workspace.projects {
+            if let Some(path) = &project.baseline.path {
+                users.entry(path).or_default().push(project);
+            }
+        }
+        let stale = |projects: Vec<&'a Project>| {
+            let baseline = &projects[0].baseline;
+            Self { baseline, fates: baseline.compare(&outcome.baselined, &projects, outcome, workspace).fates }
+        };
+        users.into_values().map(stale).collect()
+    }
+
+    fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.baseline.with_fate(&self.fates, |fate| fate == Fate::Stale)
+    }
+
+    pub fn count(&self) -> usize {
+        self.entries().count()
+    }
+
+    pub fn notices(&self) -> impl Iterator<Item = Notice> {
+        self.entries().map(|entry| {
+            let message =
+                format!("stale entry {}: {} no longer has this `{}`", entry.hashes()[0], entry.path, entry.rule);
+            Notice::new(NoticeKind::Warning, self.baseline.path.as_deref(), message)
+        })
+    }
+
+    /// Writes the baseline without them. The other entries stay as they are.
+    pub fn prune(&self) -> Result<()> {
+        let Some(path) = self.baseline.path.as_deref().filter(|_| self.count() > 0) else { return Ok(()) };
+        let findings = self.baseline.with_fate(&self.fates, |fate| fate != Fate::Stale).cloned().collect();
+        Baseline { findings, ..Baseline::default() }.write(path)
     }
 }
 

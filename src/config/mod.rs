@@ -4,13 +4,18 @@ mod models;
 mod parsed;
 mod patterns;
 mod selection;
+mod severity;
+mod version;
 
 pub use patterns::{Pattern, Patterns};
 pub use selection::{Selector, refine};
+pub use severity::Severities;
 
+use crate::finding::Level;
 use crate::{disk, paths, spelling};
 use anyhow::{Result, anyhow, bail};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -21,9 +26,14 @@ const MAX_BYTES: usize = 1 << 20;
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Config {
+    /// `Preamble` checks it.
+    #[serde(rename = "required-version")]
+    _required_version: IgnoredAny,
     pub select: Option<Vec<Selector>>,
     pub extend_select: Vec<Selector>,
     pub ignore: Vec<Selector>,
+    pub severity: Severities,
+    pub fail_on: Option<Level>,
     pub exclude: Vec<Pattern>,
     pub per_path_ignores: BTreeMap<Pattern, Vec<Selector>>,
     pub includes: Vec<PathBuf>,
@@ -35,6 +45,13 @@ pub struct Config {
     pub baseline: Option<PathBuf>,
     pub report_unused_suppressions: bool,
     pub models: models::Models,
+}
+
+/// Read first, since a config for a newer version may have keys that this one does not know.
+#[derive(Deserialize)]
+struct Preamble {
+    #[serde(rename = "required-version")]
+    _required_version: Option<version::RequiredVersion>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, clap::ValueEnum)]
@@ -52,7 +69,7 @@ impl Config {
         if let Some(index) = text.lines().position(is_garbled) {
             bail!("{}:{}: this line is not UTF-8; save the file as UTF-8", paths::shown(path), index + 1);
         }
-        toml::from_str(&text).map_err(|error| {
+        toml::from_str::<Preamble>(&text).and_then(|_| toml::from_str(&text)).map_err(|error| {
             let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start.min(text.len()))];
             let line = before.iter().filter(|byte| **byte == b'\n').count() + 1;
             let message = with_suggestion(error.message()).unwrap_or_else(|| error.message().trim().into());

@@ -5,8 +5,8 @@ use cuda_lint_rules::{Family, Rule};
 use serde::{Deserialize, Deserializer};
 use std::str::FromStr;
 
-/// A name for some rules.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A name for some rules, from the least specific to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Selector {
     All,
     Default,

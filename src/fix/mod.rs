@@ -1,14 +1,17 @@
 //! Applies fixes: in memory until nothing changes, and only then to the disk.
 
 mod diff;
+mod ignores;
 mod trial;
 
-use crate::disk::{self, Overlay};
-use crate::finding::{Finding, Notice, NoticeKind};
+pub use ignores::add_ignores;
+
+use crate::disk::{self, Overlay, Provider};
+use crate::finding::{Edit, Finding, Notice, NoticeKind};
 use crate::lint::Outcome;
 use crate::paths;
-use anyhow::{Result, ensure};
-use cuda_lint_preprocess::{MAX_FILE_BYTES, SourceText};
+use anyhow::{Context, Result, ensure};
+use cuda_lint_preprocess::{MAX_FILE_BYTES, SourceProvider, SourceText};
 use cuda_lint_rules::Applicability;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -93,6 +96,19 @@ impl Changes {
         self.files.values().map(|change| change.fixes).sum()
     }
 
+    /// Sorts some edits of one file, and makes them in the provider's overlay. They count as `fixes`.
+    fn make(&mut self, provider: &mut Provider, edits: &mut [&Edit], fixes: usize) -> Result<()> {
+        edits.sort_by_key(|edit| (edit.saved_range.start, edit.saved_range.end));
+        let path = edits[0].place.path();
+        let before = provider.read(path).with_context(|| format!("cannot read {}", paths::shown(path)))?;
+        ensure!(decoded(&before) == edits[0].place.file.text(), changed_meanwhile(path));
+        let after = apply(&before, edits);
+        let change = self.files.entry(path.into()).or_insert(Change { before, after: Vec::new(), fixes: 0 });
+        (change.after, change.fixes) = (after.clone(), change.fixes + fixes);
+        provider.0.insert(path.into(), after);
+        Ok(())
+    }
+
     /// Writes every file that it can. It forgets the others, and returns a notice for each.
     pub fn write(&mut self) -> Vec<Notice> {
         let write = |path: &Path, change: &Change| {
@@ -114,6 +130,17 @@ impl Changes {
         }
         failures
     }
+}
+
+fn apply(bytes: &[u8], edits: &[&Edit]) -> Vec<u8> {
+    let (mut result, mut at) = (Vec::new(), 0);
+    for edit in edits {
+        result.extend(&bytes[at..edit.saved_range.start]);
+        result.extend(&edit.saved_replacement);
+        at = edit.saved_range.end;
+    }
+    result.extend(&bytes[at..]);
+    result
 }
 
 fn decoded(bytes: &[u8]) -> String {

@@ -1,12 +1,10 @@
 //! Makes some fixes in memory, and sees what comes of them.
 
-use super::{Change, Changes, Fixer, changed_meanwhile, decoded};
+use super::{Changes, Fixer};
 use crate::disk::Provider;
 use crate::finding::{Check, Edit, Finding, NoticeKind};
 use crate::lint::Outcome;
-use crate::paths;
-use anyhow::{Context, Result, bail, ensure};
-use cuda_lint_preprocess::SourceProvider;
+use anyhow::{Result, bail};
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -38,13 +36,7 @@ pub fn run(fixer: &Fixer, first: &Outcome, audited: &Outcome, mut held: Marks) -
             return Ok(Trial { changes, outcome, held, harm });
         }
         for (path, Chosen { mut edits, fixes }) in chosen {
-            let before = provider.read(path).with_context(|| format!("cannot read {}", paths::shown(path)))?;
-            ensure!(decoded(&before) == edits[0].place.file.text, changed_meanwhile(path));
-            edits.sort_by_key(|edit| (edit.saved_range.start, edit.saved_range.end));
-            let after = apply(&before, &edits);
-            let change = changes.files.entry(path.into()).or_insert(Change { before, after: Vec::new(), fixes: 0 });
-            (change.after, change.fixes) = (after.clone(), change.fixes + fixes);
-            provider.0.insert(path.into(), after);
+            changes.make(&mut provider, &mut edits, fixes)?;
             known.follow(path, &edits);
             held.follow(path, &edits);
         }
@@ -81,17 +73,6 @@ fn choose<'a>(findings: impl Iterator<Item = &'a Finding>) -> BTreeMap<&'a Path,
 
 fn touch(a: &Range<usize>, b: &Range<usize>) -> bool {
     a.start <= b.end && b.start <= a.end
-}
-
-fn apply(bytes: &[u8], edits: &[&Edit]) -> Vec<u8> {
-    let (mut result, mut at) = (Vec::new(), 0);
-    for edit in edits {
-        result.extend(&bytes[at..edit.saved_range.start]);
-        result.extend(&edit.saved_replacement);
-        at = edit.saved_range.end;
-    }
-    result.extend(&bytes[at..]);
-    result
 }
 
 fn harm(before: &Outcome, known: &Marks, after: &Outcome) -> BTreeMap<PathBuf, String> {

@@ -1,6 +1,7 @@
 //! Learns which guessed switches a finding rests on, by analysing its file again without them.
 
-use crate::finding::{Check, Finding, Place};
+use crate::finding::{Check, Finding};
+use crate::place::Place;
 use cuda_lint_preprocess::{FileId, Guess, LeftOut, Sources, View};
 use cuda_lint_rules::{Diagnostic, Settings, analyze};
 use std::collections::{BTreeMap, BTreeSet};

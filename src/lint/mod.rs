@@ -38,7 +38,7 @@ pub struct Outcome {
     /// One for each project.
     pub stats: Vec<Stats>,
     pub suppressed: usize,
-    pub baselined: usize,
+    pub baselined: Vec<Finding>,
 }
 
 impl Outcome {

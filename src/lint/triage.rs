@@ -4,8 +4,9 @@ use super::resolve::Resolver;
 use super::{Outcome, consequences};
 use crate::comments::Comments;
 use crate::config::Selector;
-use crate::finding::{Check, Edit, Finding, Label, Notice, NoticeKind, Place};
+use crate::finding::{Check, Edit, Finding, Label, Notice, NoticeKind};
 use crate::fingerprint::Fingerprint;
+use crate::place::Place;
 use crate::project::Project;
 use crate::suppression::{self, Suppression, Suppressions};
 use cuda_lint_preprocess::{FileId, Sources};
@@ -75,11 +76,12 @@ pub fn triage(project: &Project, sources: &Sources, targets: &[FileId], analysis
 
     let (mut findings, known) = project.baseline.partition(findings, &project.baseline_base);
     for finding in &mut findings {
+        finding.level = project.severities.of(finding.check);
         finding.fix.take_if(|fix| fix.edits.iter().any(|edit| is_forbidden(edit, project, &known, &suppressed)));
     }
     outcome.findings.extend(findings);
     outcome.suppressed += suppressed.len();
-    outcome.baselined += known.len();
+    outcome.baselined.extend(known);
 }
 
 /// An edit stays in the files that were given, and never brings a silenced finding back: by changing the line that
@@ -106,6 +108,7 @@ fn unused_suppression(suppression: &Suppression, place: Place, comments: &Commen
     let line = *suppression.lines.start();
     Finding {
         check: Check::UnusedSuppression,
+        level: Check::UnusedSuppression.default_level(),
         message: format!("this comment suppresses no finding of `{}`", suppression.selector.name()),
         primary: Label { place, text: "unused".into() },
         related: Vec::new(),

@@ -11,8 +11,8 @@ pub use workspace::Workspace;
 use crate::args::Options;
 use crate::baseline::Baseline;
 use crate::compile_commands::{self, Compilation, Database, macro_name};
-use crate::config::{self, Config, DefaultStream, Patterns, Selector};
-use crate::finding::{Notice, NoticeKind};
+use crate::config::{self, Config, DefaultStream, Patterns, Selector, Severities};
+use crate::finding::{Level, Notice, NoticeKind};
 use crate::paths;
 use anyhow::{Result, anyhow};
 use cuda_lint_preprocess::{FileId, Flags, ProjectFlags, Sources};
@@ -31,6 +31,9 @@ pub struct Project {
     /// The compilation database, if a flag or the config names one.
     pub database: Option<PathBuf>,
     pub report_unused_suppressions: bool,
+    pub severities: Severities,
+    /// The least level that makes the exit status 1.
+    pub fail_on: Level,
     /// With `--affected`, the files that were given. Only the targets that they bear on are reported on.
     changed: Option<BTreeSet<PathBuf>>,
     settings: Settings,
@@ -80,6 +83,7 @@ impl Project {
             database: chosen(&options.compile_commands, &config.compile_commands),
             report_unused_suppressions: options.report_unused_suppressions || config.report_unused_suppressions,
             flags: merged_flags(root, &config, options),
+            fail_on: options.fail_on.or(config.fail_on).unwrap_or(Level::Warning),
             default_stream: options.default_stream.or(config.default_stream),
             folder: root.folder.clone(),
             config: chosen(&options.config, &None).unwrap_or_else(|| root.folder.join(config::FILE_NAME)),
@@ -92,6 +96,7 @@ impl Project {
                 models: config.models.into_list(),
                 ..Settings::default()
             },
+            severities: config.severity,
         };
         if options.clang {
             project.settings.clang = Some(load_clang(project.flags())?.into());

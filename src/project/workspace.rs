@@ -5,7 +5,7 @@ use super::root::Root;
 use super::walk;
 use crate::args::Options;
 use crate::disk::Overlay;
-use crate::finding::Notice;
+use crate::finding::{Finding, Notice};
 use crate::paths;
 use anyhow::{Context, Result, ensure};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -96,7 +96,16 @@ impl Workspace {
     }
 
     pub fn is_target(&self, file: &Path) -> bool {
-        self.projects.iter().any(|project| project.targets.contains(file))
+        self.project_of(file).is_some()
+    }
+
+    /// The project that reports on `file`.
+    pub fn project_of(&self, file: &Path) -> Option<&Project> {
+        self.projects.iter().find(|project| project.targets.contains(file))
+    }
+
+    pub fn fails_on(&self, finding: &Finding) -> bool {
+        self.project_of(finding.place().path()).is_none_or(|project| finding.level >= project.fail_on)
     }
 }
 

@@ -1,8 +1,9 @@
 //! Findings with their source lines and labels.
 
 use crate::escape::{is_unprintable, printable};
-use crate::finding::{Finding, Place};
+use crate::finding::Finding;
 use crate::paths;
+use crate::place::Place;
 use anyhow::Result;
 use codespan_reporting::diagnostic::{Diagnostic, Label, LabelStyle, Severity};
 use codespan_reporting::files::SimpleFiles;
@@ -32,7 +33,7 @@ pub fn render(findings: &[Finding], color: bool) -> Result<String> {
 }
 
 fn diagnostic<'a>(finding: &'a Finding, files: &mut Files<'a>) -> Diagnostic<usize> {
-    let severity = if finding.check.is_error() { Severity::Error } else { Severity::Warning };
+    let severity = if finding.is_error() { Severity::Error } else { Severity::Warning };
     let mut diagnostic =
         Diagnostic::new(severity).with_code(finding.check.name()).with_message(printable(&finding.message));
     let related = finding.related.iter().map(|label| (label, LabelStyle::Secondary));
@@ -54,7 +55,7 @@ fn diagnostic<'a>(finding: &'a Finding, files: &mut Files<'a>) -> Diagnostic<usi
 }
 
 fn has_long_line(place: &Place) -> bool {
-    let text = place.file.text.as_bytes();
+    let text = place.file.text().as_bytes();
     let around = place.range.start.saturating_sub(MAX_LINE_BYTES)..text.len().min(place.range.end + MAX_LINE_BYTES);
     text[around].split(|byte| matches!(byte, b'\r' | b'\n')).any(|line| line.len() >= MAX_LINE_BYTES)
 }
@@ -72,7 +73,7 @@ type Shifts = Vec<(usize, usize)>;
 impl<'a> Files<'a> {
     fn locate(&mut self, place: &'a Place) -> (usize, Range<usize>) {
         let (file, shifts) = self.known.entry(place.path()).or_insert_with(|| {
-            let (text, shifts) = escape_source(&place.file.text);
+            let (text, shifts) = escape_source(place.file.text());
             (self.shown.add(printable(&paths::shown(place.path())).into(), text), shifts)
         });
         let shifted = |offset: usize| {

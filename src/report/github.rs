@@ -21,7 +21,12 @@ fn annotation(finding: &Finding, base: &Path) -> String {
     let headline = format!("{}: {}", place.shown(), finding.message);
     let related = finding.related.iter().map(|label| format!("{}: {}", label.place.shown(), label.text));
     let lines = Vec::from_iter([headline].into_iter().chain(related).chain(finding.notes()).map(|line| data(&line)));
-    format!("::{} title=cuda-lint ({}),file={file},{range}::{}\n", check.level(), check.name(), lines.join("%0A"))
+    format!(
+        "::{} title=cuda-lint ({}),file={file},{range}::{}\n",
+        finding.level.name(),
+        check.name(),
+        lines.join("%0A")
+    )
 }
 
 fn data(text: &str) -> String {

@@ -12,7 +12,7 @@ pub fn render(findings: &[Finding], base: &Path) -> Value {
         json!({
             "check_name": finding.check.name(),
             "description": printable(&finding.message),
-            "severity": if finding.check.is_error() { "major" } else { "minor" },
+            "severity": if finding.is_error() { "major" } else { "minor" },
             "fingerprint": fingerprint,
             "location": {
                 "path": paths::relative(place.path(), base),

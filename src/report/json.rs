@@ -1,7 +1,8 @@
 //! Findings as JSON, for scripts.
 
-use crate::finding::{Finding, Label, Place};
+use crate::finding::{Finding, Label};
 use crate::paths;
+use crate::place::Place;
 use cuda_lint_rules::Applicability;
 use serde_json::{Value, json};
 use std::path::Path;
@@ -10,7 +11,7 @@ pub fn render(findings: &[Finding], base: &Path) -> Value {
     let entry = |(finding, fingerprint): (&Finding, String)| {
         let mut entry = labelled(&finding.primary);
         entry["rule"] = finding.check.name().into();
-        entry["severity"] = finding.check.level().into();
+        entry["severity"] = finding.level.name().into();
         entry["message"] = finding.message.as_str().into();
         entry["related"] = finding.related.iter().map(labelled).collect();
         entry["symptom"] = finding.symptom.as_str().into();

@@ -32,13 +32,13 @@ pub fn render(format: Format, outcome: &Outcome, base: &Path, color: bool) -> Re
 
 /// The shape of a compiler's errors, which editors and CI systems already match.
 fn concise(finding: &Finding, color: bool) -> String {
-    let hue = if finding.check.is_error() { AnsiColor::Red } else { AnsiColor::Yellow };
+    let hue = if finding.is_error() { AnsiColor::Red } else { AnsiColor::Yellow };
     let style = if color { Style::new().fg_color(Some(hue.into())).bold() } else { Style::new() };
     let (place, check) = (finding.place().shown(), finding.check);
     let (place, message) = (printable(&place), printable(&finding.message));
     // GitHub Actions obeys a line that starts with `::`, also after blanks.
     let folder = if place.trim_start().starts_with("::") { "./" } else { "" };
-    format!("{folder}{place}: {style}{}:{style:#} {message} [{}]\n", check.level(), check.name())
+    format!("{folder}{place}: {style}{}:{style:#} {message} [{}]\n", finding.level.name(), check.name())
 }
 
 /// JSON is read in terminals too, so it spells out the unprintable characters that it could carry as they are.

@@ -1,9 +1,10 @@
 //! SARIF 2.1.0, with what GitHub code scanning asks for beyond the schema.
 
 use crate::escape::printable;
-use crate::finding::{Check, Finding, Fix, Label, Notice, NoticeKind, Place};
+use crate::finding::{Check, Finding, Fix, Label, Level, Notice, NoticeKind};
 use crate::lint::Outcome;
 use crate::paths;
+use crate::place::Place;
 use cuda_lint_rules::Applicability;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -45,12 +46,13 @@ fn rule(check: Check) -> Value {
             description += &format!(" At run time this can show as {}.", rule.errors().join(" or "));
         }
     }
+    let level = check.default_level();
     json!({
         "id": check.name(),
         "shortDescription": { "text": check.summary() },
         "fullDescription": { "text": description },
         "help": { "text": check.page(), "markdown": check.page() },
-        "defaultConfiguration": { "enabled": check.is_error(), "level": check.level() },
+        "defaultConfiguration": { "enabled": level == Level::Error, "level": level.name() },
         "properties": { "tags": tags },
     })
 }
@@ -60,7 +62,7 @@ fn result(finding: &Finding, fingerprint: &str, base: &Path) -> Value {
     let mut result = json!({
         "ruleId": finding.check.name(),
         "ruleIndex": Check::all().position(|check| check == finding.check),
-        "level": finding.check.level(),
+        "level": finding.level.name(),
         "message": { "text": Vec::from_iter(lines.map(|line| plain_text(&line))).join("\n") },
         "locations": [location(&finding.primary, base)],
         "partialFingerprints": { "cudaLint/v1": fingerprint },

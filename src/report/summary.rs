@@ -39,7 +39,7 @@ pub fn summary(outcome: &Outcome, changes: &Changes, verb: &str) -> String {
         let (fixes, files) = (counted(changes.fixes(), "finding"), counted(changes.files.len(), "file"));
         text = format!("{verb} {fixes} in {files}. {text} left");
     }
-    let silenced = [(outcome.suppressed, "suppressed"), (outcome.baselined, "in the baseline")];
+    let silenced = [(outcome.suppressed, "suppressed"), (outcome.baselined.len(), "in the baseline")];
     if let Some(silenced) = nonzero(silenced, |count, words| format!("{count} {words}")) {
         text += &format!(" ({silenced})");
     }
@@ -58,6 +58,15 @@ pub fn recorded(outcome: &Outcome, baseline: &Path, Tally { added, removed, kept
     let (findings, path) = (counted(outcome.findings.len(), "finding"), paths::shown(baseline));
     let kept = if *kept > 0 { format!(" Kept {kept} that this run did not look for.") } else { String::new() };
     format!("Recorded {findings} in {}: {added} added, {removed} removed.{kept}{}", printable(&path), skipped(outcome))
+}
+
+pub fn stale(count: usize, is_pruned: bool) -> String {
+    let entries = if count == 1 { "entry" } else { "entries" };
+    match (count, is_pruned) {
+        (_, true) => format!(" Removed {count} stale {entries} from the baseline."),
+        (0, false) => String::new(),
+        (_, false) => format!(" The baseline has {count} stale {entries}, which --prune-baseline removes."),
+    }
 }
 
 fn skipped(outcome: &Outcome) -> String {

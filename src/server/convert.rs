@@ -1,7 +1,9 @@
 //! Findings in the protocol's terms.
 
 use super::documents::Documents;
-use crate::finding::{Check, Finding, Label, Place};
+use crate::finding::{Finding, Label};
+use crate::place::Place;
+use crate::suppression;
 use cuda_lint_rules::Applicability;
 use lsp_types::{
     CodeActionKind, DiagnosticSeverity, Hover, HoverContents, MarkupContent, MarkupKind, Position, Range, TextEdit,
@@ -13,7 +15,7 @@ use std::path::Path;
 /// The protocol counts from 0, and columns in UTF-16 code units.
 pub fn range(place: &Place) -> Range {
     let position = |line: u32, offset: usize| {
-        let text = &place.file.text;
+        let text = place.file.text();
         Position::new(line - 1, text[line_start(text, offset)..offset].encode_utf16().count() as u32)
     };
     Range::new(position(place.start.line, place.range.start), position(place.end.line, place.range.end))
@@ -27,7 +29,7 @@ pub fn diagnostic(finding: &Finding, documents: &Documents) -> Value {
     let related = |Label { place, text }: &Label| json!({ "location": { "uri": documents.uri(place.path()), "range": range(place) }, "message": text });
     json!({
         "range": range(finding.place()),
-        "severity": if finding.check.is_error() { DiagnosticSeverity::ERROR } else { DiagnosticSeverity::WARNING },
+        "severity": if finding.is_error() { DiagnosticSeverity::ERROR } else { DiagnosticSeverity::WARNING },
         "code": finding.check.name(),
         "source": "cuda-lint",
         "message": Vec::from_iter([finding.message.clone()].into_iter().chain(finding.notes())).join("\n"),
@@ -58,8 +60,8 @@ pub fn code_actions(finding: &Finding, documents: &Documents) -> Vec<Value> {
         let edits = fix.edits.iter().map(|edit| (&edit.place, edit.replacement.as_str()));
         action(&fix.title, fix.applicability == Applicability::Safe, edits.collect())
     });
-    let suppress = suppression(finding).map(|(place, comment)| {
-        action(&format!("Ignore {} here", finding.check.name()), false, vec![(&place, &comment)])
+    let suppress = suppression::comment_for(&[finding]).map(|edit| {
+        action(&format!("Ignore {} here", finding.check.name()), false, vec![(&edit.place, &edit.replacement)])
     });
     fix.into_iter().chain(suppress).collect()
 }
@@ -72,25 +74,11 @@ fn text_edits(mut edits: Vec<(&Place, &str)>, documents: &Documents) -> Vec<Text
     if first.start.line > 1 || !documents.has_mark(first.path()) {
         return edits.into_iter().map(|(place, text)| TextEdit::new(range(place), text.into())).collect();
     }
-    let (text, end) = (&first.file.text, last.range.end);
+    let (text, end) = (first.file.text(), last.range.end);
     let rest = text[end..].find(['\r', '\n']).map_or(text.len(), |length| end + length);
     let next_line = rest + if text[rest..].starts_with("\r\n") { 2 } else { usize::from(rest < text.len()) };
     let mut lines = text[..next_line].to_string();
     edits.iter().rev().for_each(|(place, text)| lines.replace_range(place.range.clone(), text));
     let whole = Range::new(Position::new(0, 0), Position::new(last.end.line, 0));
     vec![TextEdit::new(whole, format!("\u{feff}{lines}"))]
-}
-
-/// A comment on a new line above the finding. There is none within a macro, which the line would cut short.
-fn suppression(finding: &Finding) -> Option<(Place, String)> {
-    let (Check::Rule(rule), place) = (finding.check, finding.place()) else { return None };
-    let (above, line) = place.file.text.split_at(line_start(&place.file.text, place.range.start));
-    if above.trim_end().ends_with('\\') {
-        return None;
-    }
-    let indent = &line[..line.len() - line.trim_start_matches([' ', '\t']).len()];
-    let line_end = if above.ends_with("\r\n") { "\r\n" } else { "\n" };
-    let start = crate::finding::Position { column: 1, ..place.start };
-    let at = Place { file: place.file.clone(), range: above.len()..above.len(), start, end: start };
-    Some((at, format!("{indent}// cuda-lint: ignore[{}]{line_end}", rule.name())))
 }

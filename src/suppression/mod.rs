@@ -1,7 +1,10 @@
 //! Comments that silence findings.
 
 mod directive;
+mod insert;
 mod reach;
+
+pub use insert::comment_for;
 
 use crate::comments::Comments;
 use crate::config::Selector;

@@ -20,6 +20,28 @@ fn explain_lists_the_rules_for_an_error() {
 }
 
 #[test]
+fn explain_takes_a_number_or_a_pasted_message() {
+    for (said, error) in [
+        ("700", "cudaErrorIllegalAddress (700)"),
+        ("CUDA error: invalid argument", "cudaErrorInvalidValue"),
+        ("'GPUassert: invalid configuration argument solver.cu 700'", "cudaErrorInvalidConfiguration"),
+        ("'CUDA error at a.cu:2 code=700(cudaErrorIllegalAddress)'", "cudaErrorIllegalAddress"),
+        ("'a.cu:1: failed with error code 9'", "cudaErrorInvalidConfiguration"),
+        ("'CUDA error: an illegal memory\naccess was encountered. Enable device-side assertions'", "IllegalAddress"),
+        ("CUDA_ERROR_OUT_OF_MEMORY", "cudaErrorMemoryAllocation"),
+        ("CUDA_ERROR_ILLEGAL_ADDRESS", "cudaErrorIllegalAddress"),
+        ("hipErrorInvalidValue", "cudaErrorInvalidValue"),
+        ("'Segmentation fault (core dumped)'", "SIGSEGV"),
+    ] {
+        Sandbox::bare().run(&format!("explain {said}")).exits(0).prints(error);
+    }
+    Sandbox::bare().run("explain 35").exits(2).says("no rule names `cudaErrorInsufficientDriver` (35)");
+    for unknown in ["12345", "'it broke at a.cu:700'"] {
+        Sandbox::bare().run(&format!("explain {unknown}")).exits(2).says("tells of no error");
+    }
+}
+
+#[test]
 fn rules_lists_every_rule() {
     let run = Sandbox::bare().run("rules").exits(0).prints("guidelines (off by default)");
     for rule in Rule::ALL {

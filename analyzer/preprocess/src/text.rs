@@ -11,7 +11,7 @@ use crate::{MAX_FILE_BYTES, Problem};
 const SAMPLE_BYTES: usize = 16 << 10;
 
 /// A file as UTF-8 without a byte order mark. Line ends are kept as they were saved.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct SourceText {
     text: String,
     encoding: &'static Encoding,
