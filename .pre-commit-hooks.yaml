@@ -4,6 +4,6 @@
   entry: cuda-lint --affected
   language: rust
   # The extensions that a run over a folder reads, so that both report the same. pre-commit's types miss some.
-  files: '(?i)\.(cu|cuh|h|hh|hpp|hxx|inl|ipp|tcc|tpp|c|cc|cpp|cxx|hip)$'
+  files: '(?i)\.(cu|cuh|h|hh|hpp|hxx|inl|ipp|tcc|tpp|c|cc|cpp|cxx|hip|py|ipynb)$'
   # One process reads the project once, and uses every core itself.
   require_serial: true

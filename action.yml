@@ -8,6 +8,9 @@ inputs:
   args:
     description: More flags for cuda-lint, separated by white space
     default: ''
+  since:
+    description: Fail only on findings that were not there at this commit. Empty for all findings.
+    default: ${{ github.event.pull_request.base.sha }}
   upload-sarif:
     description: 'Upload the findings to code scanning, which needs `security-events: write`. If false, annotate them.'
     default: 'true'
@@ -62,24 +65,39 @@ runs:
         PATHS: ${{ inputs.paths }}
         ARGS: ${{ inputs.args }}
         UPLOAD: ${{ inputs.upload-sarif }}
+        SINCE: ${{ inputs.since }}
+        BASE: ${{ github.event.pull_request.base.sha }}
       run: |
         paths=()
         while IFS= read -r path; do [ -z "$path" ] || paths+=("$path"); done <<< "$PATHS"
         read -r -d '' -a args <<< "$ARGS" || true
         lint() { "$RUNNER_TEMP/cuda-lint/bin/cuda-lint" "${args[@]}" "$@" -- "${paths[@]}"; }
 
+        # Code scanning takes a finding that is missing as fixed, so it gets them all.
         sarif="$RUNNER_TEMP/cuda-lint.sarif"
         rm -f "$sarif"
         status=0
         lint --format sarif --output "$sarif" || status=$?
-        echo "status=$status" >> "$GITHUB_OUTPUT"
         [ ! -f "$sarif" ] || echo "sarif-file=$sarif" >> "$GITHUB_OUTPUT"
 
-        # A failed job should say why in its log. Code scanning makes its own annotations.
-        if [ "$status" = 1 ]; then
+        if [ "$status" != 2 ]; then
+          if [ -n "$SINCE" ]; then
+            # A pull request is checked out merged into its base branch, which may have moved on since the event.
+            if [ "$SINCE" = "$BASE" ] && [ "$GITHUB_EVENT_NAME" = pull_request ] && [ "$(git rev-parse HEAD)" = "$GITHUB_SHA" ]; then
+              SINCE=$(git cat-file commit HEAD | sed -n '2s/^parent //p')
+            fi
+            if ! git cat-file -e --end-of-options "$SINCE^{commit}" 2> /dev/null; then
+              if git fetch --quiet --no-tags --depth=1 --end-of-options origin "${SINCE#origin/}"; then SINCE=FETCH_HEAD; fi
+            fi
+            args+=("--since=$SINCE")
+          fi
+          # A failed job should say why in its log. Code scanning makes its own annotations.
           if [ "$UPLOAD" = true ]; then format=full; else format=github; fi
-          lint --format "$format" --exit-zero
+          status=0
+          lint --format "$format" || status=$?
+          lint --format markdown >> "$GITHUB_STEP_SUMMARY" 2> /dev/null || true
         fi
+        echo "status=$status" >> "$GITHUB_OUTPUT"
 
     - name: Upload the findings
       if: inputs.upload-sarif == 'true' && steps.lint.outputs.sarif-file != ''

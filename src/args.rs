@@ -48,6 +48,12 @@ pub struct CheckArgs {
     /// Also report on the files that an edit to PATHS can affect, as a commit hook should
     #[arg(long, conflicts_with = "write_baseline")]
     pub affected: bool,
+    /// Report only the findings that were not there at this git commit
+    #[arg(long, value_name = "REV", conflicts_with = "write_baseline")]
+    pub since: Option<String>,
+    /// Show the root, config, build command and assumed switches for PATHS, and lint nothing
+    #[arg(long, conflicts_with_all = ["fixing", "format", "output", "write_baseline", "prune_baseline", "add_ignores"])]
+    pub show_settings: bool,
     /// Read standard input, as if it were the file at PATH
     #[arg(long, value_name = "PATH")]
     pub stdin_filename: Option<PathBuf>,
@@ -170,4 +176,6 @@ pub enum Format {
     Sarif,
     Github,
     Gitlab,
+    Html,
+    Markdown,
 }

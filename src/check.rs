@@ -6,7 +6,7 @@ use crate::disk::{self, Overlay};
 use crate::finding::NoticeKind;
 use crate::fix::{self, Changes, Fixer, Lint};
 use crate::lint::{self, Outcome, Pass};
-use crate::project::Workspace;
+use crate::project::{self, Workspace};
 use crate::report::{self, summary};
 use crate::{Status, output, overwrite, paths};
 use anyhow::{Context, Result, ensure};
@@ -34,6 +34,10 @@ fn check(args: &CheckArgs) -> Result<Status> {
         None => args.paths.clone(),
     };
     let overlay = Overlay::from_iter(stdin.clone());
+    if args.show_settings {
+        output::print(project::show_settings(&given, &overlay, &args.options)?.as_bytes())?;
+        return Ok(Status::Clean);
+    }
     let no_baseline = args.options.no_baseline || args.write_baseline.is_some();
     let workspace = open(args, &given, &overlay, &Options { no_baseline, ..args.options.clone() })?;
     overwrite::refuse_inputs(args, &workspace)?;
@@ -104,7 +108,12 @@ fn check(args: &CheckArgs) -> Result<Status> {
 }
 
 fn open(args: &CheckArgs, given: &[PathBuf], overlay: &Overlay, options: &Options) -> Result<Workspace> {
-    if args.affected { Workspace::around(given, overlay, options) } else { Workspace::open(given, overlay, options) }
+    let open = if args.affected { Workspace::around } else { Workspace::open };
+    let mut workspace = open(given, overlay, options)?;
+    if let Some(revision) = &args.since {
+        workspace.compare_with(revision)?;
+    }
+    Ok(workspace)
 }
 
 /// A fix must not draw a finding of a rule that only this run's flags turn off.

@@ -45,7 +45,7 @@ impl Check {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Level {
     Warning,
@@ -73,6 +73,8 @@ pub struct Finding {
     pub help: String,
     pub fix: Option<Fix>,
     pub fingerprint: Fingerprint,
+    /// Its place in the code that was analysed, if that was taken from a Python file or a notebook.
+    pub embedded: Option<Place>,
     /// The rule and offset of each finding in its file that it may only follow from.
     pub leaders: Vec<(Rule, usize)>,
 }
@@ -80,6 +82,22 @@ pub struct Finding {
 impl Finding {
     pub fn place(&self) -> &Place {
         &self.primary.place
+    }
+
+    /// Its place in C++ text.
+    pub fn code(&self) -> &Place {
+        self.embedded.as_ref().unwrap_or(self.place())
+    }
+
+    /// Moves it from extracted code to where that is written. A fix that cannot be written there is dropped.
+    pub fn lift(&mut self) {
+        self.embedded = Some(self.place().clone());
+        for label in self.related.iter_mut().chain([&mut self.primary]) {
+            label.place = label.place.visible();
+        }
+        self.fix = self.fix.take().and_then(|fix| {
+            Some(Fix { edits: fix.edits.into_iter().map(Edit::in_file).collect::<Option<_>>()?, ..fix })
+        });
     }
 
     pub fn is_error(&self) -> bool {
@@ -106,6 +124,16 @@ pub struct Fix {
     pub edits: Vec<Edit>,
 }
 
+impl Fix {
+    /// What it does, and which flag makes it.
+    pub fn note(&self) -> String {
+        match self.applicability {
+            Applicability::Safe => format!("fix (--fix): {}", self.title),
+            Applicability::Unsafe => format!("fix (--unsafe-fixes): {}", self.title),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Edit {
     pub place: Place,
@@ -119,8 +147,19 @@ pub struct Edit {
 impl Edit {
     /// A `\n` in `replacement` stands for the file's own line end.
     pub fn new(place: Place, replacement: &str) -> Self {
-        let text = &place.file.decoded;
         let replacement = replacement.replace('\n', place.line_end());
+        Self::verbatim(place, replacement)
+    }
+
+    /// The same edit of the file on the disk, if it can be written there.
+    pub fn in_file(self) -> Option<Self> {
+        let Some(origin) = &self.place.file.origin else { return Some(self) };
+        let (place, replacement) = origin.edit(&self.place.range, &self.replacement)?;
+        Self::verbatim(place, replacement).in_file()
+    }
+
+    fn verbatim(place: Place, replacement: String) -> Self {
+        let text = &place.file.decoded;
         let saved = |offset: usize| text.original_offset(offset as u32);
         let saved_range = saved(place.range.start)..saved(place.range.end);
         Self { saved_range, saved_replacement: text.encode(&replacement), replacement, place }
@@ -133,6 +172,8 @@ pub struct Notice {
     pub kind: NoticeKind,
     pub path: Option<PathBuf>,
     pub line: Option<u32>,
+    /// In a notebook, the cell and the line within it.
+    pub cell: Option<(usize, u32)>,
     pub message: String,
 }
 
@@ -147,18 +188,21 @@ pub enum NoticeKind {
 
 impl Notice {
     pub fn new(kind: NoticeKind, path: Option<&Path>, message: impl Into<String>) -> Self {
-        Self { kind, path: path.map(Path::to_owned), line: None, message: message.into() }
+        Self { kind, path: path.map(Path::to_owned), line: None, cell: None, message: message.into() }
     }
 
-    pub fn at_line(self, line: u32) -> Self {
-        Self { line: Some(line), ..self }
+    pub fn at(kind: NoticeKind, place: &Place, message: impl Into<String>) -> Self {
+        let place = place.visible();
+        let cell = place.file.cell.map(|cell| (cell, place.start.line));
+        Self { line: Some(place.in_file().start.line), cell, ..Self::new(kind, Some(place.path()), message) }
     }
 
     pub fn shown(&self) -> String {
-        match (self.path.as_deref().map(crate::paths::shown), self.line) {
-            (Some(path), Some(line)) => format!("{path}:{line}: {}", self.message),
-            (Some(path), None) => format!("{path}: {}", self.message),
-            (None, _) => self.message.clone(),
+        match (self.path.as_deref().map(crate::paths::shown), self.cell, self.line) {
+            (Some(path), Some((cell, line)), _) => format!("{path}:cell {cell}:{line}: {}", self.message),
+            (Some(path), None, Some(line)) => format!("{path}:{line}: {}", self.message),
+            (Some(path), ..) => format!("{path}: {}", self.message),
+            (None, ..) => self.message.clone(),
         }
     }
 }

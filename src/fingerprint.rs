@@ -45,6 +45,22 @@ impl Fingerprint {
     }
 }
 
+/// Of the heads of the blocks around `offset`, such as its function's.
+pub fn of_scope(statements: &Statements, offset: usize) -> String {
+    let (mut heads, mut index) = (String::new(), statements.at(offset));
+    while let Some(before) = index.checked_sub(1) {
+        index = match statements.list[before].kind {
+            Kind::Close(Some(open)) => open,
+            Kind::Open => {
+                heads += &code(statements, &statements.list[before]);
+                before
+            }
+            _ => before,
+        };
+    }
+    hash(&heads)
+}
+
 /// Strings are left out, since a formatter splits them and their bytes depend on the file's encoding.
 fn code(statements: &Statements, statement: &Statement) -> String {
     let is_string = |index: usize| statements.token(index).contains('"') && !statements.token(index).starts_with('\'');

@@ -1,5 +1,7 @@
-//! Places in the text of a file.
+//! Places in the text of a file, of a notebook's cell, or of code that a Python string holds.
 
+use crate::excerpt::Origin;
+use crate::paths;
 use cuda_lint_preprocess::SourceText;
 use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
@@ -9,15 +11,24 @@ use std::sync::Arc;
 pub struct SourceFile {
     pub path: PathBuf,
     pub decoded: SourceText,
+    /// Where the text comes from, if it is not a whole file's.
+    pub origin: Option<Origin>,
+    /// Its number among all cells of the notebook at `path`, from 1.
+    pub cell: Option<usize>,
 }
 
 impl SourceFile {
     pub fn new(path: &Path, decoded: SourceText) -> Self {
-        Self { path: path.into(), decoded }
+        Self { path: path.into(), decoded, origin: None, cell: None }
     }
 
     pub fn text(&self) -> &str {
         self.decoded.as_str()
+    }
+
+    /// Its path from `base`, and its cell.
+    pub fn name(&self, base: &Path) -> String {
+        paths::relative(&self.path, base) + &self.cell.map_or(String::new(), |cell| format!(":cell {cell}"))
     }
 }
 
@@ -56,7 +67,29 @@ impl Place {
     }
 
     pub fn shares_a_line_with(&self, other: &Place) -> bool {
-        self.path() == other.path() && self.start.line <= other.end.line && other.start.line <= self.end.line
+        let (own, other) = (self.in_file(), other.in_file());
+        own.path() == other.path() && own.start.line <= other.end.line && other.start.line <= own.end.line
+    }
+
+    /// Where a user sees it: in a file or a cell.
+    pub fn visible(&self) -> Place {
+        match &self.file.origin {
+            Some(origin) if self.file.cell.is_none() => {
+                origin.place(&self.range).map_or(self.clone(), |it| it.visible())
+            }
+            _ => self.clone(),
+        }
+    }
+
+    /// Where it is in the file on the disk, which for a notebook is JSON.
+    pub fn in_file(&self) -> Place {
+        let outer = self.file.origin.as_ref().and_then(|origin| origin.place(&self.range));
+        outer.map_or_else(|| self.clone(), |outer| outer.in_file())
+    }
+
+    /// Sorts by path and position.
+    pub fn order(&self) -> (&Path, Option<usize>, Position) {
+        (self.path(), self.file.cell, self.start)
     }
 
     /// How its first line ends, or the line above that if it is the last. Files mix line ends.
@@ -68,6 +101,10 @@ impl Place {
 
     /// `path:line:column`, as editors and terminals link it.
     pub fn shown(&self) -> String {
-        format!("{}:{}:{}", crate::paths::shown(self.path()), self.start.line, self.start.column)
+        self.shown_from(paths::working_folder())
+    }
+
+    pub fn shown_from(&self, base: &Path) -> String {
+        format!("{}:{}:{}", self.file.name(base), self.start.line, self.start.column)
     }
 }

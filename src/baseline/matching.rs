@@ -5,10 +5,12 @@ use crate::comments::Comments;
 use crate::finding::Finding;
 use crate::fingerprint::{self, Fingerprint};
 use crate::paths;
+use crate::place::SourceFile;
 use crate::statements::Statements;
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
+use std::sync::Arc;
 
 /// A finding, as entries may know it.
 pub struct Candidate<'a> {
@@ -18,26 +20,41 @@ pub struct Candidate<'a> {
     pub entry: Entry,
     /// Version 1 gave a nested project's paths from that project's own base.
     own_path: String,
+    scope: OnceCell<String>,
     layouts: OnceCell<HashSet<u64>>,
     is_garbled: OnceCell<bool>,
 }
 
-/// The statements of each file that has a finding.
-pub fn scan<'a>(findings: &'a [Finding]) -> HashMap<&'a Path, Statements<'a>> {
-    let mut files = HashMap::new();
-    for place in findings.iter().map(Finding::place) {
-        files.entry(place.path()).or_insert_with(|| Statements::scan(place.file.text()));
+/// The statements of each text that has a finding.
+pub struct Scanned<'a>(HashMap<*const SourceFile, Statements<'a>>);
+
+impl<'a> Scanned<'a> {
+    pub fn new(findings: &'a [Finding]) -> Self {
+        let mut files = HashMap::new();
+        for file in findings.iter().map(|finding| &finding.code().file) {
+            files.entry(Arc::as_ptr(file)).or_insert_with(|| Statements::scan(file.text()));
+        }
+        Self(files)
     }
-    files
 }
 
 impl<'a> Candidate<'a> {
-    pub fn new(finding: &'a Finding, statements: &'a Statements, baseline: &Baseline, project_base: &Path) -> Self {
-        let Fingerprint { code, context } = Fingerprint::of_statement(statements, finding.place().range.start);
+    pub fn new(finding: &'a Finding, scanned: &'a Scanned, baseline: &Baseline, project_base: &Path) -> Self {
+        let statements = &scanned.0[&Arc::as_ptr(&finding.code().file)];
+        let Fingerprint { code, context } = Fingerprint::of_statement(statements, finding.code().range.start);
         let [path, own_path] =
             [baseline.base(project_base), project_base].map(|base| paths::relative(finding.place().path(), base));
-        let entry = Entry { path, rule: finding.check.name().into(), code: Code::Statement(code), context };
-        Self { finding, statements, entry, own_path, layouts: OnceCell::new(), is_garbled: OnceCell::new() }
+        let entry =
+            Entry { path, rule: finding.check.name().into(), code: Code::Statement(code), context, scope: None };
+        Self {
+            finding,
+            statements,
+            entry,
+            own_path,
+            scope: OnceCell::new(),
+            layouts: OnceCell::new(),
+            is_garbled: OnceCell::new(),
+        }
     }
 
     /// Its hashes of code and context, in the manner of `entry`.
@@ -52,6 +69,18 @@ impl<'a> Candidate<'a> {
         self.hashes(entry) == entry.hashes()
     }
 
+    pub fn scope(&self) -> &str {
+        self.scope.get_or_init(|| fingerprint::of_scope(self.statements, self.finding.code().range.start))
+    }
+
+    fn is_in_scope(&self, entry: &Entry) -> bool {
+        self.has_code(entry) && entry.scope.as_ref().is_some_and(|scope| scope == self.scope())
+    }
+
+    fn is_in_scope_and_context(&self, entry: &Entry) -> bool {
+        self.is_in_context(entry) && self.is_in_scope(entry)
+    }
+
     fn has_code(&self, entry: &Entry) -> bool {
         self.hashes(entry)[0] == entry.hashes()[0]
     }
@@ -59,14 +88,13 @@ impl<'a> Candidate<'a> {
     /// Version 1 hashed whole lines, which a formatter may since have broken elsewhere.
     fn had_lines(&self, entry: &Entry) -> bool {
         let Code::Lines(code) = &entry.code else { return false };
-        let layouts =
-            self.layouts.get_or_init(|| fingerprint::of_layouts(self.statements, &self.finding.place().range));
+        let layouts = self.layouts.get_or_init(|| fingerprint::of_layouts(self.statements, &self.finding.code().range));
         u64::from_str_radix(code, 16).is_ok_and(|code| layouts.contains(&code))
     }
 
     /// Version 1 hashed a literal that is not UTF-8 in a guessed encoding, so only the file and rule can be compared.
     fn had_guessed_text(&self, entry: &Entry) -> bool {
-        let place = self.finding.place();
+        let place = self.finding.code();
         let is_garbled = || {
             place.file.text().contains(char::REPLACEMENT_CHARACTER) && {
                 let comments = Comments::scan(place.file.text());
@@ -117,9 +145,14 @@ impl<'a> Pairing<'a> {
 
     /// Of equal findings, the best match has the first claim.
     fn claim(&mut self, entries_for: impl Fn(&Candidate) -> Vec<usize>) {
-        for matches in
-            [Candidate::is_in_context, Candidate::has_code, Candidate::had_lines, Candidate::had_guessed_text]
-        {
+        for matches in [
+            Candidate::is_in_scope_and_context,
+            Candidate::is_in_scope,
+            Candidate::is_in_context,
+            Candidate::has_code,
+            Candidate::had_lines,
+            Candidate::had_guessed_text,
+        ] {
             for (candidate, is_known) in self.candidates.iter().zip(&mut self.is_known).filter(|(_, known)| !**known) {
                 let mut free = entries_for(candidate).into_iter().filter(|index| !self.is_used[*index]);
                 if let Some(index) = free.find(|index| matches(candidate, &self.entries[*index])) {

@@ -8,7 +8,7 @@ pub use update::{Stale, Tally};
 use crate::finding::Finding;
 use crate::{disk, paths, project};
 use anyhow::{Context, Result, ensure};
-use matching::{Candidate, Pairing};
+use matching::{Candidate, Pairing, Scanned};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
@@ -32,6 +32,9 @@ struct Entry {
     #[serde(flatten)]
     code: Code,
     context: String,
+    /// Tells a finding from its copy in another function. The file does not hold it.
+    #[serde(skip)]
+    scope: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
@@ -71,6 +74,17 @@ impl Baseline {
         })
     }
 
+    /// One that holds just these findings. `moved` gives a file's present path.
+    pub fn of<'a>(findings: &'a [Finding], project_base: &Path, moved: impl Fn(&'a Path) -> &'a Path) -> Self {
+        let (files, empty) = (Scanned::new(findings), Self::default());
+        let entry = |finding: &'a Finding| {
+            let candidate = Candidate::new(finding, &files, &empty, project_base);
+            let path = paths::relative(moved(finding.place().path()), project_base);
+            Entry { path, scope: Some(candidate.scope().into()), ..candidate.entry }
+        };
+        Self { findings: findings.iter().map(entry).collect(), ..Self::default() }
+    }
+
     /// The folder that a project's paths start at. Nested projects and submodules share that of the baseline above them.
     fn base<'a>(&'a self, project_base: &'a Path) -> &'a Path {
         self.home.as_deref().filter(|home| project_base.starts_with(home)).unwrap_or(project_base)
@@ -81,8 +95,8 @@ impl Baseline {
         if self.findings.is_empty() {
             return (findings, Vec::new());
         }
-        let files = matching::scan(&findings);
-        let candidate = |finding| Candidate::new(finding, &files[finding.place().path()], self, project_base);
+        let files = Scanned::new(&findings);
+        let candidate = |finding| Candidate::new(finding, &files, self, project_base);
         let candidates = Vec::from_iter(findings.iter().map(candidate));
         let is_gone = |path: &str| !self.base(project_base).join(path).exists();
         let mut is_known = Pairing::new(&self.findings, &candidates, is_gone).is_known.into_iter();

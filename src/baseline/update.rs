@@ -1,6 +1,6 @@
 //! Brings a baseline up to date with a run.
 
-use super::matching::{self, Candidate, Pairing};
+use super::matching::{Candidate, Pairing, Scanned};
 use super::{Baseline, Entry};
 use crate::finding::{Check, Finding, Notice, NoticeKind};
 use crate::lint::Outcome;
@@ -72,10 +72,10 @@ impl Baseline {
         let bases = BTreeSet::from_iter(projects.iter().map(|project| self.base(&project.baseline_base)));
         let is_gone = |path: &str| !bases.iter().any(|base| base.join(path).exists());
 
-        let files = matching::scan(findings);
+        let files = Scanned::new(findings);
         let candidates = Vec::from_iter(findings.iter().filter_map(|finding| {
             let file = finding.place().path();
-            Some(Candidate::new(finding, &files[file], self, &owners.get(file)?.baseline_base))
+            Some(Candidate::new(finding, &files, self, &owners.get(file)?.baseline_base))
         }));
         let Pairing { is_known, is_used, .. } = Pairing::new(&self.findings, &candidates, is_gone);
 

@@ -14,6 +14,7 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// Contents that stand in for files: standard input, unsaved buffers, fixes not yet written.
 pub type Overlay = BTreeMap<PathBuf, Vec<u8>>;
@@ -28,6 +29,19 @@ impl SourceProvider for Provider {
 
     fn is_file(&self, path: &Path) -> bool {
         self.0.contains_key(path) || path.is_file()
+    }
+}
+
+/// Serves sources from an overlay, and otherwise from another provider.
+pub struct Layered(pub Overlay, pub Arc<dyn SourceProvider>);
+
+impl SourceProvider for Layered {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        self.0.get(path).cloned().map_or_else(|| self.1.read(path), Ok)
+    }
+
+    fn is_file(&self, path: &Path) -> bool {
+        self.0.contains_key(path) || self.1.is_file(path)
     }
 }
 

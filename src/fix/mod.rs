@@ -57,9 +57,8 @@ impl Fixer<'_> {
             if let Some(harm) = best.held.find(finding).and_then(|index| refused.get(&index))
                 && finding.fix.take().is_some()
             {
-                let (place, message) = (finding.place(), format!("not fixed, because the fix would {harm}"));
-                let notice = Notice::new(NoticeKind::Warning, Some(place.path()), message);
-                outcome.notices.push(notice.at_line(place.start.line));
+                let message = format!("not fixed, because the fix would {harm}");
+                outcome.notices.push(Notice::at(NoticeKind::Warning, finding.place(), message));
             }
         }
         Ok((best.changes, outcome))

@@ -94,7 +94,7 @@ impl Marks {
     pub fn new<'a>(findings: impl Iterator<Item = (usize, &'a Finding)>) -> Self {
         let mut files: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (number, finding) in findings {
-            let place = finding.place();
+            let place = finding.place().in_file();
             files.entry(place.path().into()).or_default().push((number, finding.check, place.range.clone()));
         }
         Self(files)
@@ -102,8 +102,9 @@ impl Marks {
 
     /// The number of the finding that this one was before the edits.
     pub fn find(&self, finding: &Finding) -> Option<usize> {
-        let mut marks = self.0.get(finding.place().path())?.iter();
-        marks.find(|(_, check, range)| *check == finding.check && touch(range, &finding.place().range)).map(|m| m.0)
+        let place = finding.place().in_file();
+        let mut marks = self.0.get(place.path())?.iter();
+        marks.find(|(_, check, range)| *check == finding.check && touch(range, &place.range)).map(|m| m.0)
     }
 
     /// `edits` are sorted. A mark that an edit touches takes in the replacement.

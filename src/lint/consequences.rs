@@ -3,7 +3,7 @@
 use crate::finding::{Check, Finding};
 use cuda_lint_rules::{Diagnostic, Rule};
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::sync::Arc;
 
 /// Every fault of one file, once, in order and with its leaders. One that some run met on its own has none.
 pub fn flatten(diagnostics: Vec<Diagnostic>) -> impl Iterator<Item = (Diagnostic, Vec<(Rule, usize)>)> {
@@ -23,10 +23,10 @@ pub fn flatten(diagnostics: Vec<Diagnostic>) -> impl Iterator<Item = (Diagnostic
 
 /// Splits findings into those to report, and those that wait behind one of them.
 pub fn partition(findings: Vec<Finding>) -> (Vec<Finding>, Vec<Finding>) {
-    let open: BTreeSet<(&Path, Check, usize)> =
-        findings.iter().map(|finding| (finding.place().path(), finding.check, finding.place().range.start)).collect();
+    let file = |finding: &Finding| Arc::as_ptr(&finding.code().file);
+    let open = BTreeSet::from_iter(findings.iter().map(|it| (file(it), it.check, it.code().range.start)));
     let waits = |finding: &Finding| {
-        finding.leaders.iter().any(|&(rule, start)| open.contains(&(finding.place().path(), Check::Rule(rule), start)))
+        finding.leaders.iter().any(|&(rule, start)| open.contains(&(file(finding), Check::Rule(rule), start)))
     };
     let mut waiting = Vec::from_iter(findings.iter().map(waits)).into_iter();
     findings.into_iter().partition(|_| waiting.next() == Some(false))

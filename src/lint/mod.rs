@@ -1,17 +1,25 @@
 //! One pass of the analysis over a workspace.
 
 mod consequences;
+mod embedded;
 mod guesses;
 mod resolve;
+mod since;
 mod triage;
 
+use crate::baseline::Baseline;
 use crate::disk::{Overlay, Provider};
+use crate::embedded::PassedOver;
 use crate::finding::{Finding, Notice, NoticeKind};
 use crate::project::{Project, Workspace};
 use anyhow::{Context, Result};
-use cuda_lint_preprocess::{FileId, Sources};
+use cuda_lint_preprocess::{FileId, SourceProvider, Sources};
 use cuda_lint_rules::{Analysis, Settings, Stats};
+use resolve::Resolver;
+use std::collections::BTreeSet;
 use std::panic::{self, AssertUnwindSafe};
+use std::path::PathBuf;
+use std::sync::Arc;
 
 /// The analysis recurses as deep as the code nests. Untouched stack costs only address space.
 const STACK_BYTES: usize = 256 << 20;
@@ -19,6 +27,13 @@ const STACK_BYTES: usize = 256 << 20;
 /// Is told how many files are done, and how many there are.
 pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 type Analyze<'a> = &'a dyn Fn(&Sources, &[FileId], Settings) -> Analysis;
+
+/// A project's files as they are now.
+#[derive(Clone, Copy)]
+pub struct Tree<'a> {
+    pub sources: &'a Sources,
+    pub provider: &'a Arc<dyn SourceProvider>,
+}
 
 #[derive(Clone, Copy, Default)]
 pub struct Pass {
@@ -35,10 +50,13 @@ pub struct Outcome {
     /// Not reported, since each may be the same mistake as one of `findings`.
     pub consequences: Vec<Finding>,
     pub notices: Vec<Notice>,
+    pub passed_over: Vec<PassedOver>,
     /// One for each project.
     pub stats: Vec<Stats>,
     pub suppressed: usize,
     pub baselined: Vec<Finding>,
+    /// How many were there at the commit that `--since` names.
+    pub older: usize,
 }
 
 impl Outcome {
@@ -81,10 +99,10 @@ pub fn lint(workspace: &Workspace, overlay: &Overlay, pass: Pass, progress: Prog
 
 pub fn lint_with(workspace: &Workspace, overlay: &Overlay, analyze: Analyze) -> Outcome {
     let mut outcome = Outcome { notices: workspace.notices.clone(), ..Outcome::default() };
+    let provider: Arc<dyn SourceProvider> = Arc::new(Provider(overlay.clone()));
     for project in workspace.projects.iter().filter(|project| !project.targets.is_empty()) {
-        if let Err(message) = catch_panic(|| lint_project(project, overlay, analyze, &mut outcome)) {
-            outcome.notices.push(Notice::new(NoticeKind::Error, None, message));
-        }
+        let tree = Tree { sources: &project.sources(&project.files, &provider), provider: &provider };
+        lint_project(project, tree, &project.targets, analyze, &mut outcome);
     }
     if outcome.total(|stats| stats.cuda_files) == 0 && outcome.count(NoticeKind::Error) == 0 {
         let message = match (outcome.total(|stats| stats.files), workspace.excluded) {
@@ -101,26 +119,48 @@ pub fn lint_with(workspace: &Workspace, overlay: &Overlay, analyze: Analyze) -> 
 }
 
 fn order(finding: &Finding) -> impl Ord {
-    (finding.place().path(), finding.place().start, finding.check.name(), &finding.message)
+    (finding.place().order(), finding.check.name(), &finding.message)
 }
 
-fn lint_project(project: &Project, overlay: &Overlay, analyze: Analyze, outcome: &mut Outcome) {
-    let files = project.files.iter().cloned().collect();
-    let sources = Sources::new(Box::new(Provider(overlay.clone())), files, project.flags());
-    let targets = Vec::from_iter(project.targets.iter().filter_map(|target| sources.id(target)));
-    let settings = project.settings(&sources);
-    let run = |files: &[FileId]| analyze(&sources, files, settings.clone());
-    let (targets, analysis) = match project.changed(&sources) {
-        Some(changed) => cuda_lint_rules::analyze_affected(&sources, &changed, &targets, run),
-        None => (targets.clone(), run(&targets)),
+/// Adds the findings in `targets` to `outcome`.
+pub fn lint_project(
+    project: &Project,
+    tree: Tree,
+    targets: &BTreeSet<PathBuf>,
+    analyze: Analyze,
+    outcome: &mut Outcome,
+) {
+    if let Err(message) = catch_panic(|| lint_unguarded(project, tree, targets, analyze, outcome)) {
+        outcome.notices.push(Notice::new(NoticeKind::Error, None, message));
+    }
+}
+
+fn lint_unguarded(project: &Project, tree: Tree, paths: &BTreeSet<PathBuf>, analyze: Analyze, outcome: &mut Outcome) {
+    let sources = tree.sources;
+    let targets = Vec::from_iter(paths.iter().filter_map(|target| sources.id(target)));
+    let settings = project.settings(sources);
+    let run = |files: &[FileId]| analyze(sources, files, settings.clone());
+    let (targets, analysis) = match project.changed(sources) {
+        Some(changed) if !changed.is_empty() => cuda_lint_rules::analyze_affected(sources, &changed, &targets, run),
+        None if !targets.is_empty() => (targets.clone(), run(&targets)),
+        _ => Default::default(),
     };
-    outcome.notices.extend(project.database_mismatch(&sources).filter(|_| !targets.is_empty()));
+    if !targets.is_empty() {
+        outcome.notices.extend(project.database_mismatch(sources));
+    }
     outcome.notices.extend(analysis.unmatched_models.iter().map(|name| project.unmatched_model(name)));
-    let earlier = outcome.findings.len();
     let settings = Settings { callers: Some(analysis.callers.clone()), ..settings };
-    triage::triage(project, &sources, &targets, analysis, outcome);
-    let new = outcome.findings.split_off(earlier);
-    let (reported, waiting) = consequences::partition(guesses::weigh(new, &sources, &settings));
+    let mut found = triage::triage(project, Resolver::new(sources, &[]), &targets, analysis, outcome);
+    embedded::search(project, tree.provider, paths, project.changed.as_ref(), &mut found, outcome);
+
+    let mut errors = Vec::new();
+    let older = |findings: &[Finding]| match &project.since {
+        Some(commit) if !findings.is_empty() => since::known(project, commit, tree.provider, findings, &mut errors),
+        _ => Baseline::default(),
+    };
+    let new = triage::sift(project, found, older, outcome);
+    let (reported, waiting) = consequences::partition(guesses::weigh(new, sources, &settings));
+    outcome.notices.extend(errors);
     outcome.findings.extend(reported);
     outcome.consequences.extend(waiting);
 }

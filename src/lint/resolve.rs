@@ -8,16 +8,25 @@ use cuda_lint_preprocess::{FileId, Sources, Span};
 use cuda_lint_rules as rules;
 use std::collections::HashMap;
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 pub struct Resolver<'a> {
-    sources: &'a Sources,
+    pub sources: &'a Sources,
     files: HashMap<FileId, Arc<SourceFile>>,
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(sources: &'a Sources) -> Self {
-        Self { sources, files: HashMap::new() }
+    /// `extracted` are the files whose text is taken from a Python file or a notebook.
+    pub fn new(sources: &'a Sources, extracted: &[Arc<SourceFile>]) -> Self {
+        let files = extracted.iter().filter_map(|file| Some((sources.id(&file.path)?, file.clone())));
+        Self { sources, files: files.collect() }
+    }
+
+    /// The file on the disk that holds the text.
+    pub fn home(&self, file: FileId) -> PathBuf {
+        let start = self.files.get(&file).map(|file| Place::new(file, 0..0).in_file());
+        start.map_or_else(|| self.sources.path(file).into(), |start| start.path().into())
     }
 
     /// `comments` are those of the file of the primary label.
@@ -33,6 +42,7 @@ impl<'a> Resolver<'a> {
             symptom: diagnostic.symptom,
             help: diagnostic.help,
             fix: diagnostic.fix.and_then(|fix| self.fix(fix)),
+            embedded: None,
             leaders: Vec::new(),
         })
     }
@@ -44,7 +54,7 @@ impl<'a> Resolver<'a> {
         Some(Place::new(self.files.entry(file).or_insert_with(new), range))
     }
 
-    fn span(&mut self, span: Span) -> Option<Place> {
+    pub fn span(&mut self, span: Span) -> Option<Place> {
         self.place(span.file, span.start as usize..span.end as usize)
     }
 

@@ -2,6 +2,7 @@
 
 use super::resolve::Resolver;
 use super::{Outcome, consequences};
+use crate::baseline::Baseline;
 use crate::comments::Comments;
 use crate::config::Selector;
 use crate::finding::{Check, Edit, Finding, Label, Notice, NoticeKind};
@@ -9,35 +10,49 @@ use crate::fingerprint::Fingerprint;
 use crate::place::Place;
 use crate::project::Project;
 use crate::suppression::{self, Suppression, Suppressions};
-use cuda_lint_preprocess::{FileId, Sources};
+use cuda_lint_preprocess::FileId;
 use cuda_lint_rules::{Analysis, Diagnostic, Rule, Skipped};
 use std::collections::{HashMap, HashSet};
 
-pub fn triage(project: &Project, sources: &Sources, targets: &[FileId], analysis: Analysis, outcome: &mut Outcome) {
+/// The findings of rules that are on.
+#[derive(Default)]
+pub struct Found {
+    pub open: Vec<Finding>,
+    /// By a comment.
+    pub suppressed: Vec<Finding>,
+}
+
+pub fn triage(
+    project: &Project,
+    mut resolver: Resolver,
+    targets: &[FileId],
+    analysis: Analysis,
+    outcome: &mut Outcome,
+) -> Found {
+    let sources = resolver.sources;
     let incomplete: HashSet<_> =
         analysis.skipped.iter().map(|skip| skip.file).chain(analysis.crashes.iter().map(|crash| crash.file)).collect();
     outcome.stats.push(analysis.stats);
-    outcome.notices.extend(analysis.skipped.iter().map(|skipped| skip_notice(sources, skipped)));
+    outcome.notices.extend(analysis.skipped.iter().map(|skipped| skip_notice(&mut resolver, skipped)));
     for crash in &analysis.crashes {
         let message = super::our_bug(&crash.message);
-        outcome.notices.push(Notice::new(NoticeKind::Error, Some(sources.path(crash.file)), message));
+        outcome.notices.push(Notice::new(NoticeKind::Error, Some(&resolver.home(crash.file)), message));
     }
     let mut diagnostics: HashMap<FileId, Vec<Diagnostic>> = HashMap::new();
     for diagnostic in analysis.diagnostics {
         diagnostics.entry(diagnostic.primary.span.file).or_default().push(diagnostic);
     }
 
-    let mut resolver = Resolver::new(sources);
     let (mut findings, mut suppressed) = (Vec::new(), Vec::new());
     for &file in targets {
-        let path = sources.path(file);
+        let path = &resolver.home(file);
         let text = match sources.text(file) {
             Ok(text) => text,
             Err(_) if incomplete.contains(&file) => continue,
             Err(problem) => {
                 outcome
                     .notices
-                    .push(skip_notice(sources, &Skipped { file, function: None, reason: problem.to_string() }));
+                    .push(skip_notice(&mut resolver, &Skipped { file, function: None, reason: problem.to_string() }));
                 continue;
             }
         };
@@ -57,7 +72,8 @@ pub fn triage(project: &Project, sources: &Sources, targets: &[FileId], analysis
         }
         for (line, mistake) in suppressions.mistakes {
             let message = format!("this suppression has no effect: {mistake}");
-            outcome.notices.push(Notice::new(NoticeKind::Warning, Some(path), message).at_line(line));
+            let place = resolver.place(file, text.line_range(line));
+            outcome.notices.extend(place.map(|place| Notice::at(NoticeKind::Warning, &place, message)));
         }
         // A comment may be needed for a rule that is off in this run, or for code that was skipped.
         if project.report_unused_suppressions && !incomplete.contains(&file) {
@@ -74,34 +90,50 @@ pub fn triage(project: &Project, sources: &Sources, targets: &[FileId], analysis
         }
     }
 
-    let (mut findings, known) = project.baseline.partition(findings, &project.baseline_base);
+    Found { open: findings, suppressed }
+}
+
+/// Counts the findings that are accepted already, and returns the others.
+pub fn sift(
+    project: &Project,
+    found: Found,
+    older: impl FnOnce(&[Finding]) -> Baseline,
+    outcome: &mut Outcome,
+) -> Vec<Finding> {
+    let (findings, baselined) = project.baseline.partition(found.open, &project.baseline_base);
+    let (mut findings, older) = older(&findings).partition(findings, &project.baseline_base);
+    let known = Vec::from_iter(baselined.iter().chain(&older));
+    let suppressed = Vec::from_iter(&found.suppressed);
     for finding in &mut findings {
         finding.level = project.severities.of(finding.check);
         finding.fix.take_if(|fix| fix.edits.iter().any(|edit| is_forbidden(edit, project, &known, &suppressed)));
     }
-    outcome.findings.extend(findings);
     outcome.suppressed += suppressed.len();
-    outcome.baselined.extend(known);
+    outcome.older += older.len();
+    outcome.baselined.extend(baselined);
+    findings
 }
 
 /// An edit stays in the files that were given, and never brings a silenced finding back: by changing the line that
 /// the baseline knows it by, or by parting it from its comment.
-fn is_forbidden(edit: &Edit, project: &Project, known: &[Finding], suppressed: &[Finding]) -> bool {
-    let meets = |findings: &[Finding]| findings.iter().any(|finding| finding.place().shares_a_line_with(&edit.place));
+fn is_forbidden(edit: &Edit, project: &Project, known: &[&Finding], suppressed: &[&Finding]) -> bool {
+    let meets = |findings: &[&Finding]| findings.iter().any(|finding| finding.place().shares_a_line_with(&edit.place));
     !project.was_given(edit.place.path())
         || meets(known)
         || (edit.replacement.contains(['\r', '\n']) && meets(suppressed))
 }
 
-fn skip_notice(sources: &Sources, skipped: &Skipped) -> Notice {
+fn skip_notice(resolver: &mut Resolver, skipped: &Skipped) -> Notice {
+    let home = resolver.home(skipped.file);
     let Some((name, span)) = &skipped.function else {
-        let message = format!("skipped this file: {}", skipped.reason);
-        return Notice::new(NoticeKind::SkippedFile, Some(sources.path(skipped.file)), message);
+        return Notice::new(NoticeKind::SkippedFile, Some(&home), format!("skipped this file: {}", skipped.reason));
     };
     let what = if name.is_empty() { "a declaration".to_string() } else { format!("`{name}`") };
     let message = format!("skipped {what}: {}", skipped.reason);
-    let line = sources.text(span.file).map_or(1, |text| text.line_column(span.start).0);
-    Notice::new(NoticeKind::SkippedFunction, Some(sources.path(span.file)), message).at_line(line)
+    match resolver.span(*span) {
+        Some(place) => Notice::at(NoticeKind::SkippedFunction, &place, message),
+        None => Notice::new(NoticeKind::SkippedFunction, Some(&home), message),
+    }
 }
 
 fn unused_suppression(suppression: &Suppression, place: Place, comments: &Comments) -> Finding {
@@ -116,6 +148,7 @@ fn unused_suppression(suppression: &Suppression, place: Place, comments: &Commen
         help: "remove it".into(),
         fix: None,
         fingerprint: Fingerprint::new(comments, line..=line),
+        embedded: None,
         leaders: Vec::new(),
     }
 }

@@ -1,29 +1,34 @@
 //! A project: its files, and what its config, its build and the flags say together.
 
 mod root;
+mod show;
 mod walk;
 mod workspace;
 
 pub use root::Root;
-pub use walk::is_source;
+pub use show::show_settings;
+pub use walk::{is_code, is_in_tool_folder, is_source};
 pub use workspace::Workspace;
 
 use crate::args::Options;
 use crate::baseline::Baseline;
 use crate::compile_commands::{self, Compilation, Database, macro_name};
 use crate::config::{self, Config, DefaultStream, Patterns, Selector, Severities};
+use crate::disk::{Layered, Overlay};
 use crate::finding::{Level, Notice, NoticeKind};
-use crate::paths;
+use crate::git::Commit;
+use crate::{embedded, paths};
 use anyhow::{Result, anyhow};
-use cuda_lint_preprocess::{FileId, Flags, ProjectFlags, Sources};
+use cuda_lint_preprocess::{FileId, Flags, ProjectFlags, SourceProvider, Sources};
 use cuda_lint_rules::{Clang, Rule, Settings};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub struct Project {
-    /// Every file that may be read for context.
+    /// Every C, C++ or CUDA file that may be read for context.
     pub files: BTreeSet<PathBuf>,
-    /// Those of them that are reported on.
+    /// Those of them that are reported on, and the Python files and notebooks that are.
     pub targets: BTreeSet<PathBuf>,
     pub baseline: Baseline,
     /// The folder that the baseline's paths are relative to.
@@ -35,11 +40,13 @@ pub struct Project {
     /// The least level that makes the exit status 1.
     pub fail_on: Level,
     /// With `--affected`, the files that were given. Only the targets that they bear on are reported on.
-    changed: Option<BTreeSet<PathBuf>>,
+    pub changed: Option<BTreeSet<PathBuf>>,
+    /// Findings that were there at this commit are not reported.
+    pub since: Option<Arc<Commit>>,
+    pub root: Root,
     settings: Settings,
     flags: Flags,
     default_stream: Option<DefaultStream>,
-    folder: PathBuf,
     /// Where its config is, if it has one.
     config: PathBuf,
     build: Option<Database>,
@@ -49,11 +56,12 @@ pub struct Project {
 impl Project {
     fn open(
         root: &Root,
-        files: BTreeSet<PathBuf>,
+        mut files: BTreeSet<PathBuf>,
         targets: BTreeSet<PathBuf>,
         options: &Options,
         notices: &mut Vec<Notice>,
     ) -> Result<Self> {
+        files.retain(|file| !embedded::is_host(file));
         let config = read_config(root, options)?;
         let chosen = |flag: &Option<PathBuf>, key: &Option<PathBuf>| {
             let from_flag = flag.as_ref().map(|path| paths::working_folder().join(path));
@@ -85,7 +93,8 @@ impl Project {
             flags: merged_flags(root, &config, options),
             fail_on: options.fail_on.or(config.fail_on).unwrap_or(Level::Warning),
             default_stream: options.default_stream.or(config.default_stream),
-            folder: root.folder.clone(),
+            root: root.clone(),
+            since: None,
             config: chosen(&options.config, &None).unwrap_or_else(|| root.folder.join(config::FILE_NAME)),
             build,
             changed: None,
@@ -124,12 +133,21 @@ impl Project {
     pub fn database_mismatch(&self, sources: &Sources) -> Option<Notice> {
         let database = self.build.as_ref()?;
         let is_used = sources.files().iter().any(|file| sources.built_as(*file).is_some());
-        (!is_used).then(|| Notice::new(NoticeKind::Warning, Some(&database.path), database.mismatch(&self.folder)))
+        (!is_used).then(|| Notice::new(NoticeKind::Warning, Some(&database.path), database.mismatch(&self.root.folder)))
     }
 
     pub fn unmatched_model(&self, name: &str) -> Notice {
         let message = format!("the model of `{name}` matches no call; check its name, namespace and class");
         Notice::new(NoticeKind::Warning, Some(&self.config), message)
+    }
+
+    pub fn sources(&self, files: &BTreeSet<PathBuf>, provider: &Arc<dyn SourceProvider>) -> Sources {
+        Sources::new(Box::new(Layered(Overlay::new(), provider.clone())), files.iter().cloned().collect(), self.flags())
+    }
+
+    /// Those of the config and the command line, without the build's.
+    pub fn common_flags(&self) -> &Flags {
+        &self.flags
     }
 
     pub fn flags(&self) -> ProjectFlags {
@@ -148,7 +166,8 @@ impl Project {
 
     /// They need not be the project's own, since it may include a header of the project around it.
     pub fn changed(&self, sources: &Sources) -> Option<Vec<FileId>> {
-        Some(self.changed.as_ref()?.iter().filter_map(|path| sources.find(path)).collect())
+        let changed = self.changed.as_ref()?.iter().filter(|path| !embedded::is_host(path));
+        Some(changed.filter_map(|path| sources.find(path)).collect())
     }
 
     pub fn was_given(&self, file: &Path) -> bool {

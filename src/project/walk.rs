@@ -2,7 +2,7 @@
 
 use super::root::Root;
 use crate::finding::{Notice, NoticeKind};
-use crate::paths;
+use crate::{embedded, paths};
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ const EXTENSIONS: &[&str] =
     &["cu", "cuh", "h", "hh", "hpp", "hxx", "inl", "ipp", "tcc", "tpp", "c", "cc", "cpp", "cxx", "hip"];
 /// Folders that tools fill with code that is not the project's.
 const TOOL_FOLDERS: &[&str] =
-    &[".git", ".hg", ".svn", ".cache", ".venv", "CMakeFiles", "node_modules", "site-packages"];
+    &[".git", ".hg", ".svn", ".cache", ".venv", ".ipynb_checkpoints", "CMakeFiles", "node_modules", "site-packages"];
 /// The most files and folders that are listed only for context, under a marked root.
 const MAX_ROOT_ENTRIES: usize = 200_000;
 /// The same for a folder that may be no project at all, such as a home folder.
@@ -26,7 +26,17 @@ pub struct Listing {
     pub notices: Vec<Notice>,
 }
 
+/// Whether a run over a folder reads such a file.
 pub fn is_source(path: &Path) -> bool {
+    is_code(path) || embedded::is_host(path)
+}
+
+pub fn is_in_tool_folder(relative: &Path) -> bool {
+    relative.iter().any(|part| TOOL_FOLDERS.iter().any(|name| part == *name))
+}
+
+/// Whether it is named as C, C++ or CUDA.
+pub fn is_code(path: &Path) -> bool {
     path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
 }
 

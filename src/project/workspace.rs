@@ -6,11 +6,13 @@ use super::walk;
 use crate::args::Options;
 use crate::disk::Overlay;
 use crate::finding::{Finding, Notice};
+use crate::git::{self, Commit};
 use crate::paths;
 use anyhow::{Context, Result, ensure};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// All that one run reports on.
 pub struct Workspace {
@@ -89,10 +91,28 @@ impl Workspace {
         let base = |path: &PathBuf| Root::find(if path.is_dir() { path } else { folder_of(path) }).base().to_owned();
         let given = Vec::from_iter(changed.iter().map(base).chain(changed.iter().cloned()));
         let mut workspace = Self::open(&given, overlay, options)?;
-        let files = workspace.projects.iter().flat_map(|project| &project.files);
+        let files = workspace.projects.iter().flat_map(|project| project.files.iter().chain(&project.targets));
         let files = BTreeSet::from_iter(files.filter(|file| file.ancestors().any(|it| changed.contains(it))).cloned());
         workspace.projects.iter_mut().for_each(|project| project.changed = Some(files.clone()));
         Ok(workspace)
+    }
+
+    /// Makes each project report only what was not there at `revision`.
+    pub fn compare_with(&mut self, revision: &str) -> Result<()> {
+        let mut commits: HashMap<PathBuf, Arc<Commit>> = HashMap::new();
+        let mut commit_of = |top: &Path| {
+            if !commits.contains_key(top) {
+                commits.insert(top.into(), Commit::open(top, revision)?.into());
+            }
+            anyhow::Ok(commits[top].clone())
+        };
+        for Project { root, since, .. } in &mut self.projects {
+            let outside = || format!("--since needs git, and {} is in no git repository", root.folder.display());
+            let (own, outer) = (root.git_root().with_context(outside)?, root.report_base());
+            // A submodule's history is that of the repository around it.
+            *since = Some(commit_of(if git::is_submodule(own, outer) { outer } else { own })?);
+        }
+        Ok(())
     }
 
     pub fn is_target(&self, file: &Path) -> bool {

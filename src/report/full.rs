@@ -1,7 +1,7 @@
 //! Findings with their source lines and labels.
 
 use crate::escape::{is_unprintable, printable};
-use crate::finding::Finding;
+use crate::finding::{Finding, Fix};
 use crate::paths;
 use crate::place::Place;
 use anyhow::Result;
@@ -9,7 +9,6 @@ use codespan_reporting::diagnostic::{Diagnostic, Label, LabelStyle, Severity};
 use codespan_reporting::files::SimpleFiles;
 use codespan_reporting::term::termcolor::Buffer;
 use codespan_reporting::term::{self, Chars, Config};
-use cuda_lint_rules::Applicability;
 use std::collections::HashMap;
 use std::io::Write;
 use std::ops::Range;
@@ -47,10 +46,7 @@ fn diagnostic<'a>(finding: &'a Finding, files: &mut Files<'a>) -> Diagnostic<usi
         }
     }
     notes.extend(finding.notes());
-    notes.extend(finding.fix.as_ref().map(|fix| match fix.applicability {
-        Applicability::Safe => format!("fix (--fix): {}", fix.title),
-        Applicability::Unsafe => format!("fix (--unsafe-fixes): {}", fix.title),
-    }));
+    notes.extend(finding.fix.as_ref().map(Fix::note));
     diagnostic.with_notes(notes.iter().map(|note| printable(note).into()).collect())
 }
 
@@ -64,7 +60,7 @@ fn has_long_line(place: &Place) -> bool {
 #[derive(Default)]
 struct Files<'a> {
     shown: SimpleFiles<String, String>,
-    known: HashMap<&'a Path, (usize, Shifts)>,
+    known: HashMap<(&'a Path, Option<usize>), (usize, Shifts)>,
 }
 
 /// Pairs of an offset in a source and the same offset in its shown text, after each escape.
@@ -72,9 +68,9 @@ type Shifts = Vec<(usize, usize)>;
 
 impl<'a> Files<'a> {
     fn locate(&mut self, place: &'a Place) -> (usize, Range<usize>) {
-        let (file, shifts) = self.known.entry(place.path()).or_insert_with(|| {
+        let (file, shifts) = self.known.entry((place.path(), place.file.cell)).or_insert_with(|| {
             let (text, shifts) = escape_source(place.file.text());
-            (self.shown.add(printable(&paths::shown(place.path())).into(), text), shifts)
+            (self.shown.add(printable(&place.file.name(paths::working_folder())).into(), text), shifts)
         });
         let shifted = |offset: usize| {
             let (source, shown) = shifts[shifts.partition_point(|shift| shift.0 <= offset) - 1];

@@ -10,7 +10,7 @@ pub fn render(findings: &[Finding], base: &Path) -> String {
 }
 
 fn annotation(finding: &Finding, base: &Path) -> String {
-    let (place, check) = (finding.place(), finding.check);
+    let (place, check) = (finding.place().in_file(), finding.check);
     let file = property(&paths::relative(place.path(), base));
     let mut range = format!("line={},endLine={}", place.start.line, place.end.line);
     // GitHub takes columns only within one line.
@@ -18,7 +18,7 @@ fn annotation(finding: &Finding, base: &Path) -> String {
         range += &format!(",col={},endColumn={}", place.start.column, place.end.column);
     }
     // The log shows the message alone, so it starts with the place.
-    let headline = format!("{}: {}", place.shown(), finding.message);
+    let headline = format!("{}: {}", finding.place().shown(), finding.message);
     let related = finding.related.iter().map(|label| format!("{}: {}", label.place.shown(), label.text));
     let lines = Vec::from_iter([headline].into_iter().chain(related).chain(finding.notes()).map(|line| data(&line)));
     format!(

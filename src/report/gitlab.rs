@@ -8,7 +8,7 @@ use std::path::Path;
 
 pub fn render(findings: &[Finding], base: &Path) -> Value {
     let entry = |(finding, fingerprint): (&Finding, String)| {
-        let place = finding.place();
+        let place = finding.place().in_file();
         json!({
             "check_name": finding.check.name(),
             "description": printable(&finding.message),

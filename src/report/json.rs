@@ -31,5 +31,9 @@ fn labelled(label: &Label) -> Value {
 }
 
 fn place_with(place: &Place, key: &str, text: &str) -> Value {
-    json!({ "path": paths::shown(place.path()), "start": place.start, "end": place.end, key: text })
+    let mut entry = json!({ "path": paths::shown(place.path()), "start": place.start, "end": place.end, key: text });
+    if let Some(cell) = place.file.cell {
+        entry["cell"] = cell.into();
+    }
+    entry
 }

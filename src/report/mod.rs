@@ -3,17 +3,21 @@
 mod full;
 mod github;
 mod gitlab;
+mod html;
 mod json;
+mod markdown;
 mod sarif;
+mod snippet;
 pub mod summary;
 
 use crate::args::Format;
 use crate::escape::{is_unprintable, printable};
-use crate::finding::Finding;
+use crate::finding::{Check, Finding, Level};
 use crate::lint::Outcome;
 use crate::{fingerprint, paths};
 use anyhow::Result;
 use clap::builder::styling::{AnsiColor, Style};
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::path::Path;
 
@@ -27,7 +31,24 @@ pub fn render(format: Format, outcome: &Outcome, base: &Path, color: bool) -> Re
         Format::Sarif => json_text(&sarif::render(outcome, base)),
         Format::Github => Ok(github::render(findings, base)),
         Format::Gitlab => json_text(&gitlab::render(findings, base)),
+        Format::Html => Ok(html::render(outcome, base)),
+        Format::Markdown => Ok(markdown::render(outcome, base)),
     }
+}
+
+/// How many findings each rule has at each level, errors and the most frequent first.
+fn totals(findings: &[Finding]) -> Vec<(Check, Level, usize)> {
+    let mut counts: HashMap<_, usize> = HashMap::new();
+    findings.iter().for_each(|finding| *counts.entry((finding.check, finding.level)).or_default() += 1);
+    let mut totals = Vec::from_iter(counts.into_iter().map(|((check, level), count)| (check, level, count)));
+    totals.sort_by_key(|(check, level, count)| (Reverse((*level, *count)), check.name()));
+    totals
+}
+
+/// The parts of a message, each with whether backticks quote it.
+fn prose_and_code(text: &str) -> impl Iterator<Item = (&str, bool)> {
+    let parts = if text.matches('`').count().is_multiple_of(2) { usize::MAX } else { 1 };
+    text.splitn(parts, '`').zip([false, true].into_iter().cycle())
 }
 
 /// The shape of a compiler's errors, which editors and CI systems already match.

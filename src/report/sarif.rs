@@ -128,7 +128,8 @@ fn artifact(path: &Path, base: &Path) -> Value {
     }
 }
 
-fn region(Place { start, end, .. }: &Place) -> Value {
+fn region(place: &Place) -> Value {
+    let Place { start, end, .. } = place.in_file();
     json!({ "startLine": start.line, "startColumn": start.column, "endLine": end.line, "endColumn": end.column })
 }
 

@@ -30,6 +30,11 @@ pub fn say_notices(outcome: &Outcome, says_all: bool) {
     }
 }
 
+/// For a report, which tells of no fixes that were made.
+pub fn of_findings(outcome: &Outcome) -> String {
+    summary(outcome, &Changes::default(), "")
+}
+
 /// `verb` says what became of the changes.
 pub fn summary(outcome: &Outcome, changes: &Changes, verb: &str) -> String {
     let mut text = format!("Checked {}: ", counted(outcome.total(|stats| stats.files), "file"));
@@ -39,7 +44,11 @@ pub fn summary(outcome: &Outcome, changes: &Changes, verb: &str) -> String {
         let (fixes, files) = (counted(changes.fixes(), "finding"), counted(changes.files.len(), "file"));
         text = format!("{verb} {fixes} in {files}. {text} left");
     }
-    let silenced = [(outcome.suppressed, "suppressed"), (outcome.baselined.len(), "in the baseline")];
+    let silenced = [
+        (outcome.suppressed, "suppressed"),
+        (outcome.baselined.len(), "in the baseline"),
+        (outcome.older, "there before"),
+    ];
     if let Some(silenced) = nonzero(silenced, |count, words| format!("{count} {words}")) {
         text += &format!(" ({silenced})");
     }
@@ -71,7 +80,8 @@ pub fn stale(count: usize, is_pruned: bool) -> String {
 
 fn skipped(outcome: &Outcome) -> String {
     let counts = [(NoticeKind::SkippedFile, "file"), (NoticeKind::SkippedFunction, "function")];
-    let counts = nonzero(counts.map(|(kind, noun)| (outcome.count(kind), noun)), counted);
+    let [files, functions] = counts.map(|(kind, noun)| (outcome.count(kind), noun));
+    let counts = nonzero([files, functions, (outcome.passed_over.len(), "run-time string")], counted);
     counts.map_or(String::new(), |counts| format!(" Skipped {counts}."))
 }
 
@@ -114,7 +124,7 @@ fn counted(count: usize, noun: &str) -> String {
 }
 
 /// Words and joins the counts that are not zero.
-fn nonzero(counts: [(usize, &str); 2], word: impl Fn(usize, &str) -> String) -> Option<String> {
+fn nonzero<const N: usize>(counts: [(usize, &str); N], word: impl Fn(usize, &str) -> String) -> Option<String> {
     let words =
         Vec::from_iter(counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, what)| word(count, what)));
     (!words.is_empty()).then(|| words.join(", "))

@@ -14,6 +14,7 @@ use std::path::Path;
 
 /// The protocol counts from 0, and columns in UTF-16 code units.
 pub fn range(place: &Place) -> Range {
+    let place = place.in_file();
     let position = |line: u32, offset: usize| {
         let text = place.file.text();
         Position::new(line - 1, text[line_start(text, offset)..offset].encode_utf16().count() as u32)

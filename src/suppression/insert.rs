@@ -9,13 +9,11 @@ use std::collections::BTreeSet;
 pub fn comment_for(findings: &[&Finding]) -> Option<Edit> {
     let rules = findings.iter().filter(|finding| finding.check != Check::UnusedSuppression);
     let rules = Vec::from_iter(BTreeSet::from_iter(rules.map(|finding| finding.check.name())));
-    let place = findings.first().filter(|_| !rules.is_empty())?.place();
+    let place = findings.first().filter(|_| !rules.is_empty())?.code();
     let directive = format!("cuda-lint: ignore[{}]", rules.join(", "));
-    let insert = |at: usize, text: String| Edit::new(Place::new(&place.file, at..at), &text);
-    Some(match room_above(place) {
-        Some((at, indent)) => insert(at, format!("{indent}// {directive}\n")),
-        None => insert(place.range.start, format!("/* {directive} */ ")),
-    })
+    let insert = |at: usize, text: String| Edit::new(Place::new(&place.file, at..at), &text).in_file();
+    let above = room_above(place).and_then(|(at, indent)| insert(at, format!("{indent}// {directive}\n")));
+    above.or_else(|| insert(place.range.start, format!("/* {directive} */ ")))
 }
 
 /// Where a line can be added, and its indent. There is no room within a macro, a comment or a raw string.

@@ -87,7 +87,7 @@ fn every_hook_blocks_an_edit_whose_finding_lies_elsewhere() {
 fn every_hook_takes_the_extensions_that_a_folder_run_reads() {
     let extensions = "cu|cuh|h|hh|hpp|hxx|inl|ipp|tcc|tpp|c|cc|cpp|cxx|hip";
     for hook in HOOKS {
-        assert_eq!(value(hook, "files: "), format!(r"'(?i)\.({extensions})$'"));
+        assert_eq!(value(hook, "files: "), format!(r"'(?i)\.({extensions}|py|ipynb)$'"));
         assert!(!hook.contains("types_or"));
     }
     let sandbox = Sandbox::repository();

@@ -70,6 +70,29 @@ impl Sandbox {
         child.wait_with_output().unwrap().into()
     }
 
+    /// Runs git in `folder`, whatever the user's own configuration and a surrounding hook say.
+    #[track_caller]
+    pub fn git_in(&self, folder: &str, args: &str) -> String {
+        let mut git = Command::new("git");
+        git.current_dir(self.path(folder)).env_remove("GIT_DIR").env_remove("GIT_INDEX_FILE");
+        git.env("GIT_CONFIG_GLOBAL", self.path("no-config")).env("GIT_CONFIG_NOSYSTEM", "1");
+        git.args("-c user.name=a -c user.email=a@example.com -c protocol.file.allow=always".split(' '));
+        Run::from(git.args(shlex::split(args).unwrap()).output().unwrap()).exits(0).stdout
+    }
+
+    #[track_caller]
+    pub fn git(&self, args: &str) -> String {
+        self.git_in("", args)
+    }
+
+    /// Commits all that it holds, to a new repository if it has none.
+    pub fn committed(self) -> Self {
+        for args in ["init", "add .", "commit --allow-empty -m all"] {
+            self.git(args);
+        }
+        self
+    }
+
     /// `path:line` of each finding.
     #[track_caller]
     pub fn places(&self, args: &str) -> Vec<String> {

@@ -152,19 +152,85 @@ fn pre_commit_blocks_an_edit_whose_finding_lies_elsewhere() {
     }
 }
 
-#[cfg(unix)]
 #[test]
-fn the_actions_script_writes_sarif_and_annotations() {
+#[ignore = "needs pre-commit and git"]
+fn pre_commit_checks_scripts_and_notebooks() {
+    let script = format!("SourceModule('''{}''')", program(TOUCH));
+    let notebook = crate::notebooks::notebook(&[&format!("%%cuda\n{}", program(TOUCH))]);
+    for (name, text, place) in [("a.py", script, "a.py:4:5"), ("a.ipynb", notebook, "a.ipynb:cell 2:5:5")] {
+        let config = example(include_str!("../../README.md"), "yaml", "repos:");
+        let sandbox = Sandbox::bare().with(".pre-commit-config.yaml", config).committed().with(name, text);
+        sandbox.git("add .");
+        let mut hook = tool("pre-commit", &sandbox);
+        finish(hook.arg("run").env("PRE_COMMIT_HOME", sandbox.path(".git/cache"))).exits(1).prints(place);
+    }
+}
+
+/// What the action's main step prints.
+#[cfg(unix)]
+fn run_action(sandbox: &Sandbox, inputs: &[(&str, &str)]) -> Run {
     let step = ACTION.split_once("- id: lint").unwrap().1.split_once("- name:").unwrap().0;
-    let sandbox = Sandbox::repository().with("my src/a.cu", program(TOUCH)).with("b.cu", function("b", BAD_COPY));
     sandbox.write("temp/cuda-lint/bin/.keep", "");
     std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_cuda-lint"), sandbox.path("temp/cuda-lint/bin/cuda-lint")).unwrap();
-    let mut bash = tool("bash", &sandbox);
-    bash.args(["-eo", "pipefail", "-c", step.split_once("run: |").unwrap().1]);
-    bash.envs([("PATHS", "my src\nb.cu\n"), ("ARGS", &format!("--ignore\n{ADDRESS}")), ("UPLOAD", "false")]);
+    let mut bash = tool("bash", sandbox);
+    bash.args(["-eo", "pipefail", "-c", step.split_once("run: |").unwrap().1]).env("UPLOAD", "false");
     bash.envs([("RUNNER_TEMP", sandbox.path("temp")), ("GITHUB_OUTPUT", sandbox.path("outputs"))]);
-    assert_eq!(finish(&mut bash).exits(0).prints("file=my src/a.cu,line=4").stdout.lines().count(), 1);
+    finish(bash.env("GITHUB_STEP_SUMMARY", sandbox.path("summary")).envs(inputs.iter().copied())).exits(0)
+}
+
+#[cfg(unix)]
+#[test]
+fn the_actions_script_writes_sarif_annotations_and_a_summary() {
+    let sandbox = Sandbox::repository().with("my src/a.cu", program(TOUCH)).with("b.cu", function("b", BAD_COPY));
+    let run = run_action(&sandbox, &[("PATHS", "my src\nb.cu\n"), ("ARGS", &format!("--ignore\n{ADDRESS}"))]);
+    assert_eq!(run.prints("file=my src/a.cu,line=4").stdout.lines().count(), 1);
     let sarif = sandbox.path("temp/cuda-lint.sarif");
-    assert_eq!(sandbox.read("outputs"), format!("status=1\nsarif-file={}\n", sarif.display()));
+    assert_eq!(sandbox.read("outputs"), format!("sarif-file={}\nstatus=1\n", sarif.display()));
     assert!(sandbox.read("temp/cuda-lint.sarif").contains("my%20src/a.cu"));
+    assert!(sandbox.read("summary").contains("### `my src/a.cu:4:5`"));
+}
+
+#[cfg(unix)]
+#[test]
+fn the_action_fails_a_pull_request_only_on_what_it_adds() {
+    for (body, status) in [(GOOD_COPY, "status=0"), (BAD_COPY, "status=1")] {
+        let origin = Sandbox::bare().with("start", "").committed();
+        let stale_base = origin.git("rev-parse HEAD");
+        origin.git("branch topic");
+        let origin = origin.with("old.cu", function("old", TOUCH)).committed();
+        origin.git("checkout topic");
+        let origin = origin.with("new.cu", function("added", body)).committed();
+        origin.git("checkout -");
+        origin.git("merge --no-ff topic -m merge");
+
+        let sandbox = Sandbox::bare();
+        sandbox.git(&format!("clone --depth 1 --no-local {} .", origin.path("").display()));
+        let merge = sandbox.git("rev-parse HEAD");
+        let event = [("BASE", stale_base.trim()), ("GITHUB_SHA", merge.trim()), ("GITHUB_EVENT_NAME", "pull_request")];
+        let run = run_action(&sandbox, &[&event[..], &[("PATHS", "."), ("SINCE", stale_base.trim())]].concat());
+        assert!(sandbox.read("outputs").contains(status), "{}", run.stderr);
+        assert!(!run.stdout.contains("old.cu") && !sandbox.read("summary").contains("old.cu"));
+        assert!(sandbox.read("temp/cuda-lint.sarif").contains("old.cu"));
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn chromium_filters_the_html_report_and_runs_none_of_the_source() {
+    let sandbox = crate::pages::project();
+    sandbox.run("--format html -o report.html").exits(1);
+    let page = |filters: &str| {
+        let mut chromium = tool("chromium", &sandbox);
+        chromium.args(["--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking"]);
+        chromium.args(["--disable-component-update", "--dump-dom"]);
+        #[cfg(unix)]
+        chromium.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+        chromium.arg(format!("--user-data-dir={}", sandbox.path("profile").display()));
+        finish(chromium.arg(format!("file://{}#{filters}", sandbox.path("report.html").display()))).exits(0)
+    };
+    let whole = page("").prints("3 of 3 shown").prints("<title>cuda-lint: ").prints("&lt;img src=x");
+    assert!(!whole.stdout.contains("<img"));
+    let filtered = page(&format!("rule={HOST_ACCESS}&severity=error&text=MAKE.cu")).prints("1 of 3 shown").stdout;
+    assert_eq!(filtered.matches("hidden=\"\"").count(), 2);
+    assert!(filtered.contains("data-file=\"use.cu\">"), "{filtered}");
 }

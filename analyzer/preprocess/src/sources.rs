@@ -157,6 +157,14 @@ impl Sources {
         self.graph().configuration(self, file).into_iter().flat_map(Configuration::guesses)
     }
 
+    /// The guesses under which `file` itself is preprocessed.
+    pub fn assumed(&self, file: FileId) -> impl Iterator<Item = Guess> {
+        let root = self.context(file);
+        let holds =
+            move |guess: &Guess| self.configuration(root).is_some_and(|it| it.assumed(guess.name, root).is_some());
+        self.guesses(root).filter(holds)
+    }
+
     /// The file's own tokens. The result is not cached.
     pub fn preprocess(&self, file: FileId, view: View) -> Result<Expansion, Problem> {
         self.text(file).map_err(Problem::clone)?;
