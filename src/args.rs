@@ -29,6 +29,8 @@ pub enum Command {
         #[arg(required = true, value_name = "NAME")]
         words: Vec<String>,
     },
+    /// Show how each kernel was checked, and what was not checked and why
+    Coverage(Box<CoverageArgs>),
     /// List the rules
     Rules,
     /// Run the language server on standard input and output
@@ -107,6 +109,27 @@ pub struct CheckArgs {
 
     #[command(flatten)]
     pub options: Options,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct CoverageArgs {
+    /// Files and folders to report on [default: .]
+    pub paths: Vec<PathBuf>,
+    /// Number of threads [default: one per core]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub jobs: Option<u16>,
+    /// How to print it
+    #[arg(long, value_enum, default_value_t)]
+    pub format: CoverageFormat,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Clone, Copy, Debug, Default, ValueEnum)]
+pub enum CoverageFormat {
+    #[default]
+    Text,
+    Json,
 }
 
 /// The flags that win over `cuda-lint.toml`.

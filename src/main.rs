@@ -6,6 +6,7 @@ mod check;
 mod comments;
 mod compile_commands;
 mod config;
+mod coverage;
 mod disk;
 mod embedded;
 mod escape;
@@ -63,6 +64,7 @@ fn run(args: Args) -> Result<Status> {
         None => return check::run(&args.check),
         Some(Command::Server { options }) => return server::run(*options),
         Some(Command::Explain { words }) => output::print(explain::explain(words.join(" ").trim())?.as_bytes())?,
+        Some(Command::Coverage(args)) => return coverage::run(&args),
         Some(Command::Rules) => output::print(explain::list_rules().as_bytes())?,
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

@@ -42,6 +42,11 @@ impl Checkout {
 
     /// At most `count` of its `.cu` files, evenly spaced in path order.
     pub fn sample(&self, count: NonZeroUsize) -> Result<Vec<PathBuf>> {
+        self.sample_of(count, |file| file.extension().is_some_and(|extension| extension == "cu"))
+    }
+
+    /// Likewise, of the source files that are `wanted`.
+    pub fn sample_of(&self, count: NonZeroUsize, wanted: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
         // Without a root, cuda-lint would read only the file's own folder, and look faster than it is.
         ensure!(
             [".git", "cuda-lint.toml"].iter().any(|marker| self.folder.join(marker).exists()),
@@ -49,7 +54,7 @@ impl Checkout {
             self.name
         );
         let mut files = self.sources()?;
-        files.retain(|file| file.extension().is_some_and(|extension| extension == "cu"));
+        files.retain(|file| wanted(file));
         ensure!(!files.is_empty(), "{} has no .cu file", self.name);
         let count = count.get().min(files.len());
         Ok((0..count).map(|index| files[(2 * index + 1) * files.len() / (2 * count)].clone()).collect())

@@ -2,10 +2,12 @@
 
 mod bare_parse;
 mod checkout;
+mod editor;
 mod generated;
 mod hook;
 mod peers;
 mod scaling;
+mod since;
 mod table;
 mod tools;
 mod usage;
@@ -38,6 +40,21 @@ enum Cli {
         /// How many CUDA files of each project
         #[arg(long, value_name = "N", default_value = "20")]
         files: NonZeroUsize,
+    },
+    /// The time from an edit in the language server to its findings
+    Editor {
+        #[command(flatten)]
+        common: Common,
+        /// How many source files of each project
+        #[arg(long, value_name = "N", default_value = "20")]
+        files: NonZeroUsize,
+    },
+    /// A run with --since against a plain one; the checkouts need their history
+    Since {
+        #[command(flatten)]
+        common: Common,
+        #[arg(long, value_name = "REV", default_value = "HEAD~10")]
+        revision: String,
     },
     /// The same files through cuda-lint, a bare parse, cppcheck and clang-tidy
     Peers {
@@ -89,6 +106,10 @@ fn run(cli: Cli) -> Result<()> {
     let table: Table = match cli {
         Cli::Whole(common) => common.open().and_then(|(tools, all)| whole::measure(&tools, &all))?,
         Cli::Hook { common, files } => common.open().and_then(|(tools, all)| hook::measure(&tools, &all, files))?,
+        Cli::Editor { common, files } => common.open().and_then(|(tools, all)| editor::measure(&tools, &all, files))?,
+        Cli::Since { common, revision } => {
+            common.open().and_then(|(tools, all)| since::measure(&tools, &all, &revision))?
+        }
         Cli::Peers { common, peers } => common.open().and_then(|(tools, all)| peers.measure(&tools, &all))?,
         Cli::Scaling(common) => common.open().and_then(|(tools, all)| scaling::measure(&tools, &all))?,
         Cli::BareParse { paths } => return Ok(writeln!(std::io::stdout(), "{} lines", bare_parse::parse(&paths)?)?),

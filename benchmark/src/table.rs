@@ -19,12 +19,20 @@ impl Table {
         Table { heads, rows: Vec::new() }
     }
 
+    pub fn with_heads(heads: &[&str]) -> Self {
+        Table { heads: heads.iter().map(ToString::to_string).collect(), rows: Vec::new() }
+    }
+
+    pub fn add(&mut self, name: &str, cells: impl IntoIterator<Item = String>) {
+        self.rows.push([name.escape_debug().to_string()].into_iter().chain(cells).collect());
+    }
+
     /// Adds a run's CPU time, wall time and memory, their ratios to those of `base`, and any more figures.
     pub fn compare(&mut self, name: &str, run: Usage, base: Usage, more: &[String]) {
         let figures = [run.cpu, run.wall, run.peak_megabytes];
         let ratios = [run.cpu / base.cpu, run.wall / base.wall, run.peak_megabytes / base.peak_megabytes];
         let numbers = figures.into_iter().chain(ratios).map(number);
-        self.rows.push([name.escape_debug().to_string()].into_iter().chain(numbers).chain(more.to_vec()).collect());
+        self.add(name, numbers.chain(more.to_vec()));
     }
 }
 

@@ -32,6 +32,12 @@ impl Tools {
         command
     }
 
+    pub fn server(&self, folder: &Path) -> Command {
+        let mut command = Command::new(&self.linter);
+        command.current_dir(folder).env("RAYON_NUM_THREADS", THREADS.to_string()).arg("server");
+        command
+    }
+
     pub fn bare_parse(&self, folder: &Path, paths: &[impl AsRef<OsStr>]) -> Command {
         let mut command = Command::new(&self.this_program);
         command.current_dir(folder).env("RAYON_NUM_THREADS", THREADS.to_string()).arg("bare-parse").args(paths);

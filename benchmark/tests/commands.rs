@@ -81,6 +81,19 @@ fn each_command_measures_what_it_says() {
     fs::remove_file(only_in_full_runs.0.path().join("checkouts/one/cuda-lint.toml")).unwrap();
     assert_has(&only_in_full_runs.run("hook checkouts", 2), "to mark its root");
 
+    let text = Bench::new("case \"$*\" in *--since*) sleep 0.5;; esac").run("since checkouts --revision v1", 0);
+    assert_has(&text, "--select all --since v1\ncuda-lint --jobs 2 --select all\n");
+    assert!(figures(&text, "one, all")[1] >= 0.5, "{text}");
+
+    assert_has(&Bench::new("").run("editor checkouts", 2), "the server has stopped");
+    let slow_server = r#"send() {
+        body="{\"method\":\"m\",\"params\":{\"uri\":\"file://$PWD/lib/b.h\",\"version\":$1}}"
+        printf 'Content-Length: %s\r\n\r\n%s' ${#body} "$body"
+    }
+    for version in 0 1 2 3 4 5 null; do send 99; sleep 0.2; send $version; done; cat > /dev/null"#;
+    let text = Bench::new(slow_server).run("editor checkouts --files 1", 0);
+    assert!(figures(&text, "one")[1] >= 0.1, "{text}");
+
     let text = Bench::new("").run("peers checkouts --cuda-path cuda -I lib", 0);
     assert_has(&text, "--max-configs=1 -j 2 -I lib a.cu");
     assert_has(&text, "bugprone-*'} a.cu -- -x cuda");

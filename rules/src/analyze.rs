@@ -22,7 +22,7 @@ pub fn analyze(
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Analysis {
     sources.build_index();
-    let project = Project::new(sources, HEADERS);
+    let project = Project::with(sources, HEADERS, settings.parses.clone());
     let shared = shared(sources, settings);
     let reach = Reach::new(&project, &shared);
     let is_target: FxHashSet<_> = targets.iter().copied().collect();
@@ -44,7 +44,8 @@ pub fn analyze(
         progress(done.fetch_add(1, Ordering::Relaxed) + 1, files.len());
         (*file, analysis.unwrap_or_else(|crash| Analysis { crashes: vec![crash], ..Analysis::default() }.into()))
     };
-    let mut results: Vec<_> = files.iter().par_bridge().map(run).collect();
+    let mut results: Vec<_> =
+        files.iter().par_bridge().filter(|_| !settings.is_cancelled.load(Ordering::Relaxed)).map(run).collect();
     results.sort_by_key(|(file, _)| sources.path(*file));
 
     let known_blocks =
@@ -55,6 +56,7 @@ pub fn analyze(
     let mut foreign = Vec::new();
     for (file, FileAnalysis { analysis, guessed, .. }) in results {
         total.crashes.extend(analysis.crashes);
+        total.coverage.add(analysis.coverage, |file| is_target.contains(&file));
         let sure = analysis.diagnostics.into_iter().flat_map(|it| explanations.sift(it)).map(|finding| (None, finding));
         for (guess, finding) in sure.chain(guessed.into_iter().map(|(site, finding)| (Some(site), finding))) {
             let home = finding.primary.span.file;
@@ -81,7 +83,6 @@ pub fn analyze(
             stats.live_calls += more.live_calls;
             stats.lowered_calls += more.lowered_calls;
             stats.left_out_calls += more.left_out_calls;
-            stats.cut_short += more.cut_short;
         }
     }
     total.diagnostics.extend(foreign);

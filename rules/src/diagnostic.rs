@@ -16,6 +16,7 @@ pub struct Analysis {
     /// The configuration's models that describe no call in the project.
     pub unmatched_models: Vec<String>,
     pub stats: Stats,
+    pub coverage: crate::coverage::Coverage,
 }
 
 #[derive(Clone, Debug)]
@@ -94,6 +95,4 @@ pub struct Stats {
     pub lowered_calls: usize,
     /// API calls and launches in conditional branches that were left out, `#if 0` aside.
     pub left_out_calls: usize,
-    /// Calls, loops and kernels that a budget cut short, and whose effects were forgotten.
-    pub cut_short: usize,
 }

@@ -1,5 +1,6 @@
 //! Running all rules from the functions of one file.
 
+use crate::coverage::{Gap, Kernel, Reason};
 use crate::guidelines::{check_macro_repeats_call, unchecked_error};
 use crate::hindsight::Explanations;
 use crate::judge::Judge;
@@ -9,7 +10,7 @@ use crate::{Analysis, Diagnostic, Rule, Settings, Skipped, coverage};
 use cuda_lint_host::{Analyzer, Completion, Shared};
 use cuda_lint_ir::{FunctionId, Program};
 use cuda_lint_kernel::Launch;
-use cuda_lint_preprocess::{FileId, View};
+use cuda_lint_preprocess::{FileId, Span, View};
 use cuda_lint_sema::{Instance, Project, Unit};
 use rustc_hash::FxHashSet;
 
@@ -51,6 +52,7 @@ pub(crate) fn analyze_file<'p>(
         Err(problem) => return whole(problem.to_string()),
     };
     analysis.skipped.extend(coverage::unparsed(file, parsed));
+    analysis.coverage.gaps.extend(coverage::left_out(project, file));
     if settings.coverage {
         coverage::count(parsed, &mut analysis.stats);
     }
@@ -60,7 +62,9 @@ pub(crate) fn analyze_file<'p>(
     }
     let unit = Unit::new(project, file).with_outside(outside.flatten());
     let program = Program::new(&unit, &shared.models);
-    Analyzer::with(&program, shared, |analyzer| run_all(&program, analyzer, settings, analysis))
+    let mut result = Analyzer::with(&program, shared, |analyzer| run_all(&program, analyzer, settings, analysis));
+    result.analysis.coverage.tell_left_out_from_unparsed(project);
+    result
 }
 
 fn run_all<'p>(
@@ -81,8 +85,17 @@ fn run_all<'p>(
         })
     };
     for function in kernels.iter().chain(&entries) {
-        if let Some(Err(error)) = function.function.body.as_ref().map(|body| body.parse()) {
+        let (Some(body), name, span) = (&function.function.body, function.name(), function.function.name_span) else {
+            continue;
+        };
+        if let Err(error) = body.parse() {
             skip(function, error.to_string());
+        }
+        if function.traits().global {
+            analysis.coverage.kernels.insert(span, Kernel { name, ..Kernel::default() });
+        } else {
+            let gap = |at: &Span| Gap { function: Some((name, span)), span: *at, reason: Reason::UnparsedStatement };
+            analysis.coverage.gaps.extend(body.opaque_statements().iter().map(gap));
         }
     }
     let entries = entries
@@ -99,7 +112,7 @@ fn run_all<'p>(
 
     let (mut judge, mut checker, mut launched) =
         (Judge::default(), KernelChecker::new(program, analyzer), FxHashSet::default());
-    let (mut count, mut cut_short) = (kernels.len(), 0);
+    analysis.stats.functions = kernels.len();
     for id in functions {
         check_text(program, id, settings, &mut judge);
         let function = program.function(id);
@@ -107,11 +120,10 @@ fn run_all<'p>(
             continue;
         };
         judge.begin_run();
-        let completion = analyzer.run(id, &mut judge);
-        if let Completion::Stopped(limit) = completion {
+        if let Completion::Stopped(limit) = analyzer.run(id, &mut judge) {
             skip(entry, format!("its analysis passed the limit of {limit} steps"));
         }
-        (count, cut_short) = (count + 1, cut_short + usize::from(completion != Completion::Whole));
+        analysis.stats.functions += 1;
         launched.extend(judge.launches.iter().map(|launch| program.function(launch.kernel).span));
         let is_called = !function.is_lambda() && called.contains(&function.name);
         let found = checker.check(judge.launches.drain(..).collect(), is_called);
@@ -124,7 +136,11 @@ fn run_all<'p>(
         found.into_iter().for_each(|finding| judge.mistakes.add(finding));
     }
     let guessed = checker.finish();
-    (analysis.stats.functions, analysis.stats.cut_short) = (count, cut_short + checker.cut_short());
+    analysis.coverage.add(checker.coverage(), |_| true);
+    analysis.coverage.gaps.extend(analyzer.take_gaps().map(|gap| {
+        let function = program.function(gap.function);
+        Gap { function: Some((function.name, function.span)), span: gap.span, reason: Reason::Host(gap.cause) }
+    }));
     analysis.diagnostics = judge.mistakes.into_findings();
     FileAnalysis { analysis, guessed, known_blocks: checker.known, explanations: judge.hindsight.seen }
 }

@@ -3,7 +3,7 @@
 mod affected;
 mod analyze;
 mod catalog;
-mod coverage;
+pub mod coverage;
 mod diagnostic;
 mod dialect;
 mod edits;
@@ -27,6 +27,6 @@ use finding::Report;
 pub use affected::analyze_affected;
 pub use analyze::analyze;
 pub use catalog::{Family, Rule};
-pub use cuda_lint_sema::Clang;
+pub use cuda_lint_sema::{Clang, Parses};
 pub use diagnostic::{Analysis, Applicability, Crash, Diagnostic, Edit, Fix, Label, Skipped, Stats};
 pub use settings::{Model, ModelKind, Settings};

@@ -2,8 +2,9 @@
 
 use crate::Rule;
 use cuda_lint_preprocess::FileId;
-use cuda_lint_sema::Clang;
+use cuda_lint_sema::{Clang, Parses};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -21,6 +22,10 @@ pub struct Settings {
     pub coverage: bool,
     /// The files to run beside the targets, for faults that they cause there. None for all that use the targets.
     pub callers: Option<Vec<FileId>>,
+    /// What earlier analyses of the same sources have parsed.
+    pub parses: Option<Arc<Parses>>,
+    /// Once set, no further file is begun, and the result is worthless.
+    pub is_cancelled: Arc<AtomicBool>,
     /// The process ends after this analysis, so it need not take the time to free its memory.
     pub is_last: bool,
 }

@@ -48,7 +48,11 @@ impl Database {
 
 /// The database that is used unasked.
 pub fn find(root: &Path) -> Option<PathBuf> {
-    [root.join(FILE_NAME), root.join("build").join(FILE_NAME)].into_iter().find(|path| path.is_file())
+    places(root).into_iter().find(|path| path.is_file())
+}
+
+pub fn places(root: &Path) -> [PathBuf; 2] {
+    [root.join(FILE_NAME), root.join("build").join(FILE_NAME)]
 }
 
 /// Reads the database at or in `path`. Of several commands for one file, the first counts.

@@ -4,6 +4,7 @@ use super::resolve::Resolver;
 use super::triage::{self, Found};
 use super::{Outcome, guesses};
 use crate::compile_commands::macro_name;
+use crate::coverage::Gap;
 use crate::disk::Layered;
 use crate::embedded::{self, Embedded, PassedOver, Program, Reason};
 use crate::finding::{Finding, Notice, NoticeKind};
@@ -31,8 +32,14 @@ pub fn search(
         let host = Host { project, provider, path, changed: changed.filter(|changed| !changed.contains(*path)) };
         let mut outcome = Outcome::default();
         let found = host.search(&mut outcome).unwrap_or_else(|error| {
-            let notice = Notice::new(NoticeKind::SkippedFile, Some(path), format!("skipped this file: {error:#}"));
-            outcome.notices.extend(host.changed.is_none().then_some(notice));
+            if host.changed.is_none() {
+                outcome.notices.push(Notice::new(
+                    NoticeKind::SkippedFile,
+                    Some(path),
+                    format!("skipped this file: {error:#}"),
+                ));
+                outcome.coverage.gaps.push(Gap::of_file(path.to_path_buf(), format!("{error:#}")));
+            }
             Found::default()
         });
         (found, outcome)
@@ -42,7 +49,8 @@ pub fn search(
         found.suppressed.extend(more.suppressed);
         outcome.notices.extend(own.notices);
         outcome.stats.extend(own.stats);
-        outcome.passed_over.extend(own.passed_over);
+        outcome.coverage.kernels.extend(own.coverage.kernels);
+        outcome.coverage.gaps.extend(own.coverage.gaps);
     }
 }
 
@@ -82,11 +90,7 @@ impl Host<'_> {
         let files = usize::from(!outcome.stats.is_empty() || !passed_over.is_empty());
         outcome.stats.iter_mut().for_each(|stats| (stats.files, stats.cuda_files) = (0, 0));
         outcome.stats.push(Stats { files, cuda_files, ..Stats::default() });
-        for PassedOver { place, compiler, .. } in passed_over.iter().filter(|it| it.reason == Reason::BadSyntax) {
-            let message = format!("skipped a call of `{compiler}`: the Python around it does not parse");
-            outcome.notices.push(Notice::at(NoticeKind::SkippedFunction, place, message));
-        }
-        outcome.passed_over = passed_over;
+        outcome.coverage.gaps.extend(passed_over.iter().map(gap));
         Ok(found)
     }
 
@@ -111,6 +115,18 @@ impl Host<'_> {
         let found = triage::triage(self.project, Resolver::new(&sources, &files), &targets, analysis, outcome);
         Ok(Found { open: guesses::weigh(found.open, &sources, &settings), ..found })
     }
+}
+
+fn gap(PassedOver { place, compiler, reason }: &PassedOver) -> Gap {
+    let words = match reason {
+        Reason::BuiltAtRunTime => [
+            "string",
+            "it is built at run time",
+            "keep the code in a literal of this file, and give it its values with -D options",
+        ],
+        Reason::BadSyntax => ["string", "the Python around it does not parse", "mend the Python"],
+    };
+    Gap { name: Some(compiler.to_string()), ..Gap::at(place, words) }
 }
 
 /// The config and the command line win over a call's options, as they do over a build's.

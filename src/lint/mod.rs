@@ -2,14 +2,15 @@
 
 mod consequences;
 mod embedded;
+mod gaps;
 mod guesses;
 mod resolve;
 mod since;
 mod triage;
 
 use crate::baseline::Baseline;
+use crate::coverage::Coverage;
 use crate::disk::{Overlay, Provider};
-use crate::embedded::PassedOver;
 use crate::finding::{Finding, Notice, NoticeKind};
 use crate::project::{Project, Workspace};
 use anyhow::{Context, Result};
@@ -50,7 +51,7 @@ pub struct Outcome {
     /// Not reported, since each may be the same mistake as one of `findings`.
     pub consequences: Vec<Finding>,
     pub notices: Vec<Notice>,
-    pub passed_over: Vec<PassedOver>,
+    pub coverage: Coverage,
     /// One for each project.
     pub stats: Vec<Stats>,
     pub suppressed: usize,
@@ -71,7 +72,7 @@ impl Outcome {
         self.sort();
     }
 
-    fn sort(&mut self) {
+    pub fn sort(&mut self) {
         self.findings.sort_by(|a, b| order(a).cmp(&order(b)));
     }
 
@@ -113,6 +114,7 @@ pub fn lint_with(workspace: &Workspace, overlay: &Overlay, analyze: Analyze) -> 
         outcome.notices.push(Notice::new(NoticeKind::Warning, None, message));
     }
     outcome.sort();
+    outcome.coverage.sort();
     outcome.notices.sort();
     outcome.notices.dedup();
     outcome

@@ -1,7 +1,7 @@
 //! Decides which of the analysis's results the user hears of.
 
 use super::resolve::Resolver;
-use super::{Outcome, consequences};
+use super::{Outcome, consequences, gaps};
 use crate::baseline::Baseline;
 use crate::comments::Comments;
 use crate::config::Selector;
@@ -33,7 +33,8 @@ pub fn triage(
     let incomplete: HashSet<_> =
         analysis.skipped.iter().map(|skip| skip.file).chain(analysis.crashes.iter().map(|crash| crash.file)).collect();
     outcome.stats.push(analysis.stats);
-    outcome.notices.extend(analysis.skipped.iter().map(|skipped| skip_notice(&mut resolver, skipped)));
+    analysis.skipped.iter().for_each(|skipped| skip(skipped, &mut resolver, outcome));
+    gaps::resolve(analysis.coverage, &mut resolver, &mut outcome.coverage);
     for crash in &analysis.crashes {
         let message = super::our_bug(&crash.message);
         outcome.notices.push(Notice::new(NoticeKind::Error, Some(&resolver.home(crash.file)), message));
@@ -50,9 +51,7 @@ pub fn triage(
             Ok(text) => text,
             Err(_) if incomplete.contains(&file) => continue,
             Err(problem) => {
-                outcome
-                    .notices
-                    .push(skip_notice(&mut resolver, &Skipped { file, function: None, reason: problem.to_string() }));
+                skip(&Skipped { file, function: None, reason: problem.to_string() }, &mut resolver, outcome);
                 continue;
             }
         };
@@ -121,6 +120,11 @@ fn is_forbidden(edit: &Edit, project: &Project, known: &[&Finding], suppressed: 
     !project.was_given(edit.place.path())
         || meets(known)
         || (edit.replacement.contains(['\r', '\n']) && meets(suppressed))
+}
+
+fn skip(skipped: &Skipped, resolver: &mut Resolver, outcome: &mut Outcome) {
+    outcome.notices.push(skip_notice(resolver, skipped));
+    outcome.coverage.gaps.push(gaps::of_skipped(skipped, resolver));
 }
 
 fn skip_notice(resolver: &mut Resolver, skipped: &Skipped) -> Notice {

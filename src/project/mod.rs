@@ -136,6 +136,16 @@ impl Project {
         (!is_used).then(|| Notice::new(NoticeKind::Warning, Some(&database.path), database.mismatch(&self.root.folder)))
     }
 
+    /// The files beside its sources that say how it is linted. They need not exist.
+    pub fn inputs(&self) -> impl Iterator<Item = PathBuf> {
+        let databases =
+            self.build.iter().map(|database| database.path.clone()).chain(compile_commands::places(&self.root.folder));
+        databases
+            .chain(self.baseline.path.clone())
+            .chain([self.config.clone()])
+            .filter_map(|it| paths::resolve(&it).ok())
+    }
+
     pub fn unmatched_model(&self, name: &str) -> Notice {
         let message = format!("the model of `{name}` matches no call; check its name, namespace and class");
         Notice::new(NoticeKind::Warning, Some(&self.config), message)

@@ -22,6 +22,7 @@ const MAX_NEARBY_ENTRIES: usize = 20_000;
 #[derive(Default)]
 pub struct Listing {
     pub files: BTreeSet<PathBuf>,
+    pub folders: Vec<PathBuf>,
     /// About the folders that could not be listed.
     pub notices: Vec<Notice>,
 }
@@ -49,17 +50,17 @@ pub fn list(folder: &Path, root: &Root) -> Listing {
 pub fn context(root: &Root, targets: &BTreeSet<PathBuf>) -> Listing {
     let limit = if root.is_marked { MAX_ROOT_ENTRIES } else { MAX_NEARBY_ENTRIES };
     if let Some(listing) = walk(&root.folder, root, None, limit) {
-        return Listing { files: listing.files, notices: Vec::new() };
+        return Listing { notices: Vec::new(), ..listing };
     }
     let nearest = paths::common_ancestor(targets.iter().filter_map(|target| target.parent()));
     let nearby = nearest.ancestors().take_while(|folder| *folder != root.folder);
     let widest = nearby.map_while(|folder| walk(folder, root, None, MAX_NEARBY_ENTRIES)).last();
-    let files = widest.or_else(|| walk(nearest, root, Some(1), MAX_NEARBY_ENTRIES)).unwrap_or_default().files;
+    let listing = widest.or_else(|| walk(nearest, root, Some(1), MAX_NEARBY_ENTRIES)).unwrap_or_default();
     let message = format!(
         "this root exceeds the limit of {limit} files and folders, so only nearby files are read for context; \
          an empty cuda-lint.toml marks a smaller root"
     );
-    Listing { files, notices: vec![Notice::new(NoticeKind::Warning, Some(&root.folder), message)] }
+    Listing { notices: vec![Notice::new(NoticeKind::Warning, Some(&root.folder), message)], ..listing }
 }
 
 /// Follows no links, so it can neither loop nor leave the folder. Gives up past `limit` entries.
@@ -100,16 +101,20 @@ fn walk(folder: &Path, root: &Root, depth: Option<usize>, limit: usize) -> Optio
     let mut listing = Listing::default();
     for found in receiver.try_iter() {
         match found {
-            Ok(file) => listing.files.extend([file]),
+            Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_dir()) => listing.folders.push(entry.into_path()),
+            Ok(entry) => listing.files.extend([entry.into_path()]),
             Err(notice) => listing.notices.push(notice),
         }
     }
     (entries.into_inner() <= limit).then_some(listing)
 }
 
-fn classify(entry: Result<DirEntry, ignore::Error>) -> Option<Result<PathBuf, Notice>> {
+fn classify(entry: Result<DirEntry, ignore::Error>) -> Option<Result<DirEntry, Notice>> {
     match entry {
-        Ok(entry) => (entry.file_type()?.is_file() && is_source(entry.path())).then(|| Ok(entry.into_path())),
+        Ok(entry) => {
+            let kind = entry.file_type()?;
+            (kind.is_dir() || (kind.is_file() && is_source(entry.path()))).then_some(Ok(entry))
+        }
         Err(error) => Some(Err(Notice::new(NoticeKind::Warning, None, format!("cannot list files: {error}")))),
     }
 }

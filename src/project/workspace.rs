@@ -22,6 +22,8 @@ pub struct Workspace {
     /// How many files the paths name that `exclude` takes away.
     pub excluded: usize,
     pub notices: Vec<Notice>,
+    /// Those that were listed for context.
+    pub folders: Vec<PathBuf>,
     given: BTreeSet<PathBuf>,
 }
 
@@ -58,7 +60,7 @@ impl Workspace {
             targets.entry(root).or_default().insert(file);
         }
         let mut projects = Vec::new();
-        let mut excluded = 0;
+        let (mut excluded, mut folders) = (0, Vec::new());
         for (root, mut targets) in targets {
             let exclusions = Project::exclusions(&root, options)?;
             let mut files = targets.clone();
@@ -72,12 +74,13 @@ impl Workspace {
             } else if !targets.is_empty() {
                 let context = walk::context(&root, &targets);
                 files.extend(context.files);
+                folders.extend(context.folders);
                 notices.extend(context.notices);
             }
             projects.push(Project::open(&root, files, targets, options, &mut notices)?);
         }
         let base = paths::common_ancestor(bases.iter().map(PathBuf::as_path)).to_owned();
-        Ok(Self { projects, base, excluded, notices, given })
+        Ok(Self { projects, base, excluded, notices, folders, given })
     }
 
     /// Whether `path` was given, or lies in a folder that was. It need not exist.

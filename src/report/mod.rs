@@ -63,7 +63,7 @@ fn concise(finding: &Finding, color: bool) -> String {
 }
 
 /// JSON is read in terminals too, so it spells out the unprintable characters that it could carry as they are.
-fn json_text(value: &serde_json::Value) -> Result<String> {
+pub fn json_text(value: &serde_json::Value) -> Result<String> {
     let mut text = String::new();
     for c in serde_json::to_string_pretty(value)?.chars().chain(['\n']) {
         if c != '\n' && is_unprintable(c) {

@@ -1,6 +1,7 @@
 //! What goes to standard error: notices, the summary and `--stats`.
 
 use crate::baseline::Tally;
+use crate::coverage::Shortfall;
 use crate::escape::printable;
 use crate::finding::NoticeKind;
 use crate::fix::Changes;
@@ -26,7 +27,10 @@ pub fn say_notices(outcome: &Outcome, says_all: bool) {
         }
     }
     if functions > MAX_SKIPPED_FUNCTIONS && !says_all {
-        output::warning(&format!("skipped {} more; --stats lists them all", functions - MAX_SKIPPED_FUNCTIONS));
+        output::warning(&format!(
+            "skipped {} more; `cuda-lint coverage` lists them all",
+            functions - MAX_SKIPPED_FUNCTIONS
+        ));
     }
 }
 
@@ -60,7 +64,19 @@ pub fn summary(outcome: &Outcome, changes: &Changes, verb: &str) -> String {
     if let Some(fixable) = nonzero(fixable, |count, flag| format!("{count} with {flag}")) {
         text += &format!(" Fixable: {fixable}.");
     }
-    text + &skipped(outcome)
+    text += &skipped(outcome);
+    text + &shortfall(outcome)
+        .map_or(String::new(), |it| format!(" Not checked in full: {it}; see `cuda-lint coverage`."))
+}
+
+/// What was not checked in full, if anything.
+pub fn shortfall(outcome: &Outcome) -> Option<String> {
+    let Shortfall { kernels, functions, strings } = outcome.coverage.shortfall();
+    let all = outcome.coverage.kernels.len();
+    nonzero([(kernels, "kernel"), (functions, "function"), (strings, "Python string")], |count, noun| match noun {
+        "kernel" => format!("{count} of {}", counted(all, noun)),
+        _ => counted(count, noun),
+    })
 }
 
 pub fn recorded(outcome: &Outcome, baseline: &Path, Tally { added, removed, kept }: &Tally) -> String {
@@ -80,8 +96,7 @@ pub fn stale(count: usize, is_pruned: bool) -> String {
 
 fn skipped(outcome: &Outcome) -> String {
     let counts = [(NoticeKind::SkippedFile, "file"), (NoticeKind::SkippedFunction, "function")];
-    let [files, functions] = counts.map(|(kind, noun)| (outcome.count(kind), noun));
-    let counts = nonzero([files, functions, (outcome.passed_over.len(), "run-time string")], counted);
+    let counts = nonzero(counts.map(|(kind, noun)| (outcome.count(kind), noun)), counted);
     counts.map_or(String::new(), |counts| format!(" Skipped {counts}."))
 }
 
@@ -106,7 +121,8 @@ pub fn stats(outcome: &Outcome, workspace: &Workspace, discovery: Duration, anal
         ("  in branches left out", share(left_out, live + left_out)),
         ("  in live code", share(live, live + left_out)),
         ("    parsed and lowered", share(outcome.total(|stats| stats.lowered_calls), live)),
-        ("cut short by a budget", outcome.total(|stats| stats.cut_short).to_string()),
+        ("kernels", outcome.coverage.kernels.len().to_string()),
+        ("  not checked in full", share(outcome.coverage.shortfall().kernels, outcome.coverage.kernels.len())),
         ("threads", rayon::current_num_threads().to_string()),
         ("time to find files", format!("{:.2} s", discovery.as_secs_f64())),
         ("time to analyse", format!("{:.2} s", analysis.as_secs_f64())),
@@ -119,8 +135,9 @@ pub fn stats(outcome: &Outcome, workspace: &Workspace, discovery: Duration, anal
     rows.iter().map(|(name, value)| format!("\n{name:30}{value}")).collect()
 }
 
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+pub fn counted(count: usize, noun: &str) -> String {
+    let ending = if noun.ends_with("ch") { "es" } else { "s" };
+    format!("{count} {noun}{}", if count == 1 { "" } else { ending })
 }
 
 /// Words and joins the counts that are not zero.

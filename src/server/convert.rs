@@ -38,9 +38,10 @@ pub fn diagnostic(finding: &Finding, documents: &Documents) -> Value {
     })
 }
 
-pub fn hover(finding: &Finding) -> Hover {
+/// `is_current` unless the buffer has been edited since, and the finding may have moved.
+pub fn hover(finding: &Finding, is_current: bool) -> Hover {
     let page = MarkupContent { kind: MarkupKind::Markdown, value: finding.check.page().into() };
-    Hover { contents: HoverContents::Markup(page), range: Some(range(finding.place())) }
+    Hover { contents: HoverContents::Markup(page), range: is_current.then(|| range(finding.place())) }
 }
 
 /// The finding's fix, and a comment that suppresses it.

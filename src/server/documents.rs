@@ -1,32 +1,88 @@
 //! The editor's open buffers, and their findings.
 
-use super::convert;
-use crate::args::Options;
-use crate::disk::Overlay;
-use crate::finding::{Finding, NoticeKind};
-use crate::project::Workspace;
-use crate::{lint, paths};
-use lsp_types::Range;
+use super::files::Buffers;
+use super::session::Job;
+use super::{convert, offsets};
+use crate::finding::{Check, Finding};
+use crate::paths;
+use lsp_types::{Position, Range};
 use percent_encoding::percent_decode_str;
-use std::collections::BTreeMap;
+use serde_json::Value;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+#[derive(Default)]
 pub struct Document {
     /// As the editor spells it, which may go through a link.
-    pub uri: String,
-    pub version: i32,
-    pub findings: Vec<Finding>,
-    text: String,
+    uri: String,
+    version: i32,
+    text: Arc<str>,
+    /// No pass has been started since its last edit.
+    is_edited: bool,
+    /// The text that the findings are in.
+    analysed: Option<Arc<str>>,
+    findings: Vec<Finding>,
+    are_findings_quick: bool,
+    /// Findings of quick passes that other files have overruled. They would flicker at each edit.
+    overruled: BTreeSet<(Check, String)>,
+    published: Option<Value>,
 }
 
 #[derive(Default)]
 pub struct Documents(BTreeMap<PathBuf, Document>);
 
+impl Document {
+    pub fn is_analysed(&self) -> bool {
+        self.analysed.as_ref().is_some_and(|text| Arc::ptr_eq(text, &self.text))
+    }
+
+    pub fn findings_in(&self, range: Range) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(move |finding| {
+            let found = convert::range(finding.place());
+            found.start <= range.end && range.start <= found.end
+        })
+    }
+
+    /// Where a position was when the buffer was analysed. None if it lies in text that has been edited since.
+    pub fn analysed_offset(&self, position: Position) -> Option<usize> {
+        let [before, now] = [self.analysed.as_ref()?, &self.text].map(|text| text.trim_start_matches('\u{feff}'));
+        offsets::before_edit(before, now, offsets::of(now, position))
+    }
+
+    pub fn finding_at(&self, offset: usize) -> Option<&Finding> {
+        self.findings.iter().find(|finding| {
+            let range = finding.place().in_file().range;
+            (range.start..=range.end).contains(&offset)
+        })
+    }
+
+    fn take(&mut self, text: &Arc<str>, mut findings: Vec<Finding>, is_quick: bool) {
+        let key = |finding: &Finding| (finding.check, finding.fingerprint.code.clone());
+        if is_quick {
+            findings.retain(|finding| !self.overruled.contains(&key(finding)));
+        } else {
+            if self.are_findings_quick {
+                self.overruled.extend(self.findings.iter().map(key));
+            }
+            findings.iter().for_each(|finding| _ = self.overruled.remove(&key(finding)));
+        }
+        (self.analysed, self.findings, self.are_findings_quick) = (Some(text.clone()), findings, is_quick);
+    }
+}
+
 impl Documents {
     /// A buffer that is no file belongs to no project, and is left alone.
-    pub fn set(&mut self, uri: String, version: i32, text: String) {
+    pub fn open(&mut self, uri: String, version: i32, text: String) {
         if let Some(path) = path_of(&uri) {
-            self.0.insert(path, Document { uri, version, findings: Vec::new(), text });
+            self.0.insert(path, Document { uri, version, text: text.into(), ..Document::default() });
+        }
+    }
+
+    pub fn edit(&mut self, uri: String, version: i32, text: String) {
+        if let Some(document) = path_of(&uri).map(|path| self.0.entry(path).or_default()) {
+            (document.uri, document.version, document.text) = (uri, version, text.into());
+            (document.is_edited, document.published) = (true, None);
         }
     }
 
@@ -35,8 +91,8 @@ impl Documents {
         self.0.retain(|own, document| document.uri != uri && Some(own) != path.as_ref());
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Document> {
-        self.0.values()
+    pub fn get(&self, uri: &str) -> Option<&Document> {
+        self.0.get(&path_of(uri)?)
     }
 
     pub fn uri(&self, path: &Path) -> String {
@@ -48,31 +104,48 @@ impl Documents {
         self.0.get(path).is_some_and(|document| document.text.starts_with('\u{feff}'))
     }
 
-    pub fn findings_in(&self, uri: &str, range: Range) -> impl Iterator<Item = &Finding> {
-        let findings = path_of(uri).and_then(|path| self.0.get(&path)).into_iter().flat_map(|found| &found.findings);
-        findings.filter(move |finding| {
-            let found = convert::range(finding.place());
-            found.start <= range.end && range.start <= found.end
-        })
+    pub fn buffers(&self) -> Buffers {
+        self.0.iter().map(|(path, document)| (path.clone(), document.text.clone())).collect()
     }
 
-    /// Analyses all buffers, since a change in one can mend another. The project is opened afresh, so that new files
-    /// and a changed config count at once. Returns what went wrong.
-    pub fn lint(&mut self, options: &Options) -> Vec<String> {
-        let overlay: Overlay =
-            self.0.iter().map(|(path, document)| (path.clone(), document.text.clone().into())).collect();
-        self.0.values_mut().for_each(|document| document.findings.clear());
-        let workspace = match Workspace::open(&Vec::from_iter(overlay.keys().cloned()), &overlay, options) {
-            Ok(workspace) => workspace,
-            Err(error) => return vec![format!("{error:#}")],
-        };
-        let outcome = lint::lint(&workspace, &overlay, lint::Pass::default(), &|_, _| {});
-        for finding in outcome.findings {
-            if let Some(document) = self.0.get_mut(finding.place().path()) {
-                document.findings.push(finding);
+    /// Those that were edited since this was last asked.
+    pub fn take_edited(&mut self) -> BTreeSet<PathBuf> {
+        self.0
+            .iter_mut()
+            .filter_map(|(path, document)| std::mem::take(&mut document.is_edited).then(|| path.clone()))
+            .collect()
+    }
+
+    pub fn take_findings(&mut self, job: &Job, mut findings: Vec<Finding>) {
+        for (path, text) in
+            job.buffers.iter().filter(|(path, _)| job.edited.as_ref().is_none_or(|it| it.contains(*path)))
+        {
+            if let Some(document) = self.0.get_mut(path) {
+                let own = findings.extract_if(.., |finding| finding.place().path() == path).collect();
+                document.take(text, own, job.edited.is_some());
             }
         }
-        outcome.notices.iter().filter(|notice| notice.kind == NoticeKind::Error).map(|notice| notice.shown()).collect()
+    }
+
+    /// The next diagnostics of each are sent even if they are the same.
+    pub fn forget_published(&mut self) {
+        self.0.values_mut().for_each(|document| document.published = None);
+    }
+
+    /// The diagnostics that the editor does not have yet, for the buffers that `job` analysed as they are now.
+    pub fn take_news(&mut self, job: &Job) -> Vec<Value> {
+        let mut news = Vec::new();
+        for path in job.buffers.keys().filter(|path| job.edited.as_ref().is_none_or(|edited| edited.contains(*path))) {
+            let Some(document) = self.0.get(path).filter(|document| document.is_analysed()) else { continue };
+            let diagnostics = Value::from_iter(document.findings.iter().map(|it| convert::diagnostic(it, self)));
+            if document.published.as_ref() != Some(&diagnostics) {
+                news.push(
+                    serde_json::json!({ "uri": document.uri, "version": document.version, "diagnostics": diagnostics }),
+                );
+                self.0.entry(path.clone()).or_default().published = Some(diagnostics);
+            }
+        }
+        news
     }
 }
 

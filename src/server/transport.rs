@@ -1,11 +1,12 @@
 //! The protocol's framing. lsp-server's own reader gives up at the first bad message.
 
+use super::Event;
 use crate::output;
 use anyhow::Result;
 use lsp_server::{ErrorCode, Message};
 use serde_json::{Value, json};
 use std::io::{self, BufRead, Read};
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::Sender;
 
 /// Room for the largest source file with every byte escaped.
 const MAX_MESSAGE_BYTES: u64 = 128 << 20;
@@ -38,13 +39,12 @@ pub fn send(message: impl Into<Message>) -> Result<()> {
 }
 
 /// Reads standard input on a thread of its own, until it ends.
-pub fn listen() -> Receiver<Result<Message, Malformed>> {
-    let (sender, receiver) = mpsc::channel();
+pub fn listen(events: Sender<Event>) {
     std::thread::spawn(move || {
         let mut input = io::stdin().lock();
-        std::iter::from_fn(|| read(&mut input)).try_for_each(|message| sender.send(message))
+        let messages = std::iter::from_fn(|| read(&mut input)).map(Some).chain([None]);
+        messages.map(Event::Input).try_for_each(|event| events.send(event).ok())
     });
-    receiver
 }
 
 fn read(input: &mut impl BufRead) -> Option<Result<Message, Malformed>> {

@@ -7,6 +7,7 @@ mod commands;
 mod compile_commands;
 mod config;
 mod consequences;
+mod coverage;
 mod doubtful_fixes;
 mod fixes;
 mod formats;

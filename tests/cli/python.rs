@@ -56,7 +56,7 @@ fn a_string_that_is_built_at_run_time_is_passed_over_and_counted() {
         "load_inline(**options)",
     ] {
         let run = script(template).run("");
-        assert!(run.code == 0 && run.stderr.contains("1 run-time string"), "{template}\n{}{}", run.stdout, run.stderr);
+        assert!(run.code == 0 && run.stderr.contains("1 Python string"), "{template}\n{}{}", run.stdout, run.stderr);
     }
 }
 

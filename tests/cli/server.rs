@@ -84,6 +84,18 @@ impl Editor {
         self.hear("textDocument/publishDiagnostics", |params| params["uri"] == self.uri(name))["diagnostics"].take()
     }
 
+    /// Waits until the findings of a buffer start on these lines, from 0.
+    fn settles_on(&self, name: &str, lines: &[u64]) {
+        let starts = |params: &Value| {
+            Vec::from_iter(
+                params["diagnostics"].as_array().unwrap().iter().flat_map(|it| it["range"]["start"]["line"].as_u64()),
+            )
+        };
+        self.hear("textDocument/publishDiagnostics", |params| {
+            params["uri"] == self.uri(name) && starts(params) == lines
+        });
+    }
+
     fn actions(&mut self, name: &str, line: u32) -> Value {
         let at = json!({ "line": line, "character": 0 });
         let (document, range) = (json!({ "uri": self.uri(name) }), json!({ "start": at, "end": at }));
@@ -251,5 +263,102 @@ fn a_byte_order_mark_is_no_column_and_misplaces_no_edit() {
         assert_eq!(editor.applied("a.cu", &faulty, &actions[0]), fixed);
         assert!(editor.applied("a.cu", &faulty, &actions[1]).starts_with("\u{feff}// cuda-lint: ignore["));
     }
+    editor.quit();
+}
+
+#[test]
+fn a_change_on_the_disk_counts_without_a_word_from_the_editor() {
+    let sandbox = Sandbox::repository().with("inc/n.h", "#define LEVEL 1").with("empty/.keep", "");
+    let mut editor = Editor::start(sandbox);
+    editor.open("a.cu", &format!("#include \"n.h\"\n{}", faulty_at_level_two()));
+    editor.settles_on("a.cu", &[]);
+    editor.sandbox.write("inc/n.h", "#define LEVEL 2");
+    editor.settles_on("a.cu", &[5]);
+    editor.sandbox.write("cuda-lint.toml", "ignore = ['all']");
+    editor.settles_on("a.cu", &[]);
+    editor.sandbox.write("cuda-lint.toml", "");
+    editor.settles_on("a.cu", &[5]);
+    editor.sandbox.write("n.h", "#define LEVEL 1");
+    editor.settles_on("a.cu", &[]);
+
+    editor.open("b.cu", "#include \"make.h\"\nvoid use() { float* d = make_buffer(); d[0] = 1; cudaFree(d); }");
+    editor.settles_on("b.cu", &[]);
+    editor.sandbox.write("empty/make.h", ALLOCATOR);
+    editor.settles_on("b.cu", &[1]);
+    std::fs::remove_dir_all(editor.sandbox.path("empty")).unwrap();
+    editor.settles_on("b.cu", &[]);
+    editor.quit();
+}
+
+#[test]
+fn what_is_kept_between_edits_gives_the_findings_of_a_fresh_run() {
+    let header =
+        |level: u32, above: &str| format!("{above}#define LEVEL {level}\n#define MAKE(d) cudaMalloc(&d, 40)\n");
+    let user = "#include \"n.h\"\nvoid f() { float* d; MAKE(d);\n#if LEVEL == 2\nd[0] = 1;\n#endif\ncudaFree(d); }\n";
+    let mut editor =
+        Editor::start(Sandbox::repository().with("n.h", header(1, "")).with("make.cu", "").with("a.cu", user));
+    ["n.h", "make.cu", "a.cu"].into_iter().for_each(|name| editor.open(name, &editor.sandbox.read(name)));
+    editor.settles_on("a.cu", &[]);
+    for (name, text, lines) in [
+        ("n.h", header(2, ""), &[3][..]),
+        ("a.cu", format!("{user}{CALLER}"), &[3]),
+        ("make.cu", ALLOCATOR.into(), &[3, 9]),
+        ("n.h", header(2, "\n\n// moved\n") + "float* unrelated;", &[3, 9]),
+        ("a.cu", format!("\n{user}{CALLER}"), &[4, 10]),
+        ("make.cu", ALLOCATOR.replace("make_buffer", "other"), &[4]),
+        ("n.h", header(1, ""), &[]),
+    ] {
+        editor.change(name, &text);
+        editor.sandbox.write(name, text);
+        editor.tell("textDocument/didSave", json!({ "textDocument": { "uri": editor.uri(name) } }));
+        editor.settles_on("a.cu", lines);
+        let fresh = Vec::from_iter(lines.iter().map(|line| format!("a.cu:{}", line + 1)));
+        assert_eq!(editor.sandbox.places("a.cu"), fresh);
+    }
+    editor.quit();
+}
+
+#[test]
+fn a_finding_that_a_caller_causes_stays_while_typing_and_comes_after_a_pause() {
+    let kernel = |end: &str| format!("__global__ void k(float* x) {{\n    x[threadIdx.x{end}] = 0;\n}}\n");
+    let caller = format!("#include \"k.cuh\"\n{}", program("k<<<1, 10>>>(d);"));
+    let mut editor = Editor::start(Sandbox::repository().with("k.cuh", kernel("")).with("a.cu", caller));
+    editor.open("k.cuh", &kernel(""));
+    assert_eq!(editor.diagnostics("k.cuh"), json!([]));
+    editor.change("k.cuh", &kernel(" + 1"));
+    editor.settles_on("k.cuh", &[1]);
+    editor.change("k.cuh", &format!("\n{}", kernel(" + 1")));
+    assert_eq!(editor.diagnostics("k.cuh")[0]["range"]["start"]["line"], 2);
+    editor.quit();
+}
+
+#[test]
+fn a_hover_while_typing_is_answered_from_the_last_findings() {
+    let mut editor = Editor::start(Sandbox::repository());
+    editor.open("a.cu", &program(TOUCH));
+    editor.settles_on("a.cu", &[3]);
+    let long = String::from_iter((0..500).map(|index| function(&format!("f{index}"), GOOD_COPY)));
+    // In one write, so that the server has the hover before it can have analysed the edit.
+    let document = json!({ "uri": editor.uri("a.cu"), "version": 2 });
+    let edit = json!({ "textDocument": document, "contentChanges": [{ "text": format!("{long}{}", program(TOUCH)) }] });
+    let hover = json!({ "textDocument": document, "position": { "line": 3003, "character": 5 } });
+    let mut bytes = Vec::new();
+    Message::from(Notification::new("textDocument/didChange".into(), edit)).write(&mut bytes).unwrap();
+    Message::from(Request::new(7.into(), "textDocument/hover".into(), hover)).write(&mut bytes).unwrap();
+    editor.send_bytes(&bytes);
+    let first = editor.receive(|_| true);
+    assert_eq!(first["result"]["contents"]["value"], Rule::HostAccessToDeviceMemory.page(), "{first}");
+    editor.settles_on("a.cu", &[3003]);
+    editor.quit();
+}
+
+#[test]
+fn a_python_buffer_is_diagnosed_and_fixed() {
+    let [faulty, fixed] = [BAD_COPY, GOOD_COPY].map(|copy| format!("SourceModule(\"\"\"{}\"\"\")", program(copy)));
+    let mut editor = Editor::start(Sandbox::repository());
+    editor.open("a.py", &faulty);
+    editor.settles_on("a.py", &[3]);
+    let actions = editor.actions("a.py", 3);
+    assert_eq!(editor.applied("a.py", &faulty, &actions[0]), fixed);
     editor.quit();
 }

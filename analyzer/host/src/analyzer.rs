@@ -3,6 +3,7 @@
 use crate::environment::{Environment, has_global_constructors};
 use crate::event::{Event, Observer};
 use crate::functions::Functions;
+use crate::gap::{Cause, Gap};
 use crate::path::Path;
 use crate::run::{self, Invocation, Passed, Side, control};
 use crate::runtime::{Host, Judged};
@@ -14,12 +15,14 @@ use cuda_lint_ir::{Body, Callee, FunctionId, Instr, LocalIndex, Op, Program, Sto
 use cuda_lint_numbers::Definition;
 use cuda_lint_preprocess::{Symbol, View};
 use cuda_lint_syntax::ast;
-use std::cell::Cell;
+use rustc_hash::FxHashSet;
+use std::cell::{Cell, RefCell};
 
 pub struct Analyzer<'a, 'p> {
     pub(crate) functions: Functions<'a, 'p>,
     pub(crate) environment: Environment,
     pub(crate) judged: Judged,
+    pub(crate) gaps: RefCell<FxHashSet<Gap>>,
     /// See [`Self::only_gpu_lambda`].
     last_lambda: Cell<Option<FunctionId>>,
     /// False for the runs from which invariants are worked out.
@@ -44,7 +47,8 @@ impl<'a, 'p> Analyzer<'a, 'p> {
 
     pub(crate) fn new(functions: Functions<'a, 'p>, uses_invariants: bool) -> Self {
         let environment = Environment::of(functions.program.unit, functions.summaries.shared);
-        Analyzer { functions, environment, judged: Judged::default(), last_lambda: Cell::new(None), uses_invariants }
+        let (judged, gaps) = Default::default();
+        Analyzer { functions, environment, judged, gaps, last_lambda: Cell::new(None), uses_invariants }
     }
 
     /// Whether the file is written for HIP, and so may run on AMD's GPUs.
@@ -122,6 +126,11 @@ impl<'a, 'p> Analyzer<'a, 'p> {
             .then(|| lambdas[0])
     }
 
+    /// What the runs so far did not see.
+    pub fn take_gaps(&self) -> impl Iterator<Item = Gap> {
+        self.gaps.take().into_iter()
+    }
+
     /// Runs a function with unknown arguments.
     pub fn run(&self, entry: FunctionId, observer: &mut dyn Observer<'p>) -> Completion {
         let program = self.functions.program;
@@ -151,6 +160,13 @@ impl<'a, 'p> Analyzer<'a, 'p> {
         crate::runtime::finish(&mut path, &mut host, &result);
         path.resume(Some(Default::default()));
         host.emit(&mut path, Event::RunEnds);
+        let causes = [(host.has_spent_steps, Cause::Steps), (program.unit.is_full(), Cause::Instances)];
+        let gaps = causes.into_iter().filter(|(holds, _)| *holds).map(|(_, cause)| Gap {
+            function: entry,
+            span: call.span,
+            cause,
+        });
+        self.gaps.borrow_mut().extend(gaps);
         if host.is_cut_short || program.unit.is_full() { Completion::CutShort } else { Completion::Whole }
     }
 }

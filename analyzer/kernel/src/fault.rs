@@ -144,4 +144,5 @@ pub struct Outcome {
     pub steps: u64,
     /// A limit kept some of the kernel's code from running.
     pub cut_short: bool,
+    pub gaps: Vec<crate::Gap>,
 }

@@ -17,6 +17,7 @@
 mod checks;
 mod code;
 mod fault;
+mod gap;
 mod interpreter;
 mod launch;
 mod library;
@@ -28,5 +29,6 @@ mod values;
 pub use fault::{
     Action, Assumed, Coordinates, Fault, MaskFault, Outcome, Overrun, Race, RaceKind, Shortfall, Storage, Use,
 };
+pub use gap::{Cause, Gap};
 pub use launch::{Buffer, Input, Launch, Number, Pick};
 pub use simulator::Simulator;

@@ -2,6 +2,7 @@
 
 use crate::checks::{Access, Checks};
 use crate::fault::Action;
+use crate::gap::{self, Cause, Gap, Gaps};
 use crate::state::{Cell, State, arithmetic};
 use crate::values::{Form, ObjectId, Space, Taint, Value};
 use cuda_lint_ir::{BinaryOp, BlockId};
@@ -51,6 +52,7 @@ pub struct Run<'a, 'p> {
     pub state: State<'a, 'p>,
     pub checks: Checks,
     pub profile: Profile,
+    pub gaps: Gaps,
     /// How many branches known numbers have decided, other than the tests of counted loops.
     pub decided_tests: u32,
     /// What follows cannot be trusted to happen.
@@ -61,8 +63,8 @@ pub struct Run<'a, 'p> {
 
 impl<'a, 'p> Run<'a, 'p> {
     pub fn new(state: State<'a, 'p>, max_steps: u64) -> Self {
-        let (checks, profile, decided_tests, has_ended, steps) = Default::default();
-        Run { state, checks, profile, decided_tests, has_ended, steps, max_steps }
+        let (checks, profile, gaps, decided_tests, has_ended, steps) = Default::default();
+        Run { state, checks, profile, gaps, decided_tests, has_ended, steps, max_steps }
     }
 
     pub fn progress(&self) -> Progress {
@@ -77,6 +79,11 @@ impl<'a, 'p> Run<'a, 'p> {
             (self.has_ended, self.profile.is_cut_short) = (true, true);
         }
         !self.has_ended
+    }
+
+    /// Notes code that is not seen.
+    pub fn miss(&mut self, span: Span, cause: Cause) {
+        gap::add(&mut self.gaps.sure, Gap { span: self.state.callers.visible(span), cause });
     }
 
     #[inline]

@@ -3,12 +3,13 @@
 use crate::checks::Candidate;
 use crate::code::{Code, Effects};
 use crate::fault::{Coordinates, Fault, Outcome, RaceKind, Storage};
+use crate::gap::{Cause, Gap};
 use crate::interpreter::Interpreter;
 use crate::launch::{Input, Launch};
 use crate::run::{Profile, Run};
 use crate::state::{Setup, State};
 use crate::values::{MAX_THREADS, WARP};
-use cuda_lint_ir::Program;
+use cuda_lint_ir::{FunctionId, Program};
 use std::mem::discriminant;
 
 /// Values for unknown sizes: the usual one, and the one that must confirm what depends on it.
@@ -52,7 +53,8 @@ impl<'p> Simulator<'p> {
         let is_block = |sizes: Coordinates| sizes.iter().all(is_valid) && is_valid(&sizes.iter().product());
         let is_grid = launch.grid.iter().flatten().all(|size| (1..=i64::from(i32::MAX)).contains(&size.value));
         if !is_grid || !is_block(known.map(|size| size.unwrap_or(1))) {
-            return Outcome::default();
+            let span = launch.span.unwrap_or(program.function(launch.kernel).span);
+            return Outcome { gaps: vec![Gap { span, cause: Cause::InvalidLaunch }], ..Outcome::default() };
         }
         let mut plan = Plan { program, code: &mut self.code, launch, outcome: Outcome::default(), max_steps };
         let (shape, is_shape_guessed) = (launch.block.map(|size| size.map_or(0, |it| it.value)), known.contains(&None));
@@ -67,6 +69,12 @@ impl<'p> Simulator<'p> {
         }
         plan.outcome
     }
+
+    /// The tests with a side that no run so far has taken, each with a kernel that met it.
+    pub fn untaken_branches(&self) -> impl Iterator<Item = (FunctionId, Gap)> {
+        let gap = |(kernel, span)| (kernel, Gap { span, cause: Cause::UntakenBranch });
+        self.code.untaken_branches().into_iter().map(gap)
+    }
 }
 
 impl Plan<'_, '_> {
@@ -75,9 +83,14 @@ impl Plan<'_, '_> {
             State::new(self.program.unit, self.launch, setup),
             self.max_steps.saturating_sub(self.outcome.steps),
         );
-        let Run { state, checks, mut profile, steps, .. } = Interpreter::run_kernel(self.program, self.code, run);
+        let Run { state, checks, mut profile, steps, gaps, .. } = Interpreter::run_kernel(self.program, self.code, run);
         self.outcome.steps += steps;
         self.outcome.cut_short |= profile.is_cut_short;
+        self.outcome.gaps.extend(gaps.sure);
+        self.outcome.gaps.extend(gaps.possible_barriers.into_iter().filter(|_| profile.uses_shared));
+        if self.outcome.steps > self.max_steps {
+            self.outcome.gaps.push(Gap { span: self.program.function(self.launch.kernel).span, cause: Cause::Steps });
+        }
         (profile.rejects_shape, profile.reads_at_guess) = (checks.guesses.rejects_shape, checks.guesses.steers_reads);
         let (faults, races) = checks.finish(&state, profile.reads_grid_size || profile.is_cut_short);
         Findings { faults, races, profile }

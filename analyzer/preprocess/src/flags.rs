@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 /// What one command line says to the preprocessor.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Flags {
     pub includes: Vec<PathBuf>,
     /// As written after `-D`: `NAME`, `NAME=value` or `NAME(x)=value`.
@@ -16,7 +16,7 @@ pub struct Flags {
 }
 
 /// Flags for the whole project, and the build's command for single files. `all` wins where they disagree.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub struct ProjectFlags {
     pub all: Flags,
     /// No switch is guessed for these files or for what they include. They need not be files of the project.
@@ -24,7 +24,7 @@ pub struct ProjectFlags {
 }
 
 /// What decides the compiler's own macros. Each part has a default.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Dialect {
     pub language: Option<Language>,
     /// The value of `__cplusplus`.

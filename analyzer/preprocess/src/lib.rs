@@ -23,7 +23,7 @@ pub use flags::{Architecture, Dialect, Features, Flags, Language, ProjectFlags};
 pub use outline::MacroNames;
 pub use problem::{MAX_FILE_BYTES, Problem};
 pub use provider::{MemoryProvider, SourceProvider};
-pub use sources::{Guess, Sources};
+pub use sources::{Guess, Sources, Stale};
 pub use span::{FileId, Span};
 pub use text::SourceText;
 pub use token::{Expansion, LeftOut, LibraryModes, Token, TokenKind};

@@ -53,8 +53,26 @@ impl Store {
         &self.files[file.0 as usize]
     }
 
+    /// The file is read anew when it is next needed.
+    pub fn forget(&mut self, file: FileId) {
+        let file = self.file_mut(file);
+        *file = File { path: std::mem::take(&mut file.path), ..File::default() };
+    }
+
+    fn file_mut(&mut self, file: FileId) -> &mut File {
+        self.files.get_mut(file.0 as usize).expect("the id is one of ours")
+    }
+
+    pub fn forget_plans(&mut self) {
+        (0..self.files.count() as u32).for_each(|id| drop(self.file_mut(FileId(id)).plan.take()));
+    }
+
     pub fn id(&self, path: &Path) -> Option<FileId> {
         self.project_ids.get(path).copied()
+    }
+
+    pub fn known(&self, path: &Path) -> Option<FileId> {
+        self.id(path).or_else(|| *self.outside_ids.lock().expect("no panic under the lock").get(path)?)
     }
 
     pub fn find(&self, path: &Path) -> Option<FileId> {

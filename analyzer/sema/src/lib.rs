@@ -28,7 +28,7 @@ pub use constant::fold;
 pub use entity::{Arg, Callable, Entity, Global, Instance, LocalId, Template};
 pub use layout::{Field, Layout};
 pub use overload::{Argument, Selection};
-pub use project::{ParsedFile, Project};
+pub use project::{ParsedFile, Parses, Project};
 pub use records::RecordInfo;
 pub use scope::Scope;
 pub use types::{RecordId, Type, TypeKind};

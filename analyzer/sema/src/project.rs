@@ -6,18 +6,41 @@ use cuda_lint_syntax::ast::{Function, Item};
 use cuda_lint_syntax::{Outline, outline};
 use elsa::sync::FrozenMap;
 use rustc_hash::FxHashMap;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 pub struct Project<'s> {
     sources: &'s Sources,
     /// Our own C++ models of the libraries, which every file sees.
     pub(crate) models: Vec<FileId>,
     models_by_name: OnceLock<FxHashMap<Symbol, Vec<FileId>>>,
+    parses: Arc<Parses>,
+    /// A number for each own file's folder.
+    folders: Vec<u32>,
+}
+
+/// The parsed files, which may outlive a [`Project`].
+pub struct Parses {
     /// The host view of each of the project's own files, by id.
     own: Vec<Slot>,
     others: FrozenMap<(FileId, View), Box<Slot>>,
-    /// A number for each own file's folder.
-    folders: Vec<u32>,
+}
+
+impl Parses {
+    pub fn new(sources: &Sources) -> Self {
+        Parses { own: sources.files().iter().map(|_| Slot::new()).collect(), others: FrozenMap::new() }
+    }
+
+    pub fn forget(&mut self, is_stale: impl Fn(FileId) -> bool) {
+        let parsed = self.own.iter_mut().zip(0..).filter(|(slot, _)| slot.get().is_some());
+        parsed.filter(|(_, id)| is_stale(FileId(*id))).for_each(|(slot, _)| drop(slot.take()));
+        self.others.as_mut().retain(|(file, _), _| !is_stale(*file));
+    }
+}
+
+impl std::fmt::Debug for Parses {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.debug_struct("Parses").finish_non_exhaustive()
+    }
 }
 
 type Slot = OnceLock<Result<ParsedFile, Problem>>;
@@ -51,6 +74,11 @@ pub(crate) struct Declaration<'p> {
 impl<'s> Project<'s> {
     /// `models` are the names and texts of headers that stand in for libraries outside the tree.
     pub fn new(sources: &'s Sources, models: &[(&str, &'static str)]) -> Self {
+        Self::with(sources, models, None)
+    }
+
+    /// `parses` are of the same sources.
+    pub fn with(sources: &'s Sources, models: &[(&str, &'static str)], parses: Option<Arc<Parses>>) -> Self {
         let models = models.iter().map(|(name, text)| sources.add_builtin(name, text)).collect();
         let (mut numbers, mut folders) = (FxHashMap::default(), vec![0; sources.files().len()]);
         for &file in sources.files() {
@@ -61,8 +89,7 @@ impl<'s> Project<'s> {
             sources,
             models,
             models_by_name: OnceLock::new(),
-            own: folders.iter().map(|_| Slot::new()).collect(),
-            others: FrozenMap::new(),
+            parses: parses.unwrap_or_else(|| Parses::new(sources).into()),
             folders,
         }
     }
@@ -73,8 +100,10 @@ impl<'s> Project<'s> {
 
     pub fn parsed(&self, file: FileId, view: View) -> Result<&ParsedFile, &Problem> {
         let key = (file, view);
-        let own = self.own.get(file.0 as usize).filter(|_| view == View::Host);
-        let slot = own.or_else(|| self.others.get(&key)).unwrap_or_else(|| self.others.insert(key, Box::default()));
+        let own = self.parses.own.get(file.0 as usize).filter(|_| view == View::Host);
+        let slot = own
+            .or_else(|| self.parses.others.get(&key))
+            .unwrap_or_else(|| self.parses.others.insert(key, Box::default()));
         slot.get_or_init(|| {
             let expansion = self.sources.preprocess(file, view)?;
             let mut parsed = ParsedFile {
@@ -166,7 +195,7 @@ impl<'s> Project<'s> {
 
     /// Whether the file is one of those that the project was given, and so in the index of identifiers.
     pub(crate) fn is_own(&self, file: FileId) -> bool {
-        (file.0 as usize) < self.own.len()
+        (file.0 as usize) < self.folders.len()
     }
 
     pub fn are_neighbours(&self, a: FileId, b: FileId) -> bool {

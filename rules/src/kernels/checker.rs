@@ -3,10 +3,11 @@
 use super::runs::Runs;
 use super::wording::Context;
 use super::{Subject, judge, launch_config};
+use crate::coverage::{Basis, Coverage, Kernel, Reason};
 use crate::{Diagnostic, Rule};
 use cuda_lint_host::Analyzer;
 use cuda_lint_ir::Program;
-use cuda_lint_kernel::{Fault, Input, Launch, RaceKind};
+use cuda_lint_kernel::{Cause, Fault, Input, Launch, RaceKind};
 use cuda_lint_preprocess::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
@@ -52,12 +53,13 @@ pub(crate) struct KernelChecker<'a, 'p> {
     /// Those of the known sites at which the grid had a value too.
     sized: FxHashSet<LaunchSite>,
     reported: FxHashSet<Subject>,
+    coverage: Coverage,
 }
 
 impl<'a, 'p> KernelChecker<'a, 'p> {
     pub fn new(program: &'a Program<'a, 'p>, analyzer: &'a Analyzer<'a, 'p>) -> Self {
-        let (runs, vague, known, sized, reported) = Default::default();
-        KernelChecker { program, analyzer, runs, vague, known, sized, reported }
+        let (runs, vague, known, sized, reported, coverage) = Default::default();
+        KernelChecker { program, analyzer, runs, vague, known, sized, reported, coverage }
     }
 
     /// The findings in one run's launches that no earlier launch gave. Vague ones wait for [`Self::finish`].
@@ -95,26 +97,37 @@ impl<'a, 'p> KernelChecker<'a, 'p> {
         found
     }
 
-    /// How many kernels a limit cut short.
-    pub fn cut_short(&self) -> usize {
-        self.runs.cut_short()
+    /// How the kernels have been checked.
+    pub fn coverage(&mut self) -> Coverage {
+        for (kernel, gap) in self.runs.simulator.untaken_branches() {
+            let checked = self.coverage.kernels.entry(self.program.function(kernel).span).or_default();
+            checked.gaps.insert((gap.span, Reason::Kernel(gap.cause)));
+        }
+        std::mem::take(&mut self.coverage)
     }
 
     fn simulate(&mut self, turn: &Turn) -> Vec<Diagnostic> {
         let (launch, later) = (&turn.launches[turn.index], &turn.launches[turn.index + 1..]);
         let context = Context::new(self.program, launch);
         let mut found = Vec::new();
+        let kernel = self.program.function(launch.kernel);
+        let mut checked =
+            Kernel { name: kernel.name, launches: launch.span.into_iter().collect(), ..Kernel::default() };
         // A launch that fails runs no thread.
         if let Some(diagnostic) = launch_config::check_limits(&context) {
             found.push((None, diagnostic));
+            checked.gaps.extend(launch.span.map(|span| (span, Reason::Kernel(Cause::InvalidLaunch))));
         } else {
             let outcome = self.runs.outcome(self.program, launch);
+            checked.basis = if outcome.steps > 0 { basis(launch) } else { Basis::NotSimulated };
+            checked.gaps.extend(outcome.gaps.iter().map(|gap| (gap.span, Reason::Kernel(gap.cause))));
             let too_large = launch_config::check_shared_size(&context, outcome.static_shared_bytes, self.analyzer);
             found.extend(too_large.map(|it| (None, it)));
             let mut faults = Vec::from_iter(outcome.faults.iter().filter(|it| !(turn.awaits_caller && needs_idle(it))));
             faults.sort_by_key(|fault| matches!(fault, Fault::Race(race) if race.kind == RaceKind::LockStep));
             found.extend(faults.into_iter().filter_map(|fault| judge(&context, fault, later)));
         }
+        self.coverage.kernels.entry(kernel.span).or_default().add(checked);
         let is_new = |(subject, diagnostic): (Option<Subject>, Diagnostic)| {
             let is_new = subject.is_none_or(|subject| self.reported.insert(subject));
             (is_new && self.reported.insert(Subject::Place(diagnostic.rule, diagnostic.primary.span)))
@@ -130,6 +143,15 @@ impl<'a, 'p> KernelChecker<'a, 'p> {
 
 fn known_threads(launch: &Launch) -> Option<i64> {
     launch.block.iter().try_fold(1i64, |all, size| Some(all.saturating_mul(size.filter(|size| !size.guessed)?.value)))
+}
+
+fn basis(launch: &Launch) -> Basis {
+    match (launch.span, known_threads(launch)) {
+        (None, _) => Basis::Alone,
+        (_, None) => Basis::GuessedBlock,
+        _ if has_picks(launch) || launch.grid.contains(&None) => Basis::PickedSizes,
+        _ => Basis::AsLaunched,
+    }
 }
 
 fn has_picks(launch: &Launch) -> bool {

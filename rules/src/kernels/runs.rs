@@ -2,7 +2,7 @@
 
 use super::Kernel;
 use cuda_lint_ir::{FunctionId, Program};
-use cuda_lint_kernel::{Input, Launch, Number, Outcome, Simulator};
+use cuda_lint_kernel::{Cause, Gap, Input, Launch, Number, Outcome, Simulator};
 use rustc_hash::FxHashMap;
 
 /// A guard against extreme input, for all launches of a kernel and all instances of a template together.
@@ -17,16 +17,10 @@ struct Configuration {
 }
 
 #[derive(Default)]
-struct Cost {
-    steps: u64,
-    is_cut_short: bool,
-}
-
-#[derive(Default)]
 pub(super) struct Runs<'p> {
-    simulator: Simulator<'p>,
+    pub simulator: Simulator<'p>,
     outcomes: FxHashMap<Configuration, Outcome>,
-    costs: FxHashMap<Kernel, Cost>,
+    steps: FxHashMap<Kernel, u64>,
 }
 
 impl<'p> Runs<'p> {
@@ -38,18 +32,15 @@ impl<'p> Runs<'p> {
             args: normalized(&launch.args),
         };
         self.outcomes.entry(configuration).or_insert_with(|| {
-            let cost = self.costs.entry(program.function(launch.kernel).span).or_default();
-            let outcome = match MAX_STEPS_PER_KERNEL.checked_sub(cost.steps) {
+            let span = program.function(launch.kernel).span;
+            let steps = self.steps.entry(span).or_default();
+            let outcome = match MAX_STEPS_PER_KERNEL.checked_sub(*steps) {
                 Some(left) => self.simulator.simulate(program, launch, left),
-                None => Outcome { cut_short: true, ..Outcome::default() },
+                None => Outcome { gaps: vec![Gap { span, cause: Cause::Steps }], ..Outcome::default() },
             };
-            (cost.steps, cost.is_cut_short) = (cost.steps + outcome.steps, cost.is_cut_short || outcome.cut_short);
+            *steps += outcome.steps;
             outcome
         })
-    }
-
-    pub fn cut_short(&self) -> usize {
-        self.costs.values().filter(|cost| cost.is_cut_short).count()
     }
 }
 

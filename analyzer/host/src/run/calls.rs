@@ -2,14 +2,15 @@
 
 use super::frame::Frame;
 use super::{Invocation, Passed, Side, instructions, library, unseen};
+use crate::gap::{self, Cause};
 use crate::memory::choice;
 use crate::path::{Path, Position};
 use crate::site::Call;
 use crate::value::{Pointer, Value};
-use cuda_lint_ir::{self as ir, Body, Callee, Passing};
+use cuda_lint_ir::{self as ir, Body, Callee, Passing, UnseenKind};
 use cuda_lint_models::Allocator;
 use cuda_lint_numbers::{Definition, Fact};
-use cuda_lint_preprocess::{Span, View};
+use cuda_lint_preprocess::{Span, View, symbol};
 use cuda_lint_sema::{Type, TypeKind};
 use std::rc::Rc;
 
@@ -34,6 +35,7 @@ pub(super) fn call<'p>(frame: &mut Frame<'_, '_, 'p>, call: &ir::Call<'p>, ty: T
                 invoke(frame.path, frame.side, &invocation(adapter, None, args), ty)
             }
             callee => {
+                miss(frame.path, frame.side, &args, span, Cause::UnknownCallee(symbol!("")));
                 unseen::pass_by_value(frame.path, &callee);
                 unseen::project_call(frame.path, frame.side, None, &args, None);
                 unknown_result(frame.path, ty)
@@ -41,11 +43,24 @@ pub(super) fn call<'p>(frame: &mut Frame<'_, '_, 'p>, call: &ir::Call<'p>, ty: T
         },
         Callee::Model(modelled) => library::call(frame.path, frame.side, modelled, args, ty, span),
         Callee::Unseen(callee) => {
+            match callee.kind {
+                _ if callee.is_standard => {}
+                UnseenKind::OneOf(_) => miss(frame.path, frame.side, &args, span, Cause::UnknownCallee(callee.name)),
+                UnseenKind::Operator => {}
+                _ => miss(frame.path, frame.side, &args, span, Cause::UnseenCallee(callee.name)),
+            }
             for (arg, written) in args.iter_mut().zip(&call.args) {
                 instructions::is_constant(frame, &written.operand).then(|| unseen::make_read_only(frame.path, arg));
             }
             unseen::callee(frame.path, frame.side, callee, this.as_ref(), &args, ty)
         }
+    }
+}
+
+/// Only a callee that gets CUDA's memory can hide a fault that we would find.
+fn miss<'p>(path: &Path<'_, 'p>, side: &mut dyn Side<'p>, args: &[Passed], span: Span, cause: Cause) {
+    if args.iter().any(|arg| gap::has_cuda_memory(path, arg)) {
+        side.miss(path, span, cause);
     }
 }
 
@@ -65,6 +80,9 @@ pub(crate) fn invoke<'p>(path: &mut Path<'_, 'p>, side: &mut dyn Side<'p>, call:
         .then(|| program.body(call.function, side.view()))
         .flatten()
     else {
+        if !has_body {
+            miss(path, side, &call.args, call.span, Cause::UnseenCallee(function.name));
+        }
         unseen::apply_summary(path, side, call);
         return unknown_result(path, ty);
     };

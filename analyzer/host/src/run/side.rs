@@ -138,6 +138,9 @@ pub(crate) trait Side<'p> {
         super::unseen::pass_by_value(path, &pointer);
     }
 
+    /// Notes what is not checked, for the user's sake.
+    fn miss(&mut self, path: &Path<'_, 'p>, span: Span, cause: crate::Cause) {}
+
     /// Code runs that we do not see, with these arguments. It may do anything that its side allows, such as wait.
     fn unseen_code(&mut self, path: &mut Path<'_, 'p>, args: &[Passed]) {}
 }

@@ -39,6 +39,9 @@ pub(super) fn launch<'p>(
 
     let footprint = thread::footprint(path, &mut host.past_runs, kernel, &shape, &args, host.from_main);
     host.is_cut_short |= footprint.is_cut_short;
+    if footprint.is_cut_short {
+        host.miss(path, span, crate::Cause::Footprint(name));
+    }
     for used in &footprint.uses {
         host.emit(path, Event::DeviceUse(&DeviceUse { site: site.clone(), function: name, ..used.clone() }));
     }
@@ -50,6 +53,8 @@ pub(super) fn launch<'p>(
             path,
             Event::Launch(&site, &cuda_lint_kernel::Launch { is_hip: host.analyzer.environment.is_hip, ..described }),
         );
+    } else if host.observer.wants_kernels() {
+        host.miss(path, span, crate::Cause::UnseenKernel(name));
     }
     let mut work = ordering::work(path, host, WorkKind::Kernel, name, span, Some(&sizes[7]));
     (work.touches, work.prints) = (footprint.touches.clone(), footprint.prints);

@@ -15,6 +15,7 @@ pub(crate) use specialise::Judged;
 use crate::analyzer::Analyzer;
 use crate::context::Context;
 use crate::event::{Event, HostAccess, Observer};
+use crate::gap::{Cause, Gap};
 use crate::invariants;
 use crate::measure::Int;
 use crate::memory::ObjectId;
@@ -39,6 +40,8 @@ pub(crate) struct Host<'r, 'a, 'p> {
     /// The entry does, or something that it calls.
     uses_gpu: bool,
     pub is_cut_short: bool,
+    /// That is why.
+    pub has_spent_steps: bool,
     gpu_calls: usize,
     /// The id of the latest work.
     latest_work: u32,
@@ -64,6 +67,7 @@ impl<'r, 'a, 'p> Host<'r, 'a, 'p> {
             from_main,
             uses_gpu,
             is_cut_short: false,
+            has_spent_steps: false,
             gpu_calls: 0,
             latest_work: 0,
             clock_readings: 0,
@@ -128,6 +132,12 @@ impl<'p> Side<'p> for Host<'_, '_, 'p> {
 
     fn wants_rounds(&mut self, path: &Path<'_, 'p>, blocks: &[Block<'p>], assigns: bool) -> bool {
         specialise::wants_rounds(path, self, blocks, assigns)
+    }
+
+    fn miss(&mut self, path: &Path<'_, 'p>, span: Span, cause: Cause) {
+        if !path.is_over && !path.at.function.is_model {
+            self.analyzer.gaps.borrow_mut().insert(Gap { function: path.at.function.id, span, cause });
+        }
     }
 
     fn gpu_calls(&self) -> usize {

@@ -51,7 +51,7 @@ pub(super) fn should_run<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p
     let (program, judged) = (path.functions.program, &host.analyzer.judged);
     let function = program.function(call.function);
     if path.world.steps > MAX_SPECIALISED_STEPS {
-        host.is_cut_short = true;
+        (host.is_cut_short, host.has_spent_steps) = (true, true);
         return function.is_hidden && path.at.depth < 4;
     }
     if function.is_lambda() {

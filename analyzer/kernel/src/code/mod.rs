@@ -3,21 +3,23 @@
 mod effects;
 mod graph;
 mod loops;
+mod reached;
 
 pub use effects::Effects;
 pub use graph::{Graph, Preference};
 pub use loops::LoopShape;
 
 use cuda_lint_ir::{Body, FunctionId, Program};
-use cuda_lint_preprocess::View;
+use cuda_lint_preprocess::{Span, View};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
 pub struct Routine<'p> {
     pub body: Rc<Body<'p>>,
     pub graph: Graph,
     pub is_hidden: bool,
+    pub reached: reached::Reached,
 }
 
 #[derive(Default)]
@@ -31,9 +33,22 @@ impl<'p> Code<'p> {
     pub fn routine(&mut self, program: &Program<'_, 'p>, id: FunctionId) -> Option<Rc<Routine<'p>>> {
         let make = || {
             let (function, body) = (program.function(id), program.body(id, View::Device)?);
-
-            Some(Rc::new(Routine { graph: Graph::new(&body), body, is_hidden: function.is_hidden }))
+            let reached = reached::Reached::new(body.blocks.len());
+            Some(Rc::new(Routine { graph: Graph::new(&body), body, is_hidden: function.is_hidden, reached }))
         };
         self.routines.entry(id).or_insert_with(make).clone()
+    }
+
+    /// The tests with a side that no run took in any instance, each with a kernel that met it.
+    pub fn untaken_branches(&self) -> Vec<(FunctionId, Span)> {
+        let ways = Vec::from_iter(self.routines.values().flatten().map(|routine| (routine, routine.ways())));
+        let seen = ways.iter().flat_map(|(_, ways)| ways).filter(|(_, is_missed)| !is_missed);
+        let (seen, mut untaken) = (FxHashSet::from_iter(seen.map(|(way, _)| way)), Vec::new());
+        for (routine, ways) in &ways {
+            for ((span, _), _) in ways.iter().filter(|(way, _)| !seen.contains(way)) {
+                untaken.extend(routine.reached.kernels.borrow().iter().map(|kernel| (*kernel, *span)));
+            }
+        }
+        untaken
     }
 }

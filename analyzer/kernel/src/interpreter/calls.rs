@@ -4,6 +4,7 @@ use super::Interpreter;
 use super::frame::Frame;
 use super::instructions::captured;
 use crate::code::{Effects, Routine};
+use crate::gap::{self, Cause, Gap};
 use crate::library;
 use crate::state::Callers;
 use crate::values::{Form, Value};
@@ -58,6 +59,10 @@ impl<'p> Interpreter<'_, 'p> {
             }
             Callee::Unseen(callee) => {
                 let call = self.evaluate(frame, callee.name, call, instr, |_| true);
+                if !callee.is_standard && !matches!(callee.kind, UnseenKind::Operator) {
+                    let may_wait = matches!(callee.kind, UnseenKind::Function | UnseenKind::Method);
+                    self.miss_call(&call, Cause::UnseenCallee(callee.name), may_wait);
+                }
                 library::unseen(&mut self.run, callee, &call)
             }
         };
@@ -216,7 +221,29 @@ impl<'p> Interpreter<'_, 'p> {
         if is_cooperative {
             self.run.checks.trace.warp_barrier();
         }
+        let cause = match *candidates {
+            [only] if self.code.routine(program, only).is_none() => Cause::UnseenCallee(program.function(only).name),
+            [only] if self.stack.len() >= MAX_DEPTH || self.stack.contains(&only) => {
+                Cause::DeepCall(program.function(only).name)
+            }
+            _ => Cause::UnknownCallee(candidates.first().map_or(symbol!(""), |first| program.function(*first).name)),
+        };
+        self.miss_call(&call, cause, may_wait);
         library::opaque_call(&mut self.run, &call, may_wait)
+    }
+
+    /// A call that only computes a number from numbers hides no fault.
+    fn miss_call(&mut self, call: &library::Call, cause: Cause, may_wait: bool) {
+        let state = &self.run.state;
+        let is_memory = |value: &Value| state.unit.is_pointer(value.ty) || (value.is_shared() && call.is_for_effect);
+        if state.callers.of_hidden_code.is_some() {
+            return;
+        }
+        if call.args.iter().map(|arg| &arg.value).chain(&call.this).any(is_memory) {
+            self.run.miss(call.span, cause);
+        } else if may_wait {
+            gap::add(&mut self.run.gaps.possible_barriers, Gap { span: call.span, cause });
+        }
     }
 
     fn evaluate(

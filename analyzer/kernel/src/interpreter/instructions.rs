@@ -2,6 +2,7 @@
 
 use super::frame::Frame;
 use super::{Interpreter, variables};
+use crate::gap::Cause;
 use crate::library;
 use crate::run::Run;
 use crate::state::{Cell, State, arithmetic};
@@ -110,8 +111,12 @@ fn perform(run: &mut Run, frame: &Frame, instr: &Instr) {
             inputs.iter().for_each(|input| _ = run.escape(&frame.value(&run.state, input)));
             let outputs = Vec::from_iter(outputs.iter().map(|it| (place(run, it).into_owned(), it.span)));
             library::assembly(run, code, &outputs);
+            if run.has_ended && code.iter().all(|it| !it.is("trap")) {
+                run.miss(instr.span, Cause::Jump);
+            }
         }
         Op::Unparsed { places, .. } => {
+            run.miss(instr.span, Cause::Unparsed);
             run.checks.trace.possible_barrier();
             run.may_return();
             for named in places {

@@ -10,6 +10,7 @@ mod reuse;
 mod variables;
 
 use crate::code::{Code, Routine};
+use crate::gap::Cause;
 use crate::run::Run;
 use crate::values::{Mask, Taint, Value};
 use cuda_lint_ir::{BlockId, Body, Exit, FunctionId, Op, Program, Stop};
@@ -77,11 +78,13 @@ impl<'a, 'p> Interpreter<'a, 'p> {
         let (body, entering) = (frame.body, *self.run.state.paths.active());
         let (mut schedule, mut loops, mut result) = (Schedule::default(), Vec::<ActiveLoop>::new(), None);
         schedule.ahead.push((0, entering));
+        routine.reached.enter(self.stack[0]);
         self.run.state.paths.enter_function();
         while let Some((id, threads)) = schedule.next(body).filter(|_| self.run.goes_on()) {
             self.run.steps += 1;
             self.run.state.paths.activate(threads);
             self.run.state.paths.reach(id);
+            routine.reached.reach(id);
             loops.retain(|active| active.shape.blocks.contains(&id));
             if let Some(shape) = routine.graph.loop_at(id) {
                 if shape.spins(self.code, self.program, body) {
@@ -120,7 +123,11 @@ impl<'a, 'p> Interpreter<'a, 'p> {
                 Exit::Return(value, _) => {
                     self.leave(value.map(|it| frame.value(&self.run.state, &it).into_owned()), &mut result)
                 }
-                Exit::Stop(Stop::Lost) => self.run.has_ended = true,
+                Exit::Stop(Stop::Lost) => {
+                    let function = self.program.function(self.stack[self.stack.len() - 1]).span;
+                    self.run.miss(body.blocks[id].instrs.last().map_or(function, |last| last.span), Cause::Jump);
+                    self.run.has_ended = true;
+                }
                 Exit::Stop(_) => {
                     // If the run goes on, these threads might have too.
                     self.run.fail(Taint::empty());

@@ -28,6 +28,10 @@ impl Build {
         Self { commands, headers: OnceLock::new() }
     }
 
+    pub fn forget_headers(&mut self) {
+        self.headers.take();
+    }
+
     /// The files that have a command.
     pub fn units(&self) -> Vec<FileId> {
         self.commands.keys().copied().collect()

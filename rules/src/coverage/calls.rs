@@ -5,7 +5,7 @@ use cuda_lint_models::is_cuda_call;
 use cuda_lint_preprocess::{FileId, Symbol, Token};
 use cuda_lint_sema::{ParsedFile, visit_functions};
 
-fn calls_among(identifiers: &[Symbol]) -> usize {
+pub(super) fn calls_among(identifiers: &[Symbol]) -> usize {
     let is_type_or_constant = |name: &str| {
         name.ends_with("_t")
             || name.starts_with("cudaError")

@@ -1,5 +1,9 @@
 //! The project's files, and all that is cached about them.
 
+mod reload;
+
+pub use reload::Stale;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
