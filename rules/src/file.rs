@@ -94,8 +94,8 @@ fn run_all<'p>(
         if function.traits().global {
             analysis.coverage.kernels.insert(span, Kernel { name, ..Kernel::default() });
         } else {
-            let gap = |at: &Span| Gap { function: Some((name, span)), span: *at, reason: Reason::UnparsedStatement };
-            analysis.coverage.gaps.extend(body.opaque_statements().iter().map(gap));
+            let gap = |at: Span| Gap { function: Some((name, span)), span: at, reason: Reason::UnparsedStatement };
+            analysis.coverage.gaps.extend(body.opaque_statements().map(gap));
         }
     }
     let entries = entries

@@ -5,6 +5,7 @@ mod dialect;
 mod environment;
 mod flags;
 mod intern;
+mod jinja;
 mod lexer;
 mod macros;
 mod names;

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
+use crate::jinja::{self, Rendered};
 use crate::{MAX_FILE_BYTES, Problem};
 
 /// How much of a file the test for binary data looks at.
@@ -19,6 +20,7 @@ pub struct SourceText {
     /// The saved bytes, if some of them were replaced.
     malformed: Option<Vec<u8>>,
     line_starts: OnceLock<Vec<u32>>,
+    template: OnceLock<Option<Rendered>>,
 }
 
 impl SourceText {
@@ -32,11 +34,27 @@ impl SourceText {
             return Err(Problem::Binary);
         }
         let (text, bom) = (text.into_owned(), Encoding::for_bom(&bytes).map_or(0, |(_, length)| length));
-        Ok(Self { text, encoding, bom, malformed: is_malformed.then_some(bytes), line_starts: OnceLock::new() })
+        Ok(Self {
+            text,
+            encoding,
+            bom,
+            malformed: is_malformed.then_some(bytes),
+            line_starts: OnceLock::new(),
+            template: OnceLock::new(),
+        })
     }
 
     pub fn as_str(&self) -> &str {
         &self.text
+    }
+
+    /// What is preprocessed: the text, or the program that it generates if it is a template.
+    pub(crate) fn code(&self) -> &str {
+        self.template().map_or(&self.text, |rendered| &rendered.code)
+    }
+
+    pub(crate) fn template(&self) -> Option<&Rendered> {
+        self.template.get_or_init(|| jinja::render(&self.text)).as_ref()
     }
 
     /// The 1-based line and column (in characters) of a byte offset. CRLF, CR and LF each end a line.

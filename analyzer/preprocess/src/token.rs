@@ -1,6 +1,9 @@
 //! What preprocessing a file gives.
 
-use crate::{Span, Symbol};
+use std::ops::Range;
+
+use crate::lexer::Lexer;
+use crate::{FileId, Span, Symbol};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TokenKind {
@@ -33,6 +36,31 @@ pub struct LeftOut {
     pub launches: usize,
     /// No configuration makes it live, as with `#if 0`.
     pub deliberate: bool,
+}
+
+impl LeftOut {
+    /// `None` if the parts of the source hold no token.
+    pub(crate) fn of(
+        file: FileId,
+        source: &str,
+        parts: impl IntoIterator<Item = Range<usize>>,
+        deliberate: bool,
+    ) -> Option<Self> {
+        let (mut identifiers, mut launches, mut extent) = (Vec::new(), 0, None);
+        for part in parts {
+            let mut lexer = Lexer::within(source, part);
+            while let Some(lexeme) = lexer.next() {
+                extent.get_or_insert(lexeme.start..0).end = lexeme.end;
+                launches += usize::from(lexer.is_launch(lexeme));
+                if lexeme.kind == TokenKind::Identifier {
+                    identifiers.push(lexer.symbol(lexeme));
+                }
+            }
+        }
+        let extent = extent?;
+        let span = Span { file, start: extent.start as u32, end: extent.end as u32, exact: false };
+        Some(Self { span, identifiers, launches, deliberate })
+    }
 }
 
 /// A file's own tokens, with macros expanded and directives gone.

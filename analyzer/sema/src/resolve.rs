@@ -81,6 +81,7 @@ impl<'p> Unit<'p> {
         match (self.kind(ty), &value.kind) {
             (TypeKind::Array(element, None), ExprKind::List(items))
                 if matches!(variable.ty.unqualified(), TypeExpr::Array(_, None))
+                    && !items.iter().any(|item| matches!(item.kind, ExprKind::Expansion(_)))
                     && (!matches!(
                         self.kind(element),
                         TypeKind::Record(_) | TypeKind::Array(..) | TypeKind::Opaque(_)

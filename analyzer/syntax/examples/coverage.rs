@@ -120,11 +120,10 @@ impl Survey {
             self.counts.failed_bodies += 1;
             return self.show("body", body.span(), Some(error));
         }
-        let opaque = body.opaque_statements();
-        let understood = |span: &Span| !opaque.iter().any(|statement| statement.contains(*span));
-        self.counts.of_those_parsed += calls_and_launches(body.tokens()).filter(understood).count();
-        self.counts.opaque_statements += opaque.len();
-        for &span in opaque {
+        let lost: usize = body.opaque_tokens().map(|tokens| calls_and_launches(tokens).count()).sum();
+        self.counts.of_those_parsed += calls_and_launches(body.tokens()).count() - lost;
+        for span in body.opaque_statements() {
+            self.counts.opaque_statements += 1;
             self.show("statement", span, None);
         }
     }

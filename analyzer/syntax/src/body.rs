@@ -2,7 +2,7 @@
 
 use crate::ast::Definition;
 use crate::names::Surroundings;
-use crate::{ParseError, parser, scan, spans};
+use crate::{ParseError, lower, scan, spans};
 use cuda_lint_preprocess::{Span, Symbol, Token};
 use std::fmt;
 use std::ops::Range;
@@ -25,7 +25,8 @@ struct Shared {
 
 pub(crate) struct Parsed {
     pub definition: Definition,
-    pub opaque: Vec<Span>,
+    /// Ranges of the shared tokens.
+    pub opaque: Vec<Range<usize>>,
 }
 
 impl Body {
@@ -57,12 +58,21 @@ impl Body {
     }
 
     /// The statements that did not parse and became `Opaque`, also in lambdas. Parses the body.
-    pub fn opaque_statements(&self) -> &[Span] {
+    pub fn opaque_statements(&self) -> impl Iterator<Item = Span> {
+        self.opaque().iter().map(|range| spans::of(&self.0.tokens, range.clone()))
+    }
+
+    /// The tokens of each of them.
+    pub fn opaque_tokens(&self) -> impl Iterator<Item = &[Token]> {
+        self.opaque().iter().map(|range| &self.0.tokens[range.clone()])
+    }
+
+    fn opaque(&self) -> &[Range<usize>] {
         self.parsed().map_or(&[], |parsed| &parsed.opaque)
     }
 
     fn parsed(&self) -> Result<&Parsed, &ParseError> {
-        let parse = || Box::new(parser::parse_body(&self.0.tokens, &self.0.surroundings));
+        let parse = || Box::new(lower::body(&self.0.tokens, &self.0.surroundings));
         self.0.parsed.get_or_init(parse).as_ref().as_ref()
     }
 

@@ -32,7 +32,7 @@ pub(crate) struct Limit {
 pub(crate) const NESTING: Limit = Limit { what: "levels of nesting", limit: 256 };
 /// Bounds the height of every tree, and with it the stack of code that walks or drops one.
 pub(crate) const CHAIN: Limit = Limit { what: "chained operators or `else if` arms", limit: 2_500 };
-pub(crate) const EXPRESSION_SIZE: Limit = Limit { what: "tokens in one expression", limit: 50_000 };
+pub(crate) const PIECE_SIZE: Limit = Limit { what: "tokens in one expression", limit: 50_000 };
 pub(crate) const FUNCTION_SIZE: Limit = Limit { what: "tokens in one function", limit: 1_000_000 };
 /// Each may have looked ahead to the end of the file.
 pub(crate) const BAD_DECLARATIONS: Limit = Limit { what: "declarations that do not parse", limit: 200 };

@@ -1,7 +1,4 @@
-//! Runs tree-sitter on shapes: expressions and declarators with their names and values taken out.
-//!
-//! Each glyph is spelled so that the grammar has one reading of it. Code repeats few shapes, so their
-//! trees are remembered.
+//! Runs tree-sitter-cpp on normalised text, and keeps its trees: code repeats itself, so most texts recur.
 
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
@@ -9,207 +6,237 @@ use std::ops::ControlFlow;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use tree_sitter::{Language, ParseOptions, ParseState, Parser};
 
-/// A part of a shape. One glyph stands for all the operators of a precedence level.
-#[rustfmt::skip]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Glyph {
-    Operand,
-    /// A declared name, or an operand that is assigned to.
-    Name,
-    /// Also a cast, and a declarator's `*`.
-    Prefix,
-    /// Also a member access.
-    Postfix,
-    Product, Sum, Shift, Relation, Equality, BitAnd, BitXor, BitOr, And, Or, Assign,
-    Question, Colon, Comma, Ellipsis, LParen, RParen, LBracket, RBracket,
-    /// A declarator's `[…]` and `(…)`.
-    Extent, Parameters,
+/// Declares an enum for some of the grammar's names, and the function that reads one.
+macro_rules! grammar_names {
+    ($(#[$doc:meta])* $name:ident { $($variant:ident = $text:pat,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $name { $($variant,)* Other }
+
+        impl $name {
+            fn named(name: &str) -> Self {
+                match name { $($text => Self::$variant,)* _ => Self::Other }
+            }
+        }
+    };
 }
 
-impl Glyph {
-    fn spelling(self) -> &'static str {
-        match self {
-            Self::Operand => "0 ",
-            Self::Name => "n",
-            Self::Prefix => "*",
-            Self::Postfix => ".n ",
-            Self::Product => "%",
-            Self::Sum => "- ",
-            Self::Shift => "<<",
-            Self::Relation => "<=",
-            Self::Equality => "!=",
-            Self::BitAnd => "&",
-            Self::BitXor => "^",
-            Self::BitOr => "|",
-            Self::And => "&&",
-            Self::Or => "||",
-            Self::Assign => "=",
-            Self::Question => "?",
-            Self::Colon => ":",
-            Self::Comma => ",",
-            Self::Ellipsis => "...",
-            Self::LParen => "(",
-            Self::RParen => ")",
-            Self::LBracket => "[",
-            Self::RBracket => "]",
-            Self::Extent => "[]",
-            Self::Parameters => "()",
-        }
+grammar_names! {
+    /// The kinds of node that are lowered.
+    Syntax {
+        Word = "identifier" | "field_identifier" | "type_identifier" | "statement_identifier" | "namespace_identifier"
+            | "number_literal" | "string_literal" | "primitive_type" | "placeholder_type_specifier" | "this",
+        // These hand their children to their parent.
+        Transparent = "translation_unit" | "else_clause" | "trailing_return_type" | "field_initializer_list"
+            | "gnu_asm_output_operand" | "gnu_asm_input_operand",
+
+        Parenthesized = "parenthesized_expression",
+        Prefix = "pointer_expression",
+        Infix = "binary_expression" | "assignment_expression" | "comma_expression",
+        Conditional = "conditional_expression",
+        Call = "call_expression",
+        Subscript = "subscript_expression",
+        Member = "field_expression",
+        Cast = "cast_expression",
+        Sizeof = "sizeof_expression",
+        New = "new_expression",
+        Lambda = "lambda_expression",
+        CompoundLiteral = "compound_literal_expression",
+        List = "initializer_list",
+        Designated = "initializer_pair",
+        Expansion = "parameter_pack_expansion",
+        Fold = "fold_expression",
+        Asm = "gnu_asm_expression",
+
+        Block = "compound_statement",
+        ExpressionStatement = "expression_statement",
+        InitStatement = "init_statement",
+        If = "if_statement",
+        Switch = "switch_statement",
+        While = "while_statement",
+        Do = "do_statement",
+        For = "for_statement",
+        RangeFor = "for_range_loop",
+        Try = "try_statement",
+        Catch = "catch_clause",
+        Case = "case_statement",
+        Label = "labeled_statement",
+        Goto = "goto_statement",
+        Break = "break_statement",
+        Continue = "continue_statement",
+        Return = "return_statement",
+
+        Declaration = "declaration" | "function_definition",
+        Alias = "alias_declaration",
+        Using = "using_declaration",
+        NamespaceAlias = "namespace_alias_definition",
+        InitDeclarator = "init_declarator",
+        Pointer = "pointer_declarator" | "abstract_pointer_declarator",
+        Reference = "reference_declarator" | "abstract_reference_declarator",
+        Array = "array_declarator" | "abstract_array_declarator",
+        Function = "function_declarator" | "abstract_function_declarator",
+        Grouped = "parenthesized_declarator" | "abstract_parenthesized_declarator",
+        Bindings = "structured_binding_declarator",
+        Qualifier = "type_qualifier",
+        TypeDescriptor = "type_descriptor",
+        Parameter = "parameter_declaration" | "optional_parameter_declaration",
+        TypeParameter = "type_parameter_declaration" | "optional_type_parameter_declaration",
+        TemplateParameter = "template_template_parameter_declaration",
+        Bases = "base_class_clause",
+        Initializer = "field_initializer",
+    }
+}
+
+grammar_names! {
+    /// What a node is to its parent.
+    Field {
+        Arguments = "arguments",
+        Base = "base",
+        Body = "body",
+        Condition = "condition",
+        Consequence = "consequence",
+        Declarator = "declarator",
+        Default = "default_value" | "default_type",
+        Initializer = "initializer",
+        Inputs = "input_operands",
+        Outputs = "output_operands",
+        Parameters = "parameters",
+        Placement = "placement",
+        Right = "right",
+        Size = "size" | "length",
+        TemplateParameters = "template_parameters",
+        Type = "type",
+        Update = "update",
+        Value = "value",
     }
 }
 
 #[derive(Clone, Copy)]
-pub enum Goal {
-    Expression,
-    Declarator,
-}
-
-#[rustfmt::skip]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form { Leaf, Group, Prefix, Postfix, Infix, Conditional, Call, Index, Expansion }
-
-#[derive(Clone, Copy)]
-pub struct Node {
-    pub form: Form,
-    /// The glyphs that it covers, both included.
+pub struct Entry {
+    pub syntax: Syntax,
+    pub field: Field,
+    /// The words that it covers, both included.
     pub first: u32,
     pub last: u32,
-    pub children: u32,
+    /// The entry after its last descendant.
+    pub next: u32,
 }
 
+/// The named nodes of a tree, each before its children.
 pub struct Tree {
-    /// Children come before their parent.
-    pub nodes: Vec<Node>,
+    pub entries: Vec<Entry>,
     pub height: usize,
 }
 
-/// `None` if the shape is not valid.
-pub fn parse(goal: Goal, shape: &[Glyph]) -> Option<Arc<Tree>> {
+/// Parses words that each end in a blank. `None` if they are not C++.
+pub fn parse(text: &str) -> Option<Arc<Tree>> {
     static OF_ALL_THREADS: LazyLock<Mutex<Trees>> = LazyLock::new(Mutex::default);
-    thread_local! { static OWN: RefCell<(Trees, Grammar)> = RefCell::new((Trees::default(), Grammar::new())); }
+    thread_local! { static OWN: RefCell<(Trees, Parser)> = RefCell::new((Trees::default(), new_parser())); }
     let shared = || OF_ALL_THREADS.lock().unwrap_or_else(PoisonError::into_inner);
-    OWN.with_borrow_mut(|(own, grammar)| {
-        own.get(goal, shape).unwrap_or_else(|| {
-            let known = shared().get(goal, shape);
+    OWN.with_borrow_mut(|(own, parser)| {
+        own.get(text).unwrap_or_else(|| {
+            let known = shared().get(text);
             let tree = known.unwrap_or_else(|| {
-                let tree = grammar.parse(goal, shape).map(Arc::new);
-                shared().add(goal, shape, tree)
+                let tree = parse_anew(parser, text).map(Arc::new);
+                shared().add(text, tree)
             });
-            own.add(goal, shape, tree)
+            own.add(text, tree)
         })
     })
 }
 
-/// By node kind id. Kinds with no form hand their children to their parent.
-static FORMS: LazyLock<Vec<Option<Form>>> = LazyLock::new(|| {
-    let language = Language::new(tree_sitter_cpp::LANGUAGE);
-    let form = |kind: &str| match kind.trim_start_matches("abstract_") {
-        "number_literal" | "identifier" => Some(Form::Leaf),
-        "parenthesized_expression" => Some(Form::Group),
-        "pointer_expression" | "pointer_declarator" => Some(Form::Prefix),
-        "field_expression" => Some(Form::Postfix),
-        "binary_expression" | "assignment_expression" | "comma_expression" => Some(Form::Infix),
-        "conditional_expression" => Some(Form::Conditional),
-        "call_expression" | "function_declarator" => Some(Form::Call),
-        "subscript_expression" | "array_declarator" => Some(Form::Index),
-        "parameter_pack_expansion" => Some(Form::Expansion),
-        _ => None,
-    };
-    (0..language.node_kind_count() as u16).map(|id| language.node_kind_for_id(id).and_then(form)).collect()
-});
-
 #[derive(Default)]
 struct Trees {
-    by_goal: [FxHashMap<Box<[Glyph]>, Parsed>; 2],
-    glyphs: usize,
+    by_text: FxHashMap<Box<str>, Option<Arc<Tree>>>,
+    bytes: usize,
 }
 
-type Parsed = Option<Arc<Tree>>;
-
 impl Trees {
-    fn get(&self, goal: Goal, shape: &[Glyph]) -> Option<Parsed> {
-        self.by_goal[goal as usize].get(shape).cloned()
+    fn get(&self, text: &str) -> Option<Option<Arc<Tree>>> {
+        self.by_text.get(text).cloned()
     }
 
-    fn add(&mut self, goal: Goal, shape: &[Glyph], tree: Parsed) -> Parsed {
-        /// About 16 MB of trees.
-        const MOST_GLYPHS: usize = 1 << 20;
-        if self.glyphs > MOST_GLYPHS {
+    fn add(&mut self, text: &str, tree: Option<Arc<Tree>>) -> Option<Arc<Tree>> {
+        /// About 30 MB of trees.
+        const MOST_BYTES: usize = 4 << 20;
+        if self.bytes > MOST_BYTES {
             *self = Trees::default();
         }
-        self.glyphs += shape.len();
-        self.by_goal[goal as usize].insert(shape.into(), tree.clone());
+        self.bytes += text.len();
+        self.by_text.insert(text.into(), tree.clone());
         tree
     }
 }
 
-struct Grammar {
-    parser: Parser,
+fn new_parser() -> Parser {
+    let mut parser = Parser::new();
+    parser.set_language(&tree_sitter_cpp::LANGUAGE.into()).expect("the pinned grammar fits the pinned runtime");
+    parser
 }
 
-impl Grammar {
-    fn new() -> Self {
-        let mut parser = Parser::new();
-        parser.set_language(&tree_sitter_cpp::LANGUAGE.into()).expect("the pinned grammar fits the pinned runtime");
-        Self { parser }
-    }
-
-    fn parse(&mut self, goal: Goal, shape: &[Glyph]) -> Option<Tree> {
-        let (before, after) = match goal {
-            Goal::Expression => ("return ", ";"),
-            // Without `const`, `int (*n)[]` could be an expression.
-            Goal::Declarator => ("void f(const int ", ");"),
-        };
-        let mut text = String::from(before);
-        let mut glyph_at = vec![None; text.len()];
-        for (index, glyph) in shape.iter().enumerate() {
-            text.push_str(glyph.spelling());
-            glyph_at.resize(text.len(), Some(index as u32));
-        }
-        text.push_str(after);
-
-        // Error recovery is slow, and its result would not be used.
-        let mut stop_at_error =
-            |state: &ParseState| if state.has_error() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
-        let options = ParseOptions::new().progress_callback(&mut stop_at_error);
-        let mut read = |offset: usize, _| text.as_bytes().get(offset..).unwrap_or_default();
-        let Some(tree) = self.parser.parse_with_options(&mut read, None, Some(options)) else {
-            self.parser.reset();
-            return None;
-        };
-        (!tree.root_node().has_error()).then(|| flatten(&tree, &glyph_at))
-    }
+fn parse_anew(parser: &mut Parser, text: &str) -> Option<Tree> {
+    // The grammar's error recovery is slow, and a repaired tree may say what the code does not.
+    let mut stop_at_error =
+        |state: &ParseState| if state.has_error() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+    let options = ParseOptions::new().progress_callback(&mut stop_at_error);
+    let mut read = |offset: usize, _| text.as_bytes().get(offset..).unwrap_or_default();
+    let Some(tree) = parser.parse_with_options(&mut read, None, Some(options)) else {
+        parser.reset();
+        return None;
+    };
+    (!tree.root_node().has_error()).then(|| flatten(&tree, text))
 }
 
-fn flatten(tree: &tree_sitter::Tree, glyph_at: &[Option<u32>]) -> Tree {
-    let glyph = |byte: usize| glyph_at.get(byte).copied().flatten();
-    let mut nodes = Vec::new();
-    // The heights of the nodes that have no parent yet, and how many of them each open node found there.
-    let mut heights: Vec<usize> = Vec::new();
+/// By the grammar's ids.
+static MEANINGS: LazyLock<(Vec<Syntax>, Vec<Field>)> = LazyLock::new(|| {
+    let language = Language::new(tree_sitter_cpp::LANGUAGE);
+    let syntax = |id| match language.node_kind_for_id(id) {
+        Some(kind) if language.node_kind_is_named(id) => Syntax::named(kind),
+        _ => Syntax::Transparent,
+    };
+    let field = |id| language.field_name_for_id(id).map_or(Field::Other, Field::named);
+    let (kinds, fields) = (language.node_kind_count() as u16, language.field_count() as u16);
+    ((0..kinds).map(syntax).collect(), (0..=fields).map(field).collect())
+});
+
+fn flatten(tree: &tree_sitter::Tree, text: &str) -> Tree {
+    let (kinds, fields) = &*MEANINGS;
+    let mut words = 0;
+    let word_at = Vec::from_iter(text.bytes().map(|byte| {
+        words += u32::from(byte == b' ');
+        words - u32::from(byte == b' ')
+    }));
+    let mut entries: Vec<Entry> = Vec::new();
+    let (mut depth, mut height) = (0, 0);
+    // For each node above the cursor, its entry if it has one.
     let mut open = Vec::new();
     let mut cursor = tree.walk();
     loop {
-        while cursor.goto_first_child() {
-            open.push(heights.len());
+        let node = cursor.node();
+        let syntax = kinds.get(usize::from(node.kind_id())).copied().unwrap_or(Syntax::Other);
+        open.push((syntax != Syntax::Transparent).then(|| {
+            let field = cursor.field_id().map_or(Field::Other, |id| fields[usize::from(id.get())]);
+            let (first, last) = (word_at[node.start_byte()], word_at[node.end_byte() - 1]);
+            entries.push(Entry { syntax, field, first, last, next: 0 });
+            depth += 1;
+            entries.len() - 1
+        }));
+        height = height.max(depth);
+        if syntax != Syntax::Word && cursor.goto_first_child() {
+            continue;
         }
-        let mut earlier = heights.len();
         loop {
-            let node = cursor.node();
-            if let Some(&Some(form)) = FORMS.get(usize::from(node.kind_id()))
-                && let (Some(first), Some(last)) = (glyph(node.start_byte()), glyph(node.end_byte() - 1))
-            {
-                nodes.push(Node { form, first, last, children: (heights.len() - earlier) as u32 });
-                let tallest = heights.drain(earlier..).max().unwrap_or(0);
-                heights.push(tallest + 1);
+            if let Some(Some(finished)) = open.pop() {
+                entries[finished].next = entries.len() as u32;
+                depth -= 1;
             }
             if cursor.goto_next_sibling() {
                 break;
             }
-            let Some(found) = open.pop() else {
-                return Tree { nodes, height: heights.into_iter().max().unwrap_or(0) };
-            };
-            cursor.goto_parent();
-            earlier = found;
+            if !cursor.goto_parent() {
+                entries.shrink_to_fit();
+                return Tree { entries, height };
+            }
         }
     }
 }

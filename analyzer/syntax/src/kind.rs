@@ -23,7 +23,7 @@ pub enum Kind {
     MemberPointer,
     Spaceship,
 
-    Builtin(Word), Auto, Decltype, Typename, Class, Enum, Const, Volatile,
+    Builtin(Word), Auto, Decltype, Typename, Class, Enum, Const, Volatile, Atomic,
     Static, Extern, Constexpr, Virtual, Explicit, Friend, Typedef, Inline,
     /// One that the tree does not record.
     Specifier,
@@ -32,6 +32,9 @@ pub enum Kind {
     Sizeof, NamedCast, New, Delete, Throw,
     /// Such as `alignof`: its operand is not evaluated and its value is unknown.
     Query,
+    Generic,
+    /// An operator that the tree has no node for.
+    UnknownPrefix,
 
     /// Removed before parsing, leaving a mark.
     Qualifier(Marks),
@@ -143,6 +146,23 @@ impl Kind {
             )
     }
 
+    /// The operator between two operands that the tree has a node for.
+    pub fn binary_op(self) -> Option<BinaryOp> {
+        Some(match self {
+            Self::Comma => BinaryOp::Comma,
+            Self::Star => BinaryOp::Mul,
+            Self::Plus => BinaryOp::Add,
+            Self::Minus => BinaryOp::Sub,
+            Self::Amp => BinaryOp::BitAnd,
+            Self::AndAnd => BinaryOp::And,
+            Self::Less => BinaryOp::Lt,
+            Self::Greater => BinaryOp::Gt,
+            Self::HalfShift => BinaryOp::Shr,
+            Self::Binary(op) => op,
+            _ => return None,
+        })
+    }
+
     /// A keyword of a statement that changes the flow of control.
     pub fn is_control(self) -> bool {
         use Kind::*;
@@ -182,7 +202,7 @@ const TABLE: &[(&str, Kind)] = {
         ("char16_t", Builtin(Word::Char16)), ("char32_t", Builtin(Word::Char32)), ("wchar_t", Builtin(Word::WideChar)),
         ("__int128", Builtin(Word::Int128)), ("_Complex __complex__", Builtin(Word::Complex)),
         ("auto __auto_type", Auto), ("decltype typeof __typeof __typeof__ __decltype", Decltype),
-        ("typename", Typename), ("class struct union", Class), ("enum", Enum),
+        ("_Atomic", Atomic), ("typename", Typename), ("class struct union", Class), ("enum", Enum),
         ("const __const __const__", Const), ("volatile __volatile __volatile__", Volatile),
         ("static thread_local _Thread_local __thread", Static), ("extern", Extern), ("constexpr consteval", Constexpr),
         ("virtual", Virtual), ("explicit", Explicit), ("friend", Friend), ("typedef", Typedef), ("inline", Inline),
@@ -190,10 +210,11 @@ const TABLE: &[(&str, Kind)] = {
         ("namespace", Namespace), ("using", Using), ("template", Template), ("operator", Operator),
         ("public private protected", Access), ("static_assert _Static_assert", StaticAssert), ("noexcept", Noexcept),
         ("if", If), ("else", Else), ("for", For), ("while", While), ("do", Do), ("switch", Switch), ("case", Case),
-        ("default", Default), ("break", Break), ("continue", Continue), ("return", Return), ("goto", Goto),
+        ("default", Default), ("break", Break), ("continue", Continue), ("return co_return", Return), ("goto", Goto),
         ("try", Try), ("catch", Catch), ("asm __asm __asm__", Asm), ("sizeof", Sizeof),
         ("static_cast reinterpret_cast const_cast dynamic_cast", NamedCast), ("new", New), ("delete", Delete),
         ("throw", Throw), ("alignof _Alignof __alignof __alignof__ typeid offsetof __builtin_offsetof", Query),
+        ("_Generic", Generic), ("co_await co_yield __real__ __imag__ __real __imag", UnknownPrefix),
 
         ("__global__", Qualifier(Marks::GLOBAL)), ("__device__", Qualifier(Marks::DEVICE)),
         ("__host__", Qualifier(Marks::HOST)), ("__shared__", Qualifier(Marks::SHARED)),

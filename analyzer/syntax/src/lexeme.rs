@@ -1,6 +1,6 @@
 //! Normalises tokens: attributes become marks, `>>` is split, launches get brackets, and brackets get partners.
 
-use crate::kind::{Kind, Marks};
+use crate::kind::{Kind, Marks, Word};
 use crate::scan;
 use cuda_lint_preprocess::Token;
 
@@ -37,6 +37,7 @@ pub fn normalise(tokens: &[Token]) -> Vec<Lexeme> {
             continue;
         }
         match kind(at) {
+            Kind::Stray if let Some(after) = pragma_end(tokens, at) => at = after - 1,
             Kind::Qualifier(marks) => stream.marks |= marks,
             Kind::Binary(_) if scan::starts_launch(tokens, at) => {
                 stream.push(Kind::LaunchOpen, at);
@@ -45,6 +46,12 @@ pub fn normalise(tokens: &[Token]) -> Vec<Lexeme> {
             Kind::HalfShift => {
                 stream.push(Kind::HalfShift, at);
                 stream.push(Kind::Greater, at);
+            }
+            // An atomic is laid out as its plain type is.
+            Kind::Atomic if kind(at + 1) == Kind::LParen => stream.push(Kind::Decltype, at),
+            Kind::Atomic => {}
+            Kind::Name if tokens[at].text == "complex" && is_complex(&kinds, at) => {
+                stream.push(Kind::Builtin(Word::Complex), at);
             }
             other if is_c_name(stream.last(), other, kind(at + 1)) => stream.push(Kind::Name, at),
             other => stream.push(other, at),
@@ -66,6 +73,28 @@ fn attribute_end(kinds: &[Kind], open: usize) -> Option<usize> {
         depth == 0
     })?;
     Some(open + length)
+}
+
+/// The end of a `#pragma` that a macro gave, as nvcc allows.
+fn pragma_end(tokens: &[Token], hash: usize) -> Option<usize> {
+    let [sign, word, rest @ ..] = &tokens[hash..] else { return None };
+    let length = rest.iter().take_while(|token| sign.span.contains(token.span) && !Kind::of(token).is_control());
+    (sign.text == "#" && word.text == "pragma").then(|| hash + 2 + length.count())
+}
+
+/// Whether `complex` is the macro of `<complex.h>`. C++ may name a variable so.
+fn is_complex(kinds: &[Kind], at: usize) -> bool {
+    let kind = |at: usize| kinds.get(at).copied().unwrap_or(Kind::End);
+    let is_real = |at| matches!(kind(at), Kind::Builtin(Word::Float | Word::Double | Word::Long));
+    let next = kind(at + 1);
+    // As in a cast or `sizeof`, and unlike in `f(float complex)`.
+    let fills_parentheses = || {
+        let open = (0..at).rev().find(|&at| !is_real(at) && !kind(at).is_cv());
+        open.is_some_and(|open| kind(open) == Kind::LParen && kind(open.wrapping_sub(1)) != Kind::Name)
+    };
+    let goes_on =
+        matches!(next, Kind::Name | Kind::Star) || next.is_cv() || next == Kind::RParen && fills_parentheses();
+    is_real(at + 1) || is_real(at.wrapping_sub(1)) && goes_on
 }
 
 /// Whether a keyword of C++ stands where only a name can, as it may in C.

@@ -1,23 +1,26 @@
 //! Tokens in, our own syntax tree out.
 //!
-//! C++ cannot be parsed without knowing which names are types, and tree-sitter cannot be told. So the
-//! tokens are normalised (`lexeme`) and cut into declarations and statements (`parser`), and whatever is
-//! ambiguous is settled from the names seen so far (`names`). tree-sitter gets each expression and
-//! declarator as a shape with one reading, and parses each distinct shape once (`grammar`).
+//! tree-sitter-cpp parses, but it cannot be told which names are types or templates. So the tokens are normalised
+//! (`lexeme`) and cut into declarations and statements (`code`). Each such piece is spelt so that it has one reading
+//! (`spell`), by the names in scope (`names`). The grammar parses it (`grammar`), and its tree becomes ours (`lower`).
 
 pub mod ast;
 mod body;
+mod code;
 mod error;
 mod grammar;
 mod kind;
 mod lexeme;
 mod literal;
+mod lower;
 mod names;
 mod outline;
-mod parser;
+mod piece;
 mod scan;
 mod spans;
+mod spell;
 
 pub use body::Body;
 pub use error::ParseError;
 pub use outline::{Outline, Unparsed, outline};
+pub use scan::launches;

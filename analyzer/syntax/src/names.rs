@@ -11,6 +11,7 @@ pub enum Role {
     Value,
     /// A function, or a template that is not a type.
     Function,
+    Concept,
     Unknown,
 }
 
@@ -121,6 +122,14 @@ impl Names {
         }
         self.scope_start = outer_start;
     }
+}
+
+/// Those that a template's parameter is commonly declared with.
+pub fn is_standard_concept(name: &str) -> bool {
+    ["able", "integral", "_iterator", "range", "_to", "_from", "_as", "_with", "_for", "regular"]
+        .iter()
+        .any(|ending| name.ends_with(ending))
+        || matches!(name, "floating_point" | "predicate" | "totally_ordered" | "destructible" | "view")
 }
 
 /// Types from headers that a project does not hold.

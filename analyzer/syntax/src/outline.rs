@@ -1,6 +1,6 @@
 //! A file's declarations.
 
-use crate::{ParseError, ast::Item, parser};
+use crate::{ParseError, ast::Item, lower};
 use cuda_lint_preprocess::{Span, Symbol, Token};
 
 #[derive(Debug, Default)]
@@ -22,5 +22,5 @@ pub struct Unparsed {
 
 /// Parses a file's declarations. Function bodies wait for [`crate::Body::parse`].
 pub fn outline(tokens: Vec<Token>) -> Outline {
-    parser::parse_file(&tokens)
+    lower::file(&tokens)
 }

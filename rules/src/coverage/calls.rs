@@ -4,6 +4,7 @@ use crate::{Skipped, Stats};
 use cuda_lint_models::is_cuda_call;
 use cuda_lint_preprocess::{FileId, Symbol, Token};
 use cuda_lint_sema::{ParsedFile, visit_functions};
+use cuda_lint_syntax::launches;
 
 pub(super) fn calls_among(identifiers: &[Symbol]) -> usize {
     let is_type_or_constant = |name: &str| {
@@ -16,19 +17,17 @@ pub(super) fn calls_among(identifiers: &[Symbol]) -> usize {
     identifiers.iter().filter(|name| is_cuda_call(name) && !is_type_or_constant(name)).count()
 }
 
-fn calls_in(tokens: &[Token]) -> impl Iterator<Item = &Token> {
-    tokens.windows(2).filter(|pair| pair[1].text == "(" && is_cuda_call(&pair[0].text)).map(|pair| &pair[0])
+fn calls_and_launches(tokens: &[Token]) -> usize {
+    tokens.windows(2).filter(|pair| pair[1].text == "(" && is_cuda_call(&pair[0].text)).count() + launches(tokens)
 }
 
 pub(crate) fn count(parsed: &ParsedFile, stats: &mut Stats) {
     visit_functions(&parsed.outline.items, &mut |function| {
         let Some(body) = &function.body else { return };
-        let calls = calls_in(body.tokens()).count() + body.launches();
+        let calls = calls_and_launches(body.tokens());
         stats.live_calls += calls;
         if calls > 0 && body.parse().is_ok() {
-            let is_opaque =
-                |token: &&Token| body.opaque_statements().iter().any(|statement| statement.contains(token.span));
-            stats.lowered_calls += calls - calls_in(body.tokens()).filter(is_opaque).count();
+            stats.lowered_calls += calls - body.opaque_tokens().map(calls_and_launches).sum::<usize>();
         }
     });
     stats.live_calls += parsed

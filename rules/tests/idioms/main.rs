@@ -13,6 +13,7 @@ mod macros;
 mod messages;
 mod no_main;
 mod ownership;
+mod syntax;
 
 use cuda_lint_preprocess::Sources;
 use cuda_lint_rules::{Analysis, Rule, Settings, analyze};

@@ -19,7 +19,8 @@ use crate::project::{Build, Configuration, Graph, Plan, Resolver};
 use crate::store::{File, Store};
 use crate::walk::Walk;
 use crate::{
-    Expansion, FileId, MacroNames, MemoryProvider, Problem, ProjectFlags, SourceProvider, SourceText, Symbol, View,
+    Expansion, FileId, LeftOut, MacroNames, MemoryProvider, Problem, ProjectFlags, SourceProvider, SourceText, Symbol,
+    View,
 };
 
 /// Every file that a run may read. Work is done on demand, and no result depends on the order of calls.
@@ -171,14 +172,19 @@ impl Sources {
 
     /// The file's own tokens. The result is not cached.
     pub fn preprocess(&self, file: FileId, view: View) -> Result<Expansion, Problem> {
-        self.text(file).map_err(Problem::clone)?;
+        let text = self.text(file).map_err(Problem::clone)?;
         let mut walk = Walk::new(self, self.context(file), file, view);
         if !walk.reach_target()? {
             // Only the host view includes it.
             walk = Walk::new(self, file, file, view);
             walk.reach_target()?;
         }
-        walk.expand()
+        let mut expansion = walk.expand()?;
+        let branches = text.template().into_iter().flat_map(|rendered| &rendered.left_out);
+        expansion
+            .left_out
+            .extend(branches.filter_map(|range| LeftOut::of(file, text.as_str(), [range.clone()], false)));
+        Ok(expansion)
     }
 
     #[inline]
@@ -193,7 +199,7 @@ impl Sources {
     /// Empty for a file that cannot be read.
     #[inline]
     pub(crate) fn outline(&self, file: FileId) -> &Outline {
-        self.file(file).outline.get_or_init(|| Outline::new(file, self.text(file).map_or("", SourceText::as_str)))
+        self.file(file).outline.get_or_init(|| Outline::new(file, self.text(file).map_or("", SourceText::code)))
     }
 
     fn index(&self) -> &UstrMap<SmallVec<[FileId; 4]>> {

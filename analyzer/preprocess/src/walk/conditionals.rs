@@ -6,12 +6,11 @@ use ustr::UstrSet;
 
 use super::{Frame, Walk};
 use crate::condition::{Facts, Unset, Value, evaluate};
-use crate::lexer::Lexer;
 use crate::macros::Item;
 use crate::names::is_platform_macro;
 use crate::outline::{Branch, Kind, Test};
 use crate::project::{Configuration, Header, Owner};
-use crate::{FileId, LeftOut, Problem, Sources, Span, Symbol, TokenKind};
+use crate::{FileId, LeftOut, Problem, Sources, Symbol, TokenKind};
 
 /// What the project and the flags say to the conditions of one walk.
 pub(super) struct Surroundings<'a> {
@@ -159,20 +158,8 @@ impl<'a> Walk<'a> {
     /// `None` for a branch with nothing but directives.
     fn summarise(&self, frame: Frame, at: usize, branch: &Branch, deliberate: bool) -> Option<LeftOut> {
         let source = self.source(frame.file);
-        let (mut identifiers, mut launches, mut extent) = (Vec::new(), 0, None);
-        for directive in at + 1..=branch.next {
-            let mut lexer = Lexer::within(source, frame.outline.text_before(directive, source));
-            while let Some(lexeme) = lexer.next() {
-                extent.get_or_insert(lexeme.start..0).end = lexeme.end;
-                launches += usize::from(lexer.is_launch(lexeme));
-                if lexeme.kind == TokenKind::Identifier {
-                    identifiers.push(lexer.symbol(lexeme));
-                }
-            }
-        }
-        let extent = extent?;
-        let span = Span { file: frame.file, start: extent.start as u32, end: extent.end as u32, exact: false };
-        Some(LeftOut { span, identifiers, launches, deliberate })
+        let texts = (at + 1..=branch.next).map(|directive| frame.outline.text_before(directive, source));
+        LeftOut::of(frame.file, source, texts, deliberate)
     }
 }
 

@@ -251,7 +251,7 @@ impl<'a> Walk<'a> {
     }
 
     fn source(&self, file: FileId) -> &'a str {
-        self.sources.text(file).map_or("", |text| text.as_str())
+        self.sources.text(file).map_or("", |text| text.code())
     }
 
     /// Points the lexer at the text before the next directive, if that text is wanted.

@@ -5,6 +5,7 @@ mod configuration;
 mod encodings;
 mod includes;
 mod index;
+mod jinja;
 mod limits;
 mod support;
 mod tokens;

@@ -6,6 +6,8 @@ fn declaration_or_expression() {
         ("T x(a);", "(var x T (args a))"),
         ("std::vector<int> v(n * 2, int(1));", "(var v std::vector<i32> (args (Mul n 2) (cast i32 1)))"),
         ("T x(a * b, &c), y;", "(var x T (args (Mul a b) (AddressOf c))) (var y T)"),
+        ("T* p(q); T& r(*p); T x(a = b);", "(var p T* (args q)) (var r T& (args (Deref p))) (var x T (args (= a b)))"),
+        ("(T&)a = b; *(T*)p = c;", "(= (cast T& a) b) (= (Deref (cast T* p)) c)"),
         ("int f(int), g(T t), h();", ";"),
         (
             "f(x); f(*p); f(&p); f(*p)[0].x = 1;",
@@ -75,6 +77,7 @@ fn comparison_or_template() {
         ("a < b && c > -1", "(And (Lt a b) (Gt c (Neg 1)))"),
         ("a < b ? c : d > *e", "(?: (Lt a b) c (Gt d (Deref e)))"),
         ("f(a < b, c > d)", "(call f (Lt a b) (Gt c d))"),
+        ("a < typename T::U(0) || a > b", "(Or (Lt a (call T::U 0)) (Gt a b))"),
         ("a < n >> 1", "(Lt a (Shr n 1))"),
         ("a < b && c < n >> s", "(And (Lt a b) (Lt c (Shr n s)))"),
         ("a < b && c < d && e > f", "(And (And (Lt a b) (Lt c d)) (Gt e f))"),

@@ -151,7 +151,7 @@ fn a_bad_declaration_leaves_its_neighbours() {
         ("int a; int b = ; int c;", "(var a i32) (var c i32) UNPARSED"),
         ("void f(int a { g(); } int c;", "(var c i32) UNPARSED"),
         ("int a = 1 namespace n { int c; }", "(namespace n (var c i32)) UNPARSED"),
-        ("void f() { g(; } void h() {}", "(fn f -> void ERROR) (fn h -> void {})"),
+        ("void f() { g(; } void h() {}", "(fn f -> void {(opaque g)}) (fn h -> void {})"),
     ]);
     let source = "int a; void f(int 3) { k<<<1, 1>>>(p, p); } int b;";
     let [unparsed] = &outline(source).unparsed[..] else { panic!("one declaration is bad") };

@@ -3,6 +3,7 @@
 mod ambiguities;
 mod bodies;
 mod declarations;
+mod dialects;
 mod dump;
 mod expressions;
 mod limits;

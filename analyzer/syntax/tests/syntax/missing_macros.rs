@@ -12,6 +12,7 @@ fn wrappers_stay_calls() {
             "CHECK(f()) { g(); } CHECK(h()) *p = 1;",
             "(call CHECK (call f)) {(call g)} (call CHECK (call h)) (= (Deref p) 1)",
         ),
+        (r#"CHECK(f()) "why";"#, "(call CHECK (call f)) 'why'"),
         ("EXPECT_EQ(a, b) << c;", "(Shl (call EXPECT_EQ a b) c)"),
     ]);
 }
@@ -51,9 +52,34 @@ fn in_expressions() {
 }
 
 #[test]
+fn a_row_of_macros_is_a_choice_among_those_that_differ() {
+    check_expressions(&[
+        (
+            "SWITCH(t, CASE(a, f(p)) CASE(b, g(p)))",
+            "(call SWITCH t (?: (unknown) (call CASE a (call f p)) (call CASE b (call g p))))",
+        ),
+        (
+            "SWITCH(t, CASE(a, [&] { f(); }) CASE(b, [&] { f(); }))",
+            "(call SWITCH t (call CASE a (lambda (fn operator() const -> auto {(call f)}))))",
+        ),
+        (r#"f(QUOTE(a) "b")"#, "(call f 'b')"),
+    ]);
+}
+
+#[test]
+fn a_statement_as_an_argument_is_a_lambda() {
+    check_expressions(&[
+        ("THROWS({ f(); }, E)", "(call THROWS (lambda (fn operator() const -> auto {(call f)})) E)"),
+        ("THROWS(auto x = f())", "(call THROWS (lambda (fn operator() const -> auto {(var x auto (call f))})))"),
+        ("THROWS(do f(); while (0), E)", "(call THROWS (lambda (fn operator() const -> auto {(do (call f) 0)})) E)"),
+    ]);
+}
+
+#[test]
 fn in_declarations() {
     check_items(&[
         ("TEST(Suite, 2d) { f(); }", "(fn TEST -> void {(call f)})"),
+        ("struct Suite; TEST(Suite, 2d) { f(); }", "(fn TEST -> void {(call f)})"),
         (
             "API void a(); API Foo b(); Foo API c(); Foo* WINAPI d();",
             "(fn a -> void) (fn b -> Foo) (fn c -> Foo) (fn d -> Foo*)",

@@ -31,6 +31,7 @@ fn loops() {
         ("do f(); while (0);", "(do (call f) 0)"),
         ("for (enum E e : {a, b}) ;", "(each (var e E) {a b} ;)"),
         ("for (const auto& [k, v] : m) ;", "(each (var auto.const&) k v m ;)"),
+        ("\n#define UNROLL #pragma unroll 4\nUNROLL for (;;) ;", "(for ; ; ;)"),
         ("_Pragma(\"unroll\") for (i = 0; ; ) ;", "(for (= i 0) ; ; ;)"),
     ]);
 }
@@ -71,14 +72,32 @@ fn c_may_use_the_keywords_of_cpp_as_names() {
 }
 
 #[test]
-fn an_error_spoils_one_simple_statement_or_the_body() {
+fn an_error_spoils_one_statement() {
     check_statements(&[
         ("a(); x = y + ; b();", "(call a) (opaque x y) (call b)"),
+        ("a(); if (x > ) { g(; } b();", "(call a) (opaque if x g) (call b)"),
+        ("if (y + ) a(); else if (z) c(); else d(); b();", "(opaque if y a else z c d) (call b)"),
+        ("if (x) { g(; } b();", "(if x {(opaque g)}) (call b)"),
+        ("if (x) y +; else b();", "(if x (opaque y) (call b))"),
+        ("if (x > 0 { a(); } b();", "(opaque if x a) (call b)"),
+        ("for (i = 0; i < n; i++ { a(); } b();", "(opaque for i n a) (call b)"),
+        ("while (x +) a(); do c(); while (+); b();", "(opaque while x a) (opaque do c while) (call b)"),
+        ("f(a; b();", "(opaque f a) (call b)"),
+        ("else a(); b();", "(opaque else a) (call b)"),
+        ("try { a(); } catch (+) {} b();", "(opaque try a catch) (call b)"),
+        ("b(); if (x)", "(call b) (opaque if x)"),
+        ("g([] { a +; c(); });", "(call g (lambda (fn operator() const -> auto {(opaque a) (call c)})))"),
+    ]);
+}
+
+#[test]
+fn a_jump_outlives_an_error() {
+    check_statements(&[
         ("return y + ;", "(opaque y) (return (unknown))"),
-        ("if (y + ) a();", "ERROR"),
-        ("x = 1 return; b();", "ERROR"),
-        ("f(a; b();", "ERROR"),
-        ("void nested() { a(); } b();", "ERROR"),
+        ("throw y + ;", "(opaque y) (throw)"),
+        ("x = 1 return; b();", "(opaque x) (return) (call b)"),
+        ("while (x) { break }", "(for ; x ; {break})"),
+        ("switch (x) { case y +: a(); }", "(switch x {(case (unknown)) (call a)})"),
     ]);
 }
 

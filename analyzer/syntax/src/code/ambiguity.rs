@@ -1,18 +1,18 @@
 //! Looks ahead to choose between a type and an expression, as a reader of the code would.
 
-use super::{Context, Parser, Place};
+use super::{Code, Context, Place};
 use crate::kind::Kind;
-use crate::names::Role;
+use crate::names::{Role, is_standard_concept};
 
 /// How well tokens read as a type.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum AsType {
+pub enum AsType {
     Certain,
     /// A path alone, with what is known of it.
     Name(Role),
 }
 
-impl Parser<'_> {
+impl Code<'_> {
     /// The end of the base type that starts here, and whether a keyword shows it to be one.
     fn scan_base_type(&mut self, mut at: usize, place: Place) -> Option<(usize, AsType)> {
         let (mut reading, mut keyword) = (None, false);
@@ -39,7 +39,7 @@ impl Parser<'_> {
         }
     }
 
-    pub(super) fn skip_pointer_operators(&self, mut at: usize, end: usize) -> usize {
+    pub fn skip_pointer_operators(&self, mut at: usize, end: usize) -> usize {
         while at < end && (self.kind(at).is_pointer_operator() || self.kind(at).is_cv()) {
             at += 1;
         }
@@ -47,7 +47,7 @@ impl Parser<'_> {
     }
 
     /// `None` if the range is not a type.
-    pub(super) fn as_type(&mut self, at: usize, end: usize, place: Place) -> Option<AsType> {
+    pub fn as_type(&mut self, at: usize, end: usize, place: Place) -> Option<AsType> {
         let (base_end, reading) = self.scan_base_type(at, place)?;
         if base_end >= end {
             return (base_end == end).then_some(reading);
@@ -71,6 +71,10 @@ impl Parser<'_> {
             Kind::LParen if self.opens_pointer_declarator(at) => {
                 let last = self.kind(self.close(at) - 1);
                 last.is_pointer_operator() || last.is_cv() || self.kind(at + 1) == Kind::LParen
+            }
+            // As in `auto(int) -> void`.
+            Kind::LParen if self.kind(at - 1) == Kind::Auto && self.kind(self.after(at)) == Kind::Arrow => {
+                return Some(AsType::Certain);
             }
             Kind::LParen => place == Place::Type && self.is_function_type(at),
             Kind::Name => self.kind(end - 1) == Kind::Star && self.kind(end - 2) == Kind::Scope,
@@ -97,12 +101,12 @@ impl Parser<'_> {
         self.find(open + 1, self.close(open), Kind::Comma).is_some()
     }
 
-    pub(super) fn is_certain_type(&mut self, at: usize, end: usize) -> bool {
+    pub fn is_certain_type(&mut self, at: usize, end: usize) -> bool {
         self.as_type(at, end, Place::Value) == Some(AsType::Certain)
     }
 
     /// Whether this `(` starts `(*`, `(&`, `(T::*` or `(CALLBACK *`.
-    pub(super) fn opens_pointer_declarator(&mut self, open: usize) -> bool {
+    pub fn opens_pointer_declarator(&mut self, open: usize) -> bool {
         let inner = open + 1 + usize::from(self.kind(open + 1) == Kind::LParen && self.kind(open + 3) == Kind::RParen);
         if self.kind(inner).is_pointer_operator() {
             return true;
@@ -121,7 +125,7 @@ impl Parser<'_> {
     }
 
     /// Whether the parentheses at `open`, where an operand must start, are a cast.
-    pub(super) fn is_cast(&mut self, open: usize, end: usize) -> bool {
+    pub fn is_cast(&mut self, open: usize, end: usize) -> bool {
         let close = self.close(open);
         if close + 1 >= end {
             return false;
@@ -159,7 +163,7 @@ impl Parser<'_> {
     }
 
     /// Whether the parentheses after a declared name initialise a variable, rather than hold parameters.
-    pub(super) fn holds_arguments(&mut self, open: usize, context: Context) -> bool {
+    pub fn holds_arguments(&mut self, open: usize, context: Context) -> bool {
         let close = self.close(open);
         if close == open + 1 || !matches!(self.kind(close + 1), Kind::Semi | Kind::Comma) {
             return false;
@@ -183,7 +187,12 @@ impl Parser<'_> {
         false
     }
 
-    pub(super) fn has_certain_parameter(&mut self, open: usize, place: Place) -> bool {
+    /// No parameter starts with a literal.
+    pub fn has_literal_part(&mut self, open: usize) -> bool {
+        self.any_part(open, Place::Type, |p, at, _| p.kind(at).is_literal())
+    }
+
+    pub fn has_certain_parameter(&mut self, open: usize, place: Place) -> bool {
         self.any_part(open, place, |p, at, end| {
             let Some((base_end, reading)) = p.scan_base_type(at, place) else { return p.kind(at) == Kind::Ellipsis };
             let known = matches!(reading, AsType::Certain | AsType::Name(Role::Type));
@@ -212,7 +221,7 @@ impl Parser<'_> {
     }
 
     /// Whether a statement, or with `Place::Value` a condition, is a declaration.
-    pub(super) fn is_declaration(&mut self, at: usize, end: usize, place: Place) -> bool {
+    pub fn is_declaration(&mut self, at: usize, end: usize, place: Place) -> bool {
         let first = self.kind(at);
         if first.is_specifier() || matches!(first, Kind::Const | Kind::Volatile | Kind::Auto | Kind::Class | Kind::Enum)
         {
@@ -247,5 +256,39 @@ impl Parser<'_> {
             }
             next => next.is_specifier() || next.starts_type(),
         }
+    }
+
+    /// Whether the parameters that open here end in C's `...`.
+    pub fn is_variadic(&self, open: usize) -> bool {
+        let close = self.close(open);
+        self.kind(close - 1) == Kind::Ellipsis && matches!(self.kind(close - 2), Kind::Comma | Kind::LParen)
+    }
+
+    /// The place after the `class`, `typename` or concept with which a type parameter starts.
+    pub fn type_parameter_key(&mut self, at: usize) -> Option<usize> {
+        if matches!(self.text(at).as_str(), "class" | "typename") {
+            return Some(at + 1);
+        }
+        let path = self.scan_path(at, Place::Type)?;
+        let is_standard =
+            path.qualifier.is_some_and(|qualifier| matches!(self.text(qualifier).as_str(), "std" | "ranges"));
+        let is_concept =
+            self.path_role(path) == Role::Concept || is_standard && is_standard_concept(&self.text(path.name));
+        is_concept.then_some(path.end)
+    }
+
+    /// Whether the parentheses here are those of `f(a, b) int a; char *b; {`.
+    pub fn has_old_style_parameters(&self, open: usize, end: usize) -> bool {
+        let close = self.close(open);
+        let next = self.kind(close + 1);
+        let listed = |at: usize| self.kind(at) == if (at - open) % 2 == 1 { Kind::Name } else { Kind::Comma };
+        if !(next.starts_type() || matches!(next, Kind::Name | Kind::Specifier)) || !(open + 1..close).all(listed) {
+            return false;
+        }
+        // Each name has one short declaration at most.
+        let near = self.top_level(close + 1, end).take(8 * (close - open).min(64));
+        let mut stops = near.filter(|&at| matches!(self.kind(at), Kind::Semi | Kind::LBrace));
+        let brace = stops.by_ref().take((close - open) / 2 + 1).find(|&at| self.kind(at) == Kind::LBrace);
+        brace.is_some_and(|brace| self.kind(brace - 1) == Kind::Semi)
     }
 }

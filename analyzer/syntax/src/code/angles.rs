@@ -1,13 +1,13 @@
 //! Tells template arguments from comparisons.
 
-use super::Parser;
+use super::Code;
 use crate::ast::BinaryOp;
 use crate::kind::Kind;
 use crate::names::Role;
 
 /// What is more likely at a place.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Place {
+pub enum Place {
     Type,
     Value,
 }
@@ -24,9 +24,9 @@ struct Contents {
     logic: bool,
 }
 
-impl Parser<'_> {
+impl Code<'_> {
     /// The `>` that ends the template arguments which this `<` opens, if it does. The first answer stands.
-    pub(super) fn angle_close(&mut self, open: usize, place: Place) -> Option<usize> {
+    pub fn angle_close(&mut self, open: usize, place: Place) -> Option<usize> {
         self.decide_angle(open, place, 0)
     }
 
@@ -118,7 +118,9 @@ impl Parser<'_> {
             return false;
         }
         let first = self.kind(open + 1);
-        let holds_type = first.starts_type() && self.kind(open + 2) != Kind::LParen;
+        // Not so in `a < int(0) || b > c` or `a < typename T::U(0) || b > c`.
+        let holds_type =
+            first.starts_type() && self.kind(open + 2) != Kind::LParen && !(first == Kind::Typename && contents.logic);
         if place == Place::Type || holds_type || !(contents.comma || contents.logic) {
             return true;
         }

@@ -1,28 +1,24 @@
-//! The first part of a declaration: its base type and the keywords around it.
+//! The first part of a declaration: which word is its type, and which are keywords or macros.
 
 use super::path::PathPlace;
-use super::{Context, Parser, Place};
-use crate::ast::{Builtin, Item, TemplateParam, TypeExpr};
+use super::{Code, Context, Place};
+use crate::ast::{Builtin, TypeExpr};
 use crate::error::Result;
 use crate::kind::{Kind, Word};
 use crate::names::Role;
 
-/// A declaration that is being parsed.
-pub(super) struct Site<'s> {
-    pub context: Context,
-    pub templates: Vec<Vec<TemplateParam>>,
-    /// Takes what it declares.
-    pub out: &'s mut Vec<Item>,
-}
-
-impl<'s> Site<'s> {
-    pub fn new(context: Context, out: &'s mut Vec<Item>) -> Self {
-        Self { context, templates: Vec::new(), out }
-    }
+#[derive(Clone, Copy, Default)]
+pub struct Specifiers {
+    pub base: Base,
+    pub keywords: Keywords,
+    pub start: usize,
+    pub end: usize,
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Keywords {
+pub struct Keywords {
+    pub is_const: bool,
+    pub is_volatile: bool,
     pub is_static: bool,
     pub is_extern: bool,
     pub is_constexpr: bool,
@@ -34,24 +30,38 @@ pub(super) struct Keywords {
     pub unknown_macro: bool,
 }
 
-pub(super) struct Specifiers {
-    /// None in front of a constructor, a destructor, a conversion or a macro such as `TEST(a, b)`.
-    pub ty: Option<TypeExpr>,
-    pub keywords: Keywords,
-    pub end: usize,
-}
-
-enum Base {
+#[derive(Clone, Copy, Default)]
+pub enum Base {
+    /// In front of a constructor, a destructor, a conversion or a macro such as `TEST(a, b)`.
+    #[default]
     Missing,
     /// May still turn out to be a macro in front of the type.
     Named(PathPlace),
+    /// After `typename`, `enum` or a class key.
+    Elaborated(PathPlace),
     Words(Words),
-    Settled(TypeExpr),
+    Auto,
+    /// With the place of its `(`.
+    Decltype(usize),
+    Defined(Tag),
+    Unknown,
+}
+
+/// The definition of a class, a union or an enumeration.
+#[derive(Clone, Copy)]
+pub struct Tag {
+    pub key: usize,
+    pub name: Option<PathPlace>,
+    /// The place after the name.
+    pub head_end: usize,
+    pub open: usize,
+    /// A macro stands before the name or after the members.
+    pub has_macro: bool,
 }
 
 /// The words of a built-in type, as a set.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Words(u16);
+pub struct Words(u16);
 
 impl Words {
     pub fn with(self, word: Word) -> Self {
@@ -78,27 +88,23 @@ impl Words {
     }
 }
 
-pub(super) fn qualified(mut ty: TypeExpr, is_const: bool, is_volatile: bool) -> TypeExpr {
-    if is_volatile {
-        ty = TypeExpr::Volatile(Box::new(ty));
-    }
-    if is_const { TypeExpr::Const(Box::new(ty)) } else { ty }
-}
-
-impl Parser<'_> {
-    pub(super) fn specifiers(&mut self, mut at: usize, end: usize, site: &mut Site) -> Result<Specifiers> {
-        let mut keywords = Keywords::default();
-        let mut base = Base::Missing;
-        let (mut is_const, mut is_volatile) = (false, false);
+impl Code<'_> {
+    pub fn specifiers(&mut self, start: usize, end: usize, context: Context) -> Result<Specifiers> {
+        let (mut base, mut keywords) = (Base::Missing, Keywords::default());
+        let mut at = start;
         while at < end {
             let kind = self.kind(at);
             let mut next = at + 1;
-            if kind.starts_type() && !kind.is_cv() && matches!(base, Base::Named(_)) {
-                (base, keywords.unknown_macro) = (Base::Missing, true);
+            if kind.starts_type()
+                && !kind.is_cv()
+                && let Base::Named(word) = base
+            {
+                let is_concept = kind == Kind::Auto && (!word.is_simple() || self.path_role(word) == Role::Concept);
+                (base, keywords.unknown_macro) = (Base::Missing, keywords.unknown_macro || !is_concept);
             }
-            match (kind, &base) {
-                (Kind::Const, _) => is_const = true,
-                (Kind::Volatile, _) => is_volatile = true,
+            match (kind, base) {
+                (Kind::Const, _) => keywords.is_const = true,
+                (Kind::Volatile, _) => keywords.is_volatile = true,
                 (Kind::Static, _) => keywords.is_static = true,
                 (Kind::Extern, _) => (keywords.is_extern, next) = (true, self.optional(next, Kind::Str)),
                 (Kind::Constexpr, _) => keywords.is_constexpr = true,
@@ -111,13 +117,11 @@ impl Parser<'_> {
                 (Kind::Auto, _) if matches!(self.kind(next), Kind::Builtin(_)) => {}
                 (Kind::Builtin(word), Base::Missing) => base = Base::Words(Words::default().with(word)),
                 (Kind::Builtin(word), Base::Words(words)) => base = Base::Words(words.with(word)),
-                (Kind::Auto | Kind::Decltype | Kind::Typename | Kind::Class | Kind::Enum, Base::Missing) => {
-                    let ty;
-                    (ty, next) = self.keyword_type(at, end, site)?;
-                    base = Base::Settled(ty);
-                }
+                (Kind::Auto, Base::Missing) => base = Base::Auto,
+                (Kind::Decltype | Kind::Typename, Base::Missing) => (base, next) = self.dependent_type(at)?,
+                (Kind::Class | Kind::Enum, Base::Missing) => (base, next) = self.tagged_type(at, end, context)?,
                 (Kind::Name | Kind::Scope | Kind::Tilde | Kind::Operator, _) => {
-                    match self.specifier_name(at, site.context, &mut base, &mut keywords) {
+                    match self.specifier_name(at, context, &mut base, &mut keywords) {
                         Some(after) => next = after,
                         None => break,
                     }
@@ -126,16 +130,10 @@ impl Parser<'_> {
             }
             at = next;
         }
-        let ty = match base {
-            Base::Missing => None,
-            Base::Named(path) => {
-                self.learn_type(path, site.context);
-                Some(TypeExpr::Named(self.path(path)?))
-            }
-            Base::Words(words) => Some(words.ty()),
-            Base::Settled(ty) => Some(ty),
-        };
-        Ok(Specifiers { ty: ty.map(|ty| qualified(ty, is_const, is_volatile)), keywords, end: at })
+        if let Base::Named(path) = base {
+            self.learn_type(path, context);
+        }
+        Ok(Specifiers { base, keywords, start, end: at })
     }
 
     fn learn_type(&mut self, path: PathPlace, context: Context) {
@@ -146,31 +144,77 @@ impl Parser<'_> {
         }
     }
 
-    /// A type that starts with `auto`, `decltype`, `typename`, `enum` or a class key.
-    pub(super) fn keyword_type(&mut self, at: usize, end: usize, site: &mut Site) -> Result<(TypeExpr, usize)> {
-        match self.kind(at) {
-            Kind::Class => self.record_specifier(at, end, site),
-            Kind::Enum => self.enum_specifier(at, end, site),
-            Kind::Decltype => self.decltype(at),
-            Kind::Typename if self.kind(at + 1) == Kind::Decltype => self.decltype(at + 1),
-            Kind::Typename => self.expect_path(at + 1, Place::Type).map(|(path, end)| (TypeExpr::Named(path), end)),
-            _ => Ok((TypeExpr::Auto, at + 1)),
+    fn dependent_type(&mut self, start: usize) -> Result<(Base, usize)> {
+        let at = self.optional(start, Kind::Typename);
+        if self.kind(at) != Kind::Decltype {
+            return self.expect_path(at, Place::Type).map(|path| (Base::Elaborated(path), path.end));
+        }
+        let after = self.group(at + 1, Kind::LParen)? + 1;
+        let member = if self.kind(after) == Kind::Scope { self.scan_path(after, Place::Type) } else { None };
+        Ok(member.map_or((Base::Decltype(at + 1), after), |member| (Base::Unknown, member.end)))
+    }
+
+    fn tagged_type(&mut self, key: usize, end: usize, context: Context) -> Result<(Base, usize)> {
+        let is_enum = self.kind(key) == Kind::Enum;
+        let (name, has_macro, head_end) =
+            self.class_head(if is_enum { self.optional(key + 1, Kind::Class) } else { key + 1 }, context);
+        if let Some(name) = name {
+            self.names.declare(self.text(name.name), Role::Type);
+        }
+        let mut open = head_end;
+        if self.kind(open) == Kind::Colon {
+            open = self.seek(open, end, Place::Type, |kind| matches!(kind, Kind::LBrace | Kind::Semi));
+        }
+        if self.kind(open) != Kind::LBrace || open >= end {
+            return Ok((Base::Elaborated(name.ok_or_else(|| self.error(key))?), if is_enum { open } else { head_end }));
+        }
+        let after = if is_enum { self.after(open) } else { self.skip_layout_macro(self.after(open)) };
+        let has_macro = has_macro || after > self.after(open);
+        Ok((Base::Defined(Tag { key, name, head_end, open, has_macro }), after))
+    }
+
+    /// Passes a macro such as `PACKED` after the closing brace.
+    fn skip_layout_macro(&self, at: usize) -> usize {
+        let word = self.text(at).to_ascii_lowercase();
+        let named_so = self.is_macro_like(at) && (word.contains("packed") || word.contains("align"));
+        let after = self.optional(at + 1, Kind::LParen);
+        if named_so && (after > at + 1 || self.kind(after) == Kind::Name || self.text(at).contains("PACKED")) {
+            after
+        } else {
+            at
         }
     }
 
-    fn decltype(&mut self, at: usize) -> Result<(TypeExpr, usize)> {
-        let close = self.group(at + 1, Kind::LParen)?;
-        if self.kind(close + 1) == Kind::Scope
-            && let Some(member) = self.scan_path(close + 1, Place::Type)
-        {
-            return Ok((TypeExpr::Unknown, member.end));
+    /// The name after a class key, whether a macro stands before it, and the place after it.
+    fn class_head(&mut self, start: usize, context: Context) -> (Option<PathPlace>, bool, usize) {
+        let mut at = start;
+        while self.kind(at) == Kind::Name {
+            let after = self.optional(at + 1, Kind::LParen);
+            let next = self.kind(after);
+            if !(next == Kind::Name && !self.is_word(after, "final") || next == Kind::LBrace && after > at + 1) {
+                break;
+            }
+            at = after;
         }
-        let ty = if self.is_certain_type(at + 2, close) {
-            self.nested(|p| p.whole_type(at + 2, close))?
-        } else {
-            TypeExpr::Decltype(Box::new(self.expression(at + 2, close)?))
-        };
-        Ok((ty, close + 1))
+        let name = self.scan_path(at, Place::Type);
+        let mut end = name.map_or(at, |name| name.end);
+        end += usize::from(self.is_word(end, "final"));
+        // `struct A b` declares a variable, unless `A` is a macro.
+        let is_macro = self.is_macro_like(start);
+        let has_macro = at > start
+            && match self.kind(end) {
+                Kind::LBrace => is_macro || name.is_some() && self.find(end + 1, self.close(end), Kind::Semi).is_some(),
+                Kind::Colon => !matches!(context, Context::Block | Context::Parameter),
+                Kind::Semi => {
+                    is_macro && self.text(start).contains('_') && self.text(at).starts_with(char::is_uppercase)
+                }
+                _ => false,
+            };
+        if at == start || has_macro {
+            return (name, has_macro, end);
+        }
+        let name = self.scan_path(start, Place::Type);
+        (name, has_macro, name.map_or(start, |name| name.end))
     }
 
     /// Takes a name as the type or drops it as a macro. `None` if it belongs to the declarator.
@@ -236,15 +280,15 @@ impl Parser<'_> {
             {
                 *base = Base::Named(path);
             }
-            // As in `float complex z`.
-            None if !is_macro => *base = Base::Settled(TypeExpr::Unknown),
+            // The word may change the type.
+            None if !is_macro => *base = Base::Unknown,
             _ => {}
         }
         Some(path.end)
     }
 
     /// A constructor, a destructor or a conversion.
-    pub(super) fn is_special_member(&mut self, path: PathPlace, context: Context) -> bool {
+    pub fn is_special_member(&mut self, path: PathPlace, context: Context) -> bool {
         if self.kind(path.name) != Kind::Name {
             return self.kind(path.name) == Kind::Tilde || self.is_conversion(path.name);
         }

@@ -1,21 +1,32 @@
 //! Defaults for macros whose header is missing.
 
-use super::{Parser, Place};
+use super::{Code, Place};
 use crate::Unparsed;
-use crate::ast::{Expr, ExprKind, Stmt, StmtKind};
-use crate::error::{ParseError, Result};
+use crate::error::ParseError;
 use crate::kind::Kind;
 use crate::names::Role;
 use crate::scan;
 use cuda_lint_preprocess::Token;
 
-impl Parser<'_> {
-    pub(super) fn is_macro_like(&self, at: usize) -> bool {
+/// What a statement that only a macro can explain is taken for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum MacroUse {
+    /// A pragma in front of a loop.
+    Hint,
+    /// A call with no `;` after it.
+    Call,
+    /// The head of a loop, whose body follows.
+    Loop,
+    Unknown,
+}
+
+impl Code<'_> {
+    pub fn is_macro_like(&self, at: usize) -> bool {
         self.kind(at) == Kind::Name && self.names.is_macro_like(self.text(at))
     }
 
     /// As in `MACRO float*` and `float MACRO*`.
-    pub(super) fn is_qualifier_macro(&self, at: usize, after_type: bool) -> bool {
+    pub fn is_qualifier_macro(&self, at: usize, after_type: bool) -> bool {
         let next = self.kind(at + 1);
         let fits = if after_type {
             next == Kind::Star
@@ -25,7 +36,7 @@ impl Parser<'_> {
         fits && self.is_macro_like(at)
     }
 
-    pub(super) fn has_name_part(&self, at: usize, parts: &[&str]) -> bool {
+    pub fn has_name_part(&self, at: usize, parts: &[&str]) -> bool {
         self.text(at).split('_').any(|part| parts.iter().any(|wanted| part.eq_ignore_ascii_case(wanted)))
     }
 
@@ -38,7 +49,7 @@ impl Parser<'_> {
     }
 
     /// Whether `NAME(…)`, which ends at `after`, stands among a declaration's specifiers.
-    pub(super) fn is_attribute_macro(&self, at: usize, after: usize, before_type: bool) -> bool {
+    pub fn is_attribute_macro(&self, at: usize, after: usize, before_type: bool) -> bool {
         let next = self.kind(after);
         if before_type {
             // Without a type, `f(a) int a; {` is a definition in the old style of C.
@@ -51,7 +62,7 @@ impl Parser<'_> {
     }
 
     /// The place after the macros and `asm` labels that end a declarator.
-    pub(super) fn skip_trailing_macros(&self, at: usize, end: usize) -> usize {
+    pub fn skip_trailing_macros(&self, at: usize, end: usize) -> usize {
         use Kind::*;
         if self.kind(at) != Asm && !self.is_macro_like(at) {
             return at;
@@ -64,7 +75,7 @@ impl Parser<'_> {
     }
 
     /// The place after the macros that stand alone where a declaration should start.
-    pub(super) fn skip_lone_macros(&mut self, at: usize, end: usize) -> usize {
+    pub fn skip_lone_macros(&mut self, at: usize, end: usize) -> usize {
         use Kind::*;
         let after = self.macro_run_end(at, end);
         let next = self.kind(after);
@@ -81,7 +92,7 @@ impl Parser<'_> {
     }
 
     /// A dropped macro counts as unparsed if its arguments hold code.
-    pub(super) fn note_macro(&mut self, at: usize, end: usize) {
+    pub fn note_macro(&mut self, at: usize, end: usize) {
         let holds_code =
             |open| (open + 1..self.close(open)).any(|at| matches!(self.kind(at), Kind::LParen | Kind::LBrace));
         if self.top_level(at, end).any(|at| self.kind(at) == Kind::LParen && holds_code(at)) {
@@ -89,42 +100,65 @@ impl Parser<'_> {
         }
     }
 
-    pub(super) fn note_unparsed(&mut self, at: usize, end: usize, reason: ParseError) {
+    pub fn note_unparsed(&mut self, at: usize, end: usize, reason: ParseError) {
         let tokens = &self.tokens[self.token_range(at, end)];
         self.unparsed.push(Unparsed {
             span: self.span(at, end),
             identifiers: scan::identifiers(tokens),
             launches: scan::launches(tokens),
             // A statement here is part of a fragment, which some function includes.
-            has_body: holds_statements(tokens) && !self.kind(at).is_control(),
+            has_body: holds_statements(tokens) && !self.kind(at).is_control() && self.kind(at) != Kind::LBrace,
             reason,
         });
     }
 
-    pub(super) fn opaque(&self, at: usize, end: usize) -> Stmt {
-        let names = scan::distinct(scan::identifiers(&self.tokens[self.token_range(at, end)]));
-        Stmt { kind: StmtKind::Opaque(names), span: self.span(at, end) }
-    }
-
-    /// Parses a statement that starts with a name, if only a macro can explain it.
-    pub(super) fn macro_statement(&mut self, at: usize, end: usize, out: &mut Vec<Stmt>) -> Result<Option<usize>> {
+    /// What the statement here is and where it ends, if only a macro can explain it.
+    pub fn macro_statement(&mut self, at: usize, end: usize) -> Option<(MacroUse, usize)> {
+        if self.kind(at) != Kind::Name {
+            return None;
+        }
         if self.kind(at + 1) == Kind::LParen {
-            return self.invocation_statement(at, end, out);
+            return self.invocation_statement(at, end);
         }
         // In `SCOPE_EXIT {…};` the block is a lambda's, and runs at another time.
         if self.is_macro_like(at) && self.kind(at + 1) == Kind::LBrace && self.kind(self.after(at + 1)) == Kind::Semi {
-            let after = self.after(at + 1) + 1;
-            out.push(self.opaque(at, after));
-            return Ok(Some(after));
+            return Some((MacroUse::Unknown, self.after(at + 1) + 1));
         }
-        if !self.is_macro_line(at, end) {
-            return Ok(None);
+        let usage = if self.is_loop_hint(at, at + 1) { MacroUse::Hint } else { MacroUse::Unknown };
+        self.is_macro_line(at, end).then(|| (usage, self.optional(at + 1, Kind::Semi)))
+    }
+
+    /// As in `PREFIX "a"` and `QUOTE(a) "b"`.
+    pub fn is_string_macro(&self, at: usize, end: usize) -> bool {
+        let next = self.optional(at + 1, Kind::LParen);
+        self.kind(at) == Kind::Name && next < end && self.kind(next) == Kind::Str
+    }
+
+    /// As in `EXPECT_THROW({ f(); }, E)` and `EXPECT_NO_THROW(auto x = f())`.
+    pub fn starts_statement_argument(&self, at: usize) -> bool {
+        match self.kind(at) {
+            Kind::LBrace => self
+                .top_level(at + 1, self.close(at))
+                .any(|at| self.kind(at) == Kind::Semi || self.kind(at).is_control()),
+            Kind::Auto => self.kind(self.skip_pointer_operators(at + 1, self.last())) == Kind::Name,
+            kind => matches!(kind, Kind::If | Kind::For | Kind::While | Kind::Do | Kind::Switch | Kind::Try),
         }
-        let after = self.optional(at + 1, Kind::Semi);
-        if !self.is_loop_hint(at, at + 1) {
-            out.push(self.opaque(at, after));
+    }
+
+    /// The end of `CASE(…) CASE(…) …`, if two or more calls stand here with nothing between them.
+    pub fn cases_end(&self, start: usize, end: usize) -> Option<usize> {
+        let is_call = |at: usize| self.kind(at) == Kind::Name && self.kind(at + 1) == Kind::LParen;
+        let mut at = start;
+        while at < end && is_call(at) {
+            at = self.after(at + 1);
         }
-        Ok(Some(after))
+        (at > start && at > self.after(start + 1)).then_some(at)
+    }
+
+    pub fn is_constexpr_if(&self, keyword: usize) -> bool {
+        let at = keyword + 1;
+        self.kind(at) == Kind::Constexpr && self.kind(at + 1) != Kind::LBrace
+            || self.is_macro_like(at) && self.text(at).contains("CONSTEXPR")
     }
 
     fn is_loop_hint(&self, at: usize, after: usize) -> bool {
@@ -132,7 +166,7 @@ impl Parser<'_> {
             && self.has_name_part(at, &["pragma", "unroll", "nounroll", "omp", "simd", "ivdep"])
     }
 
-    fn invocation_statement(&mut self, at: usize, end: usize, out: &mut Vec<Stmt>) -> Result<Option<usize>> {
+    fn invocation_statement(&self, at: usize, end: usize) -> Option<(MacroUse, usize)> {
         let after = self.after(at + 1);
         let next = self.kind(after);
         let starts_statement = match next {
@@ -142,23 +176,14 @@ impl Parser<'_> {
             _ => next.only_starts_operand() || next.is_control() || next.starts_type() || next.is_specifier(),
         };
         if after < end && !starts_statement {
-            return Ok(None);
+            return None;
         }
         if self.is_loop_hint(at, after) {
-            return Ok(Some(after));
+            return Some((MacroUse::Hint, after));
         }
         let wraps_call = self.kind(at + 3) == Kind::LParen && self.after(at + 3) == after - 1;
         let loops = self.has_name_part(at, &["for", "foreach", "loop"]) || next == Kind::LBrace && !wraps_call;
-        if after == end || !loops || next == Kind::Else {
-            let call = self.expression(at, after).map(StmtKind::Expr);
-            return self.push_or_opaque(call, at, after, out).map(|()| Some(after));
-        }
-        out.push(self.opaque(at, after));
-        let condition = Some(Expr { kind: ExprKind::Unknown(Vec::new()), span: self.span(at, after) });
-        let (body, stop) = self.substatement(after, end)?;
-        let kind = StmtKind::For { init: None, declare: None, condition, step: None, body };
-        out.push(Stmt { kind, span: self.span(at, stop) });
-        Ok(Some(stop))
+        Some((if after == end || !loops || next == Kind::Else { MacroUse::Call } else { MacroUse::Loop }, after))
     }
 
     /// Whether a name with no arguments is a statement of its own.
@@ -216,7 +241,7 @@ impl Parser<'_> {
 }
 
 /// Whether braces hold a `;`, as those of a list in a macro's arguments do not.
-fn holds_statements(tokens: &[Token]) -> bool {
+pub fn holds_statements(tokens: &[Token]) -> bool {
     let mut depth = 0usize;
     tokens.iter().any(|token| {
         depth = (depth + usize::from(token.text == "{")).saturating_sub(usize::from(token.text == "}"));
