@@ -36,6 +36,7 @@ pub(crate) const PIECE_SIZE: Limit = Limit { what: "tokens in one expression", l
 pub(crate) const FUNCTION_SIZE: Limit = Limit { what: "tokens in one function", limit: 1_000_000 };
 /// Each may have looked ahead to the end of the file.
 pub(crate) const BAD_DECLARATIONS: Limit = Limit { what: "declarations that do not parse", limit: 200 };
+pub(crate) const BAD_STATEMENTS: Limit = Limit { what: "statements that do not parse", limit: 1_000 };
 
 impl Limit {
     pub fn check(&self, count: usize) -> Result<()> {

@@ -4,7 +4,7 @@ use super::expression::UNKNOWN;
 use super::{Lowering, Site, tight};
 use crate::ast::{Expr, ExprKind, Item, Stmt, StmtKind};
 use crate::code::{Context, MacroUse};
-use crate::error::{ParseError, Result};
+use crate::error::{BAD_STATEMENTS, ParseError, Result};
 use crate::grammar::{Field, Syntax};
 use crate::kind::{Kind, Marks};
 use crate::piece::Node;
@@ -180,6 +180,7 @@ impl Lowering<'_> {
         let span = self.statement_span(at, after);
         let unknown = Expr { kind: UNKNOWN, span };
         self.opaque.push(self.code.token_range(at, after));
+        BAD_STATEMENTS.check(self.opaque.len())?;
         let (names_from, then) = match self.kind(at) {
             Kind::Case if label_end.is_some() => (None, Some(StmtKind::Case(Some(unknown)))),
             Kind::Return => (Some(at + 1), Some(StmtKind::Return(Some(unknown)))),

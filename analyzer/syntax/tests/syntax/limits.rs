@@ -94,6 +94,12 @@ fn sizes_are_limited() {
 }
 
 #[test]
+fn a_function_of_bad_statements_is_given_up_on() {
+    assert_eq!(refusal(&"a +; ".repeat(1_000)), None);
+    assert_eq!(refusal(&"a +; ".repeat(1_001)).unwrap(), "it is over the limit of 1000 statements that do not parse");
+}
+
+#[test]
 fn a_file_of_bad_declarations_is_given_up_on() {
     let outline = outline(&format!("int first; {}", "using a {} ".repeat(1_000)));
     assert_eq!((outline.items.len(), outline.unparsed.len()), (1, 201));
