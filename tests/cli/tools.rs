@@ -43,7 +43,7 @@ fn neovim_shows_and_fixes_a_finding() {
 /// actionlint reads only an action's metadata, so its steps are checked as those of a workflow too.
 #[test]
 #[ignore = "needs actionlint and shellcheck"]
-fn actionlint_accepts_the_action() {
+fn actionlint_accepts_the_action_and_the_release_workflow() {
     let usage = example(include_str!("../../docs/integrations.md"), "yaml", "runs-on");
     let sandbox = Sandbox::repository().with("action.yml", ACTION);
     sandbox.write(".github/workflows/usage.yml", usage.replace("OWNER/cuda-lint@COMMIT", "./"));
@@ -53,7 +53,8 @@ fn actionlint_accepts_the_action() {
     let job = format!("jobs:\n  lint:\n    runs-on: ubuntu-latest\n    steps:\n{steps}");
     let workflow = format!("on:\n  workflow_call:\n    inputs:\n{}{job}", String::from_iter(inputs));
     sandbox.write(".github/workflows/steps.yml", workflow);
-    finish(tool("shellcheck", &sandbox).arg("--version")).exits(0);
+    sandbox.write(".github/workflows/release.yml", include_str!("../../.github/workflows/release.yml"));
+    finish(tool("shellcheck", &sandbox).arg(concat!(env!("CARGO_MANIFEST_DIR"), "/packaging/check-wheel"))).exits(0);
     finish(&mut tool("actionlint", &sandbox)).exits(0);
 }
 
@@ -233,4 +234,20 @@ fn chromium_filters_the_html_report_and_runs_none_of_the_source() {
     let filtered = page(&format!("rule={HOST_ACCESS}&severity=error&text=MAKE.cu")).prints("1 of 3 shown").stdout;
     assert_eq!(filtered.matches("hidden=\"\"").count(), 2);
     assert!(filtered.contains("data-file=\"use.cu\">"), "{filtered}");
+}
+
+#[test]
+#[ignore = "needs CMake and a C++ compiler"]
+fn cmake_lints_with_the_flags_of_the_build() {
+    let recipe = example(include_str!("../../docs/editors.md"), "cmake", "lint");
+    let sandbox = Sandbox::repository().with("a.cpp", faulty_at_level_two());
+    let lint = |level: u32| {
+        let library = format!("add_library(a a.cpp)\ntarget_compile_definitions(a PRIVATE LEVEL={level})");
+        sandbox
+            .write("CMakeLists.txt", format!("cmake_minimum_required(VERSION 3.18)\nproject(a CXX){recipe}{library}"));
+        finish(tool("cmake", &sandbox).args(["-S", ".", "-B", "my build"])).exits(0);
+        finish(tool("cmake", &sandbox).args(["--build", "my build", "--target", "lint"]))
+    };
+    lint(1).exits(0);
+    assert_ne!(lint(2).prints("a.cpp:5:5: error").code, 0);
 }
