@@ -115,7 +115,14 @@ impl<'a> Stale<'a> {
         }
         let stale = |projects: Vec<&'a Project>| {
             let baseline = &projects[0].baseline;
-            Self { baseline, fates: baseline.compare(&outcome.baselined, &projects, outcome, workspace).fates }
+            let mut fates = baseline.compare(&outcome.baselined, &projects, outcome, workspace).fates;
+            // The finding may lie in the function that was skipped.
+            let partial = outcome.notices.iter().filter(|notice| notice.kind == NoticeKind::SkippedFunction);
+            let base = baseline.base(&projects[0].baseline_base);
+            let partial = BTreeSet::from_iter(partial.flat_map(|it| &it.path).map(|path| paths::relative(path, base)));
+            let unsure = baseline.findings.iter().zip(&mut fates).filter(|(entry, _)| partial.contains(&entry.path));
+            unsure.for_each(|(_, fate)| *fate = Fate::NotSought);
+            Self { baseline, fates }
         };
         users.into_values().map(stale).collect()
     }

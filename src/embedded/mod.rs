@@ -33,7 +33,7 @@ pub struct Program {
 pub struct PassedOver {
     pub place: Place,
     /// The function that is given the code.
-    pub compiler: &'static str,
+    pub compiler: String,
     pub reason: Reason,
 }
 
@@ -41,15 +41,17 @@ pub struct PassedOver {
 pub enum Reason {
     BuiltAtRunTime,
     BadSyntax,
+    /// A kernel goes to a function that we do not know, such as a wrapper from another module.
+    UnknownCompiler,
 }
 
 pub fn is_host(path: &Path) -> bool {
     has_extension(path, "py") || has_extension(path, "ipynb")
 }
 
-/// Most files name no compiler, and are not parsed.
+/// Most files name neither a compiler nor a kernel, and are not parsed.
 pub fn may_hold_code(text: &str) -> bool {
-    compilers::mentioned(text).is_some() || notebook::MAGICS.iter().any(|magic| text.contains(magic))
+    python::is_of_interest(text) || notebook::MAGICS.iter().any(|magic| text.contains(magic))
 }
 
 pub fn extract(file: &Arc<SourceFile>) -> Result<Embedded> {

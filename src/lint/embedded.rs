@@ -45,8 +45,7 @@ pub fn search(
         (found, outcome)
     };
     for (more, own) in hosts.par_iter().map(search_host).collect::<Vec<_>>() {
-        found.open.extend(more.open);
-        found.suppressed.extend(more.suppressed);
+        found.add(more);
         outcome.notices.extend(own.notices);
         outcome.stats.extend(own.stats);
         outcome.coverage.kernels.extend(own.coverage.kernels);
@@ -75,9 +74,7 @@ impl Host<'_> {
         });
         let mut found = Found::default();
         for program in programs {
-            let more = self.lint(program, outcome)?;
-            found.open.extend(more.open);
-            found.suppressed.extend(more.suppressed);
+            found.add(self.lint(program, outcome)?);
         }
         // Programs may share a string.
         for findings in [&mut found.open, &mut found.suppressed] {
@@ -112,8 +109,10 @@ impl Host<'_> {
         // libclang would look for the files on the disk.
         let settings = Settings { clang: None, ..self.project.settings(&sources) };
         let analysis = cuda_lint_rules::analyze(&sources, &targets, &settings, &|_, _| {});
+        let models = settings.models.iter().map(|model| model.name.clone());
+        let used_models = models.filter(|name| !analysis.unmatched_models.contains(name)).collect();
         let found = triage::triage(self.project, Resolver::new(&sources, &files), &targets, analysis, outcome);
-        Ok(Found { open: guesses::weigh(found.open, &sources, &settings), ..found })
+        Ok(Found { open: guesses::weigh(found.open, &sources, &settings), used_models, ..found })
     }
 }
 
@@ -124,9 +123,14 @@ fn gap(PassedOver { place, compiler, reason }: &PassedOver) -> Gap {
             "it is built at run time",
             "keep the code in a literal of this file, and give it its values with -D options",
         ],
+        Reason::UnknownCompiler => [
+            "string",
+            "its kernel goes to a function that is not followed",
+            "call load_inline, RawKernel, RawModule or SourceModule in this file, or move the code to a .cu file",
+        ],
         Reason::BadSyntax => ["string", "the Python around it does not parse", "mend the Python"],
     };
-    Gap { name: Some(compiler.to_string()), ..Gap::at(place, words) }
+    Gap { name: Some(compiler.clone()), ..Gap::at(place, words) }
 }
 
 /// The config and the command line win over a call's options, as they do over a build's.

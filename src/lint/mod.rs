@@ -150,10 +150,12 @@ fn lint_unguarded(project: &Project, tree: Tree, paths: &BTreeSet<PathBuf>, anal
     if !targets.is_empty() {
         outcome.notices.extend(project.database_mismatch(sources));
     }
-    outcome.notices.extend(analysis.unmatched_models.iter().map(|name| project.unmatched_model(name)));
+    let mut unmatched = analysis.unmatched_models.clone();
     let settings = Settings { callers: Some(analysis.callers.clone()), ..settings };
     let mut found = triage::triage(project, Resolver::new(sources, &[]), &targets, analysis, outcome);
     embedded::search(project, tree.provider, paths, project.changed.as_ref(), &mut found, outcome);
+    unmatched.retain(|name| !found.used_models.contains(name));
+    outcome.notices.extend(unmatched.iter().map(|name| project.unmatched_model(name)));
 
     let mut errors = Vec::new();
     let older = |findings: &[Finding]| match &project.since {

@@ -20,6 +20,16 @@ pub struct Found {
     pub open: Vec<Finding>,
     /// By a comment.
     pub suppressed: Vec<Finding>,
+    /// The config's models that code inside Python calls.
+    pub used_models: Vec<String>,
+}
+
+impl Found {
+    pub fn add(&mut self, more: Found) {
+        self.open.extend(more.open);
+        self.suppressed.extend(more.suppressed);
+        self.used_models.extend(more.used_models);
+    }
 }
 
 pub fn triage(
@@ -89,7 +99,7 @@ pub fn triage(
         }
     }
 
-    Found { open: findings, suppressed }
+    Found { open: findings, suppressed, used_models: Vec::new() }
 }
 
 /// Counts the findings that are accepted already, and returns the others.

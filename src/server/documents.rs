@@ -5,6 +5,7 @@ use super::session::Job;
 use super::{convert, offsets};
 use crate::finding::{Check, Finding};
 use crate::paths;
+use crate::place::Place;
 use lsp_types::{Position, Range};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
@@ -37,16 +38,32 @@ impl Document {
         self.analysed.as_ref().is_some_and(|text| Arc::ptr_eq(text, &self.text))
     }
 
-    pub fn findings_in(&self, range: Range) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().filter(move |finding| {
-            let found = convert::range(finding.place());
-            found.start <= range.end && range.start <= found.end
-        })
+    /// The findings on some lines. None if an edit since the analysis has touched those lines, or moved a finding or
+    /// the text of its fix.
+    pub fn findings_on(&self, lines: Range) -> Option<Vec<&Finding>> {
+        let [before, now] = self.texts()?;
+        let start = offsets::of(now, Position::new(lines.start.line, 0));
+        let end = offsets::of(now, Position::new(lines.end.line, u32::MAX)).max(start);
+        let old_start = offsets::before_edit(before, now, start)?;
+        let old_end = offsets::before_edit(before, now, end).filter(|old| *old == old_start + (end - start))?;
+        let is_there = |place: Place| place.range.start <= old_end && old_start <= place.range.end;
+        let found = Vec::from_iter(self.findings.iter().filter(|finding| is_there(finding.place().in_file())));
+        let stands = |offset: usize| before == now || now.get(..=offset).is_some_and(|head| before.starts_with(head));
+        let is_valid = |finding: &&Finding| {
+            let edits = finding.fix.iter().flat_map(|fix| &fix.edits).map(|edit| edit.place.range.end);
+            edits.chain([finding.place().in_file().range.end, old_end]).all(stands)
+        };
+        (before.get(old_start..old_end) == now.get(start..end) && found.iter().all(is_valid)).then_some(found)
+    }
+
+    /// As it was analysed and as it is now, without a byte order mark.
+    fn texts(&self) -> Option<[&str; 2]> {
+        Some([self.analysed.as_ref()?, &self.text].map(|text| text.strip_prefix('\u{feff}').unwrap_or(text)))
     }
 
     /// Where a position was when the buffer was analysed. None if it lies in text that has been edited since.
     pub fn analysed_offset(&self, position: Position) -> Option<usize> {
-        let [before, now] = [self.analysed.as_ref()?, &self.text].map(|text| text.trim_start_matches('\u{feff}'));
+        let [before, now] = self.texts()?;
         offsets::before_edit(before, now, offsets::of(now, position))
     }
 

@@ -177,17 +177,15 @@ impl Server {
         Some(finding.map(|finding| convert::hover(finding, document.is_analysed())))
     }
 
-    /// It waits for the pass that the last edit has started, since a fix for older text would corrupt the buffer.
+    /// Near an edit it waits for the pass that is under way, since a fix for older text would corrupt the buffer.
     fn code_actions(&self, params: params::CodeAction) -> Option<Vec<Value>> {
         let wants_fixes = params.context.only.is_none_or(|kinds| kinds.contains(&CodeActionKind::QUICKFIX));
         let Some(document) = self.documents.get(&params.text_document.uri).filter(|_| wants_fixes) else {
             return Some(Vec::new());
         };
         // Wherever the cursor is on a finding's line, its fixes are on offer.
-        let mut range = params.range;
-        (range.start.character, range.end.character) = (0, u32::MAX);
-        let actions = document.findings_in(range).flat_map(|finding| convert::code_actions(finding, &self.documents));
-        document.is_analysed().then(|| actions.collect())
+        let findings = document.findings_on(params.range)?;
+        Some(findings.into_iter().flat_map(|finding| convert::code_actions(finding, &self.documents)).collect())
     }
 
     fn publish(&mut self, job: &Job, Report { findings, errors }: Report) -> Result<()> {

@@ -61,6 +61,22 @@ fn a_string_that_is_built_at_run_time_is_passed_over_and_counted() {
 }
 
 #[test]
+fn a_kernel_that_goes_to_an_unknown_function_is_listed() {
+    for argument in ["K", "prefix + K", "K.replace('a', b)", "src=K % n"] {
+        let sandbox = script(&format!("K = '__global__ void k() {{}}'\nprint(K)\nutils.load_cuda({argument})"));
+        sandbox.run("").exits(0).says("1 Python string");
+        sandbox.run("coverage").prints("is not followed").prints("a.py:3:").prints("`load_cuda`");
+    }
+}
+
+#[test]
+fn a_model_counts_as_used_if_only_a_script_calls_it() {
+    let config = "[[models.allocate]]\nname = 'take'\nspace = 'device'";
+    let sandbox = script("SourceModule('void f() { float* d = (float*)take(); d[0] = 1; }')").with("b.cu", "");
+    assert!(!sandbox.with("cuda-lint.toml", config).run("").exits(1).stderr.contains("matches no call"));
+}
+
+#[test]
 fn other_strings_and_files_are_left_alone() {
     for template in ["SRC = @\n# SourceModule(SRC)", "def load_inline(a, b, c): pass\nload_inline(1, 2, @)", "x = (@"] {
         script(template).with("b.cu", "").run("").exits(0).says("Checked 1 file: no findings.\n");

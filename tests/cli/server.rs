@@ -165,6 +165,12 @@ fn fixes_are_never_those_of_older_text() {
     assert_ne!(editor.actions("a.cu", 3), json!([]));
     editor.change("a.cu", &program(GOOD_COPY));
     assert_eq!(editor.actions("a.cu", 3), json!([]));
+    for (above, below) in [("", ""), ("", "// below"), ("// above\n", "// below"), ("", "")] {
+        let [faulty, fixed] = [BAD_COPY, GOOD_COPY].map(|copy| format!("{above}{}{below}", program(copy)));
+        editor.change("a.cu", &faulty);
+        let actions = editor.actions("a.cu", 3 + above.lines().count() as u32);
+        assert_eq!(editor.applied("a.cu", &faulty, &actions[0]), fixed);
+    }
     editor.quit();
 }
 

@@ -41,10 +41,11 @@ fn pruning_removes_the_stale_entries_and_adds_none() {
 }
 
 #[test]
-fn pruning_keeps_the_entries_of_version_1_and_of_skipped_files() {
+fn pruning_keeps_the_entries_of_version_1_and_of_skipped_code() {
     let sandbox = crate::baseline::released();
     sandbox.run("--prune-baseline").exits(0).says("Removed 0 stale entries");
-    let sandbox = recorded().with("a.cu", [0; 100]);
+    let deep = format!("{TOUCH} int x = {}1{};", "(".repeat(3000), ")".repeat(3000));
+    let sandbox = recorded().with("a.cu", function("a", &deep)).with("b.cu", [0; 100]);
     sandbox.run("--prune-baseline").exits(0).says("Removed 0 stale entries");
 }
 

@@ -40,7 +40,9 @@ impl<'a> Reader<'a> {
         let first = arguments.positional.first().map(|(_, value)| value.clone());
         match (callee, receiver, name) {
             (Value::Compiler(compiler), ..) => self.compile(compiler, node, &arguments),
-            (Value::Function(definition, scopes), ..) => self.follow(definition, scopes, &arguments),
+            (Value::Function(definition, scopes), ..) if self.is_wrapper(definition) => {
+                self.follow(definition, scopes, &arguments)
+            }
             // White space is all that these take away.
             (_, text @ Value::Text(_), "strip" | "lstrip" | "rstrip") if first.is_none() => return Some(text),
             (_, _, "dedent" | "cleandoc") => return first,
@@ -52,9 +54,30 @@ impl<'a> Reader<'a> {
             }
             // The method may change the list.
             (_, Value::List(_), _) => self.bind(object?.text(), Value::Unknown),
-            _ => {}
+            (_, receiver, "format" | "replace" | "strip" | "substitute" | "render") => {
+                return Some(Value::unknown_text(receiver.has_kernel()));
+            }
+            (_, _, "Template") => return Some(Value::unknown_text(first?.has_kernel())),
+            (_, _, "print" | "len") => {}
+            _ => self.hand_over(name, &arguments),
         }
         None
+    }
+
+    /// A function that we cannot follow may compile a kernel that it is given.
+    fn hand_over(&mut self, name: &str, arguments: &Arguments<'a>) {
+        let named = arguments.named.iter().map(|(_, node, value)| (node, value));
+        for (node, value) in arguments.positional.iter().map(|(node, value)| (node, value)).chain(named) {
+            self.work += value.size() / 64;
+            if value.has_kernel() {
+                self.pass_over(*node, name, Reason::UnknownCompiler);
+            }
+        }
+    }
+
+    fn pass_over(&mut self, node: Node<'a>, compiler: &str, reason: Reason) {
+        let function = self.stack.last().filter(|(_, is_called)| !is_called).map(|(function, _)| *function);
+        self.passed_over.push((PassedOver { place: node.place(), compiler: compiler.into(), reason }, function));
     }
 
     fn arguments(&mut self, list: Node<'a>) -> Arguments<'a> {
@@ -72,11 +95,14 @@ impl<'a> Reader<'a> {
         arguments
     }
 
-    /// Reads a function that names a compiler, with these arguments.
+    fn is_wrapper(&mut self, definition: Node<'a>) -> bool {
+        *self.wrappers.entry(definition.id()).or_insert_with(|| compilers::mentioned(definition.text()).is_some())
+    }
+
+    /// Reads a function with these arguments.
     fn follow(&mut self, definition: Node<'a>, scopes: usize, arguments: &Arguments<'a>) {
-        self.work += definition.text().len();
         let is_running = self.stack.iter().any(|(function, _)| *function == definition.id());
-        if is_running || compilers::mentioned(definition.text()).is_none() || scopes > self.scopes.len() {
+        if is_running || scopes > self.scopes.len() {
             return;
         }
         let callers = self.scopes.split_off(scopes);
@@ -100,10 +126,7 @@ impl<'a> Reader<'a> {
             let hidden = || arguments.splat.filter(|_| index == 0).map(|splat| (splat, Value::Unknown));
             let Some((node, value)) = arguments.get(*parameter).or_else(hidden) else { continue };
             let Some(strings) = value.strings() else {
-                let unknown =
-                    PassedOver { place: node.place(), compiler: compiler.name, reason: Reason::BuiltAtRunTime };
-                let function = self.stack.last().filter(|(_, is_called)| !is_called).map(|(function, _)| *function);
-                self.passed_over.push((unknown, function));
+                self.pass_over(node, compiler.name, Reason::BuiltAtRunTime);
                 continue;
             };
             self.work += value.size();

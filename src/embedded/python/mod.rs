@@ -8,10 +8,11 @@ use super::{Embedded, PassedOver, Program, Reason, compilers};
 use crate::excerpt::Excerpt;
 use crate::place::{Place, SourceFile};
 use anyhow::{Result, ensure};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use value::{Scope, Value};
 
+const KERNEL: &str = "__global__";
 const MAX_BYTES: usize = 4 << 20;
 const MAX_DEPTH: usize = 400;
 /// Bytes that may be copied, since strings can double at each statement. A node counts as one.
@@ -31,14 +32,20 @@ struct Reader<'a> {
     stack: Vec<(usize, bool)>,
     /// The functions that were read for a call.
     called: HashSet<usize>,
+    /// Whether each function names a compiler.
+    wrappers: HashMap<usize, bool>,
     programs: Vec<Program>,
     /// Each with the function that it was met in, if that was read without its arguments.
     passed_over: Vec<(PassedOver, Option<usize>)>,
 }
 
+pub fn is_of_interest(text: &str) -> bool {
+    text.contains(KERNEL) || compilers::mentioned(text).is_some()
+}
+
 /// `parts` share their names, as the cells of a notebook do.
 pub fn extract(parts: &[Arc<SourceFile>]) -> Result<Embedded> {
-    if !parts.iter().any(|part| compilers::mentioned(part.text()).is_some()) {
+    if !parts.iter().any(|part| is_of_interest(part.text())) {
         return Ok(Embedded::default());
     }
     let bytes: usize = parts.iter().map(|part| part.text().len()).sum();
@@ -57,7 +64,7 @@ pub fn extract(parts: &[Arc<SourceFile>]) -> Result<Embedded> {
     for root in roots {
         for (at, compiler) in compilers::calls(root.file.text()).filter(|(at, _)| root.is_broken_at(*at)) {
             let place = Place::new(root.file, at..at + compiler.name.len());
-            passed_over.push(PassedOver { place, compiler: compiler.name, reason: Reason::BadSyntax });
+            passed_over.push(PassedOver { place, compiler: compiler.name.into(), reason: Reason::BadSyntax });
         }
     }
     passed_over.sort_by(|a, b| a.place.order().cmp(&b.place.order()));
@@ -137,7 +144,9 @@ impl<'a> Reader<'a> {
 
     fn evaluate(&mut self, node: Node<'a>) -> Option<Value<'a>> {
         match node.kind() {
-            "string" => Some(Value::Text(node.literal()?.into())),
+            "string" => Some(
+                node.literal().map_or(Value::unknown_text(node.text().contains(KERNEL)), |it| Value::Text(it.into())),
+            ),
             "concatenated_string" => {
                 let parts = node.children().into_iter().map(Node::literal).collect::<Option<Vec<_>>>()?;
                 Some(Value::joined(&Vec::from_iter(&parts), &Excerpt::default()))
@@ -212,7 +221,8 @@ impl<'a> Reader<'a> {
     fn operate(&mut self, node: Node<'a>, plus: &str) -> Option<Value<'a>> {
         let (left, right) = (self.read(node.field("left")?), self.read(node.field("right")?));
         self.work += left.size() + right.size();
-        (node.field("operator")?.text() == plus).then(|| left.plus(&right))
+        let sum = (node.field("operator")?.text() == plus).then(|| left.plus(&right)).flatten();
+        Some(sum.unwrap_or_else(|| Value::unknown_text(left.has_kernel() || right.has_kernel())))
     }
 
     fn assign(&mut self, node: Node<'a>) -> Option<Value<'a>> {

@@ -9,6 +9,8 @@ use std::rc::Rc;
 #[derive(Clone)]
 pub enum Value<'a> {
     Text(Rc<Excerpt>),
+    /// Text that is built at run time, and has a kernel in it.
+    Template,
     List(Rc<[Value<'a>]>),
     None,
     Compiler(&'static Compiler),
@@ -58,11 +60,19 @@ impl<'a> Value<'a> {
         }
     }
 
-    pub fn plus(&self, other: &Self) -> Self {
+    pub fn unknown_text(has_kernel: bool) -> Self {
+        if has_kernel { Value::Template } else { Value::Unknown }
+    }
+
+    pub fn has_kernel(&self) -> bool {
+        matches!(self, Value::Template) || self.text().is_some_and(|text| text.text().contains(super::KERNEL))
+    }
+
+    pub fn plus(&self, other: &Self) -> Option<Self> {
         match (self, other) {
-            (Value::Text(first), Value::Text(second)) => Self::joined(&[first, second], &Excerpt::default()),
-            (Value::List(first), Value::List(second)) => Value::List([&first[..], second].concat().into()),
-            _ => Value::Unknown,
+            (Value::Text(first), Value::Text(second)) => Some(Self::joined(&[first, second], &Excerpt::default())),
+            (Value::List(first), Value::List(second)) => Some(Value::List([&first[..], second].concat().into())),
+            _ => None,
         }
     }
 
