@@ -118,6 +118,8 @@ fn damaged_code_never_panics() {
             for (auto& [i, j] : v) if (int z = (T)*p; z) k<T><<<1, 2>>>(new (p) T[2]{}, sizeof...(R), "a" PRIu64);
             else switch (z) { case 1: do asm("" : "=r"(z) :: "memory"); while ((z + ...)); default: goto l; }
             auto g = [=, &w]<class A>(A u) -> int { l: throw static_cast<A>(x.template f<1>({.m = 1})) ?: ({ 1; }); };
+            SWITCH(t, CASE(a, [&, c{1}] { co_await (x = y); }) CASE(b, _Generic(p, int: f))); THROWS(auto e = f(), E);
+            complex float n(int v[*], S s = {}) { if consteval {} } for (; T* q = next();) using a::b, a::c;
         }"#;
     let original = tokens(source);
     assert!(!cuda_lint_syntax::outline(original.clone()).items.dump().contains("ERROR"));
