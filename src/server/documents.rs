@@ -21,6 +21,7 @@ pub struct Document {
     text: Arc<str>,
     /// No pass has been started since its last edit.
     is_edited: bool,
+    is_hurried: bool,
     /// The text that the findings are in.
     analysed: Option<Arc<str>>,
     findings: Vec<Finding>,
@@ -101,6 +102,13 @@ impl Documents {
             (document.uri, document.version, document.text) = (uri, version, text.into());
             (document.is_edited, document.published) = (true, None);
         }
+    }
+
+    /// Gives a buffer that has only been opened a quick pass, once. Returns whether it did.
+    pub fn hurry(&mut self, uri: &str) -> bool {
+        let document = path_of(uri).and_then(|path| self.0.get_mut(&path));
+        let new = document.filter(|document| document.analysed.is_none() && !document.is_hurried);
+        new.map(|document| (document.is_edited, document.is_hurried) = (true, true)).is_some()
     }
 
     pub fn close(&mut self, uri: &str) {

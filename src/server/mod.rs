@@ -99,6 +99,10 @@ impl Server {
                     Some(Ok(Message::Request(request))) => match self.answer(&request) {
                         Some(response) => transport::send(response)?,
                         None => {
+                            // All the callers of a header would keep it, and the edits behind it, waiting for long.
+                            if self.documents.hurry(request.params["textDocument"]["uri"].as_str().unwrap_or("")) {
+                                self.schedule.look_again();
+                            }
                             inbox.push_front(Some(Ok(request.into())));
                             break;
                         }

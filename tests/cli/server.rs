@@ -368,3 +368,16 @@ fn a_python_buffer_is_diagnosed_and_fixed() {
     assert_eq!(editor.applied("a.py", &faulty, &actions[0]), fixed);
     editor.quit();
 }
+
+#[test]
+fn a_request_on_opening_does_not_wait_for_the_callers() {
+    let kernel = "__global__ void k(float* x) {\n    x[threadIdx.x + 1] = 0;\n}\n";
+    let callers = String::from_iter((0..200).map(|index| function(&format!("f{index}"), "k<<<1, 10>>>(d);")));
+    let sandbox = Sandbox::repository().with("k.cuh", kernel).with("a.cu", format!("#include \"k.cuh\"\n{callers}"));
+    let mut editor = Editor::start(sandbox);
+    editor.open("k.cuh", kernel);
+    assert_eq!(editor.actions("k.cuh", 1), json!([]));
+    editor.settles_on("k.cuh", &[1]);
+    assert_ne!(editor.actions("k.cuh", 1), json!([]));
+    editor.quit();
+}
