@@ -63,10 +63,6 @@ macro_rules! rules {
 }
 
 impl Rule {
-    pub fn from_name(name: &str) -> Option<Rule> {
-        Rule::ALL.iter().copied().find(|rule| rule.name() == name)
-    }
-
     pub fn is_default(self) -> bool {
         self.family() != Family::Guidelines
     }

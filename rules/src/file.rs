@@ -114,7 +114,7 @@ fn run_all<'p>(
         (Judge::default(), KernelChecker::new(program, analyzer), FxHashSet::default());
     analysis.stats.functions = kernels.len();
     for id in functions {
-        check_text(program, id, settings, &mut judge);
+        check_body(program, id, settings, &mut judge);
         let function = program.function(id);
         let Some(entry) = function.instance().filter(|_| !function.is_lambda() || !analyzer.has_run(id)) else {
             continue;
@@ -146,7 +146,7 @@ fn run_all<'p>(
 }
 
 /// The rules that need no run.
-fn check_text(program: &Program, function: FunctionId, settings: &Settings, judge: &mut Judge) {
+fn check_body(program: &Program, function: FunctionId, settings: &Settings, judge: &mut Judge) {
     let is_wanted =
         [Rule::UncheckedError, Rule::CheckMacroRepeatsCall].iter().any(|rule| settings.rules.contains(rule));
     let Some(body) = program.body(function, View::Host).filter(|_| is_wanted) else { return };

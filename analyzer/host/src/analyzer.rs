@@ -11,7 +11,7 @@ use crate::shared::Shared;
 use crate::signature::{calls_cuda, names_cuda_call};
 use crate::state::Globals;
 use crate::summary::with_homes;
-use cuda_lint_ir::{Body, Callee, FunctionId, Instr, LocalIndex, Op, Program, Storage};
+use cuda_lint_ir::{Body, Callee, FunctionId, Instr, LocalIndex, Op, Program, Storage, UnseenKind};
 use cuda_lint_numbers::Definition;
 use cuda_lint_preprocess::{Symbol, View};
 use cuda_lint_syntax::ast;
@@ -33,7 +33,7 @@ pub struct Analyzer<'a, 'p> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Completion {
     Whole,
-    /// A guard against extreme input kept it from running a callee or a kernel that it would have.
+    /// It has no body that we can read, or a guard against extreme input kept it from running a callee or a kernel.
     CutShort,
     /// It passed this many steps.
     Stopped(usize),
@@ -105,9 +105,10 @@ impl<'a, 'p> Analyzer<'a, 'p> {
         crate::addresses::is_taken(self.functions.program, &self.functions.summaries, function)
     }
 
-    /// Whether a lambda has been run where it is called, with what it captured.
+    /// Whether a lambda has been run where it is called, and no other call could give it other arguments.
     pub fn has_run(&self, lambda: FunctionId) -> bool {
-        self.judged.has_lambda(self.functions.program, lambda)
+        let function = self.functions.program.function(lambda);
+        (function.params.is_empty() || !function.span.exact) && self.judged.has_lambda(self.functions.program, lambda)
     }
 
     /// If the function is a `main` that leaves all use of the GPU to one lambda, that lambda. Whoever calls it, nothing
@@ -118,6 +119,13 @@ impl<'a, 'p> Analyzer<'a, 'p> {
         let uses_gpu = |instr: &Instr| match &instr.op {
             Op::Call(call) if let Callee::Function(id) | Callee::Virtual(id) = call.callee => {
                 self.functions.summary(id).may_wait
+            }
+            // A library that is not given the lambda may be there to wait.
+            Op::Call(call)
+                if let Callee::Unseen(it) = &call.callee
+                    && matches!(it.kind, UnseenKind::Function) =>
+            {
+                !it.is_standard && !call.args.iter().any(|arg| program.unit.is_callable(arg.operand.ty))
             }
             _ => calls_cuda(instr),
         };
@@ -134,7 +142,7 @@ impl<'a, 'p> Analyzer<'a, 'p> {
     /// Runs a function with unknown arguments.
     pub fn run(&self, entry: FunctionId, observer: &mut dyn Observer<'p>) -> Completion {
         let program = self.functions.program;
-        let Some(body) = program.body(entry, View::Host) else { return Completion::Whole };
+        let Some(body) = program.body(entry, View::Host) else { return Completion::CutShort };
         let mut path = Path::new(&self.functions, self.functions.signature(entry, View::Host, &body));
         let is_main = path.at.function.is_main;
         if is_main && has_global_constructors(program.unit) {
@@ -157,6 +165,15 @@ impl<'a, 'p> Analyzer<'a, 'p> {
             program.unit.without_reference(body.result),
             call.span,
         );
+        // The caller may store through the address that it gets.
+        if program
+            .unit
+            .referent(body.result)
+            .or(program.unit.element(body.result))
+            .is_some_and(|it| program.unit.is_pointer(it))
+        {
+            host.emit(&mut path, Event::Overwrite(&result.with_value(result.value.clone())));
+        }
         crate::runtime::finish(&mut path, &mut host, &result);
         path.resume(Some(Default::default()));
         host.emit(&mut path, Event::RunEnds);

@@ -124,7 +124,7 @@ impl<'p> Context<'_, 'p> {
                 .syms()
                 .any(|sym| matches!(self.path.world.numbers.definition(sym), Definition::Lost | Definition::Address)),
             Fact::Opaque => true,
-            Fact::Took(..) | Fact::Either(_) => false,
+            Fact::Took(..) | Fact::Either(_) | Fact::Checked(_) => false,
         })
     }
 

@@ -2,7 +2,7 @@
 
 use crate::shared::Shared;
 use cuda_lint_models::{Allocator, Dialect, Space};
-use cuda_lint_preprocess::{FileId, View, symbol};
+use cuda_lint_preprocess::{FileId, Symbol, View, symbol};
 use cuda_lint_sema::{Project, Unit, visit_functions};
 
 pub(crate) struct Environment {
@@ -58,7 +58,10 @@ fn files_replacing_new(project: &Project, shared: &Shared) -> Vec<FileId> {
     let replaces = |file: &FileId| {
         let names = [symbol!("operatornew"), symbol!("operatornew[]")];
         let mut operators = names.into_iter().flat_map(|name| project.global_functions(*file, name));
-        operators.any(|operator| operator.params.len() == 1 && operator.body.is_some())
+        // One that calls only the C library gives pageable memory, as the usual one does.
+        let is_other = |name: &Symbol| shared.models.get(*name).is_none_or(|model| !model.on_host);
+        operators
+            .any(|it| it.params.len() == 1 && it.body.as_ref().is_some_and(|body| body.callees().iter().any(is_other)))
     };
     candidates.filter(replaces).collect()
 }

@@ -284,7 +284,7 @@ pub struct Unseen<'p> {
     pub name: Symbol,
     pub kind: UnseenKind<'p>,
     pub template_args: Option<Rc<[Arg<'p>]>>,
-    /// It belongs to the C++ library, which knows nothing of GPUs.
+    /// It belongs to the C++ library, which knows nothing of GPUs, and is given nothing to call.
     pub is_standard: bool,
     /// Its name is plain and nothing declares it, so it may be a macro, which can `return`.
     pub may_be_macro: bool,

@@ -308,16 +308,6 @@ impl<'u, 'p> Program<'u, 'p> {
         self.callables.borrow_mut().push(callable);
         CallableId(self.callables.borrow().len() as u32 - 1)
     }
-
-    /// Whether two function values name the same function.
-    pub fn is_same_function(&self, a: CallableId, b: CallableId) -> bool {
-        match (self.callable(a), self.callable(b)) {
-            (Callable::Overloads(x, m), Callable::Overloads(y, n)) => {
-                std::ptr::eq(x[0].function, y[0].function) && m == n
-            }
-            _ => a == b,
-        }
-    }
 }
 
 fn hidden<'p>(name: Symbol, span: Span, origin: Origin<'p>) -> Function<'p> {

@@ -6,7 +6,7 @@ use cuda_lint_preprocess::{Span, Symbol};
 #[derive(Clone, Debug)]
 pub struct Launch {
     pub kernel: FunctionId,
-    /// None for a kernel that is analysed on its own.
+    /// Without its arguments, which can fill many lines and are not at fault. None for a kernel that is analysed on its own.
     pub span: Option<Span>,
     pub grid: [Option<Number>; 3],
     pub block: [Option<Number>; 3],

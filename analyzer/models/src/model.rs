@@ -71,6 +71,8 @@ pub struct Model {
     /// It returns a status, which is success unless the effect says otherwise.
     pub status: bool,
     pub zeroes: bool,
+    /// An atomic whose new value does not come from the old.
+    pub overwrites: bool,
     /// It is no call into the GPU's runtime or libraries, and a project may define its name for itself.
     pub on_host: bool,
     /// Its result comes from outside the program, and may be any number.
@@ -99,6 +101,7 @@ impl Model {
             serial: false,
             status: true,
             zeroes: false,
+            overwrites: false,
             on_host: false,
             reads_input: false,
             configured: false,
@@ -119,6 +122,7 @@ impl Model {
                 "async" => model.asynchronous = true,
                 "serial" => model.serial = true,
                 "configured" => model.configured = true,
+                "overwrites" => model.overwrites = true,
                 "zeroed" => model.zeroes = true,
                 "input" => model.reads_input = true,
                 "value" => model.status = false,

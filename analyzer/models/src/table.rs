@@ -4,7 +4,6 @@
 //! and a last `*` for any ending. Each role says what an argument is; the last may end in `...` to cover the rest.
 
 use crate::model::Model;
-use crate::vocabulary::Effect;
 use cuda_lint_preprocess::Symbol;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -136,10 +135,6 @@ impl Models {
         }
     }
 
-    pub fn allocates_on_gpu(&self, name: Symbol) -> bool {
-        self.get(name).is_some_and(|model| model.effect == Effect::Allocate && !model.on_host)
-    }
-
     /// Whether the function is one of the runtime's that return a `cudaError_t`.
     pub fn returns_error(&self, name: Symbol) -> bool {
         name.starts_with("cuda") && self.get(name).is_some_and(|model| model.status)
@@ -177,7 +172,7 @@ fn alternatives(pattern: &str) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Role;
+    use crate::{Effect, Role};
 
     fn error(line: &str) -> String {
         Models::default().describe(line).unwrap_err()

@@ -72,6 +72,8 @@ vocabulary!(Effect {
     AtExit = "at-exit",
     /// Work on a stream that we cannot identify.
     DeviceWork = "work",
+    /// The same, unless Thrust's "device" is the CPU.
+    ThrustWork = "thrust-work",
     /// CUB's form: with a null first argument it only reports a size.
     TwoPhaseWork = "two-phase",
     /// Returns its first argument.
@@ -138,7 +140,9 @@ impl Effect {
     pub(crate) fn roles(self) -> (&'static [Role], &'static [Role]) {
         use Role::*;
         match self {
-            Effect::DeviceWork | Effect::TwoPhaseWork => (&[], &[DeviceRead, DeviceWrite, DeviceUpdate, Stream]),
+            Effect::DeviceWork | Effect::ThrustWork | Effect::TwoPhaseWork => {
+                (&[], &[DeviceRead, DeviceWrite, DeviceUpdate, Stream])
+            }
             Effect::Allocate => (&[], &[Out, PitchOut, Size, Count, Rows, Pool, Stream, Parameters]),
             Effect::Reallocate => (&[Pointer, Size], &[]),
             Effect::Free => (&[Pointer], &[Stream]),

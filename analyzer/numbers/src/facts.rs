@@ -16,6 +16,8 @@ pub enum Fact {
     Took(Junction, bool),
     /// The run came through one of a junction's paths, which between them leave cases out, as after `a || b`.
     Either(Junction),
+    /// Code that was not run may have refused some values of this number.
+    Checked(Poly),
     /// Something happened that we cannot describe: a test of a float, or a call that may not return.
     Opaque,
 }
@@ -32,7 +34,7 @@ struct Node {
     subjects: u128,
 }
 
-/// A longer path forgets nothing, but only this many of its latest facts are consulted.
+/// A longer path forgets nothing, but only this many of its latest facts are used to decide a test.
 const CONSULTED: usize = 96;
 
 impl Facts {
@@ -62,11 +64,13 @@ impl Facts {
         self.subjects() & bit(sym) != 0
     }
 
-    /// The latest first.
+    /// Those that are consulted, the latest first.
     pub fn iter(&self) -> impl Iterator<Item = &Fact> {
-        std::iter::successors(self.0.as_deref(), |node| node.earlier.0.as_deref())
-            .map(|node| &node.fact)
-            .take(CONSULTED)
+        self.all().take(CONSULTED)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Fact> {
+        std::iter::successors(self.0.as_deref(), |node| node.earlier.0.as_deref()).map(|node| &node.fact)
     }
 
     /// Those added after `earlier`, the latest first.

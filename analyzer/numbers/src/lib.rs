@@ -334,7 +334,7 @@ impl Numbers {
             }
             Fact::Differs(core, value) => self.equals(core, *value, facts) == Some(true),
             Fact::Took(other, first) => depth > 0 && self.took_within(*other, facts, depth - 1) == Some(!first),
-            Fact::Either(_) | Fact::Opaque => false,
+            Fact::Either(_) | Fact::Checked(_) | Fact::Opaque => false,
         };
         told.or_else(|| [true, false].into_iter().find(|first| self.side(junction, !first).take(8).any(refuted)))
     }

@@ -26,7 +26,7 @@ impl<'a> Witness<'a> {
     /// None if it rests on a value that we lost track of, or if the picks contradict the path.
     pub fn of(&self, poly: &Poly) -> Option<i64> {
         let own = self.numbers.parts(poly);
-        self.facts.iter().all(|fact| self.allows(fact, &own, 0)).then(|| self.evaluate(poly, 0))?
+        self.facts.all().all(|fact| self.allows(fact, &own, 0)).then(|| self.evaluate(poly, 0))?
     }
 
     /// Whether the picks satisfy a fact, if it concerns one of these unknowns.
@@ -37,6 +37,7 @@ impl<'a> Witness<'a> {
                 self.evaluate(core, 0).is_some_and(|value| (*low..=*high).contains(&value))
             }
             Fact::Differs(core, other) if concerns(core) => self.evaluate(core, 0).is_some_and(|value| value != *other),
+            Fact::Checked(number) => !concerns(number),
             Fact::Either(junction) => {
                 let holds = |first| self.numbers.side(*junction, first).all(|fact| self.allows(fact, own, depth + 1));
                 depth < MAX_DEPTH && (holds(true) || holds(false))

@@ -2,7 +2,7 @@
 
 use crate::walk::visit_functions;
 use cuda_lint_preprocess::{FileId, LeftOut, LibraryModes, Problem, Sources, Symbol, View, symbol};
-use cuda_lint_syntax::ast::{Function, Item};
+use cuda_lint_syntax::ast::{Function, Item, Variable};
 use cuda_lint_syntax::{Outline, outline};
 use elsa::sync::FrozenMap;
 use rustc_hash::FxHashMap;
@@ -134,6 +134,13 @@ impl<'s> Project<'s> {
             _ => None,
         });
         functions.collect()
+    }
+
+    /// The variables of this name that the file declares outside any class or function.
+    pub fn variables(&self, file: FileId, name: Symbol) -> Vec<&Variable> {
+        let mut found = Vec::new();
+        self.declarations(file, name, &mut found);
+        found.into_iter().filter_map(|it| if let Item::Variable(it) = it.item { Some(&**it) } else { None }).collect()
     }
 
     pub(crate) fn declarations<'p>(&'p self, file: FileId, name: Symbol, into: &mut Vec<Declaration<'p>>) {

@@ -7,7 +7,7 @@ use crate::scope::{Bindings, Scope, ScopeKind};
 use crate::types::{RecordId, Type, TypeKind};
 use crate::unit::{Unit, address};
 use cuda_lint_preprocess::{Symbol, symbol};
-use cuda_lint_syntax::ast::{Item, Path, Record, TemplateArg, TypeExpr};
+use cuda_lint_syntax::ast::{Item, Record, TemplateArg, TypeExpr};
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -124,17 +124,6 @@ impl<'p> Unit<'p> {
             self.project.declarations(file, name, &mut declared);
             declared.iter().any(|other| matches!(other.item, Item::Record(record) if record.name.last().args.is_some()))
         })
-    }
-
-    /// `Name<args>` as the primary template makes it, for when it is not known whether a specialisation applies.
-    pub fn primary_instance(&self, path: &'p Path, scope: Scope) -> Option<RecordId> {
-        let Entity::Template(Template::Records(records)) = self.lookup_name(path.last().name, scope) else {
-            return None;
-        };
-        let &(record, home) = records.first().filter(|(record, _)| record.name.last().args.is_none())?;
-        let args = self.template_args(path.last().args.as_deref()?, scope);
-        let bindings = self.bind_params(record.template.as_deref()?, &args, home);
-        self.as_record(self.make_record(record, home, bindings.clone(), spread(&bindings)))
     }
 
     pub(crate) fn bases(&self, record: RecordId) -> Vec<Type> {

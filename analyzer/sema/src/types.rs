@@ -163,7 +163,10 @@ impl Unit<'_> {
     }
 
     pub fn is_callable(&self, ty: Type) -> bool {
-        matches!(self.kind(ty), TypeKind::Function | TypeKind::Closure(_))
+        match self.kind(ty) {
+            TypeKind::Record(record) => self.member(record, "operator()".into()).is_some(),
+            kind => matches!(kind, TypeKind::Function | TypeKind::Closure(_)),
+        }
     }
 
     /// Whether it is a class or an array, which is handled by its address.

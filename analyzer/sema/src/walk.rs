@@ -41,6 +41,38 @@ pub fn visit_expr<'p>(expr: &'p Expr, visit: &mut dyn FnMut(&'p Expr)) {
     }
 }
 
+/// Whether it is declared with a value that is made from a name, a call or `new`, and so may be an address.
+pub fn has_initial_value(variable: &Variable) -> bool {
+    match &variable.init {
+        Init::None => false,
+        Init::Value(value) => is_computed(value),
+        Init::Args(args) => args.iter().any(is_computed),
+    }
+}
+
+fn is_computed(expr: &Expr) -> bool {
+    let mut found = false;
+    visit_expr(expr, &mut |it| found |= matches!(it.kind, ExprKind::Name(_) | ExprKind::New(_) | ExprKind::This));
+    found
+}
+
+/// Whether the function has a braced list with a value that may be an address.
+pub fn fills_list(function: &Function) -> bool {
+    let Some(Ok(body)) = function.body.as_ref().map(|body| body.parse()) else { return false };
+    let (mut declares, mut makes) = (false, !body.initializers.is_empty());
+    let has_args =
+        |item: &Item| matches!(item, Item::Variable(it) if matches!(it.init, Init::Args(_)) && has_initial_value(it));
+    visit_stmt(
+        &body.block,
+        &mut |stmt| declares |= matches!(&stmt.kind, StmtKind::Declare(items) if items.iter().any(has_args)),
+        &mut |expr| {
+            makes |=
+                matches!(expr.kind, ExprKind::List(_) | ExprKind::Construct(..) | ExprKind::New(_)) && is_computed(expr)
+        },
+    );
+    declares || makes
+}
+
 /// Whether it holds a `return`, a `goto`, or code that cannot be read.
 pub fn may_jump(stmt: &Stmt) -> bool {
     let mut jumps = false;

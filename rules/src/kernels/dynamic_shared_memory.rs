@@ -26,7 +26,7 @@ pub(super) fn report(context: &Context, overrun: &Overrun) -> Option<Diagnostic>
     Some(Diagnostic {
         rule: Rule::DynamicSharedMemory,
         message,
-        primary: label(context.site()?, here),
+        primary: label(context.launch.span?, here),
         related: declared.into_iter().chain([label(overrun.by.span, format!("{deed} here"))]).collect(),
         symptom: "`cudaErrorIllegalAddress` at the next wait, or no error if the overrun is small".into(),
         help: "give the size in bytes as the third value of `<<<…>>>`".into(),

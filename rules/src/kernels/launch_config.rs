@@ -25,7 +25,7 @@ fn refused(context: &Context, fault: &str, help: &str) -> Option<Diagnostic> {
     Some(Diagnostic {
         rule: Rule::LaunchConfig,
         message: format!("`{}` is launched with {fault}", context.kernel.name),
-        primary: label(context.site()?, "this launch fails"),
+        primary: label(context.launch.span?, "this launch fails"),
         related: Vec::new(),
         symptom: "the kernel never runs, and only `cudaGetLastError` tells, with `cudaErrorInvalidValue` or \
                   `cudaErrorInvalidConfiguration`"
@@ -119,7 +119,7 @@ fn may_opt_in(context: &Context, analyzer: &Analyzer) -> bool {
 
 /// `later` are the launches that follow in the same run.
 pub(super) fn report_shortfall(context: &Context, shortfall: &Shortfall, later: &[Launch]) -> Option<Diagnostic> {
-    let (span, Shortfall { covered, needed, .. }) = (context.site()?, *shortfall);
+    let (span, Shortfall { covered, needed, .. }) = (context.launch.span?, *shortfall);
     if later.iter().any(|other| takes_remainder(context.launch, shortfall, other)) {
         return None;
     }

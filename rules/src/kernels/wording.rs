@@ -97,13 +97,6 @@ impl<'a, 'p> Context<'a, 'p> {
         text.get(span.start as usize..span.end as usize).unwrap_or("")
     }
 
-    /// The launch without its arguments, which can fill many lines and are not at fault.
-    pub fn site(&self) -> Option<Span> {
-        let span = self.launch.span?;
-        let length = self.text(span).find(">>>").filter(|_| span.exact);
-        Some(length.map_or(span, |length| Span { end: span.start + length as u32 + 3, ..span }))
-    }
-
     pub fn launch_label(&self) -> Option<Label> {
         let sizes = |sizes: [Option<cuda_lint_kernel::Number>; 3]| {
             let known: Vec<_> =
@@ -115,7 +108,7 @@ impl<'a, 'p> Context<'a, 'p> {
             (None, Some(block)) => format!("launched here with blocks of {block}"),
             _ => "launched here".into(),
         };
-        Some(label(self.site()?, text))
+        Some(label(self.launch.span?, text))
     }
 
     /// The later access of a race. A helper in another file serves other kernels too, so there it is the call.

@@ -2,7 +2,8 @@
 
 use crate::finding::{Blame, Finding, memory, quote};
 use crate::{Report, Rule};
-use cuda_lint_host::{Context, Event};
+use cuda_lint_host::{Allocator, Context, Event};
+use cuda_lint_models::Effect;
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let Event::Free(free) = event else { return None };
@@ -14,7 +15,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
         return None;
     }
     // Our models of containers free nothing twice unless we have misread how they were moved.
-    if free.function.starts_with("__model") || (on_host && !context.concerns_cuda(id)) {
+    if (free.frees == Allocator::Library && context.function().is_model) || (on_host && !context.concerns_cuda(id)) {
         return None;
     }
     let symptom = if on_host {
@@ -39,7 +40,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     }
     let blame = Blame::of_object(&free.site.at(free.pointer.span), Some(&first.site), id);
     let name = quote(context, blame.span, "this pointer");
-    let earlier = if first.by.contains("Reset") || first.by.contains("Exit") {
+    let earlier = if context.models().get(first.by).is_some_and(|model| model.effect == Effect::Reset) {
         "this frees all of the device's memory"
     } else {
         "it is first freed here"

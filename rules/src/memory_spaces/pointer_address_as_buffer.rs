@@ -2,7 +2,7 @@
 
 use crate::finding::{Blame, Finding, quote, source};
 use crate::{Applicability, Report, Rule, edits};
-use cuda_lint_host::{AddressOf, Buffer, Context, Event, Measure, Pointer, Side, Space, Transfer};
+use cuda_lint_host::{AddressOf, Allocator, Buffer, Context, Event, Measure, Pointer, Side, Space, Transfer};
 use cuda_lint_preprocess::Span;
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
@@ -52,7 +52,9 @@ fn of_pointer(event: &Event, context: &Context) -> Option<Report> {
                 && free.function != "free";
             (
                 Some(pointer).filter(|_| {
-                    is_variable || is_member || (is_on_host(pointer) && free.function.starts_with("cuda"))
+                    is_variable
+                        || is_member
+                        || (is_on_host(pointer) && matches!(free.frees, Allocator::Device | Allocator::Pinned))
                 })?,
                 free.function,
                 "the call fails with `cudaErrorInvalidValue` or crashes, and nothing is freed",

@@ -260,3 +260,13 @@ fn only_a_benchmark_downloads_the_same_bytes_again_and_again() {
     check(&faulty.replace("i++) {", "i++) { fill<<<1, 64>>>(other);"));
     check(&faulty.replace("(h, d, 4", "(h, d + i, 4").replace("1000", "64"));
 }
+
+#[test]
+fn a_range_loop_follows_iterators_of_a_class() {
+    check(
+        r#"struct It{ int i,s; __device__ int operator*()const{return i;} __device__ void operator++(){i+=s;} __device__ bool operator!=(const It&o)const{return i<o.i;} };
+        struct R{ int n; __device__ It begin()const{return {(int)threadIdx.x,(int)blockDim.x};} __device__ It end()const{return {n,0};} };
+        __global__ void h(const int*in,int*o){ __shared__ int b[256]; R r{256}; for(int i:r) b[i]=in[i]; o[threadIdx.x]=b[255-threadIdx.x]; } //~ shared-memory-race
+        void run(const int*in,int*o){ h<<<1,256>>>(in,o);}"#,
+    );
+}

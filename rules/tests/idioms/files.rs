@@ -114,3 +114,14 @@ fn what_one_file_explains_holds_for_the_runs_of_all() {
         void reserve(void **both, size_t n) { cudaMalloc(both, 2 * slots(n) * sizeof(long)); }",
     );
 }
+
+#[test]
+fn an_operator_new_that_only_counts_gives_pageable_memory() {
+    check(
+        "void run() { float *h = new float[32]; fill<<<1, 32>>>(h); } //~ host-pointer-on-device
+        //- test.cu
+        int count;
+        void *operator new(size_t n) { count++; return malloc(n); }
+        int main() { cudaDeviceSynchronize(); }",
+    );
+}

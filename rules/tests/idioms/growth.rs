@@ -85,3 +85,52 @@ fn a_directive_concerns_its_own_function() {
         void plain() { float *d; cudaMalloc(&d, 256); d[1] = 1; cudaFree(d); } //~ host-access-to-device-memory",
     );
 }
+
+#[test]
+fn an_earlier_caller_takes_nothing_from_a_later_one() {
+    check(
+        r#"void t1(){} void t2(){} void t3(){}
+        __global__ void k(float*p){p[threadIdx.x]=1;}
+        int clear(float* d,int n){ t1(); t2(); t3(); cudaMemset(d,0,n); return n*2; }
+        void a(float*d){ clear(d,1024); }
+        void b(float*d){ k<<<2,clear(d,1024)>>>(d); } //~ launch-config"#,
+    );
+    check(
+        r#"void t1(){} void t2(){} void t3(){}
+        __global__ void k(float*p){p[threadIdx.x]=1;}
+        void step(float* h,float* d,size_t b){ t1(); t2(); t3(); cudaMemcpy(d,h,b,cudaMemcpyHostToDevice); k<<<1,32>>>(d); }
+        void good(float*d,int n){ float*h=(float*)malloc(n*sizeof(float)); step(h,d,n*sizeof(float)); free(h); }
+        void bad(float*d,int n){ float*h=(float*)malloc(n*sizeof(float)); step(h,d,2*n*sizeof(float)); free(h); } //~ out-of-bounds-copy"#,
+    );
+}
+
+#[test]
+fn trivial_callees_add_no_weight() {
+    check(
+        r#"inline void check(bool){}
+        int threads(int w){ check(1);check(1);check(1);check(1);check(1);check(1);check(1);check(1);check(1); return w*32; }
+        __global__ void k(float*p){p[threadIdx.x]=1;}
+        void f(float*p){ k<<<1,threads(64)>>>(p); } //~ launch-config"#,
+    );
+    check(
+        r#"void t1(){} void t2(){} void t3(){}
+        __global__ void k(float*p){p[threadIdx.x]=1;}
+        class S{ float* m; public: S(){cudaMallocManaged(&m,128);} ~S(){cudaFree(m);} void step(){ t1();t2();t3(); k<<<1,32>>>(m);} 
+         float f(){ m[0]=0; step(); return m[0]; } }; //~ missing-sync-before-read"#,
+    );
+}
+
+#[test]
+fn a_witness_keeps_to_a_guard_that_is_far_back_or_not_run() {
+    check(
+        r#"__global__ void e(float*p){ p[blockIdx.x*64+threadIdx.x]=0; }
+        void g(int n,const int*o){ if(n>512||n<512) return; for(int a=0;a<12;a++){ for(int b=0;b<12;b++){ if(o[a*12+b]<0) exit(1); cudaDeviceSynchronize(); } }
+        float*d; cudaMalloc(&d,n*sizeof(float)); e<<<(n+63)/64,64>>>(d); cudaFree(d);}"#,
+    );
+    check(
+        r#"inline void require(bool b){ if(!b) throw std::invalid_argument("x"); }
+        void validate(int n,int a,int b){ require(a>0);require(b>0);require(a<99);require(b<99);require(a!=b);require(a!=7);require(b!=7);require(n>0); require(n%64==0); }
+        __global__ void e(float*p){ p[blockIdx.x*64+threadIdx.x]=0; }
+        void g(int n,int a,int b){ validate(n,a,b); float*d; cudaMalloc(&d,n*sizeof(float)); e<<<(n+63)/64,64>>>(d); cudaFree(d);}"#,
+    );
+}

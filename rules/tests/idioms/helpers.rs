@@ -442,3 +442,62 @@ fn a_library_in_c_cannot_replace_a_freed_pointer() {
 fn a_file_of_statements_holds_no_function_to_skip() {
     check("void run(int w, float *p) {\n#include \"cases.c\"\n}\n//- cases.c\nif (w) { p[0] = 1; } else { p[0] = 2; }");
 }
+
+#[test]
+fn a_name_that_starts_with_cuda_need_not_return_a_status() {
+    check(
+        r#"__global__ void k(float*p){p[threadIdx.x]=1;}
+        void a(fw::Tensor& t){ float* p=t.cudaData(); k<<<1,32>>>(p); }
+        void b(fw::Tensor& t){ float* p=t.gpuData(); k<<<1,32>>>(p); }
+        void c(fw::Device& v,float*p){ k<<<v.cudaSmCount(),32>>>(p); }"#,
+    );
+    check(
+        r#"__global__ void k(float*p){p[threadIdx.x]=1;}
+        void a(float*d){ int t=cudaPickThreads(3); k<<<1,t>>>(d); }
+        void b(float*d){ int t=pickThreads(3); k<<<1,t>>>(d); }
+        void c(const float*h){ float* w=cudaWorkspace(16); cudaMemcpy(w,h,16,cudaMemcpyHostToDevice); }
+        void d(const float*h){ float* w=getWorkspace(16); cudaMemcpy(w,h,16,cudaMemcpyHostToDevice); }"#,
+    );
+    check(
+        r#"namespace cpu { inline int cudaMalloc(void**p,size_t n){ *p=malloc(n); return 0; } inline int cudaFree(void*p){ free(p); return 0; }
+        float f(){ float*d; cudaMalloc((void**)&d,16); d[0]=1; float r=d[0]; cudaFree(d); return r; } }"#,
+    );
+}
+
+#[test]
+fn the_standard_library_may_call_a_functor_that_waits() {
+    check(
+        r#"struct B{ void operator()()const{cudaDeviceSynchronize();} };
+        __global__ void k(int*p){*p=1;}
+        int f(){ int*p; cudaMallocManaged(&p,4); k<<<1,1>>>(p); std::invoke(B{}); int r=*p; cudaFree(p); return r; }"#,
+    );
+    check(
+        r#"struct B{ __device__ void operator()()const{__syncthreads();} };
+        __device__ void bar(){__syncthreads();}
+        __global__ void k(float*o){ __shared__ float s[64]; s[threadIdx.x]=o[threadIdx.x]; cuda::std::invoke(B{}); o[threadIdx.x]=s[63-threadIdx.x]; }
+        __global__ void k2(float*o){ __shared__ float s[64]; s[threadIdx.x]=o[threadIdx.x]; cuda::std::apply([](int){__syncthreads();},cuda::std::make_tuple(1)); o[threadIdx.x]=s[63-threadIdx.x]; }
+        __global__ void k3(float*o){ __shared__ float s[64]; s[threadIdx.x]=o[threadIdx.x]; cuda::std::invoke(bar); o[threadIdx.x]=s[63-threadIdx.x]; }
+        void run(float*o){ k<<<1,64>>>(o); k2<<<1,64>>>(o); k3<<<1,64>>>(o);}"#,
+    );
+}
+
+#[test]
+fn unseen_code_may_wait_after_a_lambda_and_set_its_only_argument() {
+    check(
+        r#"__global__ void k(){printf("x");}
+        int main(){ auto go=[]{ k<<<1,1>>>(); }; lib::time_it(go); Kokkos::fence(); }"#,
+    );
+    check(
+        r#"__global__ void k(float*p){p[threadIdx.x]=1;}
+        void f(float*p){ int t=2048; lib::clamp_to_device(t); k<<<1,t>>>(p); }"#,
+    );
+}
+
+#[test]
+fn a_lambda_with_parameters_is_an_entry_though_it_is_called() {
+    check(
+        r#"void f(){ bool dry=true;
+         auto work=[](bool dry){ if(dry) return; float*d; cudaMalloc(&d,16); cudaFree(d); cudaMemset(d,0,16); }; //~ use-after-free
+         work(true); std::thread t(work,false); t.join(); }"#,
+    );
+}

@@ -120,3 +120,47 @@ fn a_handler_is_analysed() {
         }",
     );
 }
+
+#[test]
+fn a_member_that_is_copied_from_the_host_has_no_one_space() {
+    check(
+        r#"struct Matrix { int width,height; float* elements; };
+        __global__ void k(Matrix a){ a.elements[threadIdx.x]*=2; }
+        void ScaleGpu(Matrix A){ Matrix d; d.width=A.width; d.height=A.height; size_t size=A.width*A.height*sizeof(float);
+         cudaMalloc(&d.elements,size); cudaMemcpy(d.elements,A.elements,size,cudaMemcpyHostToDevice);
+         k<<<1,32>>>(d); cudaMemcpy(A.elements,d.elements,size,cudaMemcpyDeviceToHost); cudaFree(d.elements); }
+        void ScaleCpu(Matrix A){ for(int i=0;i<A.width*A.height;i++) A.elements[i]*=2; }"#,
+    );
+    check(
+        r#"struct Graph{ int n; int* row; };
+        Graph* upload(const Graph& h){ Graph t=h; cudaMalloc(&t.row,(h.n+1)*sizeof(int)); cudaMemcpy(t.row,h.row,(h.n+1)*sizeof(int),cudaMemcpyHostToDevice); Graph*d; cudaMalloc(&d,sizeof t); cudaMemcpy(d,&t,sizeof t,cudaMemcpyHostToDevice); return d; }
+        int edges(const Graph& h){ return h.row[h.n]; }"#,
+    );
+}
+
+#[test]
+fn initialisers_lists_and_references_store_to_a_member_too() {
+    check(
+        r#"class Small { float inl_[16]; float* p_ = inl_; bool dev_=false; public:
+         void to_device(){ float* d; cudaMalloc(&d,64); cudaMemcpy(d,inl_,64,cudaMemcpyHostToDevice); p_=d; dev_=true; }
+         float at(int i) const { if(dev_) return 0; return p_[i]; } };"#,
+    );
+    check(
+        r#"static float table[64]; static float* cur = table; static bool on_gpu=false;
+        void upload(){ float* d; cudaMalloc(&d,sizeof table); cudaMemcpy(d,table,sizeof table,cudaMemcpyHostToDevice); cur=d; on_gpu=true; }
+        float lookup(int i){ return on_gpu?0.f:cur[i]; }"#,
+    );
+    check(
+        r#"struct Mat { int w,h; float* e; };
+        Mat make_dev(int w,int h){ Mat m; m.w=w;m.h=h; cudaMalloc(&m.e,w*h*sizeof(float)); return m; }
+        Mat wrap(std::vector<float>& v,int w,int h){ return Mat{w,h,v.data()}; }
+        float trace(const Mat& m){ float s=0; for(int i=0;i<m.w;i++) s+=m.e[i*m.w+i]; return s; }"#,
+    );
+    check(
+        r#"struct Buf { float* p; int n;
+         void on_device(int m){ n=m; cudaMalloc(&p,m*sizeof(float)); }
+         float*& data(){ return p; }
+         float first_on_host(){ return p[0]; } };
+        void on_host(Buf& b,int m){ b.data()=(float*)malloc(m*sizeof(float)); }"#,
+    );
+}

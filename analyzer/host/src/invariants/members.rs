@@ -5,7 +5,7 @@ use crate::path::Path;
 use cuda_lint_models::Space;
 use cuda_lint_numbers::Poly;
 use cuda_lint_preprocess::{FileId, Symbol};
-use cuda_lint_sema::{RecordId, Type, TypeKind};
+use cuda_lint_sema::{Field, RecordId, Type, TypeKind, Unit, has_initial_value};
 
 /// A class that holds itself has no innermost member.
 const MAX_DEPTH: usize = 16;
@@ -16,6 +16,10 @@ pub(crate) struct Member {
     pub name: Symbol,
     /// Where a field is declared. A global is the same one in whichever file declares it.
     pub field: Option<(FileId, u32)>,
+    /// The field's class, if that has no constructor.
+    pub aggregate: Option<Symbol>,
+    /// The field's declaration gives it an address.
+    pub is_preset: bool,
 }
 
 #[derive(Clone)]
@@ -43,7 +47,7 @@ pub(super) fn locate_by_type(
     let (unit, object) = (path.unit, path.object(holder));
     let mut location = Location { members: Vec::new(), files: Vec::new(), class: None };
     if let Some(origin) = object.origin.as_ref().filter(|_| object.permanent && object.space == Space::Global) {
-        location.members.push(Member { name: object.name, field: None });
+        location.members.push(Member { name: object.name, field: None, aggregate: None, is_preset: false });
         location.files.push(origin.span.file);
     }
     let (mut ty, mut rest) = (unit.innermost_element(object.ty), offset.constant_part().max(0) as u64);
@@ -59,7 +63,14 @@ pub(super) fn locate_by_type(
             TypeKind::Record(record) if !unit.record(record).definition.union => {
                 let field = unit.field_at(record, rest)?;
                 let declared = field.variable.name_span;
-                location.members.push(Member { name: field.name, field: Some((declared.file, declared.start)) });
+                location.members.push(Member {
+                    name: field.name,
+                    field: Some((declared.file, declared.start)),
+                    aggregate: declaring(unit, record, field)
+                        .filter(|it| unit.constructors(*it).is_none())
+                        .map(|it| unit.record(it).name),
+                    is_preset: unit.is_pointer(field.ty) && has_initial_value(field.variable),
+                });
                 location.files.push(declared.file);
                 let start =
                     offset.minus(&(rest as i64).into()).filter(|_| unit.innermost_element(field.ty) == field.ty);
@@ -70,4 +81,13 @@ pub(super) fn locate_by_type(
         }
     }
     None
+}
+
+/// The class, or the base of it, that declares a field.
+fn declaring(unit: &Unit, class: RecordId, field: Field) -> Option<RecordId> {
+    let layout = unit.layout(class);
+    let is_own = layout.fields.iter().any(|own| std::ptr::eq(own.variable, field.variable));
+    is_own
+        .then_some(class)
+        .or_else(|| layout.bases.iter().find_map(|(base, _)| declaring(unit, unit.as_record(*base)?, field)))
 }

@@ -15,9 +15,10 @@ use crate::path::Path;
 use crate::site::Site;
 use crate::summary::{Definition, Summaries};
 use cuda_lint_ir::BinaryOp;
+use cuda_lint_models::Space;
 use cuda_lint_numbers::Poly;
 use cuda_lint_preprocess::{FileId, Symbol, View};
-use cuda_lint_sema::{Project, visit_functions};
+use cuda_lint_sema::{Project, fills_list, has_initial_value, visit_functions};
 use members::{Location, Member, locate};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -44,6 +45,8 @@ enum Invariant {
 pub(crate) struct Knowledge {
     /// A file's functions by the names that they mention.
     mentions: Cache<FileId, Arc<FxHashMap<Symbol, Vec<Definition>>>>,
+    /// A file's functions that put a computed value in a braced list.
+    with_lists: Cache<FileId, Arc<Vec<Definition>>>,
     /// None for a function that cannot be run.
     stores: Cache<Definition, Option<Arc<Stores>>>,
     invariants: Cache<(Vec<Member>, FileId), Option<Invariant>>,
@@ -109,7 +112,10 @@ fn find(path: &Path, location: &Location, is_wanted: impl Fn(&Invariant) -> bool
 
 fn invariant(summaries: &Summaries, project: &Project, members: &[Member], home: FileId) -> Option<Invariant> {
     summaries.shared.invariants.invariants.get_or((members.to_vec(), home), || {
-        let (mut all, mut is_moved) = (Invariant::Unset, false);
+        let (mut all, mut is_moved, mut is_used_on_host) = (Invariant::Unset, false, false);
+        if members.iter().any(|member| member.is_preset) || is_preset_global(project, members[0]) {
+            return None;
+        }
         for (count, writer) in writers(summaries, project, members[0], home)?.enumerate() {
             let stores = stores_of(summaries, writer).filter(|_| count < MAX_WRITERS)?;
             // A store to an outer member is one to all that lies in it.
@@ -122,10 +128,12 @@ fn invariant(summaries: &Summaries, project: &Project, members: &[Member], home:
             };
             for store in (1..=members.len()).flat_map(to) {
                 is_moved |= matches!(store.stored, Stored::Moved);
+                is_used_on_host |= matches!(store.stored, Stored::UsedOnHost);
                 all = meet(all, &store.stored)?;
             }
         }
         Some(match all {
+            Invariant::Memory(Memory { space: Space::Device, .. }) if is_used_on_host => return None,
             // Only a class's own functions are sure to be found among the writers.
             Invariant::Memory(memory) if is_moved || members.len() > 1 => {
                 Invariant::Memory(Memory { size: None, allocator: None, ..memory })
@@ -135,10 +143,15 @@ fn invariant(summaries: &Summaries, project: &Project, members: &[Member], home:
     })
 }
 
+fn is_preset_global(project: &Project, member: Member) -> bool {
+    let presets = |file: &FileId| project.variables(*file, member.name).into_iter().any(has_initial_value);
+    member.field.is_none() && project.sources().files_mentioning(member.name).iter().take(8 * MAX_FILES).any(presets)
+}
+
 /// What still holds after one more store. None if nothing does.
 fn meet(so_far: Invariant, stored: &Stored) -> Option<Invariant> {
     match (so_far, stored.clone()) {
-        (so_far, Stored::Moved) => Some(so_far),
+        (so_far, Stored::Moved | Stored::UsedOnHost) => Some(so_far),
         (Invariant::Unset, Stored::Memory(memory)) => Some(Invariant::Memory(memory)),
         (Invariant::Unset, Stored::Number { is_bytes, sizes }) => {
             (is_bytes || !sizes.is_empty()).then_some(Invariant::Number { is_bytes, sizes })
@@ -174,8 +187,17 @@ fn writers<'s>(
     let files =
         Vec::from_iter([home].into_iter().chain(mentioning.iter().copied().filter(|file| *file != home && sees(file))));
     let in_file = move |file| mentions(summaries, project, file).get(&member.name).cloned().unwrap_or_default();
-    (files.len() <= MAX_FILES)
-        .then(|| files.into_iter().flat_map(in_file).filter(move |it| summaries.local(*it).may_write(member.name)))
+    // A braced list sets the members of an aggregate without naming them.
+    let naming_class = member.aggregate.map_or(&[][..], |class| sources.files_mentioning(class));
+    let listing = Vec::from_iter(naming_class.iter().copied().filter(|file| *file == home || sees(file)));
+    let with_lists = move |file| Vec::clone(&with_lists(summaries, project, file));
+    (files.len().max(listing.len()) <= MAX_FILES).then(|| {
+        files
+            .into_iter()
+            .flat_map(in_file)
+            .chain(listing.into_iter().flat_map(with_lists))
+            .filter(move |it| summaries.local(*it).may_write(member.name))
+    })
 }
 
 fn mentions(summaries: &Summaries, project: &Project, file: FileId) -> Arc<FxHashMap<Symbol, Vec<Definition>>> {
@@ -193,6 +215,17 @@ fn mentions(summaries: &Summaries, project: &Project, file: FileId) -> Arc<FxHas
             },
         );
         Arc::new(index)
+    })
+}
+
+fn with_lists(summaries: &Summaries, project: &Project, file: FileId) -> Arc<Vec<Definition>> {
+    summaries.shared.invariants.with_lists.get_or(file, || {
+        let (items, mut found) = (project.parsed(file, View::Host).map_or(&[][..], |it| &it.outline.items), Vec::new());
+        visit_functions(items, &mut |function| {
+            let is_on_host = !function.traits.global && (!function.traits.device || function.traits.host);
+            found.extend((is_on_host && fills_list(function)).then(|| Definition::of(file, function)))
+        });
+        Arc::new(found)
     })
 }
 

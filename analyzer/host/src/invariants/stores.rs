@@ -8,7 +8,7 @@ use crate::memory::{Found, ObjectId};
 use crate::path::Path;
 use crate::state::Slices;
 use crate::value::{Pointer, Value};
-use cuda_lint_models::{Allocator, Space};
+use cuda_lint_models::{Allocator, Side, Space};
 use cuda_lint_numbers::{Poly, Sym};
 use cuda_lint_preprocess::{Span, Symbol};
 use rustc_hash::FxHashMap;
@@ -25,6 +25,8 @@ pub(super) enum Stored {
     Memory(Memory),
     /// The member's own pointer, moved from its start.
     Moved,
+    /// Nothing is stored, but a copy says that the member's memory is the host's.
+    UsedOnHost,
     /// A number, with whether it counts bytes, and the pointer members whose new size it gives.
     Number {
         is_bytes: bool,
@@ -77,6 +79,13 @@ impl<'p> Observer<'p> for Collector {
                 let is_given = |ty| ty == place.pointee || ty == arg.ty;
                 locate_by_type(context.path, place.object, &place.offset, is_given)
                     .inspect(|it| self.add(&it.members, Stored::Other));
+            }
+            Event::Transfer(transfer) => {
+                let on_host = transfer.buffers().filter(|buffer| buffer.side == Side::Host);
+                let places = on_host.filter_map(|buffer| context.object(buffer.pointer()?.object).found.as_ref());
+                for location in places.filter_map(|found| locate(context.path, found.holder, &found.offset)) {
+                    self.add(&location.members, Stored::UsedOnHost);
+                }
             }
             Event::RunEnds => self.finish(context.path),
             _ => {}

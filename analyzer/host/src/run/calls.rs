@@ -52,7 +52,7 @@ pub(super) fn call<'p>(frame: &mut Frame<'_, '_, 'p>, call: &ir::Call<'p>, ty: T
             for (arg, written) in args.iter_mut().zip(&call.args) {
                 instructions::is_constant(frame, &written.operand).then(|| unseen::make_read_only(frame.path, arg));
             }
-            unseen::callee(frame.path, frame.side, callee, this.as_ref(), &args, ty)
+            unseen::callee(frame.path, frame.side, callee, this.as_ref(), &args, ty, call.is_discarded)
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::path::Path;
 use crate::summary::{Parameters, Summary};
 use crate::value::{Pointer, Value};
 use cuda_lint_ir::{Passing, Unseen, UnseenKind};
-use cuda_lint_models::{Effect, is_cuda_call};
+use cuda_lint_models::Effect;
 use cuda_lint_numbers::Fact;
 use cuda_lint_preprocess::Symbol;
 use cuda_lint_sema::{Type, TypeKind};
@@ -146,10 +146,9 @@ pub(super) fn callee<'p>(
     this: Option<&Passed>,
     args: &[Passed],
     ty: Type,
+    is_discarded: bool,
 ) -> Value {
     let Unseen { name, is_standard, .. } = *callee;
-    // The standard library knows nothing of GPUs, but may call what it is given.
-    let is_harmless = is_standard && !args.iter().any(|arg| path.unit.is_callable(arg.ty));
     match (&callee.kind, this, args) {
         (UnseenKind::OneOf(candidates), ..) => {
             let summary = path.functions.summaries.of_any(candidates);
@@ -181,13 +180,16 @@ pub(super) fn callee<'p>(
             }
             call(path, side, None, rest, name != "operator()");
         }
-        _ => call(path, side, this, args, is_harmless),
+        // A function that is given nothing but one variable, and gives nothing back, is there to set it.
+        (UnseenKind::Function, None, [only]) if is_discarded && !is_standard && path.unit.is_integer(only.ty) => {
+            call(path, side, None, args, false);
+            pass_by_reference(path, only);
+        }
+        _ => call(path, side, this, args, is_standard),
     }
-    // The runtime's calls succeed, but a query's status is its answer, and a descriptor is no status.
-    match ty {
-        _ if is_cuda_call(&name) && !name.contains("Query") && !name.contains("Desc") => Value::int(0),
-        _ if path.unit.is_pointer(ty) => path.world.fresh(ty, cuda_lint_numbers::Definition::Lost),
-        _ => calls::unknown_result(path, ty),
+    match path.unit.is_pointer(ty) {
+        true => path.world.fresh(ty, cuda_lint_numbers::Definition::Lost),
+        false => calls::unknown_result(path, ty),
     }
 }
 
@@ -206,6 +208,9 @@ pub(super) fn apply_summary<'p>(path: &mut Path<'_, 'p>, side: &mut dyn Side<'p>
     let args =
         call.args.iter().enumerate().map(|(index, arg)| (Parameters::one(index), arg, function.takes_constant(index)));
     for (parameter, arg, is_constant) in this.chain(args) {
+        if let Some(number) = arg.peek(path).as_int().filter(|_| summary.may_stop && !summary.uses_gpu) {
+            path.state.facts.push(Fact::Checked(number.poly.clone()));
+        }
         match summary.changes.meets(parameter) || (parameter == Parameters::THIS && function.is_constructor(path.unit))
         {
             true if is_constant => pass_by_value(path, arg),

@@ -48,7 +48,7 @@ pub(super) fn launch<'p>(
     let has_body =
         |kernel: &FunctionId| program.function(*kernel).instance().is_some_and(|it| it.function.body.is_some());
     if let Some(kernel) = kernel.filter(has_body) {
-        let described = witness::describe(path, kernel, &shape, number(6), &args, span);
+        let described = witness::describe(path, kernel, &shape, number(6), &args, launch.head);
         host.emit(
             path,
             Event::Launch(&site, &cuda_lint_kernel::Launch { is_hip: host.analyzer.environment.is_hip, ..described }),

@@ -39,6 +39,8 @@ pub(crate) struct Host<'r, 'a, 'p> {
     from_main: bool,
     /// The entry does, or something that it calls.
     uses_gpu: bool,
+    /// A member holds memory that both the host and the GPU can reach.
+    has_met_shared_memory: bool,
     pub is_cut_short: bool,
     /// That is why.
     pub has_spent_steps: bool,
@@ -66,6 +68,7 @@ impl<'r, 'a, 'p> Host<'r, 'a, 'p> {
             observer,
             from_main,
             uses_gpu,
+            has_met_shared_memory: false,
             is_cut_short: false,
             has_spent_steps: false,
             gpu_calls: 0,
@@ -78,9 +81,10 @@ impl<'r, 'a, 'p> Host<'r, 'a, 'p> {
     }
 
     /// Gives an object from outside what holds of every pointer in the member that it was found in.
-    fn learn(&self, path: &mut Path<'_, 'p>, id: ObjectId) {
+    fn learn(&mut self, path: &mut Path<'_, 'p>, id: ObjectId) {
         if self.analyzer.uses_invariants && path.object(id).space == Space::Unknown {
             invariants::apply(path, id);
+            self.has_met_shared_memory |= matches!(path.object(id).space, Space::Pinned | Space::Managed);
         }
     }
 
@@ -215,10 +219,8 @@ impl<'p> Side<'p> for Host<'_, '_, 'p> {
             Effect::Reset => allocation::reset_device(path, self, call),
             Effect::Register | Effect::Alias | Effect::Assume => allocation::declare(path, self, call),
             Effect::SymbolAddress | Effect::SymbolSize => libraries::describe_symbol(path, self, call),
-            Effect::DeviceWork if call.name == "thrust::algorithm" && self.analyzer.environment.thrust_on_host => {
-                return None;
-            }
-            Effect::DeviceWork | Effect::TwoPhaseWork => libraries::work(path, self, call),
+            Effect::ThrustWork if self.analyzer.environment.thrust_on_host => return None,
+            Effect::DeviceWork | Effect::ThrustWork | Effect::TwoPhaseWork => libraries::work(path, self, call),
             Effect::MayWait => self.may_wait(path),
             Effect::LastError => self.emit(path, Event::ErrorAsked),
             Effect::DeviceAttribute

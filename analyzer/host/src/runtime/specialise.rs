@@ -1,7 +1,7 @@
 //! Which calls are run with their caller's values, and which get the callee's summary.
 //!
 //! Every function is an entry of its own, so running a call adds only what the caller knows. The choice depends on
-//! the callee and its arguments alone, and never on how much code came before.
+//! the callee and its arguments. Only a run that would repeat an earlier one of a heavy callee is left out.
 
 use super::Host;
 use crate::memory::{ObjectId, bytes};
@@ -13,6 +13,7 @@ use crate::summary::{Parameters, Summary};
 use crate::value::{Pointer, Value};
 use cuda_lint_ir::{Block, Callee, FunctionId, Op, Passing, Program};
 use cuda_lint_models::{Effect, Space};
+use cuda_lint_numbers::{Poly, Sym};
 use cuda_lint_sema::{Arg, Type, TypeKind, Unit};
 use rustc_hash::{FxBuildHasher, FxHashSet, FxHasher};
 use std::cell::RefCell;
@@ -23,7 +24,9 @@ use std::rc::Rc;
 /// run wherever that can say more than its summary; a heavier one only for a fault that the caller may cause in it.
 const THIN_CALLS: u32 = 2;
 const LIGHT_CALLS: u32 = 8;
-const LIGHT_CALLS_WITH_GPU: u32 = 100;
+const HEAVY_CALLS: u32 = 100;
+/// For one that uses the GPU, only calls of others that do count: its logging and the like get their own summaries.
+const LIGHT_GPU_CALLS: u32 = 64;
 /// A guard against extreme input: past this many steps, a run applies summaries only, and counts as cut short.
 const MAX_SPECIALISED_STEPS: usize = 500_000;
 /// How many objects are looked at for what a call is given.
@@ -78,7 +81,8 @@ pub(super) fn should_run<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p
     let sets_argument = call.args.iter().enumerate().any(is_output)
         || (call.this.is_some() && (summary.changes.meets(Parameters::THIS) || function.is_constructor(path.unit)));
     let has_output = sets_argument || summary.globals.as_ref().is_none_or(|it| !it.is_empty());
-    let is_light = summary.calls <= if summary.uses_gpu { LIGHT_CALLS_WITH_GPU } else { LIGHT_CALLS };
+    let is_heavy = if summary.uses_gpu { summary.gpu_calls > LIGHT_GPU_CALLS } else { summary.calls > HEAVY_CALLS };
+    let is_light = !is_heavy && (summary.uses_gpu || summary.calls <= LIGHT_CALLS);
     let says_more = match summary.uses_gpu {
         _ if !host.analyzer.uses_invariants => has_output || gives_address,
         true => {
@@ -95,9 +99,9 @@ pub(super) fn should_run<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p
     if !host.analyzer.uses_invariants {
         return false;
     }
-    let is_heavy = summary.calls > LIGHT_CALLS_WITH_GPU;
+
     let known = knowledge(path, host, call, &summary, !is_heavy);
-    if !is_heavy && known.is_some_and(|it| it.has_memory) {
+    if !is_heavy && known.is_some() {
         return true;
     }
     let bound = function.instance().map_or(Vec::new(), |it| path.unit.bound_arguments(it.scope));
@@ -138,26 +142,22 @@ fn cares_about_work(path: &Path, host: &Host) -> bool {
     let is_at_risk = |work: &Rc<Work>| {
         matches!(work.stream, Stream::Created { .. }) || work.touches.iter().any(|it| is_exposed(it.object))
     };
-    host.from_main || host.clock_readings > 0 || path.state.streams.pending.iter().any(is_at_risk)
+    host.from_main
+        || host.has_met_shared_memory
+        || host.clock_readings > 0
+        || path.state.streams.pending.iter().any(is_at_risk)
 }
 
-/// What the caller knows, and the callee's own run does not, that may lead to a fault in it.
-#[derive(Clone, Copy, Hash)]
-struct Knowledge {
-    hash: u64,
-    /// It concerns memory that is CUDA's, freed or in flight, whose fate matters to the caller too.
-    has_memory: bool,
-}
-
+/// A hash of what the caller knows, and the callee's own run does not, that may lead to a fault in it.
 /// Unless `looks_deep`, live memory counts only if it is given directly: the invariants of members speak for the rest.
 fn knowledge<'p>(
     path: &mut Path<'_, 'p>,
-    host: &Host<'_, '_, 'p>,
+    host: &mut Host<'_, '_, 'p>,
     call: &Invocation,
     summary: &Summary,
     looks_deep: bool,
-) -> Option<Knowledge> {
-    let (mut hasher, mut is_known, mut has_memory) = (FxHasher::default(), false, false);
+) -> Option<u64> {
+    let (mut hasher, mut is_known, mut unknowns) = (FxHasher::default(), false, Vec::new());
     let args = call.args.iter().enumerate().map(|(index, arg)| (Parameters::one(index), arg));
     let mut waiting = Vec::new();
     for (parameter, arg) in args.chain(call.this.iter().map(|this| (Parameters::THIS, this))) {
@@ -178,14 +178,13 @@ fn knowledge<'p>(
             (position, what).hash(&mut hasher);
         };
         match &value {
-            Value::Int(int) if is_used && int.measure.is_bytes() => note((0, int.poly.as_constant().unwrap_or(-1))),
+            Value::Int(int) if is_used && int.measure.is_bytes() => note((0, form(&int.poly, &mut unknowns))),
             Value::Int(int) if is_used => int.poly.as_constant().into_iter().for_each(|constant| note((1, constant))),
             Value::Undefined if is_used => note((2, 0)),
             Value::Function(id, _)
                 if let Some(lambda) = path.functions.program.lambda(*id)
                     && path.functions.summary(lambda).uses_gpu =>
             {
-                has_memory = true;
                 note((3, address(path.functions.program, lambda) as i64))
             }
             _ => {}
@@ -193,9 +192,9 @@ fn knowledge<'p>(
         for pointer in path.targets(&value) {
             let object = path.object(pointer.object);
             let is_in_use = is_of_interest(path, pointer.object, level == 1, looks_deep, summary.uses_gpu);
-            has_memory |= is_in_use;
+
             if is_in_use || (is_used && object.space.is_pageable() && !object.read_only) {
-                let size = object.size.as_ref().and_then(|size| size.poly.as_constant());
+                let size = object.size.as_ref().map(|size| form(&size.poly, &mut unknowns));
                 note((4 + object.space as u8, size.unwrap_or(-1)));
                 note((
                     u8::from(path.freed(pointer.object).is_some()) + 2 * u8::from(is_in_flight(path, pointer.object)),
@@ -209,7 +208,19 @@ fn knowledge<'p>(
             }
         }
     }
-    is_known.then(|| Knowledge { hash: hasher.finish(), has_memory })
+    is_known.then(|| hasher.finish())
+}
+
+/// A hash of a number in which its unknowns are told apart only by the order in which they were met.
+fn form(number: &Poly, met: &mut Vec<Sym>) -> i64 {
+    let mut hasher = FxHasher::default();
+    number.terms().iter().for_each(|(product, factor)| (product.len(), factor).hash(&mut hasher));
+    for sym in number.syms() {
+        met.extend((!met.contains(&sym)).then_some(sym));
+        met.iter().position(|other| *other == sym).hash(&mut hasher);
+    }
+    number.constant_part().hash(&mut hasher);
+    hasher.finish() as i64
 }
 
 /// Whether the object is in a state that the callee's own run cannot know of.

@@ -18,6 +18,9 @@ use std::sync::Arc;
 /// Models and what the compiler writes are read as a part of their caller, and templates can name new ones for ever.
 const MAX_INLINE_DEPTH: usize = 32;
 
+/// A function that is no longer than this, and calls none, adds nothing to its caller's weight.
+const MAX_TRIVIAL_INSTRUCTIONS: usize = 24;
+
 /// For each argument and then `this`, the caller's parameters that it comes from.
 type Arguments = SmallVec<[Parameters; 4]>;
 
@@ -147,6 +150,8 @@ impl<'r, 'a, 'p> Reader<'r, 'a, 'p> {
                     Parameters::default()
                 });
                 reader.local.own.may_stop |= body.blocks.iter().any(|block| matches!(block.exit, Exit::Stop(_)));
+                reader.local.own.is_trivial =
+                    reader.local.calls.is_empty() && body.instrs().count() <= MAX_TRIVIAL_INSTRUCTIONS;
                 reader.local.own.never_returns = !may_return(body);
                 return reader.local;
             }
@@ -310,6 +315,11 @@ impl<'r, 'a, 'p> Reader<'r, 'a, 'p> {
                 own.sets_device |= model.effect == Effect::SetDevice;
                 own.sets_exit_handler |= model.effect == Effect::AtExit;
                 own.needs.add(if model.on_host { Parameters::default() } else { all });
+                // A copy from one object's member to another's may show that the member has no one space.
+                let [to, from] =
+                    [Role::Destination, Role::Source].map(|role| call.args.get(model.position(role)?)?.origin);
+                let [to, from] = [to, from].map(|place| self.flow(&place?).names.pop());
+                self.local.written.extend(to.filter(|_| to == from));
                 let may_change = |index: &usize| {
                     !matches!(model.role(*index), Role::Ignored | Role::Read | Role::Format | Role::Size | Role::Count)
                 };

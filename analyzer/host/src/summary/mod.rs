@@ -49,8 +49,12 @@ pub(crate) struct Summary {
     pub globals: Option<Vec<Symbol>>,
     /// One that it names may hold an address.
     pub names_holder: bool,
-    /// How many calls of the project's functions one call of it leads to, with each loop counted once.
+    /// It is short, and calls nothing of the project's.
+    pub is_trivial: bool,
+    /// How many calls of the project's other functions one call of it leads to, with each loop counted once.
     pub calls: u32,
+    /// Those of them that use the GPU.
+    pub gpu_calls: u32,
 }
 
 /// A function's file, and its address, which is the same for every unit.
@@ -114,7 +118,9 @@ impl Summary {
             changes: Parameters::ALL,
             globals: None,
             names_holder: false,
+            is_trivial: false,
             calls: 0,
+            gpu_calls: 0,
         }
     }
 
@@ -244,10 +250,10 @@ impl<'a, 'p> Summaries<'a, 'p> {
 
     fn summarise(&self, definition: Definition, found: &FxHashMap<Definition, Option<Arc<Summary>>>) -> Arc<Summary> {
         // One that is still being visited is part of a cycle, whose calls have no end.
-        let endless = || Arc::new(Summary { calls: u32::MAX, ..Summary::empty() });
+        let endless = || Arc::new(Summary { calls: u32::MAX, gpu_calls: u32::MAX, ..Summary::empty() });
         let of_callee = |callee| match found.get(&callee).cloned().flatten() {
             summary if callee == definition => {
-                Arc::new(Summary { calls: 0, ..Summary::clone(&summary.unwrap_or_else(endless)) })
+                Arc::new(Summary { calls: 0, gpu_calls: 0, ..Summary::clone(&summary.unwrap_or_else(endless)) })
             }
             summary => summary.unwrap_or_else(endless),
         };
@@ -260,7 +266,11 @@ fn combine(local: &Local, of_callee: impl Fn(Definition) -> Arc<Summary>) -> Sum
     for ((callee, args), count) in &local.calls {
         let callee = of_callee(*callee);
         summary.include(&callee, args);
-        summary.calls = summary.calls.saturating_add(callee.calls.saturating_add(1).saturating_mul(*count));
+        let gpu_calls = if callee.uses_gpu { callee.gpu_calls.saturating_add(1) } else { 0 };
+        summary.gpu_calls = summary.gpu_calls.saturating_add(gpu_calls.saturating_mul(*count));
+        summary.calls = summary
+            .calls
+            .saturating_add(callee.calls.saturating_add((!callee.is_trivial).into()).saturating_mul(*count));
     }
     summary
 }

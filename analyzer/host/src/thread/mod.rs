@@ -107,7 +107,7 @@ impl Thread {
             Fact::Within(core, ..) | Fact::Differs(core, _) => {
                 numbers.is_per_thread(core) || numbers.counts_rounds(core)
             }
-            Fact::Took(..) => true,
+            Fact::Took(..) | Fact::Checked(_) => true,
             Fact::Either(_) | Fact::Opaque => false,
         })
     }
@@ -169,7 +169,7 @@ impl Thread {
     fn atomic(&mut self, path: &mut Path, call: &ModelCall) {
         let Some(Value::Pointer(place)) = call.args.first().map(|arg| choice::settle(path, &arg.value)) else { return };
         let kinds: &[_] =
-            if call.name.contains("Exch") { &[AccessKind::Write] } else { &[AccessKind::Read, AccessKind::Update] };
+            if call.model.overwrites { &[AccessKind::Write] } else { &[AccessKind::Read, AccessKind::Update] };
         kinds
             .iter()
             .for_each(|kind| self.record(path, Access::new(&place, Some(place.pointee), *kind, call.span), true));

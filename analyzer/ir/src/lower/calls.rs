@@ -365,7 +365,9 @@ pub(super) fn unseen<'p>(
     args: Vec<Term>,
     span: Span,
 ) -> Term {
-    let args = as_written(b, &args);
+    // The C++ library knows nothing of GPUs, but may call what it is given.
+    let is_standard = callee.is_standard && !args.iter().any(|arg| b.unit.is_callable(arg.ty()));
+    let (callee, args) = (Unseen { is_standard, ..callee }, as_written(b, &args));
     Term::value(emit(b, Callee::Unseen(callee), this.map(|this| this.operand), args, Type::UNKNOWN, span))
 }
 

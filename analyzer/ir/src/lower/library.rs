@@ -26,8 +26,10 @@ pub(super) fn find<'p>(b: &Builder<'_, 'p>, path: &'p Path, entity: &Entity<'p>)
         false => models.find(last, &Vec::from_iter(overloads.iter().map(|it| b.unit.qualified_name(it))))?,
     };
     let is_own = overloads.iter().any(|own| own.owner.is_some() || own.function.body.is_some());
-    let is_runtime =
-        is_cuda_call(&last) && overloads.iter().all(|own| own.owner.is_none() && own.function.templates.is_empty());
+    let is_global = |own: &Callable| {
+        own.owner.is_none() && own.function.templates.is_empty() && b.unit.namespace_of(own.scope).is_empty()
+    };
+    let is_runtime = is_cuda_call(&last) && overloads.iter().all(is_global);
     let is_intrinsic = found.1.device.is_some() && last.starts_with("__");
     // A project's own intrinsic stands in for the compiler's, and a copy of CUB is harder to follow than its model.
     (!is_own

@@ -205,6 +205,8 @@ fn loop_body<'p>(b: &mut Builder<'_, 'p>, body: &'p Stmt, on_break: Target) {
 fn for_each<'p>(b: &mut Builder<'_, 'p>, variable: &'p Variable, bindings: &[Symbol], expr: &'p Expr, body: &'p Stmt) {
     let span = expr.span;
     let (first, count) = bounds(b, expr);
+    // An iterator of a class is its own counter.
+    let is_class = b.unit.as_record(first.ty()).is_some();
     let [first, count, index] = [first, count, Term::int(0, Type::SIZE, span)].map(|value| {
         let (local, place) = b.scratch(value.ty(), span);
         objects::initialize(b, &place, value);
@@ -214,27 +216,29 @@ fn for_each<'p>(b: &mut Builder<'_, 'p>, variable: &'p Variable, bindings: &[Sym
     b.end_statement();
     repeat(b, |b, header, after| {
         let inside = b.jumps.label();
-        let more = operators::binary(b, BinaryOp::Lt, index.clone(), count.clone(), span);
+        let (op, counter) = if is_class { (BinaryOp::Ne, &first) } else { (BinaryOp::Lt, &index) };
+        let more = operators::binary(b, op, counter.clone(), count.clone(), span);
         conditions::branch_on(b, &more, 0, inside, after);
         b.place(inside);
         let (start, on_break) = (b.current, Target { label: after, live: b.jumps.live.len() });
         scoped(b, body.span, |b| {
             let element = match b.unit.is_pointer(first.ty()) {
                 true => operators::index(b, first.clone(), index.clone(), span),
+                false if is_class => operators::dereference(b, first.clone(), span),
                 false => Term::unknown_place(Type::UNKNOWN, span),
             };
             let whole = declarations::local(b, variable, Some(element));
             declarations::destructure(b, &whole, bindings, variable.name_span);
             loop_body(b, body, on_break);
         });
-        operators::assign(b, Some(BinaryOp::Add), index.clone(), Term::int(1, Type::INT, span), span);
+        operators::unary(b, UnaryOp::PreInc, counter.clone(), span);
         b.end_statement();
         b.exit(Exit::Jump(header));
         Some(start)
     });
 }
 
-/// The address of a range's first element, and their number.
+/// The address of a range's first element, and their number; or its two iterators.
 fn bounds<'p>(b: &mut Builder<'_, 'p>, expr: &'p Expr) -> (Term, Term) {
     let (mut range, span) = (lower(b, expr), expr.span);
     if let Kind::List(items) = &range.kind {
@@ -254,6 +258,9 @@ fn bounds<'p>(b: &mut Builder<'_, 'p>, expr: &'p Expr) -> (Term, Term) {
     match [symbol!("begin"), symbol!("end")].map(|name| calls::method(b, &range.as_place(), name, Vec::new(), span)) {
         [Some(first), Some(last)] if b.unit.is_pointer(first.ty()) => {
             (first.clone(), operators::binary(b, BinaryOp::Sub, last, first, span))
+        }
+        [Some(first), Some(last)] if b.unit.as_record(first.ty()).is_some_and(|it| !b.unit.is_model(it)) => {
+            (first, last)
         }
         _ => {
             conversions::escape(b, &range);
