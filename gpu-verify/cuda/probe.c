@@ -4,9 +4,10 @@
 
 int main(void) {
   struct cudaDeviceProp device;
-  int driver = 0;
+  int driver = 0, count = 0;
   cudaError_t status = cudaGetDeviceProperties(&device, 0);
   if (status == cudaSuccess) status = cudaDriverGetVersion(&driver);
+  if (status == cudaSuccess) status = cudaGetDeviceCount(&count);
   // Creating a context shows that the GPU can be used, not only listed.
   if (status == cudaSuccess) status = cudaFree(NULL);
   if (status != cudaSuccess) {
@@ -17,5 +18,6 @@ int main(void) {
   printf("%s\nsm_%d%d\n", device.name, device.major, device.minor);
   printf("CUDA %d.%d\n", driver / 1000, driver % 1000 / 10);
   puts(device.pageableMemoryAccess ? addressing : "none");
+  printf("%d\n", count);
   return 0;
 }

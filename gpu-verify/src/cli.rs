@@ -12,6 +12,7 @@ use crate::compiler::Compiler;
 use crate::evidence::Evidence;
 use crate::linter::Linter;
 use crate::machine::Machine;
+use crate::pytorch::PyTorch;
 use crate::suite::Suite;
 use crate::verify::Verifier;
 use crate::{docs, run, status};
@@ -65,6 +66,9 @@ struct BuildOptions {
     /// The CUDA compiler
     #[arg(long, env = "NVCC", default_value = "nvcc", value_name = "PATH")]
     nvcc: PathBuf,
+    /// The folder of the `torch` package [default: the one that python3 finds]
+    #[arg(long, value_name = "DIR")]
+    pytorch: Option<PathBuf>,
     /// Where compiled programs are kept [default: ROOT/target/gpu-verify]
     #[arg(long, value_name = "DIR")]
     cache: Option<PathBuf>,
@@ -126,7 +130,7 @@ fn execute(cli: Cli) -> Result<bool> {
         }
         Command::Build { options, arch } => {
             suite.select(&options.filters)?;
-            Ok(run::build(&suite, &options.start(&root)?, &arch))
+            Ok(run::build(&suite, &options.start(&root, &suite)?, &arch))
         }
         Command::Status { json } => status::status(&suite, &Evidence::load(&evidence_path)?, json),
         Command::Docs => docs::write(&root, &suite, &Evidence::load(&evidence_path)?).map(|()| true),
@@ -135,16 +139,18 @@ fn execute(cli: Cli) -> Result<bool> {
 
 impl BuildOptions {
     /// Starts the workers and finds the compiler.
-    fn start(&self, root: &Path) -> Result<Compiler> {
+    fn start(&self, root: &Path, suite: &Suite) -> Result<Compiler> {
         rayon::ThreadPoolBuilder::new().num_threads(self.jobs.map_or(0, NonZeroUsize::get)).build_global()?;
         let cache = self.cache.clone().unwrap_or_else(|| root.join("target/gpu-verify"));
-        Compiler::new(&self.nvcc, &cache, self.allow_managed)
+        let is_needed = suite.fixtures.iter().any(|fixture| fixture.needs_pytorch);
+        let pytorch = if is_needed { PyTorch::find(self.pytorch.as_deref())? } else { None };
+        Compiler::new(&self.nvcc, &cache, pytorch, self.allow_managed)
     }
 }
 
 impl RunOptions {
     fn verifier(&self, root: &Path, suite: &Suite) -> Result<Verifier> {
-        let compiler = self.build.start(root)?;
+        let compiler = self.build.start(root, suite)?;
         let timeout = Duration::from_secs(self.timeout.get().into());
         let machine = Machine::probe(&compiler, self.sanitizer.as_deref(), timeout)?;
         let linter = if self.no_lint { None } else { Some(Linter::new(&self.find_linter()?, &suite.rules)) };

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use crate::fixture::Variant;
+use crate::fixture::{Fixture, Variant};
 use crate::process;
+use crate::pytorch::PyTorch;
 use crate::sources::{Sources, digest};
 
 const TIMEOUT: Duration = Duration::from_secs(600);
@@ -43,20 +44,22 @@ impl std::error::Error for DoesNotCompile {}
 pub struct Compiler {
     pub nvcc: PathBuf,
     pub version: String,
+    pytorch: Option<PyTorch>,
     cache: PathBuf,
     /// What links the stand-in for managed memory. Empty if the real thing is allowed.
     stand_in_flags: Vec<String>,
 }
 
 impl Compiler {
-    pub fn new(nvcc: &Path, cache: &Path, allow_managed: bool) -> Result<Self> {
+    pub fn new(nvcc: &Path, cache: &Path, pytorch: Option<PyTorch>, allow_managed: bool) -> Result<Self> {
         let missing = |_| anyhow!("no nvcc at `{}`: put it on PATH, or name it with --nvcc or NVCC", nvcc.display());
         let nvcc = std::path::absolute(which::which(nvcc).map_err(missing)?)?;
         let banner = process::run(Command::new(&nvcc).arg("--version"), TIMEOUT)?;
         let version = banner.lines().find_map(|line| line.split_once(", V"));
         let version = version.with_context(|| format!("{} is not nvcc", nvcc.display()))?.1.to_owned();
         std::fs::create_dir_all(cache).with_context(|| format!("cannot create {}", cache.display()))?;
-        let mut compiler = Self { nvcc, version, cache: std::path::absolute(cache)?, stand_in_flags: Vec::new() };
+        let cache = std::path::absolute(cache)?;
+        let mut compiler = Self { nvcc, version, pytorch, cache, stand_in_flags: Vec::new() };
         if !allow_managed {
             let object = compiler.own_source("stand-in.c", STAND_IN, &["-c"]).context("nvcc does not work")?;
             compiler.stand_in_flags = stand_in_flags(&object);
@@ -68,11 +71,21 @@ impl Compiler {
     pub fn own_source(&self, name: &str, text: &str, flags: &[&str]) -> Result<PathBuf> {
         let mut sources = Sources::default();
         sources.insert(name, text);
-        self.compile(&sources, flags, if flags.contains(&"-c") { "o" } else { "bin" })
+        self.compile(&sources, flags, None, if flags.contains(&"-c") { "o" } else { "bin" })
     }
 
-    /// Builds a fixture for a GPU architecture such as `sm_90`.
-    pub fn program(&self, sources: &Sources, extra: &[String], variant: Variant, arch: &str) -> Result<PathBuf> {
+    /// The PyTorch that the fixture links against.
+    pub fn pytorch_for(&self, fixture: &Fixture) -> Option<&PyTorch> {
+        self.pytorch.as_ref().filter(|_| fixture.needs_pytorch)
+    }
+
+    pub fn can_build(&self, fixture: &Fixture) -> bool {
+        !fixture.needs_pytorch || self.pytorch.is_some()
+    }
+
+    /// Builds a fixture from its own sources or repaired ones, for a GPU architecture such as `sm_90`.
+    pub fn program(&self, fixture: &Fixture, sources: &Sources, variant: Variant, arch: &str) -> Result<PathBuf> {
+        let extra = &fixture.nvcc_flags;
         if !self.stand_in_flags.is_empty() && REFUSED_CONSTANTS.iter().any(|name| sources.mention(name)) {
             return Err(DoesNotCompile(NEEDS_MANAGED.into()).into());
         }
@@ -81,11 +94,20 @@ impl Compiler {
         // The device link is a tenth of the time, and only flags such as -rdc call for it.
         flags.extend(extra.is_empty().then_some("--no-device-link"));
         flags.extend(extra.iter().chain(&self.stand_in_flags).map(String::as_str));
-        self.compile(sources, &flags, "bin")
+        self.compile(sources, &flags, self.pytorch_for(fixture), "bin")
     }
 
-    fn compile(&self, sources: &Sources, flags: &[&str], extension: &str) -> Result<PathBuf> {
-        let key = digest([self.version.as_str(), &sources.hash()].iter().chain(flags).copied());
+    fn compile(
+        &self,
+        sources: &Sources,
+        flags: &[&str],
+        pytorch: Option<&PyTorch>,
+        extension: &str,
+    ) -> Result<PathBuf> {
+        let pytorch_flags = pytorch.map(PyTorch::nvcc_flags).unwrap_or_default();
+        let flags = Vec::from_iter(flags.iter().copied().chain(pytorch_flags.iter().map(String::as_str)));
+        let versions = [self.version.as_str()].into_iter().chain(pytorch.map(|it| it.version.as_str()));
+        let key = digest(versions.chain([sources.hash().as_str()]).chain(flags.iter().copied()));
         let cached = self.cache.join(key).with_extension(extension);
         if cached.exists() {
             return Ok(cached);

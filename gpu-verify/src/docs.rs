@@ -13,7 +13,12 @@ use crate::suite::Suite;
 
 pub fn write(root: &Path, suite: &Suite, evidence: &Evidence) -> Result<()> {
     for rule in &suite.rules {
-        update(&rule.page, "## Observed on a GPU", &observations(&fixtures_of(suite, rule), evidence))?;
+        let fixtures = fixtures_of(suite, rule);
+        update(
+            &rule.page,
+            "## Observed on a GPU",
+            &(observations(&fixtures, evidence) + &not_run(&fixtures, evidence)),
+        )?;
     }
     update(&root.join("docs/gpu-verify.md"), "## Tally", &tally(suite, evidence))
 }
@@ -34,12 +39,21 @@ fn observations(fixtures: &[&Fixture], evidence: &Evidence) -> String {
         items += &format!("- `fixtures/{}`: {observed}{stand_in}{repair}\n", fixture.path);
     }
     if items.is_empty() {
-        return "No fixture of this rule is confirmed.\n".into();
+        return "No faulty program of this rule is confirmed.\n".into();
     }
     let environments = environments(fixtures.iter().copied(), evidence);
     format!(
         "What each faulty program did. With its fix, each passes and is clean under compute-sanitizer.\n\n{items}{environments}"
     )
+}
+
+fn not_run(fixtures: &[&Fixture], evidence: &Evidence) -> String {
+    let lacking = fixtures.iter().filter(|it| evidence.current(it).is_some_and(|entry| entry.lacked_a_gpu(it)));
+    let items: String = lacking.map(|fixture| format!("- `fixtures/{}`\n", fixture.path)).collect();
+    if items.is_empty() {
+        return items;
+    }
+    format!("\nNot applicable here: these need two GPUs, and were only compiled and linted.\n\n{items}")
 }
 
 fn tally(suite: &Suite, evidence: &Evidence) -> String {

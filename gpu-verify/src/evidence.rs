@@ -88,10 +88,15 @@ impl std::fmt::Display for Observation {
 }
 
 impl Entry {
-    /// Whether nothing more is asked of the fixture. The fault of a rule that is off by default need not show.
+    /// Whether nothing more is asked of the fixture. The fault of a rule that is off by default need not show,
+    /// and a second GPU need not be at hand.
     pub fn settles(&self, fixture: &Fixture) -> bool {
         let only_unseen = self.verdict == Verdict::NotReproduced && self.problems.len() == 1;
-        self.verdict == Verdict::Confirmed || only_unseen && !fixture.rule.is_default
+        self.verdict == Verdict::Confirmed || only_unseen && !fixture.rule.is_default || self.lacked_a_gpu(fixture)
+    }
+
+    pub fn lacked_a_gpu(&self, fixture: &Fixture) -> bool {
+        self.verdict == Verdict::NotApplicable && fixture.needs_two_gpus
     }
 }
 
@@ -134,8 +139,10 @@ impl Evidence {
     }
 
     pub fn record(&mut self, fixture: &Fixture, entry: Entry) {
-        // A machine that cannot show the fault does not undo one that did.
-        if entry.verdict != Verdict::NotApplicable || self.confirmed(fixture).is_none() {
+        // A machine that cannot show the fault does not undo what was seen on one that can.
+        let was_observed =
+            self.current(fixture).is_some_and(|old| old.faulty.is_some() || old.verdict == Verdict::Confirmed);
+        if entry.verdict != Verdict::NotApplicable || !was_observed {
             self.fixtures.insert(fixture.name.clone(), entry);
         }
     }

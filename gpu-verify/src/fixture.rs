@@ -23,6 +23,8 @@ pub struct Fixture {
     /// Absent from a quiet fixture.
     pub(crate) symptom: Option<Symptom>,
     pub(crate) is_race: bool,
+    pub(crate) needs_pytorch: bool,
+    pub(crate) needs_two_gpus: bool,
     pub(crate) nvcc_flags: Vec<String>,
     pub(crate) marked: Vec<Finding>,
 }
@@ -66,6 +68,8 @@ impl Fixture {
             path: path.to_owned(),
             symptom: None,
             is_race: false,
+            needs_pytorch: false,
+            needs_two_gpus: false,
             nvcc_flags: Vec::new(),
             marked: marked_findings(&sources),
             sources,
@@ -83,7 +87,17 @@ impl Fixture {
             "symptom" => ensure!(self.symptom.replace(value.parse()?).is_none(), "it declares two symptoms"),
             "race" => self.is_race = value.parse().context("`race` is `true` or `false`")?,
             "nvcc" => self.nvcc_flags.extend(value.split_whitespace().map(str::to_owned)),
+            "needs" => value.split_whitespace().try_for_each(|need| self.declare_need(need))?,
             _ => {}
+        }
+        Ok(())
+    }
+
+    fn declare_need(&mut self, need: &str) -> Result<()> {
+        match need {
+            "pytorch" => self.needs_pytorch = true,
+            "two-gpus" => self.needs_two_gpus = true,
+            _ => bail!("unknown need `{need}`; expected `pytorch` or `two-gpus`"),
         }
         Ok(())
     }

@@ -10,6 +10,7 @@ mod fixture;
 mod linter;
 mod machine;
 mod process;
+mod pytorch;
 mod rules;
 mod run;
 mod sanitizer;

@@ -24,6 +24,9 @@ pub struct Environment {
     pub toolkit: String,
     /// How kernels reach pageable memory: `none`, `hmm` or `ats`.
     pub addressing: String,
+    /// The version that the fixture was linked against, if it needs PyTorch.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pytorch: Option<String>,
 }
 
 impl Environment {
@@ -36,12 +39,22 @@ impl std::fmt::Display for Environment {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         let Self { gpu, driver, toolkit, addressing, .. } = self;
         let addressing = if self.has_pageable_access() { addressing.to_uppercase() } else { "no HMM or ATS".into() };
-        write!(f, "{gpu}, driver {driver}, nvcc {toolkit}, {addressing}")
+        write!(f, "{gpu}, driver {driver}, nvcc {toolkit}, {addressing}")?;
+        self.pytorch.iter().try_for_each(|version| write!(f, ", PyTorch {version}"))
     }
+}
+
+/// When a program's kernels are loaded.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Loading {
+    Eager,
+    /// At a kernel's first launch, which can wait for the GPU and so hide a race.
+    Lazy,
 }
 
 pub struct Machine {
     pub environment: Environment,
+    pub gpus: u32,
     sanitizer: PathBuf,
     timeout: Duration,
 }
@@ -52,7 +65,7 @@ impl Machine {
         setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
         let probe = compiler.own_source("probe.c", PROBE, &[]).context("nvcc does not work")?;
         let output = process::run(&mut Command::new(&probe), PROBE_TIMEOUT).context("no usable GPU")?;
-        let [gpu, arch, driver_api, addressing] = output.stdout.lines().collect::<Vec<_>>()[..] else {
+        let [gpu, arch, driver_api, addressing, gpus] = output.stdout.lines().collect::<Vec<_>>()[..] else {
             bail!("no usable GPU: {}", output.complaint());
         };
         let environment = Environment {
@@ -61,23 +74,26 @@ impl Machine {
             driver: driver_release().unwrap_or_else(|| format!("for {driver_api}")),
             toolkit: compiler.version.clone(),
             addressing: addressing.to_owned(),
+            pytorch: None,
         };
+        let gpus = gpus.parse().context("the GPUs could not be counted")?;
         let sanitizer = find_sanitizer(sanitizer, &compiler.nvcc)?;
-        let machine = Self { environment, sanitizer, timeout: PROBE_TIMEOUT };
-        let output = machine.run(&probe, Some(Tool::Memcheck))?;
+        let machine = Self { environment, gpus, sanitizer, timeout: PROBE_TIMEOUT };
+        let output = machine.run(&probe, Some(Tool::Memcheck), Loading::Eager)?;
         let works = output.status.success() && Report::of(Tool::Memcheck, &output) == Report::Clean;
         ensure!(works, "compute-sanitizer does not work here: {}", output.complaint());
         Ok(Self { timeout, ..machine })
     }
 
-    pub fn run(&self, program: &Path, tool: Option<Tool>) -> Result<Output> {
+    pub fn run(&self, program: &Path, tool: Option<Tool>, loading: Loading) -> Result<Output> {
         let mut command = Command::new(if tool.is_some() { &self.sanitizer } else { program });
         if let Some(tool) = tool {
             command.args(tool.arguments()).arg(program);
         }
         let folder = tempfile::tempdir()?;
-        // Both a blocking launch and the lazy loading of a kernel wait for the GPU, which hides races.
-        command.current_dir(&folder).env("CUDA_MODULE_LOADING", "EAGER").env_remove("CUDA_LAUNCH_BLOCKING");
+        let loading = if loading == Loading::Eager { "EAGER" } else { "LAZY" };
+        // A blocking launch waits for the GPU, which hides races.
+        command.current_dir(&folder).env("CUDA_MODULE_LOADING", loading).env_remove("CUDA_LAUNCH_BLOCKING");
         process::run(&mut command, self.timeout)
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
-const OFF_BY_DEFAULT_FAMILY: &str = "guidelines";
+const OFF_BY_DEFAULT_FAMILIES: [&str; 2] = ["hardening", "guidelines"];
 
 #[derive(Clone, Debug)]
 pub struct Rule {
@@ -20,7 +20,8 @@ pub fn discover(root: &Path) -> Result<Vec<Rule>> {
     for entry in WalkDir::new(root.join("rules/src")).min_depth(2).max_depth(2).sort_by_file_name() {
         let page = entry.context("cannot list the rules' pages")?.into_path();
         if let Some(stem) = page.file_name().and_then(|name| name.to_str()?.strip_suffix(".md")) {
-            let is_default = !page.parent().is_some_and(|family| family.ends_with(OFF_BY_DEFAULT_FAMILY));
+            let is_default =
+                !page.parent().is_some_and(|family| OFF_BY_DEFAULT_FAMILIES.iter().any(|name| family.ends_with(name)));
             rules.push(Rule { name: stem.replace('_', "-"), is_default, page });
         }
     }

@@ -14,13 +14,14 @@ use crate::fixture::Fixture;
 use crate::suite::Suite;
 use crate::verify::Verifier;
 
-/// Returns whether every fixture of the suite is settled.
+/// Returns whether every fixture that can be built here is settled.
 pub fn run(suite: &Suite, verifier: &Verifier, evidence: Evidence, evidence_path: &Path) -> Result<bool> {
     println!("{}", verifier.machine.environment);
     report_malformed(suite);
     // An evidence file that cannot be written should not cost a whole run.
     evidence.save(evidence_path)?;
-    let progress = ProgressBar::new(suite.fixtures.len() as u64);
+    let fixtures = buildable(suite, &verifier.compiler);
+    let progress = ProgressBar::new(fixtures.len() as u64);
     let recorded = Mutex::new((evidence, Vec::new()));
     // Saving as we go means that a run which is cut short keeps what it saw.
     let record = |fixture: &Fixture, entry: Entry| {
@@ -32,7 +33,7 @@ pub fn run(suite: &Suite, verifier: &Verifier, evidence: Evidence, evidence_path
         evidence.save(evidence_path)
     };
 
-    let unseen_races = suite.fixtures.iter().par_bridge().map(|fixture| {
+    let unseen_races = fixtures.iter().par_bridge().map(|&fixture| {
         let entry = verifier.verify(fixture)?;
         if fixture.is_race && entry.verdict == Verdict::NotReproduced {
             return Ok(Some((fixture, entry)));
@@ -46,18 +47,21 @@ pub fn run(suite: &Suite, verifier: &Verifier, evidence: Evidence, evidence_path
     progress.finish_and_clear();
 
     let (_, verdicts) = recorded.into_inner().expect("a worker panicked");
-    println!("{}", tally(verdicts.iter().map(|(verdict, _)| verdict.name())));
+    let left_out = std::iter::repeat_n(Verdict::NotApplicable, suite.fixtures.len() - fixtures.len());
+    println!("{}", tally(verdicts.iter().map(|&(verdict, _)| verdict).chain(left_out).map(Verdict::name)));
     Ok(suite.malformed.is_empty() && verdicts.iter().all(|&(_, is_settled)| is_settled))
 }
 
-/// Returns whether every build of every fixture compiles and links.
+/// Returns whether every build that can be tried here compiles and links.
 pub fn build(suite: &Suite, compiler: &Compiler, arch: &str) -> bool {
     report_malformed(suite);
-    let builds = suite.fixtures.iter().flat_map(|fixture| fixture.variants().iter().map(move |&v| (fixture, v)));
+    let builds = buildable(suite, compiler)
+        .into_iter()
+        .flat_map(|fixture| fixture.variants().iter().map(move |&v| (fixture, v)));
     let builds: Vec<_> = builds.collect();
     let progress = ProgressBar::new(builds.len() as u64);
     let failures = builds.iter().par_bridge().filter(|(fixture, variant)| {
-        let result = compiler.program(&fixture.sources, &fixture.nvcc_flags, *variant, arch);
+        let result = compiler.program(fixture, &fixture.sources, *variant, arch);
         if let Err(error) = &result {
             progress.suspend(|| println!("{} ({}): {error:#}", fixture.name, variant.flags().join(" ")));
         }
@@ -68,6 +72,15 @@ pub fn build(suite: &Suite, compiler: &Compiler, arch: &str) -> bool {
     progress.finish_and_clear();
     println!("{} of {} builds compile with nvcc {}", builds.len() - failures, builds.len(), compiler.version);
     failures == 0 && suite.malformed.is_empty()
+}
+
+/// Names the others, of which nothing is learnt, so their evidence stays as it is.
+fn buildable<'a>(suite: &'a Suite, compiler: &Compiler) -> Vec<&'a Fixture> {
+    let (buildable, others): (Vec<_>, Vec<_>) = suite.fixtures.iter().partition(|fixture| compiler.can_build(fixture));
+    for fixture in others {
+        println!("{:18}{}: not applicable here: it needs PyTorch", Verdict::NotApplicable.name(), fixture.name);
+    }
+    buildable
 }
 
 fn report_malformed(suite: &Suite) {

@@ -8,7 +8,7 @@ use crate::compiler::{Compiler, DoesNotCompile, STAND_IN_NOTICE};
 use crate::evidence::{Entry, Problem, Verdict};
 use crate::fixture::{Fixture, Variant};
 use crate::linter::Linter;
-use crate::machine::Machine;
+use crate::machine::{Environment, Loading, Machine};
 use crate::process::{Output, TimedOut};
 use crate::sanitizer::{Report, Tool};
 use crate::sources::Sources;
@@ -27,6 +27,7 @@ pub struct Verifier {
 impl Verifier {
     /// Fails only if the harness itself cannot go on; a fixture's failings are in the entry.
     pub fn verify(&self, fixture: &Fixture) -> Result<Entry> {
+        let pytorch = self.compiler.pytorch_for(fixture).map(|pytorch| pytorch.version.clone());
         let entry = Entry {
             source_sha256: fixture.sources.hash(),
             verdict: Verdict::Confirmed,
@@ -35,9 +36,14 @@ impl Verifier {
             clean_under: Vec::new(),
             repair_passes: None,
             pinned_for_managed: false,
-            environment: self.machine.environment.clone(),
+            environment: Environment { pytorch, ..self.machine.environment.clone() },
         };
         let mut trial = Trial { verifier: self, fixture, entry };
+        if fixture.needs_two_gpus && self.machine.gpus < 2 {
+            trial.stage("not run", Trial::only_build)?;
+            trial.stage("lint", Trial::check_findings)?;
+            return Ok(trial.entry);
+        }
         // Every stage runs whatever the others found, so that one visit to a GPU shows all that is wrong.
         if let Some(symptom) = &fixture.symptom {
             trial.stage("faulty build", |trial| trial.observe_fault(symptom))?;
@@ -82,6 +88,13 @@ impl Trial<'_> {
         self.entry.verdict =
             self.entry.problems.iter().map(|problem| problem.verdict).fold(Verdict::Confirmed, Ord::min);
         Ok(())
+    }
+
+    fn only_build(&mut self) -> Result<Objection> {
+        for &variant in self.fixture.variants() {
+            self.build(&self.fixture.sources, variant)?;
+        }
+        Ok(Some((Verdict::NotApplicable, "not applicable here: it needs two GPUs".into())))
     }
 
     fn observe_fault(&mut self, symptom: &Symptom) -> Result<Objection> {
@@ -177,11 +190,13 @@ impl Trial<'_> {
     }
 
     fn build(&self, sources: &Sources, variant: Variant) -> Result<PathBuf> {
-        self.verifier.compiler.program(sources, &self.fixture.nvcc_flags, variant, &self.entry.environment.arch)
+        self.verifier.compiler.program(self.fixture, sources, variant, &self.entry.environment.arch)
     }
 
     fn run(&mut self, program: &Path, tool: Option<Tool>) -> Result<Output> {
-        let output = self.verifier.machine.run(program, tool)?;
+        // Loading eagerly would load all of PyTorch's kernels, for each run.
+        let loading = if self.fixture.needs_pytorch { Loading::Lazy } else { Loading::Eager };
+        let output = self.verifier.machine.run(program, tool, loading)?;
         self.entry.pinned_for_managed |= output.lines().any(|line| line.contains(STAND_IN_NOTICE));
         Ok(output)
     }

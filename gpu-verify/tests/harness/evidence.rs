@@ -1,3 +1,5 @@
+use serde_json::json;
+
 use crate::project::{CONTROL, Project};
 
 fn three_fixtures() -> Project {
@@ -85,4 +87,24 @@ fn the_docs_say_only_what_is_confirmed_now() {
     assert_eq!(page.matches("`fixtures/memset-value/one.cu`: wrong result").count(), 1);
     assert!(page.contains("Mock GPU") && !page.contains("two.cu"));
     assert!(project.read("docs/gpu-verify.md").contains("| `memset-value` | 2 of 3 | 0 of 0 |"));
+}
+
+#[test]
+fn format_1_as_first_released_opens_whole_and_is_saved_unchanged() {
+    let project = three_fixtures();
+    let released = json!({
+        "source_sha256": "0".repeat(64),
+        "verdict": "repair-fails",
+        "problems": [{"verdict": "repair-fails", "detail": "after --fix: wrong result"}],
+        "faulty": {"observed": "wrong result", "showed": 4, "runs": 5},
+        "clean_under": ["memcheck"],
+        "repair_passes": false,
+        "pinned_for_managed": true,
+        "environment": {"gpu": "Old GPU", "arch": "sm_90", "driver": "1", "toolkit": "13.0.88", "addressing": "none"},
+    });
+    let file = json!({"version": 1, "fixtures": {"memset-value/two": released}});
+    project.write("fixtures/evidence.json", &file.to_string());
+    assert_eq!(project.gpu_verify(&["run", "/one"]).code, 0);
+    assert_eq!(project.entry("memset-value/two"), released);
+    assert!(project.read("fixtures/evidence.json").contains("\"version\": 1,"));
 }

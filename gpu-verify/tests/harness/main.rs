@@ -2,5 +2,6 @@
 #![cfg(target_os = "linux")]
 
 mod evidence;
+mod needs;
 mod project;
 mod verdicts;

@@ -64,6 +64,8 @@ impl Project {
     pub fn gpu_verify_with(&self, environment: &[(&str, &str)], arguments: &[&str]) -> Ran {
         let mut command = Command::new(env!("CARGO_BIN_EXE_gpu-verify"));
         command.env("NVCC", in_crate("tests/mocks/nvcc")).env("CUDA_LINT", in_crate("tests/mocks/cuda-lint"));
+        // The mock python3 goes before one that may have a real PyTorch.
+        command.env("PATH", format!("{}:{}", in_crate("tests/mocks").display(), std::env::var("PATH").unwrap()));
         let output = command.envs(environment.iter().copied()).args(arguments).current_dir(&self.0).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         let ran = Ran { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) };

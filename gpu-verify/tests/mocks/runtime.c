@@ -20,6 +20,11 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp* device, int index) {
   return getenv("MOCK_NO_GPU") ? cudaErrorNoDevice : cudaSuccess;
 }
 
+cudaError_t cudaGetDeviceCount(int* count) {
+  *count = getenv("MOCK_TWO_GPUS") ? 2 : 1;
+  return cudaSuccess;
+}
+
 cudaError_t cudaDriverGetVersion(int* version) {
   *version = 13000;
   return cudaSuccess;

@@ -11,6 +11,7 @@ struct cudaDeviceProp {
 
 const char* cudaGetErrorName(cudaError_t status);
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp* device, int index);
+cudaError_t cudaGetDeviceCount(int* count);
 cudaError_t cudaDriverGetVersion(int* version);
 cudaError_t cudaMalloc(void** pointer, size_t size);
 cudaError_t cudaMallocManaged(void** pointer, size_t size, unsigned flags);
