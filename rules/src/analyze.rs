@@ -3,7 +3,7 @@
 use crate::file::{FileAnalysis, analyze_file};
 use crate::hindsight::Explanations;
 use crate::reach::Reach;
-use crate::{Analysis, Crash, Diagnostic, Model, ModelKind, Settings};
+use crate::{Analysis, Crash, Diagnostic, Model, ModelKind, Rule, Settings};
 use cuda_lint_host::{Options, Shared};
 use cuda_lint_models::{HEADERS, Models};
 use cuda_lint_preprocess::{FileId, Sources};
@@ -125,7 +125,9 @@ fn tidy(findings: &mut Vec<Diagnostic>, sources: &Sources, settings: &Settings) 
     findings.dedup_by(|later, first| {
         let (a, b) = (first.primary.span, later.primary.span);
         (a.file, a.start) == (b.file, b.start)
-            && (first.rule == later.rule || (a == b && first.rule.is_default() && later.rule.is_default()))
+            && (first.rule == later.rule
+                || (first.rule, later.rule) == (Rule::StreamRace, Rule::WrongStream)
+                || (a == b && first.rule.is_default() && later.rule.is_default()))
     });
     for finding in findings {
         tidy(&mut finding.consequences, sources, settings);

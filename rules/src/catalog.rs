@@ -7,13 +7,22 @@ pub enum Family {
     Lifetimes,
     Synchronisation,
     Kernels,
+    /// Off by default: these fail only for inputs that the code never says it takes.
+    Hardening,
     /// Off by default: these need not fail on today's GPUs.
     Guidelines,
 }
 
 impl Family {
-    pub const ALL: &[Family] =
-        &[Self::MemorySpaces, Self::Sizes, Self::Lifetimes, Self::Synchronisation, Self::Kernels, Self::Guidelines];
+    pub const ALL: &[Family] = &[
+        Self::MemorySpaces,
+        Self::Sizes,
+        Self::Lifetimes,
+        Self::Synchronisation,
+        Self::Kernels,
+        Self::Hardening,
+        Self::Guidelines,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -22,6 +31,7 @@ impl Family {
             Self::Lifetimes => "lifetimes",
             Self::Synchronisation => "synchronisation",
             Self::Kernels => "kernels",
+            Self::Hardening => "hardening",
             Self::Guidelines => "guidelines",
         }
     }
@@ -64,7 +74,7 @@ macro_rules! rules {
 
 impl Rule {
     pub fn is_default(self) -> bool {
-        self.family() != Family::Guidelines
+        !matches!(self.family(), Family::Hardening | Family::Guidelines)
     }
 }
 
@@ -87,6 +97,9 @@ rules! {
     BadAllocationTarget: MemorySpaces, "bad-allocation-target", "memory_spaces/bad_allocation_target.md",
         "An allocation is not given the address of a pointer",
         ["cudaErrorInvalidValue", "SIGSEGV"];
+    NonContiguousTensor: MemorySpaces, "non-contiguous-tensor", "memory_spaces/non_contiguous_tensor.md",
+        "A kernel that gets no strides is given the pointer of a strided tensor",
+        [];
     SizeofScaledOffset: Sizes, "sizeof-scaled-offset", "sizes/sizeof_scaled_offset.md",
         "A byte count offsets a pointer to wider elements",
         ["cudaErrorInvalidValue", "cudaErrorIllegalAddress", "SIGSEGV"];
@@ -132,6 +145,9 @@ rules! {
     StreamRace: Synchronisation, "stream-race", "synchronisation/stream_race.md",
         "Two unordered streams use one buffer, and one of them writes",
         [];
+    WrongStream: Synchronisation, "wrong-stream", "synchronisation/wrong_stream.md",
+        "Work goes to the default stream, though its data belongs to another",
+        [];
     UnsyncedTiming: Synchronisation, "unsynced-timing", "synchronisation/unsynced_timing.md",
         "GPU work is timed before it has finished",
         ["cudaErrorNotReady"];
@@ -150,6 +166,12 @@ rules! {
     SharedMemoryRace: Kernels, "shared-memory-race", "kernels/shared_memory_race.md",
         "Two threads use one shared location with no barrier between",
         [];
+    UncheckedTensor: Hardening, "unchecked-tensor", "hardening/unchecked_tensor.md",
+        "An operator gives a kernel an argument's pointer without checking its device or contiguity",
+        ["cudaErrorIllegalAddress"];
+    MissingDeviceGuard: Hardening, "missing-device-guard", "hardening/missing_device_guard.md",
+        "Work is launched without making its data's device current",
+        ["cudaErrorIllegalAddress", "cudaErrorInvalidResourceHandle"];
     LeakAtExit: Guidelines, "leak-at-exit", "guidelines/leak_at_exit.md",
         "Device or pinned memory is never freed",
         [];

@@ -6,6 +6,7 @@ use crate::hindsight::Explanations;
 use crate::judge::Judge;
 use crate::kernels::{KernelChecker, KnownBlocks, LaunchSite};
 use crate::reach::Reach;
+use crate::synchronisation::wrong_stream;
 use crate::{Analysis, Diagnostic, Rule, Settings, Skipped, coverage};
 use cuda_lint_host::{Analyzer, Completion, Shared};
 use cuda_lint_ir::{FunctionId, Program};
@@ -103,12 +104,25 @@ fn run_all<'p>(
         .filter(|entry| !entry.traits().device || entry.traits().host)
         .map(|entry| program.declared(entry));
     let mut functions = Vec::from_iter(entries.chain(analyzer.initializers()));
-    let mut next = 0;
+    let (mut next, mut written) = (0, FxHashSet::default());
     while let Some(&id) = functions.get(next) {
-        functions.extend(analyzer.lambdas(id));
+        // A dispatch macro makes a copy of its lambda for each type.
+        let is_new = |lambda: &FunctionId| {
+            let span = program.function(*lambda).span;
+            !span.exact || written.insert(span)
+        };
+        functions.extend(analyzer.lambdas(id).into_iter().filter(is_new));
         next += 1;
     }
     let called = FxHashSet::from_iter(functions.iter().flat_map(|id| analyzer.callees(*id)));
+
+    let siblings = |id: &FunctionId| {
+        analyzer.callees(*id).into_iter().map({
+            let owner = program.function(*id).owner;
+            move |name| (owner, name)
+        })
+    };
+    let called_by_class = FxHashSet::from_iter(functions.iter().flat_map(siblings));
 
     let (mut judge, mut checker, mut launched) =
         (Judge::default(), KernelChecker::new(program, analyzer), FxHashSet::default());
@@ -135,6 +149,7 @@ fn run_all<'p>(
         let found = checker.check([Launch { is_hip: analyzer.is_hip(), ..launch }].into(), false);
         found.into_iter().for_each(|finding| judge.mistakes.add(finding));
     }
+    judge.methods.findings(&called_by_class).into_iter().for_each(|finding| judge.mistakes.add(finding));
     let guessed = checker.finish();
     analysis.coverage.add(checker.coverage(), |_| true);
     analysis.coverage.gaps.extend(analyzer.take_gaps().map(|gap| {
@@ -147,9 +162,11 @@ fn run_all<'p>(
 
 /// The rules that need no run.
 fn check_body(program: &Program, function: FunctionId, settings: &Settings, judge: &mut Judge) {
-    let is_wanted =
-        [Rule::UncheckedError, Rule::CheckMacroRepeatsCall].iter().any(|rule| settings.rules.contains(rule));
-    let Some(body) = program.body(function, View::Host).filter(|_| is_wanted) else { return };
+    let Some(body) = program.body(function, View::Host) else { return };
+    wrong_stream::check_statics(&body, program).for_each(|finding| judge.mistakes.add(finding));
+    if ![Rule::UncheckedError, Rule::CheckMacroRepeatsCall].iter().any(|rule| settings.rules.contains(rule)) {
+        return;
+    }
     let dropped = body.instrs().filter_map(|instr| unchecked_error::check(instr, program));
     dropped
         .chain(check_macro_repeats_call::check(&body, program.models))

@@ -1,7 +1,7 @@
 //! Building a diagnostic: where the blame lies, and the words that rules share.
 
 use crate::{Diagnostic, Fix, Label, Rule};
-use cuda_lint_host::{Call, Context, Object, ObjectId, Site, Space, Value, Work, WorkKind};
+use cuda_lint_host::{Call, Context, Object, ObjectId, Signature, Site, Space, Value, Work, WorkKind};
 use cuda_lint_preprocess::Span;
 
 const LONGEST_QUOTE: usize = 48;
@@ -40,6 +40,13 @@ impl Blame {
 
     pub fn of_object(site: &Site, cause: Option<&Site>, object: ObjectId) -> Blame {
         Blame::of_value(site, cause, |value| value.points_into(object))
+    }
+
+    /// The place in this function's own text that leads to the site.
+    pub fn within(site: &Site, function: &Signature) -> Blame {
+        let is_inside = |span| function.body.is_some_and(|body| body.contains(span));
+        let mut sites = std::iter::successors(Some(site), |site| Some(&site.call.as_ref()?.site));
+        Blame::at(sites.find(|site| is_inside(site.span)).unwrap_or(site))
     }
 
     /// `handed` gives the caller's argument if the fault is the caller's.
@@ -115,6 +122,7 @@ impl Finding {
         let Some(origin) = &object.origin else { return self };
         let text = match object.space {
             Space::Stack | Space::Global | Space::Symbol => format!("`{}` is declared here", object.name),
+            _ if object.tensor.is_some() => format!("`{}` makes the tensor here", object.name),
             space => format!("{} is allocated here", memory(space)),
         };
         self.related(origin, text)

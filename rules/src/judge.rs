@@ -3,7 +3,7 @@
 use crate::guidelines as advice;
 use crate::hindsight::Hindsight;
 use crate::mistakes::Mistakes;
-use crate::{Report, lifetimes, memory_spaces, sizes, synchronisation};
+use crate::{Report, hardening, lifetimes, memory_spaces, sizes, synchronisation};
 use cuda_lint_host::{Context, Event, Observer, Slices};
 use cuda_lint_kernel::Launch;
 
@@ -38,6 +38,7 @@ const CHECKS: &[Check] = &[
     synchronisation::buffer_reused_in_flight::check,
     synchronisation::unsynced_timing::check,
     synchronisation::missing_sync_before_exit::check,
+    crate::kernels::launch_config::check_blind,
     advice::inexact_copy_kind::check,
     advice::pageable_async_copy::check,
 ];
@@ -46,6 +47,11 @@ fn checkers() -> Vec<Box<dyn Checker>> {
     vec![
         Box::<lifetimes::leak::Leaks>::default(),
         Box::new(sizes::units::Units),
+        Box::<sizes::tensor_bytes::Counts>::default(),
+        Box::<memory_spaces::non_contiguous_tensor::Layouts>::default(),
+        Box::<synchronisation::wrong_stream::Streams>::default(),
+        Box::<hardening::unchecked_tensor::Checks>::default(),
+        Box::<hardening::missing_device_guard::Guards>::default(),
         Box::new(synchronisation::stream_race::Races),
         Box::<synchronisation::unsynced_timing::Stopwatches>::default(),
         Box::new(advice::unchecked_launch::Launches),
@@ -57,6 +63,7 @@ fn checkers() -> Vec<Box<dyn Checker>> {
 pub(crate) struct Judge {
     pub mistakes: Mistakes,
     pub hindsight: Hindsight,
+    pub methods: hardening::missing_device_guard::Methods,
     checkers: Vec<Box<dyn Checker>>,
     /// Those of this run, which the kernel rules judge when it has ended.
     pub launches: Vec<Launch>,
@@ -73,6 +80,7 @@ impl Judge {
 impl<'p> Observer<'p> for Judge {
     fn observe(&mut self, event: &Event, context: &Context<'_, 'p>, slices: &mut Slices) {
         self.hindsight.observe(event, context);
+        self.methods.observe(event, context);
         if let Event::Launch(_, launch) = event {
             return self.launches.push(Launch::clone(launch));
         }

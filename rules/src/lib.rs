@@ -10,6 +10,7 @@ mod edits;
 mod file;
 mod finding;
 mod guidelines;
+mod hardening;
 mod hindsight;
 mod judge;
 mod kernels;

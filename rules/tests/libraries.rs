@@ -30,7 +30,7 @@ fn check_file(text: &str) {
 fn check(lines: &str) {
     let function = |(index, line): (usize, &str)| {
         format!(
-            "void f{index}(cublasHandle_t handle, cudaStream_t stream) {{ static float *d, *out;\n\
+            "void f{index}(cublasHandle_t handle) {{ static cudaStream_t stream; static float *d, *out;\n\
              float h[64] = {{1}}, one = 1, zero = 0; d = on_device<float>(); out = unwritten<float>();\n{line}\n}}\n"
         )
     };

@@ -194,7 +194,12 @@ fn unknown_call(path: &mut Path, function: FunctionId, body: &Body) -> Invocatio
         let local = &body.locals[index];
         match local.storage {
             Storage::Own => Passed::value(path.world.fresh(local.ty, Definition::Input), local.ty, local.span),
-            _ => Passed::place(path.world.outside_place(local.ty), local.ty, local.span),
+            _ => {
+                let place = path.world.outside_place(local.ty);
+                let tensor = place.as_pointer().filter(|_| crate::runtime::is_tensor(path.unit, local.ty));
+                tensor.into_iter().for_each(|tensor| path.world.add_argument(tensor.object, local.name));
+                Passed::place(place, local.ty, local.span)
+            }
         }
     };
     let (this, args) = (body.this.map(&mut unknown), (0..body.parameters).map(&mut unknown).collect());

@@ -8,7 +8,7 @@ use crate::signature::Signature;
 use crate::state::{Extent, Work};
 use crate::value::{Pointer, Value};
 use cuda_lint_ir::BinaryOp;
-use cuda_lint_models::{Allocator, Models};
+use cuda_lint_models::{Allocator, Models, Space};
 use cuda_lint_numbers::{Definition, Fact, Poly};
 use cuda_lint_sema::{Type, Unit};
 
@@ -57,6 +57,35 @@ impl<'p> Context<'_, 'p> {
 
     pub fn usage(&self, id: ObjectId) -> Usage {
         self.path.usage(id)
+    }
+
+    /// For a tensor's storage, this path's tests of its device count too.
+    pub fn space(&self, id: ObjectId) -> Space {
+        let (object, numbers) = (self.object(id), &self.path.world.numbers);
+        let is_on_gpu = object.tensor.as_ref().and_then(|it| numbers.is_natural(&it.device, &self.path.state.facts));
+        if object.space == Space::Unknown && is_on_gpu == Some(true) { Space::Device } else { object.space }
+    }
+
+    /// The name of the entry's tensor that has this storage, if the run has seen all that was done with that tensor.
+    pub fn argument_behind(&self, storage: ObjectId) -> Option<cuda_lint_preprocess::Symbol> {
+        self.path.world.argument_behind(storage)
+    }
+
+    /// Whether the project hands the entry to Python, which may call it with any tensors.
+    pub fn is_operator(&self) -> bool {
+        let functions = self.path.functions;
+        crate::operators::is_operator(functions.program, &functions.summaries, self.path.entry.id)
+    }
+
+    /// The run may have made a device current.
+    pub fn has_chosen_device(&self) -> bool {
+        self.path.state.device.is_chosen
+    }
+
+    /// Whether the framework's current stream may be another than the default one.
+    pub fn may_have_side_stream(&self) -> bool {
+        let stream = self.path.state.device.stream.as_ref();
+        stream.map_or(!self.path.entry.is_main, |stream| stream.as_constant().is_none())
     }
 
     /// Host memory that the GPU cannot reach.

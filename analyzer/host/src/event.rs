@@ -56,6 +56,8 @@ pub enum Event<'a> {
     SymbolUse(&'a Site, Symbol, &'a Argument),
     /// A kernel whose body is in sight is launched.
     Launch(&'a Site, &'a Launch),
+    /// A kernel of this name whose body is not in sight is launched, with this grid and block where they are known.
+    BlindLaunch(&'a Site, Symbol, [[Option<i64>; 3]; 2]),
     /// A launch that returns no status has been made.
     SilentLaunch(&'a Site),
     /// The program asks for the last error, or runs code that may.
@@ -64,6 +66,16 @@ pub enum Event<'a> {
     GpuUsed,
     /// New work, and the pending work that nothing orders before it.
     Enqueue(&'a Work, &'a [Rc<Work>]),
+    /// The program gives the GPU something to do.
+    Issue(&'a Issue),
+    /// It makes the host or a stream wait for the GPU, by a call that is there for that.
+    Waited,
+    /// The time between the work of these two sites is asked for.
+    Timed(&'a Site, &'a Site),
+    /// It makes a device current, by a number that is an input of the run.
+    ChoosesDevice(&'a Site),
+    /// It does this with a tensor that has this storage, or is a view of it.
+    Tensor(TensorUse, ObjectId, &'a Site),
     /// A flag whose value is known leads past a wait for the GPU.
     WaitSkipped,
 
@@ -97,6 +109,68 @@ pub struct Argument {
     pub ty: Type,
     /// A constant is written there, as `nullptr` is.
     pub is_literal: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TensorUse {
+    AsksDevice,
+    /// Its strides, or whether it is contiguous.
+    AsksLayout,
+    AsksElementSize,
+    /// A contiguous copy of it is made.
+    MadeDense,
+    /// Another is made with its layout.
+    Imitated,
+}
+
+#[derive(Clone)]
+pub struct Issue {
+    pub site: Site,
+    pub name: Symbol,
+    pub kind: IssueKind,
+    pub on: On,
+    /// The pointers that it is given, each with the argument that holds it.
+    pub buffers: Vec<Argument>,
+    pub opening: Option<Opening>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IssueKind {
+    /// The kernel, if we can tell which.
+    Kernel(Option<cuda_lint_ir::FunctionId>),
+    /// A copy or a memset that the host does not wait for.
+    Transfer,
+    /// A copy to the GPU, or from it, that the host waits for.
+    Upload,
+    Download,
+    Record,
+    Library,
+    /// A function that gives the GPU work.
+    Function,
+}
+
+/// The stream that work is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum On {
+    /// None, or a default argument, so it gets the default stream.
+    Omitted,
+    Zero,
+    /// One that the project makes, whose order with others is followed. A blocking one is ordered with the default stream.
+    Own {
+        blocking: bool,
+    },
+    /// One from outside the run.
+    Other,
+    /// We cannot tell, or the program names a default stream on purpose.
+    Unknown,
+}
+
+/// Where a stream that is left out could be written.
+#[derive(Clone, Copy, Debug)]
+pub enum Opening {
+    /// At the end of a launch's head, which has this many arguments.
+    Chevrons(Span, usize),
+    LastArgument,
 }
 
 pub struct HostAccess {

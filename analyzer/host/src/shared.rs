@@ -8,7 +8,9 @@ use cuda_lint_preprocess::{FileId, Sources, Symbol};
 use rustc_hash::FxHashSet;
 use std::sync::{Arc, OnceLock};
 
-const GPU_WORDS: [&str; 9] = [
+const GPU_WORDS: [&str; 11] = [
+    "getCurrentCUDAStream",
+    "CUDAGuard",
     "__global__",
     "__device__",
     "__constant__",
@@ -35,6 +37,8 @@ pub struct Shared {
     pub(crate) invariants: Knowledge,
     /// The files that replace the global `operator new` with one that allocates through CUDA.
     pub(crate) replacing_new: OnceLock<Vec<FileId>>,
+    /// The names of the functions that each file hands to Python.
+    pub(crate) operators: Cache<FileId, Arc<FxHashSet<Symbol>>>,
     cuda_files: FxHashSet<FileId>,
 }
 
@@ -48,8 +52,8 @@ impl Shared {
             .chain(sources.files().iter().filter(is_for_nvcc))
             .copied()
             .collect();
-        let (locals, summaries, invariants, replacing_new) = Default::default();
-        Shared { models, options, locals, summaries, invariants, replacing_new, cuda_files }
+        let (locals, summaries, invariants, replacing_new, operators) = Default::default();
+        Shared { models, options, locals, summaries, invariants, replacing_new, operators, cuda_files }
     }
 
     /// Whether the file itself names a kernel, a GPU call or a GPU container.

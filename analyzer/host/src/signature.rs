@@ -5,7 +5,7 @@ use cuda_lint_ir::{
 };
 use cuda_lint_models::{Effect, Models};
 use cuda_lint_preprocess::{Span, Symbol};
-use cuda_lint_sema::{RecordId, Type};
+use cuda_lint_sema::{RecordId, Type, TypeKind, Unit};
 use cuda_lint_syntax::ast;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::OnceCell;
@@ -30,6 +30,10 @@ pub struct Signature {
     pub may_be_device_code: bool,
     /// OpenACC or OpenMP may run some of it on the device.
     pub may_be_offloaded: bool,
+    /// Where its body is written.
+    pub body: Option<Span>,
+    /// The streams that it is given or fetches, and never tests.
+    pub streams: Vec<HeldStream>,
     /// It asserts, traps or exits.
     pub(crate) may_abort: bool,
     /// It casts a number to 64 bits to multiply it by another, and so expects sizes past 32 bits.
@@ -39,6 +43,14 @@ pub struct Signature {
     /// Each place where it reads a parameter.
     reads: Vec<(usize, Span)>,
     tests: OnceCell<FxHashSet<Span>>,
+}
+
+/// A parameter or a local.
+#[derive(Clone, Copy, Debug)]
+pub struct HeldStream {
+    pub name: Symbol,
+    pub span: Span,
+    pub is_parameter: bool,
 }
 
 impl Signature {
@@ -65,6 +77,8 @@ impl Signature {
                 .any(is_untyped),
             may_be_device_code: function.traits.device || function.traits.unknown_macro,
             may_be_offloaded: instance.is_some_and(|it| unit.project().may_be_offloaded(it.file, it.function)),
+            body: instance.and_then(|it| Some(it.function.body.as_ref()?.span())),
+            streams: if function.is_hidden { Vec::new() } else { held_streams(program, body) },
             may_abort: body.blocks.iter().any(|block| matches!(block.exit, Exit::Stop(Stop::Assertion))),
             widens_product: body.blocks.iter().any(|block| widens_product(program, block)),
             is_set_once: set_once(program, body),
@@ -90,6 +104,52 @@ impl Signature {
     pub(crate) fn only_tests(&self, body: &Body, load: Span) -> bool {
         self.tests.get_or_init(|| tested_loads(body)).contains(&load)
     }
+}
+
+/// Whether it is `cudaStream_t`, or a library's class for one.
+pub fn is_stream(unit: &Unit, ty: Type) -> bool {
+    let name_of = |ty| match unit.kind(ty) {
+        TypeKind::Record(record) => Some(unit.record(record).name),
+        TypeKind::Opaque(name) if !unit.is_placeholder(ty) => Some(name),
+        _ => None,
+    };
+    match unit.kind(unit.without_reference(ty)) {
+        TypeKind::Pointer(pointee) => name_of(pointee).is_some_and(|name| name == "CUstream_st"),
+        _ => name_of(unit.without_reference(ty))
+            .is_some_and(|it| matches!(it.as_str(), "CUDAStream" | "cuda_stream_view" | "stream_ref")),
+    }
+}
+
+fn held_streams(program: &Program, body: &Body) -> Vec<HeldStream> {
+    let is_held =
+        |index: &usize| !body.locals[*index].name.is_empty() && is_stream(program.unit, body.locals[*index].ty);
+    let mut held = Vec::from_iter((0..body.locals.len()).filter(is_held));
+    for block in body.blocks.iter().take(if held.is_empty() { 0 } else { usize::MAX }) {
+        let local = |it: &Operand| if let Source::Local(index) = it.source { Some(index) } else { None };
+        let loaded = |it: &Operand, before: usize| match block.instrs[..before]
+            .iter()
+            .rfind(|instr| it.source == Source::Register(instr.dest) && instr.ty != Type::VOID)?
+            .op
+        {
+            Op::Load { place, .. } => local(&place),
+            _ => None,
+        };
+        // One that is made here may be ordered with the default stream, and one that is tested or zero may be that.
+        let others = block.instrs.iter().enumerate().filter_map(|(at, instr)| match &instr.op {
+            Op::AddressOf { place, .. } => local(place),
+            Op::Store { place, value, .. } if loaded(value, at).is_some() || value.as_int().is_some() => local(place),
+            _ => None,
+        });
+        let tested =
+            if let Exit::Branch { test, .. } = &block.exit { loaded(&test.left, block.instrs.len()) } else { None };
+        others.chain(tested).for_each(|other| held.retain(|index| *index != other));
+    }
+    let describe = |index: usize| HeldStream {
+        name: body.locals[index].name,
+        span: body.locals[index].span,
+        is_parameter: index < body.parameters,
+    };
+    held.into_iter().filter(|index| !body.captures.contains(index)).map(describe).collect()
 }
 
 pub(crate) fn effect(instr: &Instr) -> Option<Effect> {

@@ -308,6 +308,8 @@ pub struct Argument {
     pub passing: Passing,
     /// The variable or member that was read for the value, under any casts.
     pub origin: Option<Place>,
+    /// The call leaves it out, and the callee's declaration gives it.
+    pub is_default: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -332,6 +334,8 @@ pub struct Launch {
     pub has_status: bool,
     /// The name of that call, if it is a statement of its own.
     pub discarded: Option<Symbol>,
+    /// How many of the grid, the block, the shared size and the stream are written.
+    pub written: usize,
     /// From the kernel's name to the `>>>`, without the arguments.
     pub head: Span,
 }
@@ -481,11 +485,11 @@ impl Operand {
 
 impl Argument {
     pub fn value(operand: Operand) -> Argument {
-        Argument { operand, passing: Passing::Value, origin: None }
+        Argument { operand, passing: Passing::Value, origin: None, is_default: false }
     }
 
     pub fn place(operand: Place) -> Argument {
-        Argument { operand, passing: Passing::Place, origin: None }
+        Argument { operand, passing: Passing::Place, origin: None, is_default: false }
     }
 
     pub fn is_place(&self) -> bool {

@@ -84,19 +84,22 @@ template <class T, class A = std::allocator<T>> struct host_vector : std::vector
 };
 
 struct __on_host {};
-struct __on_device { template <class S> __on_device on(const S &) const { return {}; } };
+struct __on_device {
+  bool has_stream;
+  template <class S> __on_device on(const S &) const { return {true}; }
+};
 const __on_host host;
-const __on_device device;
-namespace cuda { const __on_device par, par_nosync; }
+const __on_device device = {false};
+namespace cuda { const __on_device par = {false}, par_nosync = {false}; }
 
 // Where an algorithm's first range is used: raw pointers are on the host unless the policy says otherwise.
 // Nothing is assumed of other iterators and policies, or of the arguments after that range.
 #define DISPATCH(name, on_host, read, written)                                                                        \
   template <class T, class... R> T *name(T *p, R &&...rest) { on_host(p); __model_escape(rest...); __model_wait(); return p; } \
   template <class T, class... R> T *name(const __on_host &, T *p, R &&...rest) { on_host(p); __model_escape(rest...); return p; } \
-  template <class T, class... R> T *name(const __on_device &, T *p, R &&...rest) { thrust::algorithm(read, written); __model_escape(rest...); return p; } \
+  template <class T, class... R> T *name(const __on_device &policy, T *p, R &&...rest) { thrust::algorithm(read, written, policy.has_stream); __model_escape(rest...); return p; } \
   template <class T, class... R> device_ptr<T> name(const device_ptr<T> &p, R &&...rest) { name(device, p.raw, rest...); return p; } \
-  template <class T, class... R> device_ptr<T> name(const __on_device &, const device_ptr<T> &p, R &&...rest) { return name(p, rest...); }
+  template <class T, class... R> device_ptr<T> name(const __on_device &policy, const device_ptr<T> &p, R &&...rest) { name(policy, p.raw, rest...); return p; }
 DISPATCH(__read, __model_read, p, nullptr)
 DISPATCH(__write, __model_write, nullptr, p)
 DISPATCH(__update, __model_write, p, p)
@@ -167,8 +170,8 @@ template <class T> struct device_scalar {
   T *data() const { return (T *)storage.bytes; }
 };
 
-template <class... S> thrust::__on_device exec_policy(S &&...) { return {}; }
-template <class... S> thrust::__on_device exec_policy_nosync(S &&...) { return {}; }
+template <class... S> thrust::__on_device exec_policy(S &&...) { return {true}; }
+template <class... S> thrust::__on_device exec_policy_nosync(S &&...) { return {true}; }
 
 }  // namespace rmm
 

@@ -1,7 +1,7 @@
 //! One function's model, and how a line of a table spells it.
 
 use crate::device::{self, DeviceEffect};
-use crate::vocabulary::{Effect, Role};
+use crate::vocabulary::{Effect, Role, TensorEffect};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Space {
@@ -59,6 +59,7 @@ pub struct Model {
     pub effect: Effect,
     /// What it also does among the threads of a kernel.
     pub device: Option<DeviceEffect>,
+    pub tensor: Option<TensorEffect>,
     /// Its first argument names the lanes of the warp that take part.
     pub is_masked: bool,
     pub space: Space,
@@ -71,6 +72,8 @@ pub struct Model {
     /// It returns a status, which is success unless the effect says otherwise.
     pub status: bool,
     pub zeroes: bool,
+    /// Its first optional argument is its stream.
+    pub takes_stream_next: bool,
     /// An atomic whose new value does not come from the old.
     pub overwrites: bool,
     /// It is no call into the GPU's runtime or libraries, and a project may define its name for itself.
@@ -93,6 +96,7 @@ impl Model {
             repeats: roles.ends_with("..."),
             effect: Effect::named(effect).ok_or_else(|| unknown(effect))?,
             device: None,
+            tensor: None,
             is_masked: false,
             space: Space::Unknown,
             allocator: Allocator::Library,
@@ -101,6 +105,7 @@ impl Model {
             serial: false,
             status: true,
             zeroes: false,
+            takes_stream_next: false,
             overwrites: false,
             on_host: false,
             reads_input: false,
@@ -123,11 +128,15 @@ impl Model {
                 "serial" => model.serial = true,
                 "configured" => model.configured = true,
                 "overwrites" => model.overwrites = true,
+                "stream-next" => model.takes_stream_next = true,
                 "zeroed" => model.zeroes = true,
                 "input" => model.reads_input = true,
                 "value" => model.status = false,
                 "host" => (model.status, model.on_host) = (false, true),
                 "masked" => model.is_masked = true,
+                _ if model.effect == Effect::Tensor => {
+                    model.tensor = Some(TensorEffect::named(word).ok_or_else(|| unknown(word))?)
+                }
                 _ if let (Some(effect), None) = (DeviceEffect::named(word), model.device) => {
                     model.device = Some(effect)
                 }

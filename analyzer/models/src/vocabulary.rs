@@ -127,6 +127,37 @@ vocabulary!(Effect {
     Share = "share",
     /// For the models: whether the argument is known to hold.
     Certain = "certain",
+    /// For PyTorch's model: see [`TensorEffect`].
+    Tensor = "tensor",
+    /// For the models: returns whether a device has been chosen, and if the second argument holds, sets that to the first.
+    ChooseDevice = "choose-device",
+    CurrentStream = "current-stream",
+    SetCurrentStream = "set-current-stream",
+});
+
+vocabulary!(TensorEffect {
+    /// Gives it new storage, which is pinned if the flag says so.
+    Make = "make",
+    /// Its pointer is taken, for elements of this size.
+    Data = "data",
+    /// Gives the first a part of the second's storage.
+    View = "view",
+    /// Takes a list of sizes, and returns that of one axis.
+    Size = "size",
+    /// Fills such a list from an array.
+    TakeSizes = "take-sizes",
+    Ends = "ends",
+
+    AsksDevice = "asks-device",
+    AsksLayout = "asks-layout",
+    AsksElement = "asks-element",
+    /// A contiguous copy of it is made.
+    MadeDense = "made-dense",
+    /// Another is made with its layout.
+    Imitated = "imitated",
+    ElementSize = "element-size",
+    /// A dispatch starts its case for elements of this size. The path ends if that need not be run.
+    DispatchCase = "dispatch-case",
 });
 
 impl Role {
@@ -141,8 +172,9 @@ impl Effect {
         use Role::*;
         match self {
             Effect::DeviceWork | Effect::ThrustWork | Effect::TwoPhaseWork => {
-                (&[], &[DeviceRead, DeviceWrite, DeviceUpdate, Stream])
+                (&[], &[DeviceRead, DeviceWrite, DeviceUpdate, Stream, Flags])
             }
+            Effect::Tensor => (&[], &[Parameters, Flags, Size, Count]),
             Effect::Allocate => (&[], &[Out, PitchOut, Size, Count, Rows, Pool, Stream, Parameters]),
             Effect::Reallocate => (&[Pointer, Size], &[]),
             Effect::Free => (&[Pointer], &[Stream]),

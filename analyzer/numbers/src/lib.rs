@@ -35,6 +35,8 @@ pub enum Definition {
         dense: bool,
     },
     SizeOf(Type),
+    /// Of a tensor's elements, by the number of their type.
+    ElementSize(Poly),
     Named(cuda_lint_preprocess::Symbol),
     Binary(BinaryOp, Poly, Poly),
     Min(Poly, Poly),
@@ -60,6 +62,7 @@ struct Paths {
 pub struct Numbers {
     unknowns: Vec<Unknown>,
     known: FxHashMap<Definition, Sym>,
+    inputs: FxHashMap<(Poly, i64), Sym>,
     junctions: Vec<Paths>,
 }
 
@@ -104,6 +107,39 @@ impl Numbers {
         let sym = self.add(definition.clone(), range);
         self.known.insert(definition, sym);
         sym.into()
+    }
+
+    /// An input that is the same one whenever it is asked for with this number and key.
+    pub fn input_for(&mut self, owner: Poly, key: i64, range: Range) -> Poly {
+        let sym = self.inputs.get(&(owner.clone(), key)).copied().unwrap_or_else(|| self.add(Definition::Input, range));
+        self.inputs.insert((owner, key), sym);
+        sym.into()
+    }
+
+    /// An unknown, and those that the path has tested to be equal to it or to one of them.
+    pub fn equals_of(&self, sym: Sym, facts: &Facts) -> SmallVec<[Sym; 4]> {
+        let (mut found, mut next) = (SmallVec::from_slice(&[sym]), 0);
+        while let Some(&known) = found.get(next) {
+            for fact in facts.iter() {
+                if let Fact::Within(core, 0, 0) = fact
+                    && let [(a, x), (b, y)] = core.terms()
+                    && let ([a], [b], Some(0)) = (&a[..], &b[..], x.checked_add(*y))
+                    && let Some(other) =
+                        [(*a, *b), (*b, *a)].into_iter().find(|pair| pair.0 == known && !found.contains(&pair.1))
+                {
+                    found.push(other.1);
+                }
+            }
+            next += 1;
+        }
+        found
+    }
+
+    /// Whether a number, or an unknown that is equal to it, is at least 0.
+    pub fn is_natural(&self, number: &Poly, facts: &Facts) -> Option<bool> {
+        let is_natural = |number: &Poly| self.decide(BinaryOp::Ge, number, facts);
+        is_natural(number)
+            .or_else(|| self.equals_of(number.as_sym()?, facts).into_iter().find_map(|it| is_natural(&it.into())))
     }
 
     /// The unknown that stands for a type's size, if the program has asked for it.

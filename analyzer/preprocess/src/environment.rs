@@ -13,6 +13,7 @@ const NO_FILE: FileId = FileId(u32::MAX);
 
 static PLATFORM: LazyLock<Outline> = LazyLock::new(|| Outline::new(NO_FILE, include_str!("predefined/platform.h")));
 static CPP: LazyLock<Outline> = LazyLock::new(|| Outline::new(NO_FILE, include_str!("predefined/cpp.h")));
+static TORCH: LazyLock<Outline> = LazyLock::new(|| Outline::new(NO_FILE, include_str!("predefined/torch.h")));
 static NVCC: LazyLock<Outline> = LazyLock::new(|| Outline::new(NO_FILE, include_str!("predefined/nvcc.h")));
 
 /// The include guards of toolkit headers, by which projects test what has been included.
@@ -100,8 +101,8 @@ pub(crate) fn initial_macros<'a>(
     apply(&PLATFORM, &mut macros);
     let compiler: &[&Outline] = match language {
         Language::C => &[&options.c],
-        Language::Cpp => &[&CPP, &options.cpp],
-        Language::Cuda => &[&CPP, &options.cpp, &NVCC, &options.cuda],
+        Language::Cpp => &[&CPP, &TORCH, &options.cpp],
+        Language::Cuda => &[&CPP, &TORCH, &options.cpp, &NVCC, &options.cuda],
     };
     compiler.iter().for_each(|outline| apply(outline, &mut macros));
     apply(&options.device, &mut macros);

@@ -132,7 +132,39 @@ impl<'p> Unit<'p> {
             _ => false,
         };
         let used = if name.starts_with("operator") { None } else { self.among(name, &declared, is_used) };
-        used.or_else(|| self.among(name, &declared, is_function)).unwrap_or(Entity::Unknown)
+        used.or_else(|| self.among(name, &declared, is_function))
+            .or_else(|| self.among(name, &declared, |other| self.is_framework_in_use(other, namespace, context)))
+            .unwrap_or(Entity::Unknown)
+    }
+
+    fn is_repeated(&self, model: &Declaration, by: Symbol) -> bool {
+        self.project.sources().is_builtin(model.file) && self.project.repeats(by, model.namespace)
+    }
+
+    /// Whether a model that several namespaces repeat is in sight: from within one, or through any header's `using`.
+    fn is_framework_in_use(&self, model: &Declaration, from: Symbol, context: FileId) -> bool {
+        let sources = self.project.sources();
+        if !self.is_repeated(model, symbol!("torch"))
+            || sources.is_builtin(context)
+            || matches!(model.item, Item::Namespace { .. })
+        {
+            return false;
+        }
+        let is_in_use = |name: Symbol| name == model.namespace || self.is_repeated(model, name);
+        let files = sources
+            .included(context)
+            .iter()
+            .chain([&context])
+            .filter(|file| sources.mentions(**file, symbol!("using")));
+        let mut files = files.filter(|file| {
+            [symbol!("at"), symbol!("torch"), symbol!("c10")].iter().any(|it| sources.mentions(**file, *it))
+        });
+        is_in_use(from.split("::").next().unwrap_or("").into())
+            || files.any(|file| {
+                self.project
+                    .parsed(*file, View::Host)
+                    .is_ok_and(|it| it.used_namespaces.iter().any(|it| is_in_use(*it)))
+            })
     }
 
     fn namespace_member(&self, namespace: Symbol, name: Symbol, context: FileId) -> Entity<'p> {
@@ -149,6 +181,7 @@ impl<'p> Unit<'p> {
             };
             self.among(name, &declared, |other| other.namespace == namespace)
                 .or_else(|| self.among(name, &declared, reexported))
+                .or_else(|| self.among(name, &declared, |other| self.is_repeated(other, namespace)))
                 .unwrap_or(Entity::Unknown)
         };
         self.namespace_members.get_or_recursive((namespace, context, name), || Entity::Unknown, find)
@@ -205,9 +238,11 @@ impl<'p> Unit<'p> {
                 }
             }
             let outside = self.outside.filter(|outside| found.is_empty() && [self.root, *outside].contains(&context));
+            let own: Vec<_> = found.iter().map(|it| it.namespace).collect();
             for &model in self.project.models_declaring(name) {
                 self.project.declarations(model, name, &mut found);
             }
+            found.retain(|it| !self.project.fallbacks.contains(&it.file) || !own.contains(&it.namespace));
             if let Some(outside) = outside.filter(|_| found.iter().all(|model| model.namespace == "std")) {
                 self.project.declarations(outside, name, &mut found);
             }

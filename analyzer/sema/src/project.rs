@@ -12,6 +12,8 @@ pub struct Project<'s> {
     sources: &'s Sources,
     /// Our own C++ models of the libraries, which every file sees.
     pub(crate) models: Vec<FileId>,
+    /// Those of them that count only for names which the project does not declare.
+    pub(crate) fallbacks: Vec<FileId>,
     models_by_name: OnceLock<FxHashMap<Symbol, Vec<FileId>>>,
     parses: Arc<Parses>,
     /// A number for each own file's folder.
@@ -55,6 +57,8 @@ pub struct ParsedFile {
     by_name: FxHashMap<Symbol, Vec<Position>>,
     /// The last part of each namespace that a `using namespace` names.
     pub(crate) used_namespaces: Vec<Symbol>,
+    /// Each namespace with one that it uses, as that is written.
+    directives: Vec<(Symbol, Symbol)>,
 }
 
 struct Position {
@@ -79,7 +83,9 @@ impl<'s> Project<'s> {
 
     /// `parses` are of the same sources.
     pub fn with(sources: &'s Sources, models: &[(&str, &'static str)], parses: Option<Arc<Parses>>) -> Self {
-        let models = models.iter().map(|(name, text)| sources.add_builtin(name, text)).collect();
+        let files = Vec::from_iter(models.iter().map(|(name, text)| sources.add_builtin(name, text)));
+        let fallbacks = files.iter().zip(models).filter(|(_, (name, _))| name.starts_with("fallback/"));
+        let (fallbacks, models) = (fallbacks.map(|(file, _)| *file).collect(), files);
         let (mut numbers, mut folders) = (FxHashMap::default(), vec![0; sources.files().len()]);
         for &file in sources.files() {
             let next = numbers.len() as u32;
@@ -88,6 +94,7 @@ impl<'s> Project<'s> {
         Project {
             sources,
             models,
+            fallbacks,
             models_by_name: OnceLock::new(),
             parses: parses.unwrap_or_else(|| Parses::new(sources).into()),
             folders,
@@ -114,6 +121,7 @@ impl<'s> Project<'s> {
                 depends_on_view: expansion.depends_on_view,
                 by_name: FxHashMap::default(),
                 used_namespaces: Vec::new(),
+                directives: Vec::new(),
             };
             let outline = outline(expansion.tokens);
             parsed.index(&outline.items, symbol!(""), &mut Vec::new());
@@ -166,6 +174,12 @@ impl<'s> Project<'s> {
             index
         });
         index.get(&name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether our models make one namespace repeat the names of another.
+    pub(crate) fn repeats(&self, namespace: Symbol, other: Symbol) -> bool {
+        let mut models = self.models.iter().filter_map(|model| self.parsed(*model, View::Host).ok());
+        models.any(|model| model.directives.contains(&(namespace, other)))
     }
 
     /// The same function as device code sees it, with `__CUDA_ARCH__` set.
@@ -229,7 +243,11 @@ impl ParsedFile {
                 Item::Namespace { name, items } => {
                     self.index(items, name.map_or(namespace, |name| qualify(namespace, name)), indices)
                 }
-                Item::UsingNamespace(path) => self.used_namespaces.push(path.last().name),
+                Item::UsingNamespace(path) => {
+                    self.used_namespaces.push(path.last().name);
+                    let written = path.segments.iter().fold(symbol!(""), |outer, segment| qualify(outer, segment.name));
+                    self.directives.push((namespace, written));
+                }
                 _ => {}
             }
             indices.pop();

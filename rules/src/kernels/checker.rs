@@ -39,6 +39,7 @@ impl KnownBlocks {
 struct Turn {
     launches: Rc<[Launch]>,
     index: usize,
+    run: usize,
     /// Its sizes were picked for an entry that the file also calls, and that need never be given them.
     awaits_caller: bool,
 }
@@ -54,19 +55,26 @@ pub(crate) struct KernelChecker<'a, 'p> {
     sized: FxHashSet<LaunchSite>,
     reported: FxHashSet<Subject>,
     coverage: Coverage,
+    run: usize,
 }
 
 impl<'a, 'p> KernelChecker<'a, 'p> {
     pub fn new(program: &'a Program<'a, 'p>, analyzer: &'a Analyzer<'a, 'p>) -> Self {
         let (runs, vague, known, sized, reported, coverage) = Default::default();
-        KernelChecker { program, analyzer, runs, vague, known, sized, reported, coverage }
+        KernelChecker { program, analyzer, runs, vague, known, sized, reported, coverage, run: 0 }
     }
 
     /// The findings in one run's launches that no earlier launch gave. Vague ones wait for [`Self::finish`].
     pub fn check(&mut self, launches: Rc<[Launch]>, is_entry_called: bool) -> Vec<Diagnostic> {
         let mut found = Vec::new();
+        self.run += 1;
         for (index, launch) in launches.iter().enumerate() {
-            let turn = Turn { launches: launches.clone(), index, awaits_caller: is_entry_called && has_picks(launch) };
+            let turn = Turn {
+                launches: launches.clone(),
+                index,
+                run: self.run,
+                awaits_caller: is_entry_called && has_picks(launch),
+            };
             let Some(threads) = known_threads(launch).filter(|_| !turn.awaits_caller) else {
                 self.vague.push(turn);
                 continue;
@@ -125,7 +133,7 @@ impl<'a, 'p> KernelChecker<'a, 'p> {
             found.extend(too_large.map(|it| (None, it)));
             let mut faults = Vec::from_iter(outcome.faults.iter().filter(|it| !(turn.awaits_caller && needs_idle(it))));
             faults.sort_by_key(|fault| matches!(fault, Fault::Race(race) if race.kind == RaceKind::LockStep));
-            found.extend(faults.into_iter().filter_map(|fault| judge(&context, fault, later)));
+            found.extend(faults.into_iter().filter_map(|fault| judge(&context, fault, later, turn.run)));
         }
         self.coverage.kernels.entry(kernel.span).or_default().add(checked);
         let is_new = |(subject, diagnostic): (Option<Subject>, Diagnostic)| {

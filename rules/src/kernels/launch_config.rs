@@ -1,9 +1,11 @@
 //! A launch that the hardware refuses, or whose grid ends before its data.
 
 use super::wording::{Context, label};
-use crate::{Diagnostic, Rule};
+use crate::{Diagnostic, Report, Rule};
 use cuda_lint_host::Analyzer;
+use cuda_lint_host::Event;
 use cuda_lint_kernel::{Buffer, Input, Launch, Number, Shortfall};
+use cuda_lint_preprocess::Span;
 
 const AXES: [char; 3] = ['x', 'y', 'z'];
 const MAX_BLOCK: [i64; 3] = [1024, 1024, 64];
@@ -22,10 +24,14 @@ fn sure(number: Option<Number>) -> Option<i64> {
 }
 
 fn refused(context: &Context, fault: &str, help: &str) -> Option<Diagnostic> {
-    Some(Diagnostic {
+    Some(refusal(&context.kernel.name, context.launch.span?, fault, help))
+}
+
+fn refusal(kernel: &str, launch: Span, fault: &str, help: &str) -> Diagnostic {
+    Diagnostic {
         rule: Rule::LaunchConfig,
-        message: format!("`{}` is launched with {fault}", context.kernel.name),
-        primary: label(context.launch.span?, "this launch fails"),
+        message: format!("`{kernel}` is launched with {fault}"),
+        primary: label(launch, "this launch fails"),
         related: Vec::new(),
         symptom: "the kernel never runs, and only `cudaGetLastError` tells, with `cudaErrorInvalidValue` or \
                   `cudaErrorInvalidConfiguration`"
@@ -33,15 +39,22 @@ fn refused(context: &Context, fault: &str, help: &str) -> Option<Diagnostic> {
         help: help.into(),
         fix: None,
         consequences: Vec::new(),
-    })
+    }
 }
 
-pub(super) fn check_limits(context: &Context) -> Option<Diagnostic> {
-    let launch = context.launch;
-    let [max_block, max_grid] = if launch.is_hip { HIP_LIMITS } else { [MAX_BLOCK, MAX_GRID] };
-    for (what, sizes, limits) in [("block", launch.block, max_block), ("grid", launch.grid, max_grid)] {
+/// The limits that hold whichever kernel is launched.
+pub(crate) fn check_blind(event: &Event, context: &cuda_lint_host::Context) -> Option<Report> {
+    let Event::BlindLaunch(site, kernel, sizes) = *event else { return None };
+    let (fault, help) = beyond_limits(sizes, context.is_hip())?;
+    Some(Report { diagnostic: refusal(&kernel, site.visible().span, &fault, help), subject: None, allocated: None })
+}
+
+/// The fault and its help.
+fn beyond_limits([grid, block]: [[Option<i64>; 3]; 2], is_hip: bool) -> Option<(String, &'static str)> {
+    let [max_block, max_grid] = if is_hip { HIP_LIMITS } else { [MAX_BLOCK, MAX_GRID] };
+    for (what, sizes, limits) in [("block", block, max_block), ("grid", grid, max_grid)] {
         for ((size, limit), axis) in sizes.into_iter().zip(limits).zip(AXES) {
-            let (fault, help) = match sure(size) {
+            let (fault, help) = match size {
                 Some(0) => (
                     format!("a {what} whose {axis} is 0"),
                     "round the division up, or skip the launch when there is no work",
@@ -56,17 +69,22 @@ pub(super) fn check_limits(context: &Context) -> Option<Diagnostic> {
                 ),
                 _ => continue,
             };
-            return refused(context, &fault, help);
+            return Some((fault, help));
         }
     }
-    let threads: i64 = launch.block.into_iter().filter_map(sure).product();
-    if threads > MAX_THREADS {
-        return refused(
-            context,
-            &format!("blocks of {threads} threads, and the limit is {MAX_THREADS}"),
-            "use more blocks of fewer threads",
-        );
+    let threads: i64 = block.into_iter().flatten().product();
+    (threads > MAX_THREADS).then(|| {
+        (format!("blocks of {threads} threads, and the limit is {MAX_THREADS}"), "use more blocks of fewer threads")
+    })
+}
+
+pub(super) fn check_limits(context: &Context) -> Option<Diagnostic> {
+    let launch = context.launch;
+    if let Some((fault, help)) = beyond_limits([launch.grid, launch.block].map(|sizes| sizes.map(sure)), launch.is_hip)
+    {
+        return refused(context, &fault, help);
     }
+    let threads: i64 = launch.block.into_iter().filter_map(sure).product();
     if let Some(bound) = context.program.launch_bound(launch.kernel).filter(|bound| threads > *bound) {
         let fault = format!("blocks of {threads} threads, and its `__launch_bounds__` allow {bound}");
         let mut diagnostic = refused(context, &fault, "launch fewer threads, or raise the bound")?;

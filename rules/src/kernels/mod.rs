@@ -4,7 +4,7 @@ mod checker;
 mod divergent_barrier;
 mod dynamic_shared_memory;
 mod kernel_out_of_bounds;
-mod launch_config;
+pub(crate) mod launch_config;
 mod runs;
 mod shared_memory_race;
 pub(crate) mod wording;
@@ -22,13 +22,19 @@ type Kernel = Span;
 /// What one mistake is about, so that it gives one finding.
 #[derive(PartialEq, Eq, Hash)]
 enum Subject {
-    SharedVariable { kernel: Kernel, declared: Span, is_default: bool },
+    SharedVariable {
+        kernel: Kernel,
+        declared: Span,
+        is_default: bool,
+    },
     Object(Kernel, Option<Span>),
+    /// The size that one entry's launches give a kernel.
+    SharedSize(Kernel, usize),
     Place(Rule, Span),
 }
 
-/// `later` are the launches that follow in the same run.
-fn judge(context: &Context, fault: &Fault, later: &[Launch]) -> Option<(Option<Subject>, Diagnostic)> {
+/// `later` are the launches that follow in the same run, and `run` is its number.
+fn judge(context: &Context, fault: &Fault, later: &[Launch], run: usize) -> Option<(Option<Subject>, Diagnostic)> {
     let kernel = context.kernel.span;
     Some(match fault {
         Fault::Race(race) => {
@@ -47,7 +53,7 @@ fn judge(context: &Context, fault: &Fault, later: &[Launch]) -> Option<(Option<S
         Fault::Overrun(overrun)
             if overrun.storage == Storage::DynamicShared && overrun.offset.is_none_or(|it| it >= 0) =>
         {
-            (Some(Subject::Object(kernel, overrun.origin)), dynamic_shared_memory::report(context, overrun)?)
+            (Some(Subject::SharedSize(kernel, run)), dynamic_shared_memory::report(context, overrun)?)
         }
         Fault::Overrun(overrun) => {
             (Some(Subject::Object(kernel, overrun.origin)), kernel_out_of_bounds::report(context, overrun))

@@ -37,6 +37,7 @@ impl Checker for Leaks {
             Event::GpuUsed if !dropped.is_empty() => {
                 slices.update(|it: &mut Dropped| self.outlived.extend(it.0.drain(..)))
             }
+            Event::Unreachable { object, site, .. } if may_allocate_once(context.object(object), site, context) => {}
             Event::Unreachable { object, site, at_exit } => self.lost.push((object, site.clone(), at_exit)),
             Event::RunEnds => {
                 return self
@@ -60,6 +61,12 @@ impl Leaks {
         }
         context.entry().is_main.then(|| leak_at_exit::report(object, site))?
     }
+}
+
+/// Whether it is lost to its own allocation, which is made again under a test of a value that we lost track of.
+fn may_allocate_once(object: &Object, lost: &Site, context: &Context) -> bool {
+    object.origin.as_ref().is_some_and(|origin| lost.span.contains(origin.span))
+        && lost.calls().take(2).any(|call| context.is_in_doubt_within(call))
 }
 
 fn report(object: &Object, site: &Site) -> Option<Report> {

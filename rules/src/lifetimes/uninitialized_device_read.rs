@@ -21,7 +21,9 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
         _ => return None,
     };
     let (object, usage) = (context.object(pointer.object), context.usage(pointer.object));
-    if object.space != Space::Device
+    let is_tensor = object.tensor.is_some() && object.space == Space::Unknown && matches!(event, Event::DeviceUse(_));
+    if (object.space != Space::Device && !is_tensor)
+        || object.tensor.as_ref().is_some_and(|tensor| context.value_of(&tensor.count) == Some(0))
         || usage.escaped
         || context.has_skipped_rounds()
         || context.is_capturing()
@@ -43,6 +45,9 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     }
     finding.explain(
         "results depend on what the memory held earlier, which is often zero on a first run and then not",
-        "clear it with `cudaMemset`, or upload its contents, first",
+        match object.tensor {
+            Some(_) => "make the tensor with `zeros` instead of `empty`, or fill it first",
+            None => "clear it with `cudaMemset`, or upload its contents, first",
+        },
     )
 }

@@ -29,6 +29,12 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
         "this memory is gone",
     )
     .origin(object);
+    if object.tensor.is_some() {
+        return finding.related(&freed.site, "the last tensor that holds it ends here").explain(
+            "the allocator gives the block to the next tensor, so the data changes with no error",
+            "keep the tensor in a variable until its pointer has been used",
+        );
+    }
     if let Some(copy) = context.usage(used.pointer.object).shallow_copy() {
         finding = finding.related(copy, "this copy shares the pointer, and its destructor frees it");
     }

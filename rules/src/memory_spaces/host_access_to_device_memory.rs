@@ -8,7 +8,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let Event::HostAccess(access) = event else { return None };
     let id = access.pointer.object;
     let object =
-        Some(context.object(id)).filter(|object| object.space == Space::Device && !context.is_space_in_doubt(id))?;
+        Some(context.object(id)).filter(|_| context.space(id) == Space::Device && !context.is_space_in_doubt(id))?;
     // Under OpenACC or OpenMP, what looks like host code may run on the device.
     if context.entry().may_be_offloaded || access.site.calls().any(|call| call.callee.may_be_offloaded) {
         return None;
@@ -23,6 +23,9 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
         None => format!("host code {verb} device memory through {place}"),
     };
     let help = match access.write {
+        _ if object.tensor.is_some() => {
+            "take the pointer from a copy that `cpu()` makes, or read one value with `item()`"
+        }
         true => "prepare the data in host memory and upload it with `cudaMemcpy`, or allocate with `cudaMallocManaged`",
         false => "download the data with `cudaMemcpy` first, or allocate with `cudaMallocManaged`",
     };

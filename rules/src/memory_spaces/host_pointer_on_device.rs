@@ -27,6 +27,11 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
         .related(&device.site.at(access), "the GPU uses it here")
         .explain(
             "the kernel fails with `cudaErrorIllegalAddress`, except on HMM and ATS systems",
-            "copy the data to memory from `cudaMalloc` and pass that, or allocate it with `cudaMallocManaged`",
+            match object.tensor {
+                Some(_) => "make the tensor on the GPU, with another tensor's `options()`, or move it there with `to`",
+                None => {
+                    "copy the data to memory from `cudaMalloc` and pass that, or allocate it with `cudaMallocManaged`"
+                }
+            },
         )
 }

@@ -6,3 +6,4 @@ pub(crate) mod missing_sync_before_exit;
 pub(crate) mod missing_sync_before_read;
 pub(crate) mod stream_race;
 pub(crate) mod unsynced_timing;
+pub(crate) mod wrong_stream;

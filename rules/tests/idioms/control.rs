@@ -270,3 +270,14 @@ fn a_range_loop_follows_iterators_of_a_class() {
         void run(const int*in,int*o){ h<<<1,256>>>(in,o);}"#,
     );
 }
+
+#[test]
+fn a_break_at_the_top_of_a_loop_follows_its_earlier_rounds() {
+    check(
+        "void run(float *h, int *left) {
+            float *d; cudaMalloc(&d, 256);
+            while (true) { if (!next(left)) break; fill<<<1, 64>>>(d); }
+            cudaMemcpy(h, d, 256, cudaMemcpyDeviceToHost); cudaFree(d);
+        }",
+    );
+}

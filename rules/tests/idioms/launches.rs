@@ -85,3 +85,8 @@ fn a_store_that_a_thread_skips_for_another_reason_is_not_skipped_with_the_barrie
     run("", "if (column >= width) return;", "");
     run("if (column >= width) return;", "", "//~ divergent-barrier");
 }
+
+#[test]
+fn the_limits_hold_for_a_kernel_that_is_not_in_sight() {
+    check("void run(void (*kernel)(float *), float *p) { kernel<<<1, 2048>>>(p); } //~ launch-config");
+}

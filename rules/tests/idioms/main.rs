@@ -13,7 +13,9 @@ mod macros;
 mod messages;
 mod no_main;
 mod ownership;
+mod streams;
 mod syntax;
+mod tensors;
 
 use cuda_lint_preprocess::Sources;
 use cuda_lint_rules::{Analysis, Rule, Settings, analyze};

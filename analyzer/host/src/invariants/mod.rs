@@ -65,6 +65,13 @@ pub(crate) fn apply(path: &mut Path, id: ObjectId) {
     (object.allocator, object.size) = (memory.allocator, size.map(Int::bytes));
 }
 
+/// Whether an object from outside was found in a global to which nothing is ever stored, so that it is null.
+pub(crate) fn is_unset_global(path: &Path, id: ObjectId) -> bool {
+    let found = path.object(id).found.as_ref().filter(|found| path.object(found.holder).permanent);
+    let location = found.and_then(|found| locate(path, found.holder, &found.offset));
+    location.is_some_and(|location| find(path, &location, |it| matches!(it, Invariant::Unset)).is_some())
+}
+
 fn size_of(path: &mut Path, id: ObjectId, found: &Found, location: &Location, size: &Size) -> Option<Poly> {
     let mut bytes = Poly::from(size.factor);
     if size.per_element {

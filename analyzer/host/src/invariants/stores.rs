@@ -6,7 +6,7 @@ use crate::event::{Event, Observer};
 use crate::measure::Int;
 use crate::memory::{Found, ObjectId};
 use crate::path::Path;
-use crate::state::Slices;
+use crate::state::{Handle, Slices};
 use crate::value::{Pointer, Value};
 use cuda_lint_models::{Allocator, Side, Space};
 use cuda_lint_numbers::{Poly, Sym};
@@ -35,7 +35,7 @@ pub(super) enum Stored {
     Other,
 }
 
-/// An allocation of CUDA's.
+/// An allocation of CUDA's; or, in the space of handles, a stream that is ordered with the default one.
 #[derive(Clone)]
 pub(super) struct Memory {
     pub space: Space,
@@ -125,7 +125,8 @@ impl Collector {
         }
         for target in targets {
             let (object, is_start) = (path.object(target.object), target.offset.as_constant() == Some(0));
-            match object.origin.as_ref().filter(|_| object.space.is_cuda()) {
+            let is_blocking = matches!(path.state.handles.get(target.object), Some(Handle::Stream { blocking: true }));
+            match object.origin.as_ref().filter(|_| object.space.is_cuda() || is_blocking) {
                 Some(origin) => {
                     let (allocator, allocated) = (object.allocator.filter(|_| is_start), origin.visible().span);
                     let memory =

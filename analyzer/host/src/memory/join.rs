@@ -18,6 +18,13 @@ pub(crate) fn widen(path: &mut Path, before: &State, after: State) -> State {
     join(path, after, before, None)
 }
 
+/// Adds to a state what another path may have done with its objects.
+pub(crate) fn include_usage(path: &mut Path, state: State, other: &State) -> State {
+    let differences = state.memory.differences(&other.memory).into_iter().map(ObjectId);
+    let usages = differences.filter_map(|id| Some((id, &other.contents(id)?.usage)));
+    path.within(state, |path| usages.for_each(|(id, usage)| path.mark(id, |own| own.join(usage)))).0
+}
+
 fn join(path: &mut Path, mut first: State, second: &State, junction: Option<Junction>) -> State {
     let differences = first.memory.differences(&second.memory);
     path.world.steps += 2 + differences.len();

@@ -12,6 +12,6 @@ mod world;
 pub use contents::Freed;
 pub(crate) use contents::{Cell, Contents, Fill, Life, Region};
 pub(crate) use object::Found;
-pub use object::{Object, ObjectId};
+pub use object::{Object, ObjectId, Tensor};
 pub use usage::Usage;
 pub(crate) use world::World;

@@ -27,6 +27,7 @@ pub struct Object {
     pub allocator: Option<Allocator>,
     /// The width in bytes that was asked for each row of a pitched allocation.
     pub row: Option<Int>,
+    pub tensor: Option<Rc<Tensor>>,
     /// We saw it come to be, so no other object is the same memory.
     pub distinct: bool,
     /// Its own id; for a stand-in for several allocations, that of the first.
@@ -56,6 +57,20 @@ pub struct Object {
     pub(crate) once_changed: Option<Fill>,
 }
 
+/// What a tensor says of its storage.
+#[derive(Debug)]
+pub struct Tensor {
+    /// The number of a GPU, or -1 for the CPU.
+    pub(crate) device: Poly,
+    /// 1 if it is contiguous.
+    pub dense: Poly,
+    pub count: Poly,
+    /// The size of each element.
+    pub element: Poly,
+    /// The storage itself; for a view, that of the tensor which it looks into.
+    pub base: ObjectId,
+}
+
 /// A place from which an unknown value was read.
 #[derive(Clone, Debug)]
 pub(crate) struct Found {
@@ -76,6 +91,7 @@ impl Object {
             size_span: None,
             allocator: None,
             row: None,
+            tensor: None,
             distinct: true,
             identity: None,
             permanent: false,

@@ -28,12 +28,32 @@ pub(crate) struct World<'a, 'p> {
     /// The first variable that held each input.
     names: FxHashMap<Sym, Symbol>,
     revealed: FxHashMap<(u32, Poly, bool), Value>,
+    /// The entry's tensors, by the source of their bytes, which copies share.
+    arguments: SmallVec<[Argument; 2]>,
+}
+
+struct Argument {
+    source: u32,
+    name: Symbol,
+    /// Code that was not run has had it, and may have checked it.
+    is_lent: bool,
 }
 
 impl<'a, 'p> World<'a, 'p> {
     pub fn new(unit: &'a Unit<'p>) -> Self {
-        let (numbers, globals, inputs, names, revealed) = Default::default();
-        World { unit, numbers, globals, steps: 0, objects: Vec::with_capacity(32), sources: 0, inputs, names, revealed }
+        let (numbers, globals, inputs, names, revealed, arguments) = Default::default();
+        World {
+            unit,
+            numbers,
+            globals,
+            steps: 0,
+            objects: Vec::with_capacity(32),
+            sources: 0,
+            inputs,
+            names,
+            revealed,
+            arguments,
+        }
     }
 
     pub fn object(&self, id: ObjectId) -> &Object {
@@ -42,6 +62,36 @@ impl<'a, 'p> World<'a, 'p> {
 
     pub fn object_mut(&mut self, id: ObjectId) -> &mut Object {
         &mut self.objects[id.0 as usize]
+    }
+
+    pub fn add_argument(&mut self, tensor: ObjectId, name: Symbol) {
+        if let Fill::Unknown { source, .. } = self.object(tensor).initial {
+            self.arguments.push(Argument { source, name, is_lent: false });
+        }
+    }
+
+    fn argument(&self, fill: Fill) -> Option<&Argument> {
+        self.arguments.iter().find(|it| matches!(fill, Fill::Unknown { source, .. } if source == it.source))
+    }
+
+    pub fn has_arguments(&self) -> bool {
+        !self.arguments.is_empty()
+    }
+
+    /// Code that is not run gets bytes with this fill.
+    pub fn lend(&mut self, fill: Fill) {
+        let Fill::Unknown { source, .. } = fill else { return };
+        self.arguments.iter_mut().for_each(|it| it.is_lent |= it.source == source);
+    }
+
+    /// The name of the entry's tensor that has this storage, if the run has seen all that was done with that tensor.
+    pub fn argument_behind(&self, storage: ObjectId) -> Option<Symbol> {
+        self.argument(self.object(storage).found.as_ref()?.fill).filter(|it| !it.is_lent).map(|it| it.name)
+    }
+
+    /// The name of the entry's tensor that a number was read from.
+    pub fn argument_holding(&self, input: Sym) -> Option<Symbol> {
+        Some(self.argument(self.found(input)?.fill)?.name)
     }
 
     /// The id that the next object will get.
@@ -135,7 +185,8 @@ impl<'a, 'p> World<'a, 'p> {
         }
         let holder = self.object(place.holder);
         // What a forgotten object holds was computed by the program, and is no free input.
-        let definition = if holder.distinct && !holder.input { Definition::Lost } else { Definition::Input };
+        let is_lost = holder.distinct && !holder.input && self.argument(place.fill).is_none();
+        let definition = if is_lost { Definition::Lost } else { Definition::Input };
         let value = match self.unit.kind(ty) {
             TypeKind::Pointer(pointee) => Value::pointer(self.outside_object(pointee, like), pointee),
             _ => self.fresh(ty, definition),

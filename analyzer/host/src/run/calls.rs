@@ -72,14 +72,16 @@ pub(crate) fn invoke<'p>(path: &mut Path<'_, 'p>, side: &mut dyn Side<'p>, call:
         return Value::Unknown;
     }
     let calls = std::iter::successors(path.at.call.as_ref(), |call| call.site.call.as_ref());
-    let is_recursive = calls.filter(|outer| outer.callee.id == call.function).count() > usize::from(function.is_hidden);
+    let active = calls.map(|outer| outer.callee.id).chain([path.entry.id]);
+    let is_recursive = active.filter(|id| *id == call.function).count() > usize::from(function.is_hidden);
     let may_run =
         !is_recursive && path.at.depth < MAX_CALL_DEPTH && (side.view() == View::Device || !function.is_device_only());
     let has_body = function.instance().is_none_or(|instance| instance.function.body.is_some());
-    let Some(body) = (may_run && has_body && side.should_run(path, call))
+    let body = (may_run && has_body && side.should_run(path, call))
         .then(|| program.body(call.function, side.view()))
-        .flatten()
-    else {
+        .flatten();
+    side.calls(path, call, body.is_some());
+    let Some(body) = body else {
         if !has_body {
             miss(path, side, &call.args, call.span, Cause::UnseenCallee(function.name));
         }

@@ -23,6 +23,7 @@ pub(crate) struct Passed {
     pub span: Span,
     pub passing: Passing,
     pub is_literal: bool,
+    pub is_default: bool,
     pub origin: Option<Origin>,
 }
 
@@ -69,7 +70,7 @@ pub(super) struct Frame<'r, 'a, 'p> {
 
 impl Passed {
     pub fn value(value: Value, ty: Type, span: Span) -> Passed {
-        Passed { value, ty, span, passing: Passing::Value, is_literal: false, origin: None }
+        Passed { value, ty, span, passing: Passing::Value, is_literal: false, is_default: false, origin: None }
     }
 
     pub fn place(address: Value, ty: Type, span: Span) -> Passed {
@@ -254,7 +255,7 @@ impl Frame<'_, '_, '_> {
     }
 
     pub fn passed(&self, arg: &ir::Argument) -> Passed {
-        let ir::Argument { operand, passing, origin } = arg;
+        let ir::Argument { operand, passing, origin, is_default } = arg;
         let origin = origin.map(|it| Origin { address: self.value(&it), ty: it.ty, span: self.span(it.span) });
         let is_literal = operand.as_int().is_some() && origin.is_none();
         Passed {
@@ -263,6 +264,7 @@ impl Frame<'_, '_, '_> {
             span: self.span(operand.span),
             passing: *passing,
             is_literal,
+            is_default: *is_default,
             origin,
         }
     }

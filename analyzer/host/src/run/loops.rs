@@ -64,7 +64,12 @@ fn body(frame: &mut Frame, header: BlockId, around: &Loop, state: Option<State>)
 
 fn general_round(frame: &mut Frame, header: BlockId, around: &Loop, head: State) {
     if !has_test(frame, header, around) {
-        return drop(body(frame, header, around, Some(head)));
+        let back = body(frame, header, around, Some(head));
+        // A `break` near the top may follow any number of whole rounds.
+        if let Some((back, (left, _))) = back.zip(frame.waiting.get_mut(around.end).and_then(Option::as_mut)) {
+            *left = join::include_usage(frame.path, std::mem::take(left), &back);
+        }
+        return;
     }
     let (inside, _) = test(frame, header, around, head.clone());
     let facts = head.facts.clone();

@@ -52,6 +52,9 @@ pub(crate) trait Side<'p> {
     /// Whether to run a callee that has a body, instead of applying its summary.
     fn should_run(&mut self, path: &mut Path<'_, 'p>, call: &Invocation) -> bool;
 
+    /// A function is about to be run, or to have its summary applied.
+    fn calls(&mut self, path: &mut Path<'_, 'p>, call: &Invocation, is_run: bool) {}
+
     /// Whether a loop over these blocks is worth running for real before a round that stands for the rest.
     fn wants_rounds(&mut self, path: &Path<'_, 'p>, blocks: &[Block<'p>], assigns: bool) -> bool {
         false

@@ -31,6 +31,10 @@ fn note_unseen_write(path: &mut Path, place: &Pointer) {
 
 /// Unseen code gets a copy of the argument, and may do anything through the pointers in it.
 pub(crate) fn pass_by_value(path: &mut Path, arg: &Passed) {
+    if let Some(place) = arg.value.as_pointer().filter(|_| path.world.has_arguments()) {
+        let fill = path.world.contents(&path.state, place.object).fill_at(place.offset.constant_part());
+        path.world.lend(fill);
+    }
     let values = match (arg.is_place(), path.unit.kind(arg.ty), &arg.value) {
         (false, ..) | (_, TypeKind::Array(..), _) => return use_pointer(path, &arg.value),
         (_, TypeKind::Pointer(_), Value::Pointer(place)) => vec![cells::load(path, place, arg.ty)],
@@ -202,7 +206,10 @@ pub(super) fn apply_summary<'p>(path: &mut Path<'_, 'p>, side: &mut dyn Side<'p>
     path.state.device.may_use_pageable |= summary.asks_pageable_access;
     path.state.has_exit_handler |= summary.sets_exit_handler;
     if summary.sets_device {
-        path.state.device.current = None;
+        (path.state.device.current, path.state.device.is_chosen) = (None, true);
+    }
+    if summary.synchronises {
+        side.emit(path, Event::Waited);
     }
     let this = call.this.iter().map(|this| (Parameters::THIS, this, function.traits.is_const));
     let args =

@@ -1,7 +1,7 @@
 //! Copies and memsets.
 
-use super::{Host, ordering};
-use crate::event::{Argument, Buffer, Event, Transfer};
+use super::{Host, issuing, ordering};
+use crate::event::{Argument, Buffer, Event, IssueKind, Transfer};
 use crate::measure::{Int, Measure};
 use crate::memory::{Fill, bytes, choice};
 use crate::path::Path;
@@ -201,6 +201,13 @@ fn order<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &ModelC
                 || model.sides.1 == Side::Symbol
         }
     };
+    let issued = match (waits && !model.asynchronous, to) {
+        (false, _) => IssueKind::Transfer,
+        (true, Space::Device) => IssueKind::Upload,
+        (true, _) if from == Some(Space::Device) => IssueKind::Download,
+        (true, _) => IssueKind::Upload,
+    };
+    issuing::call(path, host, call, issued);
     let kind = if from.is_some() { WorkKind::Copy } else { WorkKind::Memset };
     let mut work =
         ordering::work(path, host, kind, call.name, call.span, call.get(Role::Stream).map(|stream| &stream.value));

@@ -1,7 +1,7 @@
 //! Launching kernels.
 
-use super::{Host, ordering, witness};
-use crate::event::{DeviceUse, Event};
+use super::{Host, issuing, ordering, witness};
+use crate::event::{DeviceUse, Event, Issue, IssueKind, Opening};
 use crate::memory::{cells, choice};
 use crate::path::Path;
 use crate::run::{Passed, Side, pointers};
@@ -9,6 +9,7 @@ use crate::state::WorkKind;
 use crate::thread::{self, Sizes};
 use crate::value::Value;
 use cuda_lint_ir::{FunctionId, Kernel, Launch, LaunchArguments};
+use cuda_lint_numbers::Poly;
 use cuda_lint_preprocess::{Span, View};
 use cuda_lint_sema::Type;
 
@@ -56,6 +57,21 @@ pub(super) fn launch<'p>(
     } else if host.observer.wants_kernels() {
         host.miss(path, span, crate::Cause::UnseenKernel(name));
     }
+    if !kernel.as_ref().is_some_and(has_body) {
+        let known = |size: &Option<Poly>| path.world.numbers.value(size.as_ref()?, &path.state.facts);
+        let sizes = [&shape.grid, &shape.block].map(|sizes| sizes.each_ref().map(known));
+        host.emit(path, Event::BlindLaunch(&site.at(launch.head), name, sizes));
+    }
+    let on = issuing::on(path, host, Some(&sizes[7]).filter(|_| launch.written == 4));
+    let opening = (!launch.has_status && launch.head != span).then_some(Opening::Chevrons(launch.head, launch.written));
+    let issue = issuing::issue(
+        path,
+        IssueKind::Kernel(kernel),
+        kernel.map_or(name, |it| program.function(it).name),
+        launch.head,
+        on,
+    );
+    host.emit(path, Event::Issue(&Issue { buffers: footprint.buffers.clone(), opening, ..issue }));
     let mut work = ordering::work(path, host, WorkKind::Kernel, name, span, Some(&sizes[7]));
     (work.touches, work.prints) = (footprint.touches.clone(), footprint.prints);
     // Only the rule on timing asks.

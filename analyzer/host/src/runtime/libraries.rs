@@ -28,6 +28,7 @@ pub(super) fn work<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, cal
         .take_while(|call| call.callee.is_model)
         .last()
         .map_or(call.name, |outermost| outermost.callee.name);
+    super::issuing::library(path, host, call, function);
     for (index, arg) in call.args.iter().enumerate() {
         let role = call.model.role(index);
         if !matches!(role, Role::DeviceRead | Role::DeviceWrite | Role::DeviceUpdate) {

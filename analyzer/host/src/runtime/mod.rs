@@ -2,15 +2,19 @@
 
 mod allocation;
 mod copies;
+mod dispatch;
+mod issuing;
 mod launches;
 mod libraries;
 mod ordering;
 mod reachability;
 mod specialise;
+mod tensors;
 mod witness;
 
 pub(crate) use reachability::finish;
 pub(crate) use specialise::Judged;
+pub(crate) use tensors::is_tensor;
 
 use crate::analyzer::Analyzer;
 use crate::context::Context;
@@ -48,10 +52,13 @@ pub(crate) struct Host<'r, 'a, 'p> {
     /// The id of the latest work.
     latest_work: u32,
     clock_readings: usize,
+    /// The framework's current stream when the run began, once that is asked for.
+    callers_stream: Option<ObjectId>,
     /// Of CUDA's memory.
     allocations: Vec<ObjectId>,
     suspects: reachability::Suspects,
     past_runs: PastRuns,
+    dispatches: dispatch::Dispatches,
 }
 
 impl<'r, 'a, 'p> Host<'r, 'a, 'p> {
@@ -62,7 +69,7 @@ impl<'r, 'a, 'p> Host<'r, 'a, 'p> {
         from_main: bool,
     ) -> Self {
         let uses_gpu = entry.calls_cuda || analyzer.functions.summary(entry.id).uses_gpu;
-        let (allocations, suspects, past_runs) = Default::default();
+        let (allocations, suspects, past_runs, dispatches) = Default::default();
         Host {
             analyzer,
             observer,
@@ -74,9 +81,11 @@ impl<'r, 'a, 'p> Host<'r, 'a, 'p> {
             gpu_calls: 0,
             latest_work: 0,
             clock_readings: 0,
+            callers_stream: None,
             allocations,
             suspects,
             past_runs,
+            dispatches,
         }
     }
 
@@ -134,6 +143,10 @@ impl<'p> Side<'p> for Host<'_, '_, 'p> {
         specialise::should_run(path, self, call)
     }
 
+    fn calls(&mut self, path: &mut Path<'_, 'p>, call: &Invocation, is_run: bool) {
+        issuing::function(path, self, call, is_run);
+    }
+
     fn wants_rounds(&mut self, path: &Path<'_, 'p>, blocks: &[Block<'p>], assigns: bool) -> bool {
         specialise::wants_rounds(path, self, blocks, assigns)
     }
@@ -188,6 +201,7 @@ impl<'p> Side<'p> for Host<'_, '_, 'p> {
         span: Span,
     ) {
         reachability::returns(path, self, locals);
+        self.dispatches.leave(path);
         if self.from_main && path.at.depth == 0 && result.as_constant().is_none_or(|status| status == 0) {
             self.program_ends(path, span);
         }
@@ -214,7 +228,20 @@ impl<'p> Side<'p> for Host<'_, '_, 'p> {
             Effect::Allocate | Effect::Reallocate => return allocation::allocate(path, self, call),
             Effect::Copy | Effect::Memset => return copies::transfer(path, self, call),
             Effect::Clock => return Some(self.read_clock(path, call)),
-            Effect::Query => return Some(ordering::query(path, self, call)),
+            Effect::Query => {
+                self.emit(path, Event::Waited);
+                return Some(ordering::query(path, self, call));
+            }
+            Effect::Tensor => return Some(tensors::apply(path, self, call, call.model.tensor?).unwrap_or_default()),
+            Effect::CurrentStream => return Some(issuing::current_stream(path, self)),
+            Effect::SetCurrentStream => path.state.device.stream = Some(first.clone()),
+            Effect::ChooseDevice => {
+                let was_chosen = path.state.device.is_chosen;
+                if call.args.get(1).is_some_and(|sets| !sets.value.is_null()) {
+                    path.state.device.is_chosen = !first.is_null();
+                }
+                return Some(Value::int(i64::from(was_chosen)));
+            }
             Effect::Free => allocation::free_call(path, self, call),
             Effect::Reset => allocation::reset_device(path, self, call),
             Effect::Register | Effect::Alias | Effect::Assume => allocation::declare(path, self, call),
@@ -231,6 +258,14 @@ impl<'p> Side<'p> for Host<'_, '_, 'p> {
             }
             Effect::SetDevice => {
                 let device = first.as_int().map(|int| int.poly.clone());
+                path.state.device.is_chosen = true;
+                if device
+                    .as_ref()
+                    .and_then(Poly::as_sym)
+                    .is_some_and(|it| *path.world.numbers.definition(it) == Definition::Input)
+                {
+                    self.emit(path, Event::ChoosesDevice(&path.site(call.span)));
+                }
                 // The default stream of another device is another stream, which we do not tell apart.
                 if device.is_none() || std::mem::replace(&mut path.state.device.current, device.clone()) != device {
                     path.state.device.current = device;

@@ -1,7 +1,7 @@
 //! Streams, events and graphs.
 
-use super::Host;
-use crate::event::Event;
+use super::{Host, issuing};
+use crate::event::{Event, IssueKind};
 use crate::memory::{Life, Object, ObjectId, choice};
 use crate::path::Path;
 use crate::run::library::{ModelCall, store_out};
@@ -164,11 +164,15 @@ pub(super) fn apply<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, ca
             return streams.capturing.push(on);
         }
         Effect::Sync => {
+            host.emit(path, Event::Waited);
             wait(path, host, call);
             return path.state.streams_mut().flush();
         }
         Effect::Record => return record(path, host, call),
-        Effect::WaitEvent => return wait_for_event(path, on, value(Role::Event).unwrap_or(&Value::Unknown)),
+        Effect::WaitEvent => {
+            host.emit(path, Event::Waited);
+            return wait_for_event(path, on, value(Role::Event).unwrap_or(&Value::Unknown));
+        }
         Effect::Elapsed => return elapsed(path, host, call),
         Effect::LaunchGraph => return launch_graph(path, host, call),
         _ => return,
@@ -189,6 +193,9 @@ fn wait_for_event(path: &mut Path, stream: Stream, event: &Value) {
 
 fn elapsed<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &ModelCall) {
     let events = Vec::from_iter(call.args.iter().skip(1).rev().filter_map(|event| recorded(path, &event.value).ok()?));
+    if let [stop, start] = &events[..] {
+        host.emit(path, Event::Timed(&start.marker.site, &stop.marker.site));
+    }
     if let Some(pending) = events.iter().find(|it| !it.captured && !path.state.streams.is_over(&it.marker)) {
         let site = path.site(call.span);
         host.emit(path, Event::Elapsed(&site, &pending.marker));
@@ -201,6 +208,7 @@ fn record<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &Model
     let event = call.get(Role::Event).and_then(|event| handle(path, &event.value));
     let marker =
         Rc::new(work(path, host, WorkKind::Marker, call.name, call.span, call.get(Role::Stream).map(|it| &it.value)));
+    issuing::call(path, host, call, IssueKind::Record);
     let captured = is_captured(path, marker.stream);
     // An external record becomes a node of the graph, and so happens at each launch of it.
     if captured && call.get(Role::Flags).is_some_and(|flags| !flags.value.is_null()) {

@@ -14,6 +14,7 @@ use crate::value::{Pointer, Value};
 use cuda_lint_ir::{Block, Callee, FunctionId, Op, Passing, Program};
 use cuda_lint_models::{Effect, Space};
 use cuda_lint_numbers::{Poly, Sym};
+use cuda_lint_preprocess::Span;
 use cuda_lint_sema::{Arg, Type, TypeKind, Unit};
 use rustc_hash::{FxBuildHasher, FxHashSet, FxHasher};
 use std::cell::RefCell;
@@ -26,7 +27,7 @@ const THIN_CALLS: u32 = 2;
 const LIGHT_CALLS: u32 = 8;
 const HEAVY_CALLS: u32 = 100;
 /// For one that uses the GPU, only calls of others that do count: its logging and the like get their own summaries.
-const LIGHT_GPU_CALLS: u32 = 64;
+const LIGHT_GPU_CALLS: u32 = 32;
 /// A guard against extreme input: past this many steps, a run applies summaries only, and counts as cut short.
 const MAX_SPECIALISED_STEPS: usize = 500_000;
 /// How many objects are looked at for what a call is given.
@@ -37,13 +38,20 @@ const MAX_REACHED: usize = 256;
 pub(crate) struct Judged {
     /// The definitions of callees, each with a hash of what was known of its arguments.
     calls: RefCell<FxHashSet<(usize, u64)>>,
-    lambdas: RefCell<FxHashSet<usize>>,
+    /// Where the bodies of lambdas are written. A macro's copies of one count as one.
+    lambdas: RefCell<FxHashSet<(Span, usize)>>,
 }
 
 impl Judged {
     pub fn has_lambda(&self, program: &Program, lambda: FunctionId) -> bool {
-        self.lambdas.borrow().contains(&address(program, lambda))
+        self.lambdas.borrow().contains(&place(program, lambda))
     }
+}
+
+/// Lambdas that one macro writes share a span, so their addresses tell them apart.
+fn place(program: &Program, lambda: FunctionId) -> (Span, usize) {
+    let span = program.function(lambda).span;
+    (span, if span.exact { 0 } else { address(program, lambda) })
 }
 
 fn address(program: &Program, id: FunctionId) -> usize {
@@ -58,7 +66,7 @@ pub(super) fn should_run<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p
         return function.is_hidden && path.at.depth < 4;
     }
     if function.is_lambda() {
-        judged.lambdas.borrow_mut().insert(address(program, call.function));
+        judged.lambdas.borrow_mut().insert(place(program, call.function));
     }
     if function.is_hidden || function.is_lambda() {
         return true;
@@ -164,6 +172,11 @@ fn knowledge<'p>(
         if let (Value::Pointer(pointer), false) = (arg.peek(path), summary.uses_gpu) {
             host.learn(path, pointer.object);
         }
+        // What the caller has checked of a tensor, or done to it, bears on the callee's launches.
+        if summary.issues_work && super::is_tensor(path.unit, arg.ty) {
+            is_known = true;
+            path.entry.id.hash(&mut hasher);
+        }
         let level = usize::from(!arg.is_place() || (path.unit.is_aggregate(arg.ty) && !looks_deep));
         waiting.push((arg.value.clone(), summary.needs.meets(parameter) && (level == 0 || !arg.is_place()), level));
     }
@@ -229,6 +242,7 @@ fn is_of_interest(path: &Path, id: ObjectId, is_direct: bool, looks_deep: bool, 
     let is_on_gpu = object.space.is_cuda() || object.space == Space::Symbol;
     path.freed(id).is_some()
         || is_in_flight(path, id)
+        || (object.tensor.is_some() && uses_gpu)
         || (is_on_gpu && if object.distinct { is_direct || looks_deep } else { is_direct && !uses_gpu })
 }
 

@@ -22,6 +22,8 @@ struct Description<'d, 'a, 'p> {
     witness: Witness<'d>,
     buffers: Vec<ObjectId>,
     picks: Vec<(Sym, i64)>,
+    /// The inputs that the grid is made from.
+    of_grid: Vec<Sym>,
 }
 
 pub(super) fn describe(
@@ -37,6 +39,7 @@ pub(super) fn describe(
         witness: Witness::new(&path.world.numbers, &path.state.facts),
         buffers: Vec::new(),
         picks: Vec::new(),
+        of_grid: sizes.grid.iter().flatten().flat_map(|size| path.world.numbers.parts(size)).collect(),
     };
     let [grid, block] = [&sizes.grid, &sizes.block].map(|sizes| sizes.each_ref().map(|size| it.number(size.as_ref()?)));
     let shared_bytes = shared_bytes.and_then(|bytes| it.number(&bytes));
@@ -126,6 +129,10 @@ impl Description<'_, '_, '_> {
             .size
             .as_ref()
             .filter(|size| size.is_exact() && !path.is_pageable(pointer.object) && path.at.guessed_rounds == 0);
+        // Nothing ties one tensor's size to another's but the program's own checks.
+        let is_tied =
+            |(sym, _)| path.world.numbers.equals_of(sym, &path.state.facts).iter().any(|it| self.of_grid.contains(it));
+        let size = size.filter(|size| object.tensor.is_none() || self.witness.picks(&size.poly).all(is_tied));
         let (offset, size) = (self.number(&pointer.offset), size.and_then(|size| self.number(&size.poly)));
         Buffer { id, offset, size, allocated: object.origin.as_ref().map(|origin| origin.visible().span) }
     }
@@ -143,8 +150,12 @@ fn name_of(path: &Path, input: Sym) -> Symbol {
             && !path.unit.is_aggregate(object.ty)
             && held.as_ref().and_then(|it| it.as_int()?.poly.as_sym()) == Some(input)
     };
-    member
-        .map(|it| it.name)
+    let of_tensor = path.world.argument_holding(input).map(|tensor| {
+        let what = if member.is_some_and(|it| it.name == "numel_") { "numel()" } else { "size(…)" };
+        path.world.name_of(input).unwrap_or_else(|| format!("{tensor}.{what}").as_str().into())
+    });
+    of_tensor
+        .or(member.map(|it| it.name))
         .or(path.world.name_of(input))
         .or_else(|| Some(path.object(path.state.objects().find(holds)?).name))
         .unwrap_or(symbol!(""))

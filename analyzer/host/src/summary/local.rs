@@ -284,6 +284,7 @@ impl<'r, 'a, 'p> Reader<'r, 'a, 'p> {
                 let sizes = launch.grid.iter().chain(&launch.block).chain([&launch.shared_bytes]).chain(kernel);
                 let needed = self.union(sizes.chain(args.iter().map(|arg| &arg.operand)));
                 self.local.own.needs.add(needed);
+                self.local.own.issues_work = true;
                 args.iter().for_each(|arg| self.hand_on(arg));
             }
             _ => {}
@@ -312,7 +313,10 @@ impl<'r, 'a, 'p> Reader<'r, 'a, 'p> {
                     ) && !model.on_host;
                 own.may_stop |= matches!(model.effect, Effect::Exit | Effect::Abort);
                 own.prints |= model.effect == Effect::Print;
-                own.sets_device |= model.effect == Effect::SetDevice;
+                own.sets_device |= matches!(model.effect, Effect::SetDevice | Effect::ChooseDevice);
+                own.issues_work |=
+                    matches!(model.effect, Effect::DeviceWork | Effect::ThrustWork | Effect::TwoPhaseWork);
+                own.synchronises |= matches!(model.effect, Effect::Sync | Effect::Query | Effect::WaitEvent);
                 own.sets_exit_handler |= model.effect == Effect::AtExit;
                 own.needs.add(if model.on_host { Parameters::default() } else { all });
                 // A copy from one object's member to another's may show that the member has no one space.

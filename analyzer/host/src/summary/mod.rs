@@ -34,6 +34,10 @@ pub(crate) struct Summary {
     pub allocates: bool,
     /// It does that, frees or registers such memory, or creates a stream or an event.
     pub manages: bool,
+    /// It launches a kernel, or has a library work on the GPU.
+    pub issues_work: bool,
+    /// It calls a function whose purpose is to wait, or to make a stream wait.
+    pub synchronises: bool,
     pub prints: bool,
     pub asks_pageable_access: bool,
     pub sets_device: bool,
@@ -108,6 +112,8 @@ impl Summary {
             may_wait: true,
             allocates: false,
             manages: false,
+            issues_work: false,
+            synchronises: false,
             prints: false,
             asks_pageable_access: false,
             sets_device: false,
@@ -131,6 +137,8 @@ impl Summary {
         self.allocates |= callee.allocates;
         self.manages |= callee.manages;
         self.may_stop |= callee.may_stop;
+        self.issues_work |= callee.issues_work;
+        self.synchronises |= callee.synchronises;
         self.prints |= callee.prints;
         self.names_holder |= callee.names_holder;
         self.asks_pageable_access |= callee.asks_pageable_access;

@@ -21,6 +21,8 @@ const MAX_ARGUMENT_BYTES: u64 = 4096;
 pub(crate) struct Footprint {
     pub uses: Vec<DeviceUse>,
     pub touches: Vec<Touch>,
+    /// All that its arguments lead to, used or not.
+    pub buffers: Vec<Argument>,
     pub prints: Option<Span>,
     pub is_cut_short: bool,
     read: Vec<ObjectId>,
@@ -51,7 +53,11 @@ pub(crate) fn footprint<'p>(
     let is_known = |it: &Reached| {
         let is_unusual =
             it.value.as_pointer().is_none_or(|it| it.scaled().is_some()) || path.freed(it.object).is_some();
-        is_unusual || path.object(it.object).space != Space::Unknown || !path.usage(it.object).transfers().is_empty()
+        let object = path.object(it.object);
+        is_unusual
+            || object.space != Space::Unknown
+            || (object.tensor.is_some() && !path.usage(it.object).written)
+            || !path.usage(it.object).transfers().is_empty()
     };
     let matters =
         |kernel: &FunctionId| reached.iter().any(is_known) || (wants_prints && !past.is_known_not_to_print(*kernel));
@@ -172,6 +178,9 @@ fn summarise(path: &Path, trace: Trace, reached: Vec<Reached>) -> Footprint {
     for Reached { object, argument, value } in reached {
         let (usage, accesses) =
             (path.usage(object), Vec::from_iter(trace.accesses.iter().filter(|it| it.touch.object == object)));
+        if !value.is_empty() && !path.is_pageable(object) {
+            footprint.buffers.push(Argument { value: Value::pointer(object, Type::VOID), ..argument.clone() });
+        }
         let is_lost = if usage.escaped { !trace.is_complete } else { trace.escaped.contains(&object) };
         let first = accesses.iter().find(|access| access.certain).or(accesses.first());
         if first.is_some() || is_lost {

@@ -265,7 +265,8 @@ pub(super) fn pass<'p>(
     mut args: Vec<Term>,
     span: Span,
 ) -> (FunctionId, Vec<Argument>) {
-    for index in args.len()..instance.params.len() {
+    let written = args.len();
+    for index in written..instance.params.len() {
         let declarations = [(instance.declaration, instance.declaration_scope), (instance.function, instance.scope)];
         let default = declarations
             .into_iter()
@@ -275,7 +276,8 @@ pub(super) fn pass<'p>(
     }
     args.drain(instance.params.len()..).collect::<Vec<_>>().iter().for_each(|extra| conversions::escape(b, extra));
     let params: Vec<_> = args.iter().enumerate().map(|(index, arg)| parameter_type(b, instance, index, arg)).collect();
-    let args = args.into_iter().zip(&params).map(|(arg, ty)| argument(b, arg, *ty)).collect();
+    let mut args = Vec::from_iter(args.into_iter().zip(&params).map(|(arg, ty)| argument(b, arg, *ty)));
+    args.iter_mut().skip(written).for_each(|arg| arg.is_default = true);
     (b.program.written(instance, params, closure), args)
 }
 

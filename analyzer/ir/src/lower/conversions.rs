@@ -172,7 +172,7 @@ pub(super) fn as_written(b: &mut Builder, term: &Term, into: &mut Vec<Argument>)
         (Kind::Place | Kind::Forwardable, _) => Passing::Place,
         _ => Passing::Expiring,
     };
-    into.push(Argument { operand: term.operand, passing, origin: None });
+    into.push(Argument { passing, ..Argument::value(term.operand) });
 }
 
 pub(super) fn escape(b: &mut Builder, term: &Term) {

@@ -89,6 +89,7 @@ fn emit(
     has_status: bool,
     span: Span,
 ) {
+    let written = config.iter().flatten().count();
     let [grid, block, shared, stream] = config;
     let [grid, block] = [grid, block].map(|size| dimensions(b, &size.unwrap_or(Term::unknown(Type::UNKNOWN, span))));
     let mut or_zero = |term: Option<Term>, ty| conversions::convert(b, &term.unwrap_or(Term::int(0, ty, span)), ty);
@@ -113,6 +114,7 @@ fn emit(
             args,
             has_status,
             discarded: None,
+            written,
             head,
         })),
         span,

@@ -138,7 +138,9 @@ fn result_type(b: &Builder, model: &Model, args: &[Argument]) -> Type {
         Effect::Atomic | Effect::Load => {
             b.unit.element(ty(0)).filter(|it| !b.unit.is_aggregate(*it)).unwrap_or(Type::UNKNOWN)
         }
-        Effect::Certain => Type::BOOL,
+        Effect::Certain | Effect::ChooseDevice => Type::BOOL,
+        Effect::CurrentStream => Type::VOID_POINTER,
+        Effect::Tensor => Type::LONG,
         Effect::Allocate => Type::INT,
         _ if model.reads_input => Type::LONG,
         _ if model.status => Type::INT,

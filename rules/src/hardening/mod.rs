@@ -1,0 +1,4 @@
+//! Code that is safe only under an assumption which it never states.
+
+pub(crate) mod missing_device_guard;
+pub(crate) mod unchecked_tensor;

@@ -1,0 +1,255 @@
+//! `wrong-stream`
+
+use crate::finding::{Blame, Finding, source};
+use crate::judge::Checker;
+use crate::{Applicability, Diagnostic, Fix, Report, Rule, edits};
+use cuda_lint_host::{
+    Context, Event, HeldStream, Issue, IssueKind, ObjectId, On, Opening, Site, Slice, Slices, is_stream,
+};
+use cuda_lint_ir::{Body, Callee, Exit, Op, Program};
+use cuda_lint_preprocess::Span;
+use std::rc::Rc;
+
+/// Only this much of the latest work is kept.
+const MAX_KEPT: usize = 32;
+const CURRENT: &str = "at::cuda::getCurrentCUDAStream()";
+const SYMPTOM: &str =
+    "unless that stream is ordered with the default one, this runs out of turn, and results are wrong with no error";
+
+#[derive(Default)]
+pub(crate) struct Streams {
+    /// All of the run's work, in order.
+    issued: Vec<Rc<Issue>>,
+    /// Findings that wait for the run's end, since a later branch may show that the function has two modes.
+    found: Vec<(Rc<Issue>, Report)>,
+    /// The work on other streams that a finding names. Default work after it is one mistake.
+    named: Vec<Span>,
+    /// The work that has a twin on a stream, in another branch.
+    alternatives: Vec<Span>,
+}
+
+#[derive(Clone, Default)]
+struct Unwaited {
+    /// The work since the last wait.
+    work: Vec<Rc<Issue>>,
+    /// The path has waited, and given another stream nothing since.
+    is_settled: bool,
+}
+
+impl Slice for Unwaited {
+    /// A wait on either path counts.
+    fn join(&mut self, other: &Self) {
+        self.work.retain(|own| other.work.iter().any(|other| Rc::ptr_eq(own, other)));
+        self.is_settled |= other.is_settled;
+    }
+}
+
+fn is_default(issue: &Issue) -> bool {
+    matches!(issue.on, On::Omitted | On::Zero)
+}
+
+fn objects(issue: &Issue) -> impl Iterator<Item = ObjectId> {
+    issue.buffers.iter().filter_map(|buffer| Some(buffer.value.as_pointer()?.object))
+}
+
+impl Checker for Streams {
+    fn observe(&mut self, event: &Event, context: &Context, slices: &mut Slices) -> Vec<Report> {
+        match *event {
+            Event::Waited => slices.update(|it: &mut Unwaited| *it = Unwaited { work: Vec::new(), is_settled: true }),
+            Event::Issue(issue) if issue.on != On::Unknown => {
+                let issue = Rc::new(issue.clone());
+                self.judge(&issue, slices.get().unwrap_or(&Unwaited::default()), context);
+                slices.update(|it: &mut Unwaited| {
+                    it.work.drain(..it.work.len().saturating_sub(MAX_KEPT - 1));
+                    it.is_settled &= is_default(&issue);
+                    it.work.push(issue.clone());
+                });
+                self.issued.drain(..self.issued.len().saturating_sub(8 * MAX_KEPT));
+                self.issued.push(issue);
+            }
+            Event::Timed(start, stop) => return self.check_timing(start, stop, context),
+            Event::RunEnds => {
+                let found = self.found.drain(..).filter(|(issue, _)| !self.alternatives.contains(&issue.site.span));
+                return found.map(|(_, report)| report).collect();
+            }
+            _ => {}
+        }
+        Vec::new()
+    }
+}
+
+impl Streams {
+    fn judge(&mut self, issue: &Rc<Issue>, path: &Unwaited, context: &Context) {
+        let is_twin = |other: &&Rc<Issue>| {
+            is_default(other) != is_default(issue)
+                && (other.name, other.kind) == (issue.name, issue.kind)
+                && other.site.span != issue.site.span
+                && objects(other).eq(objects(issue))
+                && !path.work.iter().any(|it| Rc::ptr_eq(it, other))
+                && !path.is_settled
+        };
+        if let Some(twin) = self.issued.iter().rev().take(2).find(is_twin) {
+            self.alternatives.push(if is_default(issue) { issue } else { twin }.site.span);
+        }
+        let shares = |other: &&Rc<Issue>| objects(other).any(|id| objects(issue).any(|own| own == id));
+        let found = match issue.on {
+            _ if matches!(issue.kind, IssueKind::Record | IssueKind::Upload) => None,
+            On::Omitted | On::Zero if !path.is_settled => {
+                let other = path.work.iter().rfind(|it| it.on == On::Other && issue.on == On::Omitted && shares(it));
+                let other = other.filter(|it| !self.named.contains(&it.site.span));
+                self.named.extend(other.map(|it| it.site.span));
+                check(issue, other.map(|it| &**it), context).map(|report| (issue.clone(), report))
+            }
+            On::Other => {
+                let is_pending = |it: &Issue| context.pending().any(|work| work.site.span.contains(it.site.span));
+                let is_unwaited = |it: &Issue| it.on == On::Omitted && is_pending(it);
+                let earlier = path.work.iter().rfind(|it| is_unwaited(it) && shares(it));
+                earlier.and_then(|earlier| Some((earlier.clone(), check(earlier, Some(issue), context)?)))
+            }
+            _ => None,
+        };
+        let is_new =
+            |(issue, _): &(Rc<Issue>, Report)| self.found.iter().all(|(known, _)| known.site.span != issue.site.span);
+        let found = found.filter(is_new);
+        self.found.extend(found);
+    }
+
+    /// Two events on the default stream, with work between them that is all on other streams.
+    fn check_timing(&self, start: &Site, stop: &Site, context: &Context) -> Vec<Report> {
+        let position =
+            |site: &Site| self.issued.iter().rposition(|it| it.kind == IssueKind::Record && it.site.span == site.span);
+        let Some(timed) = position(start).zip(position(stop)).and_then(|(from, to)| self.issued.get(from..=to)) else {
+            return Vec::new();
+        };
+        let [first, work @ .., last] = timed else { return Vec::new() };
+        if first.on != On::Omitted
+            || last.on != On::Omitted
+            || !work.iter().all(|it| matches!(it.on, On::Other | On::Own { blocking: false }))
+        {
+            return Vec::new();
+        }
+        let report = |work: &Rc<Issue>| {
+            let message = format!("this event is recorded on the default stream, but `{}` runs on another", work.name);
+            Finding::new(Rule::WrongStream, Blame::at(&last.site), message, "no stream is given")
+                .related(&first.site, "so is the first event")
+                .related(&work.site, "this is the work that they are to time")
+                .fix(fix(&[first, last], context))
+                .explain(
+                    "unless that stream is ordered with the default one, the time leaves the work out",
+                    "record both events on the work's stream",
+                )
+        };
+        Vec::from_iter(work.first().and_then(report))
+    }
+}
+
+/// The streams that the functions around a place have by then.
+fn held(site: &Site, context: &Context) -> Vec<HeldStream> {
+    let (site, is_before) =
+        (site.visible(), |it: &&HeldStream| it.is_parameter || it.span.end <= site.visible().span.start);
+    let functions = site.calls().map(|call| &*call.callee).chain([context.entry()]);
+    let around = functions.filter(|function| function.body.is_some_and(|body| body.contains(site.span)));
+    around.flat_map(|function| function.streams.iter().filter(is_before).copied()).collect()
+}
+
+/// `other` is work on another stream that shares a buffer with it.
+fn check(issue: &Issue, other: Option<&Issue>, context: &Context) -> Option<Report> {
+    let has_tensor = context.may_have_side_stream() && objects(issue).any(|id| context.object(id).tensor.is_some());
+    let is_private = !issue.buffers.is_empty() && objects(issue).all(|id| context.object(id).distinct);
+    let stream = held(&issue.site, context)
+        .pop()
+        .filter(|_| issue.on == On::Omitted && issue.kind != IssueKind::Download && !is_private);
+    let reason = match (stream, other) {
+        _ if has_tensor => "its tensors belong to PyTorch's current stream".into(),
+        (_, Some(other)) => format!("`{}` uses its buffer on another", other.name),
+        (Some(stream), _) => format!("the function works on `{}`", stream.name),
+        _ => return None,
+    };
+    let is_zero = |arg: &&cuda_lint_host::Argument| {
+        issue.on == On::Zero && arg.value.is_null() && is_stream(context.unit(), arg.ty)
+    };
+    let blame = Blame::climb(&issue.site, |call| call.args.iter().find(is_zero).map(|arg| arg.span));
+    let label = if issue.on == On::Zero { "the stream is 0" } else { "no stream is given" };
+    let mut finding = Finding::new(
+        Rule::WrongStream,
+        blame,
+        format!("`{}` runs on the default stream, but {reason}", issue.name),
+        label,
+    );
+    if let Some(stream) = stream {
+        finding = finding.related(&issue.site.visible().at(stream.span), "this is the stream");
+    }
+    if let Some(other) = other {
+        finding = finding.related(&other.site, "nothing orders it with this");
+    }
+    let help = match stream {
+        _ if issue.opening.is_none() && matches!(issue.kind, IssueKind::Transfer | IssueKind::Download) => {
+            "use the call's `Async` form, on that stream".into()
+        }
+        Some(stream) => format!("pass `{}`", stream.name),
+        None if has_tensor => format!("pass `{CURRENT}`"),
+        None => "pass that stream, or order the two with an event".into(),
+    };
+    finding.fix(fix(&[issue], context)).explain(SYMPTOM, help)
+}
+
+/// It is unsafe, since other work on the default stream may rely on this being there.
+fn fix(issues: &[&Issue], context: &Context) -> Option<Fix> {
+    let site = Some(&issues[0].site).filter(|site| std::ptr::eq(site.visible(), *site))?;
+    let is_in_scope = |stream: &HeldStream| {
+        let between = source(context, Span { start: stream.span.end, end: site.span.start, ..stream.span });
+        let mut depths = between.into_iter().flat_map(str::chars).scan(0, |depth, letter| {
+            *depth += i32::from(letter == '{') - i32::from(letter == '}');
+            Some(*depth)
+        });
+        stream.is_parameter || (between.is_some() && depths.all(|depth| depth >= 0))
+    };
+    let has_header = || context.unit().project().sources().mentions(site.span.file, "getCurrentCUDAStream".into());
+    let name = match held(site, context)[..] {
+        [only] if is_in_scope(&only) => only.name.as_str(),
+        [] if has_header() && objects(issues[0]).any(|id| context.object(id).tensor.is_some()) => CURRENT,
+        _ => return None,
+    };
+    let edit = |issue: &&Issue| {
+        let (span, end, before) = match issue.opening.filter(|_| issue.on == On::Omitted)? {
+            Opening::Chevrons(head, written) => (head, ">>>", if written == 2 { ", 0, " } else { ", " }),
+            Opening::LastArgument => (issue.site.span, ")", ", "),
+        };
+        let text = source(context, span)?.strip_suffix(end)?.trim_end();
+        let (at, before) = (span.start + text.len() as u32, if text.ends_with('(') { "" } else { before });
+        (!text.lines().last()?.contains("//")).then_some(())?;
+        edits::replace(
+            Span { start: at, end: at, ..span },
+            format!("{before}{name}"),
+            format!("Pass `{name}`"),
+            Applicability::Unsafe,
+        )
+    };
+    let fixes = issues.iter().map(edit).collect::<Option<Vec<_>>>()?;
+    fixes.into_iter().reduce(|first, next| Fix { edits: [first.edits, next.edits].concat(), ..first })
+}
+
+/// The current stream in a static variable, which keeps that of the first call.
+pub(crate) fn check_statics<'a>(body: &'a Body, program: &'a Program) -> impl Iterator<Item = Diagnostic> + 'a {
+    let initializers = body.blocks.iter().filter_map(|block| match block.exit {
+        Exit::Branch { then, .. } if block.instrs.iter().any(|it| matches!(it.op, Op::IsFirstUse(_))) => {
+            Some(&body.blocks[then])
+        }
+        _ => None,
+    });
+    initializers.flat_map(|block| &block.instrs).filter_map(|instr| {
+        let Op::Call(call) = &instr.op else { return None };
+        let Callee::Function(id) = call.callee else { return None };
+        let function = program.function(id);
+        (function.is_hidden && function.name == "getCurrentCUDAStream").then_some(())?;
+        let blame = Blame::at(&Site { span: instr.span, call: None });
+        Finding::new(
+            Rule::WrongStream,
+            blame,
+            "the current stream is kept in a static variable",
+            "this is asked for only on the first call",
+        )
+        .explain("later calls use the first caller's stream, and results are wrong with no error", "remove `static`")
+        .map(|report| report.diagnostic)
+    })
+}

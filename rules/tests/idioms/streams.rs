@@ -1,0 +1,129 @@
+//! Work that misses the stream which its data belongs to.
+
+use crate::{check, default_rules, lint};
+
+#[test]
+fn a_function_with_a_stream_uses_it_for_all_its_work() {
+    check(
+        "void launch(float *p, cudaStream_t stream) { fill<<<1, 64>>>(p); } //~ wrong-stream
+        void clear(float *p, cudaStream_t stream) { cudaMemsetAsync(p, 0, 256); } //~ wrong-stream
+        void fetched(float *p, Context &c) { cudaStream_t stream = c.stream(); fill<<<1, 64>>>(p); } //~ wrong-stream
+        void inside(float *p, cudaStream_t stream) { [&] { fill<<<1, 64>>>(p); }(); } //~ wrong-stream
+        void sorted(float *p, cudaStream_t stream) { thrust::sort(thrust::device, p, p + 64); } //~ wrong-stream
+        void sorted_well(float *p, cudaStream_t stream) { thrust::sort(thrust::cuda::par.on(stream), p, p + 64); }
+        void on_purpose(float *p, cudaStream_t stream) { fill<<<1, 64, 0, cudaStreamLegacy>>>(p); }
+        void none(float *p) { fill<<<1, 64>>>(p); }",
+    );
+}
+
+#[test]
+fn ordered_work_and_a_second_mode_are_no_mistake() {
+    check(
+        "void waited(float *p, cudaStream_t stream) { cudaStreamSynchronize(stream); fill<<<1, 64>>>(p); cudaDeviceSynchronize(); }
+        void tested(float *p, cudaStream_t stream) { if (stream) fill<<<1, 64, 0, stream>>>(p); else fill<<<1, 64>>>(p); }
+        void flagged(float *p, bool async, cudaStream_t stream) { if (async) fill<<<1, 64, 0, stream>>>(p); else fill<<<1, 64>>>(p); }
+        void set_up(float *p, float *h, cudaStream_t stream) { cudaMemcpy(p, h, 256, cudaMemcpyHostToDevice); scale<<<1, 64, 0, stream>>>(p); }
+        void blocking(float *p) { cudaStream_t own; cudaStreamCreate(&own); fill<<<1, 64>>>(p); scale<<<1, 64, 0, own>>>(p); }",
+    );
+}
+
+#[test]
+fn a_member_stream_owns_the_buffers_that_it_works_on() {
+    check(
+        "struct Solver {
+            cudaStream_t stream; float *a, *b;
+            void after() { fill<<<1, 64, 0, stream>>>(a);
+                scale<<<1, 64>>>(a); } //~ wrong-stream
+            void before() { cudaMemset(a, 0, 256); //~ wrong-stream
+                scale<<<1, 64, 0, stream>>>(a); }
+            void apart() { fill<<<1, 64, 0, stream>>>(a); scale<<<1, 64>>>(b); }
+        };",
+    );
+}
+
+#[test]
+fn a_member_that_only_holds_blocking_streams_is_ordered_with_the_default_one() {
+    let run = |flags: &str, mark: &str| {
+        check(&format!(
+            "cudaStream_t streams[4];
+            void start() {{ for (int i = 0; i < 4; i++) cudaStreamCreateWithFlags(&streams[i], {flags}); }}
+            void step(float *p, int i) {{ fill<<<1, 64, 0, streams[i]>>>(p);
+                scale<<<1, 64>>>(p); }} {mark}"
+        ))
+    };
+    check("cudaStream_t never; void step(float *p) { fill<<<1, 64, 0, never>>>(p); scale<<<1, 64>>>(p); }");
+    check("cudaStream_t all[2]; void step(float *p) { fill<<<1, 64, 0, all[0]>>>(p); cudaStreamCreate(&all[1]); }");
+    run("cudaStreamDefault", "");
+    run("cudaStreamNonBlocking", "//~ wrong-stream");
+}
+
+#[test]
+fn a_librarys_stream_may_be_a_default_argument() {
+    check(
+        "void own(float *p, cudaStream_t stream = 0) { fill<<<1, 64, 0, stream>>>(p); }
+        void a(float *p, cudaStream_t stream) { own(p); } //~ wrong-stream
+        void b(void *space, size_t n, float *p, float *q, cudaStream_t stream) {
+            cub::DeviceScan::InclusiveSum(nullptr, n, p, q, 64);
+            cub::DeviceScan::InclusiveSum(space, n, p, q, 64); //~ wrong-stream
+            cub::DeviceScan::InclusiveSum(space, n, p, q, 64, stream);
+        }
+        void c(cudaStream_t stream) {
+            using Gemm = cutlass::gemm::device::GemmUniversalAdapter<Kernel>;
+            Gemm gemm;
+            gemm.run(stream);
+            Gemm::Arguments args{64};
+            gemm.run(args, nullptr, stream);
+            gemm.run(args); //~ wrong-stream
+            gemm(); //~ wrong-stream
+        }
+        using Gemm = cutlass::gemm::device::Gemm<float>;
+        void d(cudaStream_t stream) { Gemm gemm; gemm.run(); } //~ wrong-stream",
+    );
+}
+
+#[test]
+fn tensors_belong_to_the_current_stream() {
+    check(
+        "void launch(float *p) { fill<<<1, 64>>>(p); } //~ wrong-stream
+        void forward(at::Tensor x) { launch(x.data_ptr<float>()); }
+        void zero(at::Tensor x) { fill<<<1, 64, 0, 0>>>(x.data_ptr<float>()); } //~ wrong-stream
+        void cached(at::Tensor x) { static auto stream = at::cuda::getCurrentCUDAStream(); } //~ wrong-stream
+        void guarded(at::Tensor x) { at::cuda::CUDAStreamGuard guard(at::cuda::getDefaultCUDAStream()); fill<<<1, 64>>>(x.data_ptr<float>()); }",
+    );
+}
+
+#[test]
+fn events_time_only_their_own_stream() {
+    let run = |stream: &str, mark: &str| {
+        check(&format!(
+            "float timed(float *p, cudaStream_t stream) {{
+                cudaEvent_t start, stop; cudaEventCreate(&start); cudaEventCreate(&stop); float ms;
+                cudaEventRecord(start{stream}); fill<<<1, 64, 0, stream>>>(p);
+                cudaEventRecord(stop{stream}); {mark}
+                cudaEventSynchronize(stop); cudaEventElapsedTime(&ms, start, stop); return ms;
+            }}"
+        ))
+    };
+    run("", "//~ wrong-stream");
+    run(", stream", "");
+}
+
+#[test]
+fn the_fix_passes_the_only_stream_in_scope() {
+    let added = |program: &str| {
+        let (_, mut analysis) = lint(default_rules(), program);
+        analysis.diagnostics.pop().unwrap().fix.map(|fix| fix.edits[0].replacement.clone())
+    };
+    assert_eq!(added("void f(float *p, cudaStream_t s) { fill<<<1, 64>>>(p); }").unwrap(), ", 0, s");
+    assert_eq!(added("void f(float *p, cudaStream_t s) { cudaMemsetAsync(p, 0, 4); }").unwrap(), ", s");
+    assert_eq!(
+        added("void f(float *p, size_t n, cudaStream_t s) { cub::DeviceReduce::Sum(p, n, p, p, 9); }").unwrap(),
+        ", s"
+    );
+    assert_eq!(
+        added("void f(float *p, size_t n, cudaStream_t s) { cub::DeviceRadixSort::SortKeys(p, n, p, p, 9); }"),
+        None
+    );
+    assert_eq!(added("void f(float *p, cudaStream_t s, cudaStream_t t) { fill<<<1, 64>>>(p); }"), None);
+    assert_eq!(added("void f(float *p, cudaStream_t s) { cudaMemset(p, 0, 4); }"), None);
+}

@@ -1,0 +1,197 @@
+//! PyTorch's tensors, dispatch macros and operators.
+
+use crate::{check_rules, default_rules};
+use cuda_lint_rules::Rule;
+
+const PRELUDE: &str = "#define STREAM at::cuda::getCurrentCUDAStream()
+#define GPU torch::dtype(torch::kFloat32).device(torch::kCUDA)
+#define RUN(kernel, ...) kernel<<<1, 64, 0, STREAM>>>(__VA_ARGS__)
+template <class T> __global__ void typed(T *p) { p[threadIdx.x] = p[0]; }
+__global__ void strided(float *p, long step) { p[threadIdx.x * step] = 1; }\n";
+
+#[track_caller]
+fn check(program: &str) {
+    check_rules(default_rules(), &format!("{PRELUDE}{program}"));
+}
+
+#[track_caller]
+fn check_only(rule: Rule, program: &str) {
+    check_rules(vec![rule], &format!("{PRELUDE}{program}"));
+}
+
+#[test]
+fn a_tensors_device_is_what_the_path_has_tested() {
+    check(
+        "float unknown(at::Tensor x) { return x.data_ptr<float>()[0]; }
+        float tested(at::Tensor x) { TORCH_CHECK(x.is_cuda()); return x.data_ptr<float>()[0]; } //~ host-access-to-device-memory
+        float alike(at::Tensor x, at::Tensor y) {
+            TORCH_CHECK(x.device().type() == at::kCUDA && y.device() == x.device());
+            return y.data_ptr<float>()[0]; //~ host-access-to-device-memory
+        }
+        float either(at::Tensor x) {
+            float *p = x.data_ptr<float>();
+            if (x.is_cuda()) { RUN(fill, p); return 0; }
+            return p[0];
+        }
+        float moved(at::Tensor x) { TORCH_CHECK(x.is_cuda()); auto h = x.cpu(); return h.data_ptr<float>()[0]; }",
+    );
+}
+
+#[test]
+fn only_a_pageable_tensor_is_out_of_a_kernels_reach() {
+    check(
+        "void plain() { auto t = at::zeros({64}); RUN(fill, t.data_ptr<float>()); } //~ host-pointer-on-device
+        void typed_only() { auto t = torch::zeros({64}, torch::kFloat); RUN(fill, t.data_ptr<float>()); } //~ host-pointer-on-device
+        void pinned() { auto t = at::zeros({64}).pin_memory(); RUN(fill, t.data_ptr<float>()); }
+        void uploaded() { auto t = at::zeros({64}).to(at::kCUDA); RUN(fill, t.data_ptr<float>()); }
+        void like(at::Tensor x) { auto t = at::zeros_like(x, at::TensorOptions().dtype(at::kFloat)); RUN(fill, t.data_ptr<float>()); }
+        void given(at::Tensor x) { TORCH_CHECK(x.is_cpu()); RUN(fill, x.data_ptr<float>()); }",
+    );
+}
+
+#[test]
+fn an_empty_tensor_is_unwritten_until_anything_may_have_written_it() {
+    let run = |between: &str, mark: &str| {
+        check(&format!(
+            "void run(at::Tensor x) {{ auto t = at::empty({{64}}, x.options()); {between}
+                RUN(scale, t.data_ptr<float>()); {mark}
+            }}"
+        ))
+    };
+    run("", "//~ uninitialized-device-read");
+    for writes in
+        ["t.zero_();", "t.copy_(x);", "at::add_out(t, x, x);", "t.index_put_({0}, 1);", "t.narrow(0, 0, 64).fill_(1);"]
+    {
+        run(writes, "");
+    }
+}
+
+#[test]
+fn storage_lives_as_long_as_a_tensor_holds_it() {
+    let run = |first: &str, mark: &str| {
+        check(&format!(
+            "void run(at::Tensor x) {{ float *p; {first}
+                RUN(scale, p); {mark}
+            }}"
+        ))
+    };
+    for first in [
+        "p = x.contiguous().data_ptr<float>();",
+        "{ auto t = at::zeros({64}, GPU); auto u = t; p = u.data_ptr<float>(); }",
+    ] {
+        run(first, "//~ use-after-free");
+    }
+    for first in [
+        "p = x.view({-1}).data_ptr<float>();",
+        "TORCH_CHECK(x.is_contiguous()); p = x.contiguous().data_ptr<float>();",
+        "x = x.contiguous(); p = x.data_ptr<float>();",
+        "at::Tensor kept; { auto t = at::zeros({64}, GPU); kept = t.view({8, 8}); p = t.data_ptr<float>(); }",
+        "std::vector<at::Tensor> all = {at::zeros({64}, GPU)}; p = all[0].data_ptr<float>();",
+        "{ auto t = at::zeros({64}, GPU); keep(t); p = t.data_ptr<float>(); }",
+        "const auto &t = x.contiguous(); p = t.data_ptr<float>();",
+    ] {
+        run(first, "");
+    }
+    check("void run(at::Tensor x) { RUN(scale, x.contiguous().data_ptr<float>()); }");
+}
+
+#[test]
+fn numel_is_no_size_unless_the_elements_may_be_bytes() {
+    check(
+        "void floats(at::Tensor t) { cudaMemsetAsync(t.data_ptr<float>(), 0, t.numel(), STREAM); } //~ size-in-elements
+        void bytes(at::Tensor t) { cudaMemsetAsync(t.data_ptr<uint8_t>(), 0, t.numel(), STREAM); }
+        void untyped(at::Tensor t) { cudaMemsetAsync(t.data_ptr(), 0, t.numel(), STREAM); }
+        void right(at::Tensor t) { cudaMemsetAsync(t.data_ptr<float>(), 0, t.nbytes(), STREAM); }",
+    );
+}
+
+#[test]
+fn a_tensors_size_bounds_a_grid_only_if_the_code_ties_them() {
+    let run = |claim: &str, mark: &str| {
+        check(&format!(
+            "__global__ void all(float *p) {{ p[blockIdx.x * blockDim.x + threadIdx.x] = 1; }} {mark}
+            void run(at::Tensor x, at::Tensor y) {{ {claim} all<<<(x.numel() + 255) / 256, 256, 0, STREAM>>>(y.data_ptr<float>()); }}"
+        ))
+    };
+    run("TORCH_CHECK_EQ(y.numel(), x.numel());", "//~ kernel-out-of-bounds");
+    run("", "");
+    run("TORCH_CHECK(y.numel() == x.numel() && x.numel() % 256 == 0);", "");
+}
+
+#[test]
+fn a_dispatch_runs_its_lambda_for_each_size_of_element() {
+    let kernel = "template <class T> __global__ void staged(T *p) { extern __shared__ char s[]; ((T *)s)[threadIdx.x] = p[0]; }
+        #define CASES(...) AT_DISPATCH_CASE(at::kFloat, __VA_ARGS__) AT_DISPATCH_CASE(at::ScalarType::Double, __VA_ARGS__)";
+    let launch = "[&] {\nstaged<scalar_t><<<1, 64, 64 * sizeof(float), STREAM>>>(x.data_ptr<scalar_t>()); MARK\n}";
+    for (dispatch, mark) in [
+        ("AT_DISPATCH_FLOATING_TYPES(x.scalar_type(), \"\", LAUNCH)", "//~ dynamic-shared-memory"),
+        ("AT_DISPATCH_SWITCH(x.scalar_type(), \"\", CASES(LAUNCH))", "//~ dynamic-shared-memory"),
+        ("AT_DISPATCH_V2(x.scalar_type(), \"\", AT_WRAP(LAUNCH), at::kHalf, at::kLong)", "//~ dynamic-shared-memory"),
+        ("AT_DISPATCH_REDUCED_FLOATING_TYPES(x.scalar_type(), \"\", LAUNCH)", ""),
+        ("TORCH_CHECK(x.dtype() == torch::kFloat32); AT_DISPATCH_ALL_TYPES(x.type(), \"\", LAUNCH)", ""),
+    ] {
+        let dispatch = dispatch.replace("LAUNCH", launch).replace("MARK", mark);
+        check(&format!("{kernel}\nvoid run(at::Tensor x) {{ {dispatch}; }}"));
+    }
+}
+
+#[test]
+fn a_strided_tensor_needs_its_strides() {
+    check(
+        "void original(at::Tensor x) { auto c = x.contiguous(); RUN(fill, x.data_ptr<float>()); } //~ non-contiguous-tensor
+        void dropped(at::Tensor x) { x.contiguous(); RUN(fill, x.data_ptr<float>()); } //~ non-contiguous-tensor
+        void column(at::Tensor x) { RUN(fill, x.select(1, 0).data_ptr<float>()); } //~ non-contiguous-tensor
+        void turned() { auto t = at::zeros({8, 8}, GPU).t(); RUN(fill, t.data_ptr<float>()); } //~ non-contiguous-tensor
+        void row(at::Tensor x) { RUN(fill, x.select(0, 1).data_ptr<float>()); }
+        void turned_back(at::Tensor x) { auto t = x.t(); RUN(fill, t.data_ptr<float>()); }
+        void stepped(at::Tensor x) { RUN(strided, x.select(1, 0).data_ptr<float>(), x.stride(0)); }
+        void replaced(at::Tensor x) { x = x.contiguous(); RUN(fill, x.data_ptr<float>()); }",
+    );
+}
+
+#[test]
+fn only_an_operator_must_check_its_tensors() {
+    check_only(
+        Rule::UncheckedTensor,
+        "void launch(float *p) { RUN(fill, p); }
+        void careless(at::Tensor x) { launch(x.data_ptr<float>()); } //~ unchecked-tensor
+        void half(at::Tensor x) { TORCH_CHECK(x.is_cuda()); RUN(fill, x.data_ptr<float>()); } //~ unchecked-tensor
+        void checked(at::Tensor x) { TORCH_CHECK(x.is_cuda() && x.is_contiguous()); RUN(fill, x.data_ptr<float>()); }
+        void unseen(const at::Tensor &x) { CHECK_INPUT(x); RUN(fill, x.data_ptr<float>()); }
+        void inner(at::Tensor x) { RUN(fill, x.data_ptr<float>()); }
+        //- module.cpp
+        PYBIND11_MODULE(ext, m) { m.def(\"a\", &careless); m.def(\"b\", checked); m.def(\"c\", &unseen); }
+        TORCH_LIBRARY_IMPL(ext, CUDA, m) { m.impl(\"d\", TORCH_FN(half)); }",
+    );
+}
+
+#[test]
+fn an_operator_makes_its_tensors_device_current() {
+    check_only(
+        Rule::MissingDeviceGuard,
+        "void bare(at::Tensor x) { RUN(fill, x.data_ptr<float>()); } //~ missing-device-guard
+        void ended(at::Tensor x) { { c10::cuda::CUDAGuard guard(x.device()); } RUN(fill, x.data_ptr<float>()); } //~ missing-device-guard
+        void guarded(at::Tensor x) { const at::cuda::OptionalCUDAGuard guard(device_of(x)); RUN(fill, x.data_ptr<float>()); }
+        void set(at::Tensor x) { at::cuda::OptionalCUDAGuard guard; guard.set_index(x.get_device()); RUN(fill, x.data_ptr<float>()); }
+        void stable(torch::stable::Tensor x) {
+            torch::stable::accelerator::DeviceGuard guard(x.get_device_index());
+            RUN(fill, (float *)x.data_ptr());
+        }
+        TORCH_LIBRARY(ext, m) { m.def(\"a\", bare).def(\"b\", ended).def(\"c\", guarded).def(\"d\", set).def(\"e\", stable); }",
+    );
+}
+
+#[test]
+fn a_method_chooses_the_device_as_its_siblings_do() {
+    check_only(
+        Rule::MissingDeviceGuard,
+        "struct Shard {
+            int device; float *p;
+            void clear() { cudaSetDevice(device); inner(); }
+            void double_it() { cudaSetDevice(device); scale<<<1, 64>>>(p); }
+            void inner() { fill<<<1, 64>>>(p); }
+            void forgets() { scale<<<1, 64>>>(p); } //~ missing-device-guard
+        };
+        struct Single { int device; float *p; void init() { cudaSetDevice(device); } void run() { fill<<<1, 64>>>(p); } };",
+    );
+}
