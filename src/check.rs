@@ -218,6 +218,7 @@ mod tests {
             help: String::new(),
             fix: None,
             consequences: Vec::new(),
+            witness: None,
         }
     }
 

@@ -34,6 +34,8 @@ pub struct Diagnostic {
     pub fix: Option<Fix>,
     /// Later faults in its file that may be the same mistake. They count once this finding is accepted.
     pub consequences: Vec<Diagnostic>,
+    /// The launch that shows a fault of a kernel or launch. A rule leaves it empty, for the kernel checker to fill in.
+    pub witness: Option<Box<crate::witness::Witness>>,
 }
 
 #[derive(Clone, Debug)]

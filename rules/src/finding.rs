@@ -100,6 +100,7 @@ impl Finding {
             help: String::new(),
             fix: None,
             consequences: Vec::new(),
+            witness: None,
         };
         let calls = blame.callers.into_iter().chain(blame.inside).collect();
         Finding { report: Report { diagnostic, subject: None, allocated: None }, calls }

@@ -22,6 +22,7 @@ mod settings;
 mod sizes;
 mod synchronisation;
 mod uses;
+pub mod witness;
 
 use finding::Report;
 

@@ -137,7 +137,7 @@ pub enum Fault {
 
 #[derive(Clone, Debug, Default)]
 pub struct Outcome {
-    pub faults: Vec<Fault>,
+    pub faults: Vec<crate::Found>,
     /// The bytes of the fixed shared variables that the kernel was seen to use.
     pub static_shared_bytes: i64,
     /// A step is an instruction, or an operation on 128 threads.

@@ -15,6 +15,7 @@
 //! `docs/kernel-analysis.md` has the whole picture.
 
 mod checks;
+mod choices;
 mod code;
 mod fault;
 mod gap;
@@ -26,6 +27,7 @@ mod simulator;
 mod state;
 mod values;
 
+pub use choices::{Choices, Chosen, Found, Location, Root};
 pub use fault::{
     Action, Assumed, Coordinates, Fault, MaskFault, Outcome, Overrun, Race, RaceKind, Shortfall, Storage, Use,
 };

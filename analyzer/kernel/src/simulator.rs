@@ -1,6 +1,7 @@
 //! Chooses the runs for a launch, and keeps the faults that do not hang on its own guesses.
 
 use crate::checks::Candidate;
+use crate::choices::{Choices, Found};
 use crate::code::{Code, Effects};
 use crate::fault::{Coordinates, Fault, Outcome, RaceKind, Storage};
 use crate::gap::{Cause, Gap};
@@ -11,6 +12,7 @@ use crate::state::{Setup, State};
 use crate::values::{MAX_THREADS, WARP};
 use cuda_lint_ir::{FunctionId, Program};
 use std::mem::discriminant;
+use std::rc::Rc;
 
 /// Values for unknown sizes: the usual one, and the one that must confirm what depends on it.
 const GUESSES: [i64; 2] = [2048, 512];
@@ -43,6 +45,7 @@ struct Findings {
     faults: Vec<Fault>,
     races: Vec<Candidate>,
     profile: Profile,
+    choices: Rc<Choices>,
 }
 
 impl<'p> Simulator<'p> {
@@ -93,7 +96,8 @@ impl Plan<'_, '_> {
         }
         (profile.rejects_shape, profile.reads_at_guess) = (checks.guesses.rejects_shape, checks.guesses.steers_reads);
         let (faults, races) = checks.finish(&state, profile.reads_grid_size || profile.is_cut_short);
-        Findings { faults, races, profile }
+        let choices = Rc::new(state.choices(!faults.is_empty() || !races.is_empty()));
+        Findings { faults, races, profile, choices }
     }
 
     /// Drops the races that rest on a guessed size and do not show with another.
@@ -105,8 +109,9 @@ impl Plan<'_, '_> {
         findings
     }
 
-    fn keep(&mut self, Findings { faults, races, profile }: Findings) -> Profile {
-        self.outcome.faults.extend(faults.into_iter().chain(races.into_iter().map(|it| Fault::Race(it.race))));
+    fn keep(&mut self, Findings { faults, races, profile, choices }: Findings) -> Profile {
+        let faults = faults.into_iter().chain(races.into_iter().map(|it| Fault::Race(it.race)));
+        self.outcome.faults.extend(faults.map(|fault| Found { fault, choices: choices.clone() }));
         self.outcome.static_shared_bytes = self.outcome.static_shared_bytes.max(profile.static_shared_bytes);
         profile
     }
@@ -159,7 +164,7 @@ impl Plan<'_, '_> {
         let flat = self.cooperates().then(|| shapes(0).first().copied()).flatten();
         let first = self.run(Setup { shape: flat.unwrap_or(complete(&[2, 1, 1]).map(|size| size.min(8))), ..setup });
         let faults = first.faults.iter().filter(|fault| !is_about_mask(fault)).cloned().collect();
-        let profile = self.keep(Findings { faults, races: Vec::new(), profile: first.profile });
+        let profile = self.keep(Findings { faults, races: Vec::new(), ..first.clone() });
         if !profile.uses_shared && !self.cooperates() {
             return;
         }

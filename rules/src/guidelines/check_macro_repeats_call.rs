@@ -36,5 +36,6 @@ fn report(name: Symbol, span: Span) -> Diagnostic {
         help: "have the macro store the status in a variable, and use that".into(),
         fix: None,
         consequences: Vec::new(),
+        witness: None,
     }
 }

@@ -14,5 +14,6 @@ pub(crate) fn report(context: &Context, race: &Race) -> Diagnostic {
         help: "call `__syncwarp()` between the two accesses, or exchange the values by shuffle".into(),
         fix: None,
         consequences: Vec::new(),
+        witness: None,
     }
 }

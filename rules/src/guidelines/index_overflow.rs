@@ -19,5 +19,6 @@ pub(crate) fn report(context: &Context, access: Span, product: Span, block: Opti
         help: "cast one factor to `size_t` before the multiplication".into(),
         fix: None,
         consequences: Vec::new(),
+        witness: None,
     }
 }

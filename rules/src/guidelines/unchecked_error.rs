@@ -26,5 +26,6 @@ pub(crate) fn check(instr: &Instr, program: &Program) -> Option<Diagnostic> {
         help: "check the status, or cast it to `void` to say that it does not matter".into(),
         fix: None,
         consequences: Vec::new(),
+        witness: None,
     })
 }

@@ -28,5 +28,6 @@ pub(crate) fn report(context: &Context, call: Span, name: &str, fault: &MaskFaul
         help: help.into(),
         fix: None,
         consequences: Vec::new(),
+        witness: None,
     }
 }

@@ -4,10 +4,10 @@ use super::runs::Runs;
 use super::wording::Context;
 use super::{Subject, judge, launch_config};
 use crate::coverage::{Basis, Coverage, Kernel, Reason};
-use crate::{Diagnostic, Rule};
+use crate::{Diagnostic, Rule, witness};
 use cuda_lint_host::Analyzer;
 use cuda_lint_ir::Program;
-use cuda_lint_kernel::{Cause, Fault, Input, Launch, RaceKind};
+use cuda_lint_kernel::{Cause, Fault, Found, Input, Launch, RaceKind};
 use cuda_lint_preprocess::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
@@ -123,23 +123,26 @@ impl<'a, 'p> KernelChecker<'a, 'p> {
             Kernel { name: kernel.name, launches: launch.span.into_iter().collect(), ..Kernel::default() };
         // A launch that fails runs no thread.
         if let Some(diagnostic) = launch_config::check_limits(&context) {
-            found.push((None, diagnostic));
+            found.push((None, diagnostic, None));
             checked.gaps.extend(launch.span.map(|span| (span, Reason::Kernel(Cause::InvalidLaunch))));
         } else {
             let outcome = self.runs.outcome(self.program, launch);
             checked.basis = if outcome.steps > 0 { basis(launch) } else { Basis::NotSimulated };
             checked.gaps.extend(outcome.gaps.iter().map(|gap| (gap.span, Reason::Kernel(gap.cause))));
             let too_large = launch_config::check_shared_size(&context, outcome.static_shared_bytes, self.analyzer);
-            found.extend(too_large.map(|it| (None, it)));
-            let mut faults = Vec::from_iter(outcome.faults.iter().filter(|it| !(turn.awaits_caller && needs_idle(it))));
-            faults.sort_by_key(|fault| matches!(fault, Fault::Race(race) if race.kind == RaceKind::LockStep));
-            found.extend(faults.into_iter().filter_map(|fault| judge(&context, fault, later, turn.run)));
+            found.extend(too_large.map(|it| (None, it, None)));
+            let mut faults =
+                Vec::from_iter(outcome.faults.iter().filter(|it| !(turn.awaits_caller && needs_idle(&it.fault))));
+            faults.sort_by_key(|it| matches!(&it.fault, Fault::Race(race) if race.kind == RaceKind::LockStep));
+            found.extend(faults.into_iter().filter_map(|it| {
+                judge(&context, &it.fault, later, turn.run).map(|(subject, diagnostic)| (subject, diagnostic, Some(it)))
+            }));
         }
         self.coverage.kernels.entry(kernel.span).or_default().add(checked);
-        let is_new = |(subject, diagnostic): (Option<Subject>, Diagnostic)| {
+        let is_new = |(subject, diagnostic, found): (Option<Subject>, Diagnostic, Option<&Found>)| {
             let is_new = subject.is_none_or(|subject| self.reported.insert(subject));
             (is_new && self.reported.insert(Subject::Place(diagnostic.rule, diagnostic.primary.span)))
-                .then_some(diagnostic)
+                .then(|| Diagnostic { witness: Some(witness::of_launch(self.program, launch, found)), ..diagnostic })
         };
         found.into_iter().filter_map(is_new).collect()
     }

@@ -40,5 +40,6 @@ fn report(
         help: "let every thread do its share and reach the barrier, and guard only the accesses that need it".into(),
         fix: None,
         consequences: Vec::new(),
+        witness: None,
     }
 }

@@ -32,5 +32,6 @@ pub(super) fn report(context: &Context, overrun: &Overrun) -> Option<Diagnostic>
         help: "give the size in bytes as the third value of `<<<…>>>`".into(),
         fix: None,
         consequences: Vec::new(),
+        witness: None,
     })
 }

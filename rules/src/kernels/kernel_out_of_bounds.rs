@@ -37,5 +37,6 @@ pub(super) fn report(context: &Context, overrun: &Overrun) -> Diagnostic {
         help: help.into(),
         fix: None,
         consequences: Vec::new(),
+        witness: None,
     }
 }

@@ -39,6 +39,7 @@ fn refusal(kernel: &str, launch: Span, fault: &str, help: &str) -> Diagnostic {
         help: help.into(),
         fix: None,
         consequences: Vec::new(),
+        witness: None,
     }
 }
 
@@ -46,7 +47,12 @@ fn refusal(kernel: &str, launch: Span, fault: &str, help: &str) -> Diagnostic {
 pub(crate) fn check_blind(event: &Event, context: &cuda_lint_host::Context) -> Option<Report> {
     let Event::BlindLaunch(site, kernel, sizes) = *event else { return None };
     let (fault, help) = beyond_limits(sizes, context.is_hip())?;
-    Some(Report { diagnostic: refusal(&kernel, site.visible().span, &fault, help), subject: None, allocated: None })
+    let witness = Some(crate::witness::of_sizes(&kernel, sizes));
+    Some(Report {
+        diagnostic: Diagnostic { witness, ..refusal(&kernel, site.visible().span, &fault, help) },
+        subject: None,
+        allocated: None,
+    })
 }
 
 /// The fault and its help.
@@ -159,6 +165,7 @@ pub(super) fn report_shortfall(context: &Context, shortfall: &Shortfall, later: 
         help: "round the grid up, as in `(n + threads - 1) / threads`, and guard the spare threads".into(),
         fix: None,
         consequences: Vec::new(),
+        witness: None,
     })
 }
 

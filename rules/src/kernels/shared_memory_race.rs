@@ -40,6 +40,7 @@ pub(super) fn report(context: &Context, race: &Race) -> Diagnostic {
         help: help.into(),
         fix: barrier_between(context, race),
         consequences: Vec::new(),
+        witness: None,
     }
 }
 

@@ -12,13 +12,15 @@ use cuda_lint_sema::{Type, TypeKind, Unit};
 
 pub fn receive(program: &Program, run: &mut Run, frame: &mut Frame) {
     for (index, local) in frame.body.locals.iter().enumerate().take(frame.body.parameters) {
+        let id = identity(("parameter", index));
+        run.state.origins.argument(id, local.ty, index);
         match run.state.geometry.launch.args.get(index).unwrap_or(&Input::Unknown) {
             Input::Pointer(buffer) if local.storage == Storage::Alias => {
-                frame.locals[index] = Some(pointer(run, buffer, local.name, local.ty));
+                frame.locals[index] = Some(pointer(run, buffer, id, local.name, local.ty));
             }
             input => {
                 let place = frame.begin(&mut run.state, index).clone();
-                store(program, run, &place, input, identity(("parameter", index)), local.name);
+                store(program, run, &place, input, id, local.name);
             }
         }
     }
@@ -36,7 +38,7 @@ fn store(program: &Program, run: &mut Run, place: &Value, input: &Input, id: u64
             Value::int(unit.wrap(number.value, ty), ty).tainted(taint)
         }
         Input::Null if !unit.is_aggregate(ty) => Value::int(0, ty),
-        Input::Pointer(buffer) if !unit.is_aggregate(ty) => pointer(run, buffer, name, ty),
+        Input::Pointer(buffer) if !unit.is_aggregate(ty) => pointer(run, buffer, id, name, ty),
         Input::Callable(callable, inputs) => {
             let mut captured = Vec::new();
             for (index, (name, ty)) in program.captures(*callable).into_iter().enumerate() {
@@ -55,12 +57,13 @@ fn store(program: &Program, run: &mut Run, place: &Value, input: &Input, id: u64
     run.state.store(place, value);
     for (offset, part) in if let Input::Record(parts) = input { &parts[..] } else { &[] } {
         if let Some((name, ty)) = scalar_at(unit, name, ty, *offset) {
+            run.state.origins.part(identity((id, offset)), ty, id, *offset as i64);
             store(program, run, &place.clone().part(*offset as i64, ty), part, identity((id, offset)), name);
         }
     }
 }
 
-fn pointer(run: &mut Run, buffer: &Buffer, name: Symbol, ty: Type) -> Value {
+fn pointer(run: &mut Run, buffer: &Buffer, id: u64, name: Symbol, ty: Type) -> Value {
     let state = &mut run.state;
     let (offset, size) = (state.geometry.known(buffer.offset), state.geometry.known(buffer.size));
     run.profile.uses_sized_buffer |= size.is_some();
@@ -69,6 +72,7 @@ fn pointer(run: &mut Run, buffer: &Buffer, name: Symbol, ty: Type) -> Value {
         (object.size, object.origin) = (size, buffer.allocated);
         object
     });
+    state.origins.pointer(id, target, offset.map_or(0, |offset| offset.value));
     let taint = offset.map_or(Taint::GUESS, |offset| if offset.guessed { Taint::PICK } else { Taint::empty() });
     Value { lanes: Lanes::Same(offset.map_or(0, |offset| offset.value)), taint, ..Value::pointer(target, ty) }
 }

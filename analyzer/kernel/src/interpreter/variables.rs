@@ -1,6 +1,7 @@
 //! The variables that no call owns: shared, static and constant ones.
 
 use super::Interpreter;
+use crate::choices::Root;
 use crate::state::{Cell, Object, Paths};
 use crate::values::{Space, Taint, Value, identity};
 use cuda_lint_ir::MemorySpace;
@@ -53,6 +54,10 @@ pub fn place_of<'p>(interpreter: &mut Interpreter<'_, 'p>, global: Global<'p>, t
             let taint = if state.unit.is_integer(ty) { Taint::OPAQUE } else { Taint::empty() };
             state.memory.put(target, Cell::new(0..state.room(ty), Value::unknown(name, ty, taint), 0));
             state.memory.make_timeless(target);
+        }
+        Space::Static if state.unit.is_namespace(global.scope) && !variable.is_fixed => {
+            let namespace = state.unit.namespace_of(global.scope);
+            state.origins.variable(target, Root::Variable { namespace, name: variable.name, ty });
         }
         _ => {}
     }

@@ -46,7 +46,9 @@ impl State<'_, '_> {
                     return self.reinterpret(value, place.ty);
                 }
                 let id = self.identity_of_load(target, Some(bytes.start), place.id);
-                self.refine(Value::unknown(id, place.ty, Taint::DATA))
+                let value = Value::unknown(id, place.ty, Taint::DATA);
+                self.origins.load(&value, target, bytes.start);
+                self.refine(value)
             }
             _ if place.is_exact() && !place.taint.contains(Taint::OPAQUE) => {
                 let id = self.identity_of_load(target, None, place.id);
@@ -87,7 +89,11 @@ impl State<'_, '_> {
             [] => return Value::of(Form::Unset, ty).tainted(Taint::OPAQUE | Taint::VARIES),
             [only] if only.bytes == *bytes && only.whole == *bytes => return self.reinterpret(&only.value, ty),
             [only] if only.value.form == Form::Zeroes => self.zero(ty).tainted(only.value.taint),
-            [only] => only.piece(bytes.start, ty),
+            [only] => {
+                let piece = only.piece(bytes.start, ty);
+                self.origins.part(piece.id, ty, only.value.id, bytes.start - only.whole.start);
+                piece
+            }
             cells => Value::derived("cells", cells.iter().map(|cell| &cell.value), ty),
         };
         self.refine(value)

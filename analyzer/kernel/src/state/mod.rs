@@ -5,6 +5,7 @@ pub mod arithmetic;
 mod contents;
 mod geometry;
 mod memory;
+mod origins;
 mod paths;
 mod unknowns;
 
@@ -14,10 +15,11 @@ pub use memory::{Memory, Object};
 pub use paths::Paths;
 pub use unknowns::Unknowns;
 
+use crate::choices::{Choices, Chosen};
 use crate::fault::{Action, Assumed, Use};
 use crate::launch::{Launch, Number};
 use crate::values::{Form, Mask, Space, Taint, Value};
-use cuda_lint_ir::BlockId;
+use cuda_lint_ir::{BlockId, Builtin};
 use cuda_lint_preprocess::{Span, symbol};
 use cuda_lint_sema::{Type, TypeKind, Unit};
 
@@ -50,6 +52,7 @@ pub struct State<'a, 'p> {
     pub memory: Memory,
     pub unknowns: Unknowns<'a, 'p>,
     pub callers: Callers,
+    pub origins: origins::Origins,
 }
 
 impl<'a, 'p> State<'a, 'p> {
@@ -57,7 +60,17 @@ impl<'a, 'p> State<'a, 'p> {
         let geometry = Geometry::new(launch, setup);
         let unknowns = Unknowns::new(unit, setup.guess, setup.guess == geometry.threads as i64);
         let (paths, memory, callers) = (Paths::new(geometry.threads), Memory::default(), Callers::default());
-        State { unit, geometry, paths, memory, unknowns, callers }
+        State { unit, geometry, paths, memory, unknowns, callers, origins: Default::default() }
+    }
+
+    /// What the run has chosen. Only one with a fault needs its values.
+    pub fn choices(&self, with_values: bool) -> Choices {
+        let Geometry { setup, block_index, .. } = self.geometry;
+        let locate = |(id, value)| self.origins.locate(id).map(|(location, ty)| Chosen { location, ty, value });
+        let mut values = Vec::from_iter(self.unknowns.chosen().take_while(|_| with_values).filter_map(locate));
+        values.sort_by(|a, b| (&a.location, a.value).cmp(&(&b.location, b.value)));
+        let grid = [0, 1, 2].map(|axis| self.geometry.builtin(Builtin::GridSize, axis).lanes.at(0));
+        Choices { grid, block: setup.shape, block_index, keeps_picks: setup.keeps_picks, values }
     }
 
     /// A type's size, or a stand-in for it.
@@ -96,6 +109,7 @@ impl<'a, 'p> State<'a, 'p> {
             self.unknowns.free(value)
         } else if self.is_address(value.ty) {
             let target = self.memory.named(value.id, || Object::new(Space::Unsized, symbol!(""), Type::UNKNOWN));
+            self.origins.pointer(value.id, target, 0);
             Value::pointer(target, value.ty)
         } else {
             value

@@ -56,6 +56,11 @@ impl<'a, 'p> Unknowns<'a, 'p> {
         }
     }
 
+    /// The identity and value of each free integer that has one.
+    pub fn chosen(&self) -> impl Iterator<Item = (u64, i64)> {
+        self.free.iter().filter_map(|(id, free)| Some((*id, free.chosen?)))
+    }
+
     pub fn chosen_arguments(&self) -> Vec<Pick> {
         self.arguments.iter().filter_map(|&(id, name)| Some(Pick { name, value: self.free[&id].chosen? })).collect()
     }

@@ -81,7 +81,7 @@ fn check(config: Config, text: &str) {
         };
         (text[..span.start as usize].matches('\n').count(), kind)
     };
-    let found: BTreeSet<_> = outcome.faults.iter().map(describe).collect();
+    let found: BTreeSet<_> = outcome.faults.iter().map(|found| describe(&found.fault)).collect();
     let marks = text.lines().enumerate().filter_map(|(number, line)| Some((number, line.split_once("//~ ")?.1)));
     assert_eq!(found, marks.collect(), "{:#?}", outcome.faults);
 }
