@@ -21,6 +21,11 @@ impl<K: Hash + Eq, V: Clone> Cache<K, V> {
         self.0.write().unwrap_or_else(PoisonError::into_inner).insert(key, value);
     }
 
+    /// Other threads see all of these or none.
+    pub fn extend(&self, entries: impl IntoIterator<Item = (K, V)>) {
+        self.0.write().unwrap_or_else(PoisonError::into_inner).extend(entries);
+    }
+
     pub fn get_or(&self, key: K, compute: impl FnOnce() -> V) -> V {
         self.get(&key).unwrap_or_else(|| {
             let value = compute();

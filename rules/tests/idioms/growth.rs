@@ -134,3 +134,17 @@ fn a_witness_keeps_to_a_guard_that_is_far_back_or_not_run() {
         void g(int n,int a,int b){ validate(n,a,b); float*d; cudaMalloc(&d,n*sizeof(float)); e<<<(n+63)/64,64>>>(d); cudaFree(d);}"#,
     );
 }
+
+#[test]
+fn functions_that_call_each_other_and_launch() {
+    check(
+        "void odd(float *p, int n);
+        void even(float *p, int n) { if (n) odd(p, n - 1); }
+        void odd(float *p, int n) { scale<<<1, 64>>>(p); even(p, n); }
+        void run(int n) {
+            float host[64] = {};
+            fill<<<1, 64>>>(host); //~ host-pointer-on-device
+            even(nullptr, n);
+        }",
+    );
+}

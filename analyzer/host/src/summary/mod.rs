@@ -217,56 +217,61 @@ impl<'a, 'p> Summaries<'a, 'p> {
 
     /// The least summaries that fit all bodies, so the result does not depend on where the search starts.
     fn solve(&self, start: Definition) -> Arc<Summary> {
-        if let Some(known) = self.shared.summaries.get(&start) {
-            return known;
-        }
-        let (mut found, mut order) = (FxHashMap::default(), Vec::new());
-        let has_cycle = self.visit(start, &mut found, &mut order);
-        let mut has_changed = has_cycle;
-        while std::mem::take(&mut has_changed) {
-            for definition in &order {
-                let summary = self.summarise(*definition, &found);
-                has_changed |= found.insert(*definition, Some(summary.clone())) != Some(Some(summary));
-            }
-        }
-        order.iter().for_each(|definition| {
-            found[definition].iter().for_each(|it| self.shared.summaries.insert(*definition, it.clone()))
-        });
-        found.remove(&start).flatten().unwrap_or_else(|| Arc::new(Summary::unknown()))
+        self.shared.summaries.get(&start).unwrap_or_else(|| {
+            self.visit(start, &mut Open::default());
+            self.solve(start)
+        })
     }
 
-    /// Summarises callees before their callers, and returns whether some of them call each other.
-    fn visit(
-        &self,
-        definition: Definition,
-        found: &mut FxHashMap<Definition, Option<Arc<Summary>>>,
-        order: &mut Vec<Definition>,
-    ) -> bool {
-        if let Some(visited) = found.get(&definition) {
-            return visited.is_none();
+    /// Summarises callees before their callers, by Tarjan's search for functions that call each other.
+    /// Returns the first position in `open` that the function leads back to.
+    fn visit(&self, definition: Definition, open: &mut Open) -> usize {
+        if let Some(position) = open.positions.get(&definition) {
+            return *position;
         }
-        let known = self.shared.summaries.get(&definition);
-        if found.entry(definition).or_insert(known).is_some() {
-            return false;
+        if self.shared.summaries.get(&definition).is_some() {
+            return usize::MAX;
         }
-        let has_cycle =
-            self.local(definition).callees().fold(false, |any, callee| self.visit(callee, found, order) | any);
-        found.insert(definition, Some(self.summarise(definition, found)));
-        order.push(definition);
-        has_cycle
+        let (position, local) = (open.functions.len(), self.local(definition));
+        open.positions.insert(definition, position);
+        open.functions.push((definition, local.clone()));
+        let first = local.callees().fold(position, |first, callee| first.min(self.visit(callee, open)));
+        if first == position {
+            let group = open.functions.split_off(position);
+            group.iter().for_each(|(member, _)| _ = open.positions.remove(member));
+            self.summarise(&group);
+        }
+        first
     }
 
-    fn summarise(&self, definition: Definition, found: &FxHashMap<Definition, Option<Arc<Summary>>>) -> Arc<Summary> {
-        // One that is still being visited is part of a cycle, whose calls have no end.
-        let endless = || Arc::new(Summary { calls: u32::MAX, gpu_calls: u32::MAX, ..Summary::empty() });
-        let of_callee = |callee| match found.get(&callee).cloned().flatten() {
-            summary if callee == definition => {
-                Arc::new(Summary { calls: 0, gpu_calls: 0, ..Summary::clone(&summary.unwrap_or_else(endless)) })
+    /// Of one function, or of several that call each other. Their other callees are done.
+    fn summarise(&self, group: &[(Definition, Arc<Local>)]) {
+        let mut found = FxHashMap::from_iter(group.iter().map(|(member, _)| (*member, Arc::new(Summary::empty()))));
+        let is_recursive = group.len() > 1 || group[0].1.callees().any(|callee| callee == group[0].0);
+        // Counting a cycle's calls would have no end. A function that only calls itself counts once, like a loop.
+        let calls = if group.len() > 1 { u32::MAX } else { 0 };
+        loop {
+            let mut has_changed = false;
+            for (member, local) in group.iter().rev() {
+                let summary = Arc::new(combine(local, |callee| match found.get(&callee) {
+                    Some(so_far) => Arc::new(Summary { calls, gpu_calls: calls, ..Summary::clone(so_far) }),
+                    None => self.solve(callee),
+                }));
+                has_changed |= found.insert(*member, summary.clone()) != Some(summary);
             }
-            summary => summary.unwrap_or_else(endless),
-        };
-        Arc::new(combine(&self.local(definition), of_callee))
+            if !has_changed || !is_recursive {
+                break;
+            }
+        }
+        self.shared.summaries.extend(found);
     }
+}
+
+/// The functions that a search has met and not yet summarised.
+#[derive(Default)]
+struct Open {
+    functions: Vec<(Definition, Arc<Local>)>,
+    positions: FxHashMap<Definition, usize>,
 }
 
 fn combine(local: &Local, of_callee: impl Fn(Definition) -> Arc<Summary>) -> Summary {
