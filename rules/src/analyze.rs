@@ -33,7 +33,7 @@ pub fn analyze(
     } else if sources.files().iter().any(|file| !is_target.contains(file)) {
         // A fault that depends on a caller is found in the caller's run.
         let used = Vec::from_iter(targets.iter().copied().filter(|file| reach.may_use_cuda(*file)));
-        files.extend(crate::affected::with_users(&project, used).into_iter().filter(|file| reach.may_use_cuda(*file)));
+        files.extend(crate::users::with_users(&project, &used).into_iter().filter(|file| reach.may_use_cuda(*file)));
     }
     // The largest first, so that no long file is left to run alone at the end.
     files.sort_by_cached_key(|file| (std::cmp::Reverse(sources.identifiers(*file).len()), *file));

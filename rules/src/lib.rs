@@ -21,6 +21,7 @@ mod reach;
 mod settings;
 mod sizes;
 mod synchronisation;
+mod users;
 mod uses;
 pub mod witness;
 

@@ -33,4 +33,5 @@ pub use records::RecordInfo;
 pub use scope::Scope;
 pub use types::{RecordId, Type, TypeKind};
 pub use unit::Unit;
-pub use walk::{fills_list, has_initial_value, may_jump, visit_expr, visit_functions, visit_stmt};
+pub use virtuals::MAX_FILES_OF_BASE;
+pub use walk::{fills_list, has_initial_value, may_jump, visit_expr, visit_functions, visit_names, visit_stmt};

@@ -146,9 +146,15 @@ impl<'s> Project<'s> {
 
     /// The variables of this name that the file declares outside any class or function.
     pub fn variables(&self, file: FileId, name: Symbol) -> Vec<&Variable> {
+        let items = self.items_named(file, name);
+        items.filter_map(|(_, item)| if let Item::Variable(it) = item { Some(&**it) } else { None }).collect()
+    }
+
+    /// The items of this name that the file declares outside any class or function, each with its namespace.
+    pub fn items_named(&self, file: FileId, name: Symbol) -> impl Iterator<Item = (Symbol, &Item)> {
         let mut found = Vec::new();
         self.declarations(file, name, &mut found);
-        found.into_iter().filter_map(|it| if let Item::Variable(it) = it.item { Some(&**it) } else { None }).collect()
+        found.into_iter().map(|declared| (declared.namespace, declared.item))
     }
 
     pub(crate) fn declarations<'p>(&'p self, file: FileId, name: Symbol, into: &mut Vec<Declaration<'p>>) {

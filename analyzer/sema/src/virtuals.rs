@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 /// A call that may reach more functions than this, or a class that more files name, is unknown.
 const MAX_OVERRIDERS: usize = 3;
-const MAX_FILES: usize = 24;
+pub const MAX_FILES_OF_BASE: usize = 24;
 
 impl<'p> Unit<'p> {
     pub fn is_virtual(&self, method: &Instance<'p>) -> bool {
@@ -46,7 +46,8 @@ impl<'p> Unit<'p> {
                 let own = self.overrider(method, class).filter(|own| own.function.body.is_some());
                 found.extend(own.filter(|own| found.iter().all(|known| !std::ptr::eq(known.function, own.function))));
                 let files = self.project.sources().files_mentioning(self.record(class).name);
-                if files.len() > MAX_FILES || found.len() > MAX_OVERRIDERS || classes.len() > MAX_FILES {
+                if files.len() > MAX_FILES_OF_BASE || found.len() > MAX_OVERRIDERS || classes.len() > MAX_FILES_OF_BASE
+                {
                     return None;
                 }
                 for &file in files {

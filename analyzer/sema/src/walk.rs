@@ -1,5 +1,6 @@
 //! Visiting syntax.
 
+use cuda_lint_preprocess::Symbol;
 use cuda_lint_syntax::ast::*;
 
 /// Every function of these items, of their namespaces and of their classes.
@@ -124,4 +125,90 @@ pub fn visit_stmt<'p>(stmt: &'p Stmt, on_stmt: &mut dyn FnMut(&'p Stmt), on_expr
     }
     exprs.into_iter().for_each(|expr| visit_expr(expr, on_expr));
     stmts.into_iter().for_each(|stmt| visit_stmt(stmt, on_stmt, on_expr));
+}
+
+/// The names that an item refers to, with repeats, and a class's own. No body is parsed.
+pub fn visit_names(item: &Item, visit: &mut dyn FnMut(Symbol)) {
+    match item {
+        Item::Function(function) => names_in_function(function, visit),
+        Item::Record(record) => {
+            names_in_segments(&record.name.segments, visit);
+            names_in_template(record.template.iter().flatten(), visit);
+            record.bases.iter().for_each(|base| names_in_type(base, visit));
+            record.members.iter().for_each(|member| visit_names(member, visit));
+        }
+        Item::Variable(variable) => {
+            names_in_segments(&variable.name.segments[..variable.name.segments.len() - 1], visit);
+            names_in_type(&variable.ty, visit);
+            match &variable.init {
+                Init::None => {}
+                Init::Value(value) => names_in_expr(value, visit),
+                Init::Args(args) => args.iter().for_each(|arg| names_in_expr(arg, visit)),
+            }
+        }
+        Item::Alias(alias) => {
+            names_in_template(alias.template.iter().flatten(), visit);
+            names_in_type(&alias.ty, visit);
+        }
+        Item::Enum(list) => list.values.iter().flat_map(|it| &it.1).for_each(|value| names_in_expr(value, visit)),
+        _ => {}
+    }
+}
+
+fn names_in_function(function: &Function, visit: &mut dyn FnMut(Symbol)) {
+    names_in_segments(&function.name.segments[..function.name.segments.len() - 1], visit);
+    function.name.last().args.iter().flatten().for_each(|arg| names_in_argument(arg, visit));
+    names_in_template(function.templates.iter().flatten(), visit);
+    function.params.iter().map(|param| &param.ty).chain([&function.result]).for_each(|ty| names_in_type(ty, visit));
+    let defaults = function.params.iter().flat_map(|param| &param.default);
+    defaults.chain(&function.launch_bounds).for_each(|value| names_in_expr(value, visit));
+    function.body.iter().flat_map(|body| body.identifiers()).for_each(|name| visit(*name));
+}
+
+fn names_in_template<'p>(params: impl Iterator<Item = &'p TemplateParam>, visit: &mut dyn FnMut(Symbol)) {
+    params.flat_map(|param| &param.default).for_each(|default| names_in_argument(default, visit));
+}
+
+fn names_in_segments(segments: &[Segment], visit: &mut dyn FnMut(Symbol)) {
+    for segment in segments {
+        visit(segment.name);
+        segment.args.iter().flatten().for_each(|arg| names_in_argument(arg, visit));
+    }
+}
+
+fn names_in_argument(arg: &TemplateArg, visit: &mut dyn FnMut(Symbol)) {
+    match arg {
+        TemplateArg::Type(ty) => names_in_type(ty, visit),
+        TemplateArg::Expr(value) => names_in_expr(value, visit),
+        TemplateArg::Expansion(inner) => names_in_argument(inner, visit),
+    }
+}
+
+fn names_in_type(ty: &TypeExpr, visit: &mut dyn FnMut(Symbol)) {
+    match ty {
+        TypeExpr::Named(path) => names_in_segments(&path.segments, visit),
+        TypeExpr::Decltype(value) => names_in_expr(value, visit),
+        TypeExpr::Const(inner)
+        | TypeExpr::Volatile(inner)
+        | TypeExpr::Pointer(inner)
+        | TypeExpr::Reference(inner)
+        | TypeExpr::RvalueReference(inner)
+        | TypeExpr::Function(inner) => names_in_type(inner, visit),
+        TypeExpr::Array(element, length) => {
+            names_in_type(element, visit);
+            length.iter().for_each(|length| names_in_expr(length, visit));
+        }
+        TypeExpr::Builtin(_) | TypeExpr::Auto | TypeExpr::Unknown => {}
+    }
+}
+
+fn names_in_expr(expr: &Expr, visit: &mut dyn FnMut(Symbol)) {
+    visit_expr(expr, &mut |inner| match &inner.kind {
+        ExprKind::Name(path) => names_in_segments(&path.segments, visit),
+        ExprKind::Cast(ty, _) | ExprKind::Construct(ty, _) | ExprKind::SizeofType(ty) => names_in_type(ty, visit),
+        ExprKind::SizeofExpr(operand) => names_in_expr(operand, visit),
+        ExprKind::New(new) => names_in_type(&new.ty, visit),
+        ExprKind::Lambda(lambda) => names_in_function(&lambda.function, visit),
+        _ => {}
+    });
 }

@@ -12,6 +12,7 @@ mod launches;
 mod macros;
 mod messages;
 mod no_main;
+mod one_file;
 mod ownership;
 mod streams;
 mod syntax;
