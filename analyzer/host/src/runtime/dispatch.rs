@@ -11,7 +11,9 @@ use std::rc::Rc;
 
 /// The dispatches around the latest case, outermost first, each with the sizes that it has run.
 #[derive(Default)]
-pub(super) struct Dispatches(Vec<(Option<Rc<Call>>, SmallVec<[Option<i64>; 4]>)>);
+pub(super) struct Dispatches(Vec<(Option<Rc<Call>>, Sizes)>);
+
+type Sizes = SmallVec<[Option<i64>; 4]>;
 
 impl Dispatches {
     /// A function returns. If it is a dispatch, the cases that were not run are as likely as those that were.
