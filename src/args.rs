@@ -31,6 +31,8 @@ pub enum Command {
     },
     /// Show how each kernel was checked, and what was not checked and why
     Coverage(Box<CoverageArgs>),
+    /// Add to each kernel finding of a JSON report its kernel's code, ready to compile
+    Extract(Box<ExtractArgs>),
     /// List the rules
     Rules,
     /// Run the language server on standard input and output
@@ -69,6 +71,9 @@ pub struct CheckArgs {
     /// Write findings to FILE instead of standard output
     #[arg(short, long, value_name = "FILE", help_heading = "Output")]
     pub output: Option<PathBuf>,
+    /// With --format html, show what `gpu-verify reproduce --verdicts FILE` recorded
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub verdicts: Option<PathBuf>,
     /// When to use colour; auto honours NO_COLOR
     #[arg(long, value_name = "WHEN", default_value_t, help_heading = "Output")]
     pub color: ColorChoice,
@@ -121,6 +126,14 @@ pub struct CoverageArgs {
     /// How to print it
     #[arg(long, value_enum, default_value_t)]
     pub format: CoverageFormat,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct ExtractArgs {
+    /// What `--format json` wrote in this folder
+    pub report: PathBuf,
     #[command(flatten)]
     pub options: Options,
 }

@@ -1,12 +1,13 @@
 //! The main command: lint, perhaps fix, and report.
 
-use crate::args::{CheckArgs, Options};
+use crate::args::{CheckArgs, Format, Options};
 use crate::baseline::{Baseline, Stale};
 use crate::disk::{self, Overlay};
 use crate::finding::NoticeKind;
 use crate::fix::{self, Changes, Fixer, Lint};
 use crate::lint::{self, Outcome, Pass};
 use crate::project::{self, Workspace};
+use crate::report::verdicts::Verdicts;
 use crate::report::{self, summary};
 use crate::{Status, output, overwrite, paths};
 use anyhow::{Context, Result, ensure};
@@ -28,6 +29,8 @@ fn check(args: &CheckArgs) -> Result<Status> {
     let started = Instant::now();
     let stdin = read_stdin(args)?;
     ensure!(stdin.is_none() || !args.prune_baseline, "standard input cannot prune a baseline");
+    ensure!(args.verdicts.is_none() || args.format == Format::Html, "--verdicts needs --format html");
+    let verdicts = args.verdicts.as_deref().map(Verdicts::read).transpose()?.unwrap_or_default();
     let given = match &stdin {
         Some((path, _)) => vec![path.clone()],
         None if args.paths.is_empty() => vec![".".into()],
@@ -59,6 +62,7 @@ fn check(args: &CheckArgs) -> Result<Status> {
         false => (Changes::default(), pass(&overlay)),
     };
     let analysis = started.elapsed() - discovery;
+    outcome.verdicts = verdicts;
 
     let (done, undone) = if args.add_ignores { ("Suppressed", "Would suppress") } else { ("Fixed", "Would fix") };
     let sees_all_given = stdin.is_none() && !args.affected;
@@ -84,7 +88,7 @@ fn check(args: &CheckArgs) -> Result<Status> {
         let failures = changes.write();
         if !failures.is_empty() {
             // The report tells of the files as they are, not as they were meant to be.
-            outcome = pass(&overlay);
+            outcome = Outcome { verdicts: outcome.verdicts, ..pass(&overlay) };
             outcome.notices.extend(failures);
         }
         deliver(args, &outcome, &workspace)?;
@@ -204,7 +208,6 @@ fn record(baseline: &mut Baseline, path: &Path, outcome: &Outcome, workspace: &W
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::args::Format;
     use cuda_lint_preprocess::{FileId, Sources, Span};
     use cuda_lint_rules::{Analysis, Crash, Diagnostic, Label, Rule};
 

@@ -77,6 +77,16 @@ pub struct Finding {
     pub embedded: Option<Place>,
     /// The rule and offset of each finding in its file that it may only follow from.
     pub leaders: Vec<(Rule, usize)>,
+    pub witness: Option<Box<Witness>>,
+}
+
+/// The launch that shows a fault, with its places.
+#[derive(Clone, Debug)]
+pub struct Witness {
+    pub launch: cuda_lint_rules::witness::Witness,
+    /// The kernel's name in its definition, and the file from which it is launched.
+    pub home: Option<(Place, PathBuf)>,
+    pub accesses: Vec<Place>,
 }
 
 impl Finding {
@@ -94,6 +104,9 @@ impl Finding {
         self.embedded = Some(self.place().clone());
         for label in self.related.iter_mut().chain([&mut self.primary]) {
             label.place = label.place.visible();
+        }
+        if let Some(Witness { home, accesses, .. }) = self.witness.as_deref_mut() {
+            home.iter_mut().map(|(kernel, _)| kernel).chain(accesses).for_each(|place| *place = place.visible());
         }
         self.fix = self.fix.take().and_then(|fix| {
             Some(Fix { edits: fix.edits.into_iter().map(Edit::in_file).collect::<Option<_>>()?, ..fix })

@@ -12,6 +12,7 @@ mod embedded;
 mod escape;
 mod excerpt;
 mod explain;
+mod extract;
 mod finding;
 mod fingerprint;
 mod fix;
@@ -65,6 +66,7 @@ fn run(args: Args) -> Result<Status> {
         Some(Command::Server { options }) => return server::run(*options),
         Some(Command::Explain { words }) => output::print(explain::explain(words.join(" ").trim())?.as_bytes())?,
         Some(Command::Coverage(args)) => return coverage::run(&args),
+        Some(Command::Extract(args)) => return extract::run(&args),
         Some(Command::Rules) => output::print(explain::list_rules().as_bytes())?,
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

@@ -28,6 +28,8 @@ fn input(file: &Path, args: &CheckArgs, workspace: &Workspace) -> Option<&'stati
         Some("a source file")
     } else if is_named(config::FILE_NAME) || args.options.config.as_deref().is_some_and(is_it) {
         Some("a config")
+    } else if args.verdicts.as_deref().is_some_and(is_it) {
+        Some("the file of verdicts")
     } else if is_named("compile_commands.json")
         || workspace.projects.iter().any(|project| project.database.as_deref().is_some_and(is_it))
     {

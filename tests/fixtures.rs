@@ -4,7 +4,7 @@
 
 use std::path::Path;
 
-use gpu_verify::{Linter, Rule, Sources, Suite, Variant};
+use gpu_verify::{Limits, Linter, Program, Report, Rule, Sources, Suite, Variant};
 use rayon::prelude::*;
 
 fn load() -> (Suite, Linter) {
@@ -34,6 +34,29 @@ fn fixtures_give_exactly_their_marked_findings() {
     let malformed = suite.malformed.iter().filter(|(name, _)| is_selected(name));
     failures.extend(malformed.map(|(name, problem)| format!("{name}: {problem}")));
     assert_none(&failures);
+}
+
+#[test]
+fn every_finding_in_a_kernel_fixture_yields_a_program() {
+    let is_of_kernels = |name: &str| {
+        let mut rules = cuda_lint_rules::Rule::ALL.iter();
+        rules.any(|rule| rule.name() == name && rule.family() == cuda_lint_rules::Family::Kernels)
+    };
+    let (suite, _) = load();
+    let firing =
+        suite.fixtures.par_iter().filter(|it| !it.is_quiet() && is_of_kernels(&it.rule.name) && is_selected(&it.name));
+    let failures = firing.filter_map(|fixture| {
+        let scratch = fixture.sources.scratch_copy().unwrap();
+        std::fs::write(scratch.path().join("cuda-lint.toml"), "").unwrap();
+        let (linter, flags) = (Path::new(env!("CARGO_BIN_EXE_cuda-lint")), ["-UFIXED".into()]);
+        let programs = Program::all(Report::lint(linter, &[scratch.path().into()], &flags).unwrap(), Limits::default());
+        let texts = Vec::from_iter(programs.into_iter().map(|program| program.text));
+        let is_whole = |text: &Result<String, String>| {
+            text.as_ref().is_ok_and(|it| it.contains("__global__") && !it.contains("CHECK("))
+        };
+        (texts.is_empty() || !texts.iter().all(is_whole)).then(|| format!("{}: {texts:?}", fixture.name))
+    });
+    assert_none(&failures.collect::<Vec<_>>());
 }
 
 #[test]

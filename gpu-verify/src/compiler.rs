@@ -97,6 +97,30 @@ impl Compiler {
         self.compile(sources, &flags, self.pytorch_for(fixture), "bin")
     }
 
+    /// Builds one file that takes at most headers from PyTorch, to a `bin` or to its `ptx`.
+    pub fn standalone(
+        &self,
+        name: &str,
+        text: &str,
+        flags: &[&str],
+        needs_pytorch: bool,
+        kind: &str,
+    ) -> Result<PathBuf> {
+        let mut sources = Sources::default();
+        sources.insert(name, text);
+        let include = self.pytorch.as_ref().filter(|_| needs_pytorch).map(PyTorch::include_flag);
+        ensure!(
+            include.is_some() || !needs_pytorch,
+            DoesNotCompile("it needs PyTorch's headers; see --pytorch".into())
+        );
+        let mut flags = Vec::from_iter(flags.iter().copied().chain(include.as_deref()));
+        match kind {
+            "ptx" => flags.push("-ptx"),
+            _ => flags.extend(self.stand_in_flags.iter().map(String::as_str).chain(["--no-device-link"])),
+        }
+        self.compile(&sources, &flags, None, kind)
+    }
+
     fn compile(
         &self,
         sources: &Sources,

@@ -86,10 +86,25 @@ impl Machine {
     }
 
     pub fn run(&self, program: &Path, tool: Option<Tool>, loading: Loading) -> Result<Output> {
-        let mut command = Command::new(if tool.is_some() { &self.sanitizer } else { program });
-        if let Some(tool) = tool {
-            command.args(tool.arguments()).arg(program);
+        self.start(&tool.map_or(Vec::new(), Tool::arguments), program, &[], loading)
+    }
+
+    pub fn sanitizer_offers(&self, option: &str) -> Result<bool> {
+        Ok(process::run(Command::new(&self.sanitizer).arg("--help"), PROBE_TIMEOUT)?.stdout.contains(option))
+    }
+
+    /// Under compute-sanitizer with these arguments, or alone if there are none.
+    pub fn run_under(&self, sanitizer: &[String], program: &Path, arguments: &[&str]) -> Result<Output> {
+        self.start(&Vec::from_iter(sanitizer.iter().map(String::as_str)), program, arguments, Loading::Lazy)
+    }
+
+    fn start(&self, sanitizer: &[&str], program: &Path, arguments: &[&str], loading: Loading) -> Result<Output> {
+        let mut command = Command::new(if sanitizer.is_empty() { program } else { &self.sanitizer });
+        if !sanitizer.is_empty() {
+            // By default only ten sanitizers can run at once.
+            command.args(["--max-connections", "256"]).args(sanitizer).arg(program);
         }
+        command.args(arguments);
         let folder = tempfile::tempdir()?;
         let loading = if loading == Loading::Eager { "EAGER" } else { "LAZY" };
         // A blocking launch waits for the GPU, which hides races.

@@ -38,9 +38,13 @@ impl PyTorch {
         Ok(Self { folder: std::path::absolute(folder)?, version })
     }
 
+    pub fn include_flag(&self) -> String {
+        format!("-I{}/include", self.folder.display())
+    }
+
     pub fn nvcc_flags(&self) -> Vec<String> {
         let folder = self.folder.display();
-        let mut flags = vec!["-std=c++17".to_owned(), format!("-I{folder}/include"), format!("-L{folder}/lib")];
+        let mut flags = vec!["-std=c++17".to_owned(), self.include_flag(), format!("-L{folder}/lib")];
         // Nothing names a symbol of torch_cuda, which registers its operators as it loads.
         for option in [format!("-rpath={folder}/lib"), "--no-as-needed".to_owned()] {
             flags.extend(["-Xlinker".to_owned(), option]);

@@ -31,8 +31,7 @@ impl Tool {
     }
 
     pub fn arguments(self) -> Vec<&'static str> {
-        // By default only ten sanitizers can run at once.
-        let mut arguments = vec!["--max-connections", "256", "--show-backtrace", "no", "--tool"];
+        let mut arguments = vec!["--show-backtrace", "no", "--tool"];
         match self {
             Self::Leakcheck => arguments.extend(["memcheck", "--leak-check", "full"]),
             _ => arguments.push(self.name()),
@@ -54,7 +53,7 @@ pub enum Report {
 
 impl Report {
     pub fn of(tool: Tool, output: &Output) -> Self {
-        let lines: Vec<&str> = output.lines().filter_map(|line| Some(line.split_once(PREFIX)?.1.trim())).collect();
+        let lines = own_lines(output);
         let summary = lines.iter().find(|line| line.starts_with("ERROR SUMMARY") || line.starts_with("RACECHECK SUMM"));
         let Some(summary) = summary else { return Self::Inconclusive(output.complaint()) };
         let (errors, warnings) = (count(summary, "error"), count(summary, "warning"));
@@ -67,6 +66,11 @@ impl Report {
             None => Self::Inconclusive(output.complaint()),
         }
     }
+}
+
+/// What the tool printed, without what the program did. An empty line ends each report.
+pub fn own_lines(output: &Output) -> Vec<&str> {
+    output.lines().filter_map(|line| Some(line.split_once(PREFIX)?.1.trim())).collect()
 }
 
 fn count(summary: &str, noun: &str) -> usize {

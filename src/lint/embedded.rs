@@ -93,13 +93,7 @@ impl Host<'_> {
 
     fn lint(&self, program: Program, outcome: &mut Outcome) -> Result<Found> {
         let own = program.files.len();
-        let files =
-            program.files.into_iter().chain(program.context).map(|(path, text)| text.into_file(&path).map(Arc::new));
-        let files = files.collect::<Result<Vec<_>, _>>()?;
-        let overlay = files.iter().map(|file| (file.path.clone(), file.text().into())).collect();
-        let flags = ProjectFlags { all: merged(program.flags, self.project.common_flags()), ..ProjectFlags::default() };
-        let paths = files.iter().map(|file| file.path.clone()).collect();
-        let sources = Sources::new(Box::new(Layered(overlay, self.provider.clone())), paths, flags);
+        let (sources, files) = sources_of(program, self.project, self.provider)?;
         let targets = files[..own].iter().filter(|file| !file.text().is_empty());
         let targets = Vec::from_iter(targets.filter_map(|file| sources.id(&file.path)));
         let mut included = targets.iter().flat_map(|target| sources.included(*target));
@@ -114,6 +108,21 @@ impl Host<'_> {
         let found = triage::triage(self.project, Resolver::new(&sources, &files), &targets, analysis, outcome);
         Ok(Found { open: guesses::weigh(found.open, &sources, &settings), used_models, ..found })
     }
+}
+
+/// A program as a project of its own, and its files.
+pub fn sources_of(
+    program: Program,
+    project: &Project,
+    provider: &Arc<dyn SourceProvider>,
+) -> Result<(Sources, Vec<Arc<SourceFile>>)> {
+    let files =
+        program.files.into_iter().chain(program.context).map(|(path, text)| text.into_file(&path).map(Arc::new));
+    let files = files.collect::<Result<Vec<_>, _>>()?;
+    let overlay = files.iter().map(|file| (file.path.clone(), file.text().into())).collect();
+    let flags = ProjectFlags { all: merged(program.flags, project.common_flags()), ..ProjectFlags::default() };
+    let paths = files.iter().map(|file| file.path.clone()).collect();
+    Ok((Sources::new(Box::new(Layered(overlay, provider.clone())), paths, flags), files))
 }
 
 fn gap(PassedOver { place, compiler, reason }: &PassedOver) -> Gap {

@@ -8,11 +8,14 @@ mod resolve;
 mod since;
 mod triage;
 
+pub use embedded::sources_of;
+
 use crate::baseline::Baseline;
 use crate::coverage::Coverage;
 use crate::disk::{Overlay, Provider};
 use crate::finding::{Finding, Notice, NoticeKind};
 use crate::project::{Project, Workspace};
+use crate::report::verdicts::Verdicts;
 use anyhow::{Context, Result};
 use cuda_lint_preprocess::{FileId, SourceProvider, Sources};
 use cuda_lint_rules::{Analysis, Settings, Stats};
@@ -58,6 +61,8 @@ pub struct Outcome {
     pub baselined: Vec<Finding>,
     /// How many were there at the commit that `--since` names.
     pub older: usize,
+    /// What a GPU showed of the findings.
+    pub verdicts: Verdicts,
 }
 
 impl Outcome {

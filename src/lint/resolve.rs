@@ -1,7 +1,7 @@
 //! From the analysis's spans to places in files.
 
 use crate::comments::Comments;
-use crate::finding::{Check, Edit, Finding, Fix, Label};
+use crate::finding::{Check, Edit, Finding, Fix, Label, Witness};
 use crate::fingerprint::Fingerprint;
 use crate::place::{Place, SourceFile};
 use cuda_lint_preprocess::{FileId, Sources, Span};
@@ -44,7 +44,13 @@ impl<'a> Resolver<'a> {
             fix: diagnostic.fix.and_then(|fix| self.fix(fix)),
             embedded: None,
             leaders: Vec::new(),
+            witness: diagnostic.witness.map(|witness| Box::new(self.witness(*witness))),
         })
+    }
+
+    fn witness(&mut self, launch: rules::witness::Witness) -> Witness {
+        let home = launch.home.and_then(|home| Some((self.span(home.kernel)?, self.home(home.unit))));
+        Witness { home, accesses: launch.accesses.iter().filter_map(|span| self.span(*span)).collect(), launch }
     }
 
     /// None in our own built-in headers, which a user cannot open.

@@ -164,5 +164,6 @@ fn unused_suppression(suppression: &Suppression, place: Place, comments: &Commen
         fingerprint: Fingerprint::new(comments, line..=line),
         embedded: None,
         leaders: Vec::new(),
+        witness: None,
     }
 }

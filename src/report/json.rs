@@ -17,6 +17,8 @@ pub fn render(findings: &[Finding], base: &Path) -> Value {
         entry["symptom"] = finding.symptom.as_str().into();
         entry["help"] = finding.help.as_str().into();
         entry["fingerprint"] = fingerprint.into();
+        entry["witness"] =
+            finding.witness.as_ref().map(|it| super::witness::render(it, paths::working_folder())).into();
         entry["fix"] = finding.fix.as_ref().map_or(Value::Null, |fix| {
             let edits = fix.edits.iter().map(|edit| place_with(&edit.place, "replacement", &edit.replacement));
             json!({ "title": fix.title, "safe": fix.applicability == Applicability::Safe, "edits": Value::from_iter(edits) })

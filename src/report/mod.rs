@@ -9,6 +9,8 @@ mod markdown;
 mod sarif;
 mod snippet;
 pub mod summary;
+pub mod verdicts;
+mod witness;
 
 use crate::args::Format;
 use crate::escape::{is_unprintable, printable};

@@ -77,6 +77,9 @@ fn result(finding: &Finding, fingerprint: &str, base: &Path) -> Value {
         let steps = finding.related.iter().chain([&finding.primary]).map(|l| json!({ "location": location(l, base) }));
         result["codeFlows"] = json!([{ "threadFlows": [{ "locations": Value::from_iter(steps) }] }]);
     }
+    if let Some(witness) = &finding.witness {
+        result["properties"] = json!({ "witness": super::witness::render(witness, base) });
+    }
     if let Some(found) = &finding.fix {
         result["fixes"] = json!([fix(found, base)]);
     }

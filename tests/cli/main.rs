@@ -28,5 +28,6 @@ mod stale;
 mod suppression;
 mod switches;
 mod tools;
+mod witnesses;
 #[cfg(unix)]
 mod writes;

@@ -54,6 +54,7 @@ pub(crate) struct Options {
     pub forced_includes: Vec<Header>,
     pub language: Option<Language>,
     macros: Outline,
+    macros_text: String,
     c: Outline,
     cpp: Outline,
     cuda: Outline,
@@ -83,11 +84,17 @@ impl Options {
             forced_includes: forced.map(|path| Header::new(&path.to_string_lossy(), true, false)).collect(),
             language: dialect.language,
             macros: Outline::new(NO_FILE, &text),
+            macros_text: text,
             c: Outline::new(NO_FILE, &dialect.c_macros()),
             cpp: Outline::new(NO_FILE, &dialect.cpp_macros()),
             cuda: Outline::new(NO_FILE, &dialect.cuda_macros()),
             device: Outline::new(NO_FILE, &dialect.device_macros()),
         }
+    }
+
+    /// The flags' `-D` and `-U` as directives, and their text.
+    pub fn definitions(&self) -> (&Outline, &str) {
+        (&self.macros, &self.macros_text)
     }
 }
 

@@ -28,6 +28,7 @@ pub use sources::{Guess, Sources, Stale};
 pub use span::{FileId, Span};
 pub use text::SourceText;
 pub use token::{Expansion, LeftOut, LibraryModes, Token, TokenKind};
+pub use walk::{Transcript, Written};
 
 /// An interned spelling. Equality and hashing are constant time; order is that of the text.
 pub type Symbol = ustr::Ustr;

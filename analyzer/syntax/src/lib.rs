@@ -22,5 +22,5 @@ mod spell;
 
 pub use body::Body;
 pub use error::ParseError;
-pub use outline::{Outline, Unparsed, outline};
+pub use outline::{Declaration, Outline, Unparsed, declarations, outline};
 pub use scan::launches;

@@ -4,4 +4,5 @@
 mod evidence;
 mod needs;
 mod project;
+mod reproduce;
 mod verdicts;

@@ -2,9 +2,12 @@
 
 mod names;
 mod values;
+mod waits;
+
+pub use cuda_lint_kernel::Storage;
 
 use cuda_lint_ir::Program;
-use cuda_lint_kernel::{Fault, Found, Input, Launch, Number, Root, Storage};
+use cuda_lint_kernel::{Fault, Found, Input, Launch, Number, RaceKind, Root};
 use cuda_lint_preprocess::{FileId, Span};
 use values::Describer;
 
@@ -25,7 +28,20 @@ pub struct Witness {
     /// The device and constant variables whose contents the path needs.
     pub variables: Vec<Named>,
     /// What an index leaves, if that is the fault.
-    pub overrun: Option<Storage>,
+    pub overrun: Option<Overrun>,
+    /// The two accesses of a race, or the one that is at fault.
+    pub accesses: Vec<Span>,
+    /// The kernel may spin or deadlock.
+    pub may_hang: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Overrun {
+    pub storage: Storage,
+    pub name: String,
+    /// In bytes. The offset is None if any is too far.
+    pub size: i64,
+    pub offset: Option<i64>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +55,8 @@ pub struct Home {
 #[derive(Clone, Debug)]
 pub struct TemplateArgument {
     pub name: String,
-    pub is_type: bool,
+    /// Of a value; None for a type.
+    pub ty: Option<String>,
     /// As C++. None if the fault shows with any.
     pub value: Option<String>,
 }
@@ -106,6 +123,7 @@ pub(crate) fn of_launch(program: &Program, launch: &Launch, found: Option<&Found
     };
     let variables = roots.into_iter().filter_map(variable).collect();
     let stated = |sizes: [Option<Number>; 3]| sizes.map(|size| size.map_or(1, |size| size.value));
+    let fault = found.map(|it| &it.fault);
     Box::new(Witness {
         kernel: kernel.instance().map_or(kernel.name.to_string(), |it| names::of_function(unit, it)),
         home: Some(Home { kernel: kernel.span, unit: unit.root() }),
@@ -116,8 +134,37 @@ pub(crate) fn of_launch(program: &Program, launch: &Launch, found: Option<&Found
         block_index: choices.map(|it| it.block_index),
         arguments,
         variables,
-        overrun: found.and_then(|it| if let Fault::Overrun(it) = &it.fault { Some(it.storage) } else { None }),
+        overrun: fault.and_then(overrun),
+        accesses: fault.map_or(Vec::new(), accesses),
+        may_hang: may_hang(program, launch, fault),
     })
+}
+
+fn overrun(fault: &Fault) -> Option<Overrun> {
+    let Fault::Overrun(it) = fault else { return None };
+    Some(Overrun { storage: it.storage, name: it.name.to_string(), size: it.size, offset: it.offset })
+}
+
+fn accesses(fault: &Fault) -> Vec<Span> {
+    match fault {
+        Fault::Race(race) if matches!(race.kind, RaceKind::SkippedWrite { .. }) => vec![race.later.span],
+        Fault::Race(race) => vec![race.earlier.span, race.later.span],
+        Fault::Overrun(overrun) => vec![overrun.by.span],
+        _ => Vec::new(),
+    }
+}
+
+fn may_hang(program: &Program, launch: &Launch, fault: Option<&Fault>) -> bool {
+    let waits = waits::of_kernel(program, launch.kernel);
+    match fault {
+        Some(Fault::Race(race))
+            if matches!(race.kind, RaceKind::SkippedBarrier { .. } | RaceKind::SkippedWrite { .. }) =>
+        {
+            waits.for_ever || waits.for_warp
+        }
+        Some(Fault::WarpMask { .. }) => true,
+        _ => waits.for_ever,
+    }
 }
 
 /// For a launch that fails whichever kernel it names.

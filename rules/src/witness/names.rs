@@ -26,7 +26,7 @@ pub(super) fn template_arguments<'p>(unit: &Unit<'p>, kernel: &Instance<'p>) -> 
             (Arg::Symbolic(name), _) if *name == param.name => None,
             _ => of_argument(unit, &arg, 0),
         };
-        TemplateArgument { name: param.name.to_string(), is_type: ty.is_none(), value }
+        TemplateArgument { name: param.name.to_string(), ty: ty.map(|ty| unit.spell(ty)), value }
     };
     params.iter().zip(unit.bound_arguments(kernel.scope)).map(argument).collect()
 }

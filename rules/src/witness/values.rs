@@ -85,6 +85,10 @@ impl<'a, 'p> Describer<'a, 'p> {
             };
             let declared = u64::try_from(offset).ok().and_then(|offset| path_to(unit, ty, offset, depth > 0));
             let (path, declared) = declared.filter(|(_, declared)| is_same(*declared)).unzip();
+            // The members of a library's class are its own business, but our model has them in their places.
+            let is_of_library =
+                |record| unit.is_model(record) && !unit.namespace_of(unit.record(record).scope).is_empty();
+            let path = path.filter(|_| !unit.as_record(ty).is_some_and(is_of_library));
             let ty = declared.or(read_as)?;
             let value = self.scalar(ty, input, &chosen, depth);
             (!matches!(value, Value::Any)).then(|| Part { path, offset, bytes: unit.room_of(ty), value })

@@ -1,6 +1,7 @@
 //! One page that needs no other file.
 
-use super::{prose_and_code, snippet, summary, totals};
+use super::verdicts::{Verdict, Verdicts};
+use super::{prose_and_code, snippet, summary, totals, unique_fingerprints};
 use crate::escape::printable;
 use crate::finding::{Finding, Fix, Label};
 use crate::lint::Outcome;
@@ -15,7 +16,8 @@ const CONTEXT_LINES: u32 = 2;
 pub fn render(outcome: &Outcome, base: &Path) -> String {
     let project = escape(&base.file_name().unwrap_or_default().to_string_lossy());
     let (summary, notices) = (message(&summary::of_findings(outcome)), notices(outcome));
-    let findings = if outcome.findings.is_empty() { String::new() } else { findings(&outcome.findings, base) };
+    let findings =
+        if outcome.findings.is_empty() { String::new() } else { findings(&outcome.findings, &outcome.verdicts, base) };
     let version = env!("CARGO_PKG_VERSION");
     format!(
         r#"<!DOCTYPE html>
@@ -46,7 +48,7 @@ fn notices(outcome: &Outcome) -> String {
     }
 }
 
-fn findings(findings: &[Finding], base: &Path) -> String {
+fn findings(findings: &[Finding], verdicts: &Verdicts, base: &Path) -> String {
     let rows = String::from_iter(totals(findings).into_iter().map(|(check, level, count)| {
         let (rule, level, summary) = (check.name(), level.name(), message(check.summary()));
         format!(
@@ -63,7 +65,8 @@ fn findings(findings: &[Finding], base: &Path) -> String {
     let rule = choice("rule", &|finding| finding.check.name().into());
     let severity = choice("severity", &|finding| finding.level.name().into());
     let file = choice("file", &|finding| crate::paths::relative(finding.place().path(), base));
-    let articles = String::from_iter(findings.iter().map(|finding| article(finding, base)));
+    let verdicts = Vec::from_iter(unique_fingerprints(findings, base).iter().map(|id| verdicts.of(id)));
+    let articles = String::from_iter(findings.iter().zip(&verdicts).map(|(finding, it)| article(finding, *it, base)));
     format!(
         r#"<table>
 <tr><th>findings</th><th>rule</th><th>severity</th><th>reports</th></tr>
@@ -78,18 +81,22 @@ fn findings(findings: &[Finding], base: &Path) -> String {
     )
 }
 
-fn article(finding: &Finding, base: &Path) -> String {
+fn article(finding: &Finding, verdict: Option<&Verdict>, base: &Path) -> String {
     let (rule, level) = (finding.check.name(), finding.level.name());
     let file = escape(&crate::paths::relative(finding.place().path(), base));
     let (place, title) = (escape(&finding.place().shown_from(base)), message(&finding.message));
     let steps = String::from_iter(finding.related.iter().chain([&finding.primary]).map(|label| step(label, base)));
     let notes = finding.notes().chain(finding.fix.as_ref().map(Fix::note));
     let notes = String::from_iter(notes.map(|note| format!("<p>{}</p>\n", message(&note))));
+    let verdict = verdict.map_or(String::new(), |Verdict { verdict, detail, .. }| {
+        let (class, words) = (escape(verdict), escape(&verdict.replace('-', " ")));
+        format!("<p class=\"verdict\" data-verdict=\"{class}\">On a GPU: <b>{words}</b>. {}</p>\n", message(detail))
+    });
     format!(
         r#"<article data-rule="{rule}" data-severity="{level}" data-file="{file}">
 <h2>{title}</h2>
 <p><span class="{level}">{level}</span> {rule} at <code>{place}</code></p>
-<ol>
+{verdict}<ol>
 {steps}</ol>
 {notes}</article>
 "#

@@ -61,11 +61,19 @@ impl Expander {
         while let Some(mut item) = self.next_unexpanded(input)? {
             item.spaced |= spaced;
             match expandable(&mut item, input.macros()) {
-                Some(definition) if self.invoke(definition, item, input)? => spaced = item.spaced,
+                Some(definition) if self.invoke(definition, item, input)? => {
+                    spaced = item.spaced;
+                    input.macros().invoked.iter_mut().for_each(|invoked| invoked.push(definition));
+                }
                 _ => return Ok(Some(item)),
             }
         }
         Ok(None)
+    }
+
+    /// Whether it has given out all that it has read.
+    pub fn is_idle(&self) -> bool {
+        self.pending.is_empty()
     }
 
     #[inline]

@@ -24,6 +24,8 @@ pub(crate) struct Macros<'a> {
     pushed: UstrMap<Vec<Option<&'a Macro>>>,
     /// A name that depends on the view has been looked up.
     pub saw_view: bool,
+    /// For a transcript, the macros that have been expanded.
+    pub invoked: Option<Vec<&'a Macro>>,
     pub(super) counter: usize,
     spent: usize,
 }
@@ -31,7 +33,7 @@ pub(crate) struct Macros<'a> {
 impl<'a> Macros<'a> {
     pub fn new(sources: &'a Sources) -> Self {
         let entries = UstrMap::with_capacity_and_hasher(400, Default::default());
-        Self { sources, entries, pushed: UstrMap::default(), saw_view: false, counter: 0, spent: 0 }
+        Self { sources, entries, pushed: UstrMap::default(), saw_view: false, invoked: None, counter: 0, spent: 0 }
     }
 
     #[inline]

@@ -20,7 +20,7 @@ use crate::store::{File, Store};
 use crate::walk::Walk;
 use crate::{
     Expansion, FileId, LeftOut, MacroNames, MemoryProvider, Problem, ProjectFlags, SourceProvider, SourceText, Symbol,
-    View,
+    Transcript, View,
 };
 
 /// Every file that a run may read. Work is done on demand, and no result depends on the order of calls.
@@ -185,6 +185,18 @@ impl Sources {
             .left_out
             .extend(branches.filter_map(|range| LeftOut::of(file, text.as_str(), [range.clone()], false)));
         Ok(expansion)
+    }
+
+    /// The whole of `unit`, with all that it includes.
+    pub fn transcribe(&self, unit: FileId, view: View) -> Result<Transcript<'_>, Problem> {
+        self.text(unit).map_err(Problem::clone)?;
+        Walk::new(self, unit, unit, view).transcribe()
+    }
+
+    /// The file that a compiler is given to compile `file`: that of the build, or the top of its nearest includers.
+    pub fn translation_unit(&self, file: FileId) -> FileId {
+        let guessed = || self.is_in_project(file).then(|| self.graph().translation_unit(self, file));
+        self.built_as(file).or_else(guessed).unwrap_or(file)
     }
 
     #[inline]

@@ -2,6 +2,9 @@
 
 mod conditionals;
 mod scopes;
+mod transcript;
+
+pub use transcript::{Transcript, Written};
 
 use std::collections::VecDeque;
 
@@ -39,6 +42,8 @@ pub(crate) struct Walk<'a> {
     markers: VecDeque<Item>,
     scopes: Scopes,
     expansion: Expansion,
+    /// Only for a transcript.
+    recorder: Option<Box<transcript::Recorder<'a>>>,
 }
 
 #[derive(Clone, Copy)]
@@ -98,6 +103,7 @@ impl<'a> Walk<'a> {
             markers: VecDeque::new(),
             scopes: Scopes::default(),
             expansion: Expansion::default(),
+            recorder: None,
         };
         walk.visit(root).entered = true;
         walk
@@ -168,6 +174,9 @@ impl<'a> Walk<'a> {
         };
         self.count_directives(1)?;
         self.go_past(frame.next);
+        if let Some(recorder) = &mut self.recorder {
+            recorder.directive(directive, frame.file, self.sources.text(frame.file).map_or("", |text| text.code()));
+        }
         match &directive.kind {
             Kind::Branch(branch) if branch.first => self.choose_branch(frame, branch.end)?,
             Kind::Branch(branch) => self.go_past(branch.end),
@@ -215,21 +224,24 @@ impl<'a> Walk<'a> {
     fn include(&mut self, from: Frame, header: Header, found: Option<FileId>) -> Result<(), Problem> {
         let Some(file) = found else {
             self.surroundings.misses_a_header |= !header.is_predefined();
+            self.recorder.iter_mut().for_each(|recorder| recorder.miss(header));
             if header.is_of_toolkit() {
                 include_toolkit_header(header, &mut self.macros);
             }
             return Ok(());
         };
         let visit = self.visit(file);
-        visit.entered = true;
+        let was_entered = std::mem::replace(&mut visit.entered, true);
         if visit.once {
             return Ok(());
         }
         if self.frames.len() > MAX_INCLUDE_DEPTH {
             return Err(Problem::IncludesTooDeep);
         }
-        let emits = from.emits && self.scopes.is_within_declaration(&self.expansion.tokens);
-        if emits {
+        let emits =
+            from.emits && (self.recorder.is_some() || self.scopes.is_within_declaration(&self.expansion.tokens));
+        // A header that its guard leaves empty costs nothing.
+        if emits && !(self.recorder.is_some() && was_entered && self.sources.outline(file).has_guard()) {
             self.macros.spend(self.source(file).len() / SPLICED_BYTES_PER_TOKEN)?;
         }
         self.frames.push(Frame { file, outline: self.sources.outline(file), next: 0, emits, doubtful_until: 0 });
@@ -260,7 +272,9 @@ impl<'a> Walk<'a> {
             self.frames.last().filter(|frame| frame.emits && frame.next <= frame.outline.directives.len())
         {
             let source = self.source(frame.file);
-            self.text = (Lexer::within(source, frame.outline.text_before(frame.next, source)), frame.file);
+            let stretch = frame.outline.text_before(frame.next, source);
+            self.recorder.iter_mut().for_each(|recorder| recorder.new_stretch(stretch.start));
+            self.text = (Lexer::within(source, stretch), frame.file);
         }
     }
 }
@@ -274,15 +288,22 @@ impl<'a> Input<'a> for Walk<'a> {
             }
             let (lexer, file) = &mut self.text;
             if let Some(lexeme) = lexer.next() {
-                return Ok(Some(Item::lexed(lexer, lexeme, *file)));
+                let item = Item::lexed(lexer, lexeme, *file);
+                if let Some(recorder) = &mut self.recorder {
+                    recorder.token(item.span, self.sources.text(*file).map_or("", |text| text.code()));
+                }
+                return Ok(Some(item));
             }
             if self.frames.is_empty() {
                 return Ok(None);
             }
+            // What a condition expands is no part of the text.
+            let invoked = self.macros.invoked.take();
             self.step()?;
-            while self.frames.last().is_some_and(|frame| !frame.emits) {
+            while self.frames.last().is_some_and(|frame| !frame.emits) || self.awaits_forced_include() {
                 self.step()?;
             }
+            self.macros.invoked = invoked;
             self.open_text();
         }
     }

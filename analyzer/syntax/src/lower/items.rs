@@ -3,6 +3,7 @@
 use super::declaration::Head;
 use super::types::{Declarator, simple_path};
 use super::{Extras, Lowering, Site, tight};
+use crate::Declaration;
 use crate::ast::{Init, Item, TypeExpr};
 use crate::code::{Base, Context, Place, holds_statements};
 use crate::error::{BAD_DECLARATIONS, NESTING, Result};
@@ -10,6 +11,7 @@ use crate::grammar::Field;
 use crate::kind::{Kind, Marks};
 use crate::names::Role;
 use crate::piece::Node;
+use std::ops::Range;
 
 impl Lowering<'_> {
     /// Never fails: a declaration that does not parse is noted and passed over.
@@ -18,6 +20,7 @@ impl Lowering<'_> {
         while at < end {
             self.code.angles_too_deep = false;
             let (items, unparsed, opaque) = (out.len(), self.code.unparsed.len(), self.opaque.len());
+            let (start, earlier) = (at, self.declarations.as_mut().map(std::mem::take));
             let mut site = Site { extras, ..Site::new(context, at, out) };
             let next = self.scoped(|l| l.item(at, end, &mut site));
             extras = site.extras;
@@ -36,8 +39,24 @@ impl Lowering<'_> {
                 self.opaque.extend(self.body.map(|_| self.code.token_range(at, next)));
                 next
             });
+            if let Some(earlier) = earlier {
+                self.note_extent(start..at.min(end), &out[items..], earlier);
+            }
         }
         extras
+    }
+
+    /// Makes the declarations that were noted since the `earlier` ones part of this one.
+    fn note_extent(&mut self, Range { start, end }: Range<usize>, items: &[Item], earlier: Vec<Declaration>) {
+        let inner = self.declarations.replace(earlier).unwrap_or_default();
+        let is_scope = matches!(items, [Item::Namespace { .. }])
+            || (self.kind(start) == Kind::Extern
+                && self.kind(start + 1) == Kind::Str
+                && self.code.text(start + 2) == "{");
+        let first = start.checked_sub(1).map_or(0, |before| self.code.token_index(before) + 1);
+        let tokens = first..self.code.token_range(start, end).end;
+        let items = if is_scope { Vec::new() } else { items.to_vec() };
+        self.declarations.get_or_insert_default().push(Declaration { tokens, items, is_scope, inner });
     }
 
     /// Where the declaration after a bad one most likely starts.

@@ -12,7 +12,6 @@ mod record;
 mod statement;
 mod types;
 
-use crate::Outline;
 use crate::ast::{Item, TemplateParam};
 use crate::body::Parsed;
 use crate::code::{Code, Context};
@@ -22,6 +21,7 @@ use crate::kind::Kind;
 use crate::names::{Names, Surroundings};
 use crate::piece::Node;
 use crate::spell::Speller;
+use crate::{Declaration, Outline};
 use cuda_lint_preprocess::{Span, Token};
 use std::ops::Range;
 use std::sync::Arc;
@@ -32,6 +32,13 @@ pub fn file(tokens: &[Token]) -> Outline {
     lowering.items(0, lowering.code.last(), Context::Namespace, &mut items);
     lowering.code.names.finish();
     Outline { items: tight(items), unparsed: lowering.code.unparsed }
+}
+
+pub fn declarations(tokens: &[Token]) -> Vec<Declaration> {
+    let mut lowering = Lowering { declarations: Some(Vec::new()), ..Lowering::new(tokens, Names::default()) };
+    lowering.items(0, lowering.code.last(), Context::Namespace, &mut Vec::new());
+    lowering.code.names.finish();
+    lowering.declarations.unwrap_or_default()
 }
 
 pub fn body(tokens: &Arc<[Token]>, surroundings: &Surroundings) -> Result<Parsed> {
@@ -52,6 +59,8 @@ struct Lowering<'a> {
     failures: usize,
     /// The tokens of the statements that did not parse.
     opaque: Vec<Range<usize>>,
+    /// If extents are wanted, those so far in the innermost scope or class.
+    declarations: Option<Vec<Declaration>>,
 }
 
 /// A declaration that is being lowered.
@@ -81,7 +90,15 @@ impl<'s> Site<'s> {
 
 impl<'a> Lowering<'a> {
     fn new(tokens: &'a [Token], names: Names) -> Self {
-        Self { code: Code::new(tokens, names), body: None, depth: 0, height: 0, failures: 0, opaque: Vec::new() }
+        Self {
+            code: Code::new(tokens, names),
+            body: None,
+            depth: 0,
+            height: 0,
+            failures: 0,
+            opaque: Vec::new(),
+            declarations: None,
+        }
     }
 
     /// Spells, parses and lowers the piece that starts here. `lower` gets the block that holds it.
