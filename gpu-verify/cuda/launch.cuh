@@ -34,10 +34,11 @@ static char* allocate(size_t bytes) {
 }
 
 // A buffer whose size is not at issue. Those of a launch lie far apart in one allocation, with room at both ends.
+constexpr size_t kSpacing = ROOM / 2 / ROOMY_BUFFERS / 512 * 512;
 static char* roomy() {
   static char* memory = allocate(ROOM);
   static size_t made = 0;
-  return memory + ROOM / 16 + made++ % ROOMY_BUFFERS * (ROOM / 2 / ROOMY_BUFFERS / 512 * 512);
+  return memory + ROOM / 16 + made++ % ROOMY_BUFFERS * kSpacing;
 }
 
 // Writes to the host's memory or the device's.
@@ -65,19 +66,21 @@ template <class T> void any(const T& place) {
   if constexpr (std::is_pointer_v<T> && !std::is_function_v<std::remove_pointer_t<T>>) set(place, roomy());
 }
 
-template <class T> void upload(const void* start, size_t bytes, T (*element)(size_t)) {
-  const size_t count = bytes / sizeof(T);
-  T* host = (T*)std::malloc(bytes + 1);
-  for (size_t i = 0; i < count; ++i) host[i] = element(i);
-  check(cudaMemcpy((void*)start, host, count * sizeof(T), cudaMemcpyHostToDevice));
-  std::free(host);
+// The first MiB is repeated.
+template <class T> void upload(char* start, size_t bytes, T (*element)(size_t)) {
+  static T host[(1 << 20) / sizeof(T)];
+  size_t done = bytes < sizeof host ? bytes : sizeof host;
+  for (size_t i = 0; i < done / sizeof(T); ++i) host[i] = element(i);
+  check(cudaMemcpy(start, host, done, cudaMemcpyHostToDevice));
+  for (; done < bytes; done *= 2)
+    check(cudaMemcpy(start + done, start, done < bytes - done ? done : bytes - done, cudaMemcpyDeviceToDevice));
 }
 
 // Integers stay small, since they may be indices.
-template <class Element> void fill(Element* start, size_t bytes = ROOM / 128 / ROOMY_BUFFERS) {
+template <class Element> void fill(Element* start, size_t bytes = kSpacing) {
   using T = std::remove_cv_t<std::remove_all_extents_t<Element>>;
   using Number = std::conditional_t<std::is_arithmetic_v<T>, T, int>;
-  const void* memory = (const void*)start;
+  char* memory = (char*)start;
   if constexpr (std::is_pointer_v<T>) {
     static char* row = roomy();
     upload<char*>(memory, bytes, [](size_t) { return row; });
