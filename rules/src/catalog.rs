@@ -115,6 +115,9 @@ rules! {
     MemsetValue: Sizes, "memset-value", "sizes/memset_value.md",
         "A memset is given a value that is not a repeated byte",
         [];
+    PitchMisuse: Sizes, "pitch-misuse", "sizes/pitch_misuse.md",
+        "The distance between a buffer's rows is wrong",
+        ["cudaErrorInvalidPitchValue"];
     UseAfterFree: Lifetimes, "use-after-free", "lifetimes/use_after_free.md",
         "Memory is used after it was freed",
         ["cudaErrorInvalidValue", "cudaErrorIllegalAddress", "SIGSEGV"];
@@ -131,8 +134,11 @@ rules! {
         "Device memory is read before anything wrote it",
         [];
     Leak: Lifetimes, "leak", "lifetimes/leak.md",
-        "Device or pinned memory is lost while the program goes on",
+        "Device memory, pinned memory or a handle is lost while the program goes on",
         ["cudaErrorMemoryAllocation"];
+    InvalidHandle: Lifetimes, "invalid-handle", "lifetimes/invalid_handle.md",
+        "A stream, event or other handle is used after its destruction, or was never created",
+        ["cudaErrorInvalidResourceHandle", "cudaErrorCudartUnloading", "cudaErrorContextIsDestroyed", "SIGSEGV", "SIGABRT"];
     MissingSyncBeforeExit: Synchronisation, "missing-sync-before-exit", "synchronisation/missing_sync_before_exit.md",
         "The program ends before a kernel's output is flushed",
         [];
@@ -148,6 +154,10 @@ rules! {
     WrongStream: Synchronisation, "wrong-stream", "synchronisation/wrong_stream.md",
         "Work goes to the default stream, though its data belongs to another",
         [];
+    CaptureViolation: Synchronisation, "capture-violation", "synchronisation/capture_violation.md",
+        "A stream capture holds a call that cannot be part of a graph, or memory that does not last",
+        ["cudaErrorStreamCaptureUnsupported", "cudaErrorStreamCaptureInvalidated", "cudaErrorStreamCaptureUnjoined",
+            "cudaErrorStreamCaptureImplicit", "cudaErrorCapturedEvent"];
     UnsyncedTiming: Synchronisation, "unsynced-timing", "synchronisation/unsynced_timing.md",
         "GPU work is timed before it has finished",
         ["cudaErrorNotReady"];
@@ -172,8 +182,11 @@ rules! {
     MissingDeviceGuard: Hardening, "missing-device-guard", "hardening/missing_device_guard.md",
         "Work is launched without making its data's device current",
         ["cudaErrorIllegalAddress", "cudaErrorInvalidResourceHandle"];
+    WrongDevice: Hardening, "wrong-device", "hardening/wrong_device.md",
+        "Memory or a handle is used while another device is current",
+        ["cudaErrorIllegalAddress", "cudaErrorInvalidResourceHandle"];
     LeakAtExit: Guidelines, "leak-at-exit", "guidelines/leak_at_exit.md",
-        "Device or pinned memory is never freed",
+        "Device memory, pinned memory or a handle is never released",
         [];
     ImplicitWarpSync: Guidelines, "implicit-warp-sync", "guidelines/implicit_warp_sync.md",
         "Threads of a warp exchange shared data with no `__syncwarp`",

@@ -5,6 +5,7 @@ use crate::guidelines::{check_macro_repeats_call, unchecked_error};
 use crate::hindsight::Explanations;
 use crate::judge::Judge;
 use crate::kernels::{KernelChecker, KnownBlocks, LaunchSite};
+use crate::lifetimes::leak;
 use crate::reach::Reach;
 use crate::synchronisation::wrong_stream;
 use crate::{Analysis, Diagnostic, Rule, Settings, Skipped, coverage};
@@ -129,6 +130,7 @@ fn run_all<'p>(
     analysis.stats.functions = kernels.len();
     for id in functions {
         check_body(program, id, settings, &mut judge);
+        leak::check_owner(analyzer, program, id).into_iter().for_each(|finding| judge.mistakes.add(finding));
         let function = program.function(id);
         let Some(entry) = function.instance().filter(|_| !function.is_lambda() || !analyzer.has_run(id)) else {
             continue;

@@ -124,6 +124,7 @@ impl Finding {
         let text = match object.space {
             Space::Stack | Space::Global | Space::Symbol => format!("`{}` is declared here", object.name),
             _ if object.tensor.is_some() => format!("`{}` makes the tensor here", object.name),
+            _ if let Some(kind) = object.handle_kind() => format!("the {} is created here", kind.noun()),
             space => format!("{} is allocated here", memory(space)),
         };
         self.related(origin, text)

@@ -121,7 +121,9 @@ impl Hindsight {
                 let earlier = std::mem::replace(&mut self.last_copy, copy_of(transfer));
                 self.seen.copied_again.extend(earlier.filter(|it| self.last_copy.as_ref() == Some(it)).map(|it| it.0));
             }
-            Event::Enqueue(work, _) if work.kind == WorkKind::Kernel => self.last_copy = None,
+            Event::Enqueue(work, _) if matches!(work.kind, WorkKind::Kernel | WorkKind::Library) => {
+                self.last_copy = None
+            }
             Event::DeviceUse(_) | Event::HostAccess(_) => self.last_copy = None,
             _ => {}
         }

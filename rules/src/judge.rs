@@ -18,6 +18,8 @@ pub(crate) trait Checker {
 
 /// The most specific first: the first that fires has the event.
 const CHECKS: &[Check] = &[
+    lifetimes::invalid_handle::check,
+    synchronisation::capture_violation::check,
     memory_spaces::bad_allocation_target::check,
     memory_spaces::symbol_misuse::check,
     memory_spaces::pointer_address_as_buffer::check,
@@ -30,6 +32,7 @@ const CHECKS: &[Check] = &[
     memory_spaces::host_pointer_on_device::check,
     memory_spaces::copy_direction::check,
     sizes::memset_value::check,
+    sizes::pitch_misuse::check,
     sizes::sizeof_mismatch::check,
     sizes::size_in_elements::check,
     sizes::out_of_bounds_copy::check,
@@ -46,13 +49,15 @@ const CHECKS: &[Check] = &[
 fn checkers() -> Vec<Box<dyn Checker>> {
     vec![
         Box::<lifetimes::leak::Leaks>::default(),
+        Box::<sizes::pitch_misuse::Layouts>::default(),
         Box::new(sizes::units::Units),
         Box::<sizes::tensor_bytes::Counts>::default(),
         Box::<memory_spaces::non_contiguous_tensor::Layouts>::default(),
         Box::<synchronisation::wrong_stream::Streams>::default(),
         Box::<hardening::unchecked_tensor::Checks>::default(),
         Box::<hardening::missing_device_guard::Guards>::default(),
-        Box::new(synchronisation::stream_race::Races),
+        Box::<hardening::wrong_device::Devices>::default(),
+        Box::<synchronisation::stream_race::Races>::default(),
         Box::<synchronisation::unsynced_timing::Stopwatches>::default(),
         Box::new(advice::unchecked_launch::Launches),
     ]

@@ -20,8 +20,8 @@ fn cause(rule: Rule) -> Option<Cause> {
         HostAccessToDeviceMemory | HostPointerOnDevice | CopyDirection | MismatchedFree | SymbolMisuse => {
             Some(Cause::Space)
         }
-        SizeInElements | SizeofMismatch | OutOfBoundsCopy => Some(Cause::Size),
-        UseAfterFree | DoubleFree => Some(Cause::Life),
+        SizeInElements | SizeofMismatch | OutOfBoundsCopy | PitchMisuse => Some(Cause::Size),
+        UseAfterFree | DoubleFree | InvalidHandle | CaptureViolation => Some(Cause::Life),
         MissingSyncBeforeRead | BufferReusedInFlight | StreamRace => Some(Cause::Order),
         _ => None,
     }
@@ -38,7 +38,8 @@ fn can_lead_to(first: Rule, second: Rule) -> bool {
     use Rule::*;
     let mixes_up_pointers = matches!(first, BadAllocationTarget | UninitializedPointer | PointerAddressAsBuffer);
     match second {
-        Leak => mixes_up_pointers || matches!(first, DoubleFree | MismatchedFree),
+        Leak => mixes_up_pointers || matches!(first, DoubleFree | MismatchedFree | InvalidHandle),
+        StreamRace => first == CaptureViolation,
         UninitializedPointer => mixes_up_pointers,
         UninitializedDeviceRead => mixes_up_pointers || cause(first) == Some(Cause::Space),
         _ => false,
@@ -70,6 +71,9 @@ impl Mistakes {
     /// `launch` is the launch, if any, whose argument is at fault.
     pub fn add_fault(&mut self, Report { diagnostic, subject, allocated }: Report, launch: Option<Span>) {
         let rule = diagnostic.rule;
+        if rule == Rule::StreamRace && self.by_place.contains_key(&(Rule::WrongStream, diagnostic.primary.span)) {
+            return;
+        }
         let same_subject = |earlier: &&Fault| subject.is_some() && earlier.subject == subject;
         let mut on_subject = self.faults.iter().filter(same_subject);
         let is_repeat = on_subject.clone().any(|earlier| earlier.rule == rule);

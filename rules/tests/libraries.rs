@@ -64,7 +64,7 @@ fn fft_sparse_and_collective_calls_need_device_buffers() {
     check(
         "cufftExecR2C(plan, h, (cufftComplex *)out); //~ host-pointer-on-device
         cufftExecC2C(plan, (cufftComplex *)out, (cufftComplex *)out, CUFFT_FORWARD); //~ uninitialized-device-read
-        cusparseDnVecDescr_t x; cusparseCreateDnVec(&x, 64, h, CUDA_R_32F); //~ host-pointer-on-device
+        cusparseDnVecDescr_t x; cusparseCreateDnVec(&x, 64, h, CUDA_R_32F); cusparseDestroyDnVec(x); //~ host-pointer-on-device
         int rows[9] = {0}; cusparseXcsr2coo(sparse, rows, 8, 8, (int *)out, base); //~ host-pointer-on-device
         ncclAllReduce(h, out, 64, ncclFloat, ncclSum, comm, stream); //~ host-pointer-on-device
         curandGenerateUniform(generator, out, 64); one = out[0]; //~ host-access-to-device-memory",

@@ -43,6 +43,7 @@ const ERRORS: &[(u32, &str, &[&str])] = &[
     (901, "cudaErrorStreamCaptureInvalidated", &["previous error during capture"]),
     (904, "cudaErrorStreamCaptureUnjoined", &["unjoined work"]),
     (906, "cudaErrorStreamCaptureImplicit", &["depend on a capturing blocking stream"]),
+    (907, "cudaErrorCapturedEvent", &["event last recorded in a capturing stream"]),
     (999, "cudaErrorUnknown", &["unknown error"]),
 ];
 

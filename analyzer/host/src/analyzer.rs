@@ -134,6 +134,16 @@ impl<'a, 'p> Analyzer<'a, 'p> {
             .then(|| lambdas[0])
     }
 
+    /// If the function is a destructor, what its class makes and never releases.
+    pub fn forgotten_members(&self, function: FunctionId) -> Vec<crate::Forgotten> {
+        crate::ownership::forgotten(&self.functions, function)
+    }
+
+    /// What the function means to make once, and makes on every call.
+    pub fn remade(&self, function: FunctionId) -> Vec<crate::Remade> {
+        crate::ownership::remade(&self.functions, function)
+    }
+
     /// What the runs so far did not see.
     pub fn take_gaps(&self) -> impl Iterator<Item = Gap> {
         self.gaps.take().into_iter()
@@ -174,6 +184,7 @@ impl<'a, 'p> Analyzer<'a, 'p> {
         {
             host.emit(&mut path, Event::Overwrite(&result.with_value(result.value.clone())));
         }
+        crate::runtime::destroy_globals(&mut path, &mut host);
         crate::runtime::finish(&mut path, &mut host, &result);
         path.resume(Some(Default::default()));
         host.emit(&mut path, Event::RunEnds);

@@ -8,7 +8,7 @@ use crate::signature::Signature;
 use crate::state::{Extent, Work};
 use crate::value::{Pointer, Value};
 use cuda_lint_ir::BinaryOp;
-use cuda_lint_models::{Allocator, Models, Space};
+use cuda_lint_models::{Models, Space};
 use cuda_lint_numbers::{Definition, Fact, Poly};
 use cuda_lint_sema::{Type, Unit};
 
@@ -80,6 +80,20 @@ impl<'p> Context<'_, 'p> {
     /// The run may have made a device current.
     pub fn has_chosen_device(&self) -> bool {
         self.path.state.device.is_chosen
+    }
+
+    /// The current device, if the run has chosen it.
+    pub fn device(&self) -> Option<Poly> {
+        self.path.state.device.chosen()
+    }
+
+    /// The factor of each thread index in an offset. None if the offset also rests on a value that we lost.
+    pub fn thread_strides(&self, offset: &Poly) -> Option<Vec<Poly>> {
+        let numbers = &self.path.world.numbers;
+        numbers.parts(offset).iter().all(|sym| *numbers.definition(*sym) != Definition::Lost).then_some(())?;
+        let stride = |sym| offset.minus(&offset.without(|other| other == sym))?.divided_exactly(&Poly::from(sym));
+        let indices = offset.syms().filter(|sym| *numbers.definition(*sym) == Definition::Thread);
+        Some(indices.filter_map(stride).collect())
     }
 
     /// Whether the framework's current stream may be another than the default one.
@@ -172,7 +186,7 @@ impl<'p> Context<'_, 'p> {
     }
 
     pub fn was_freed_on_host(&self, freed: &Freed) -> bool {
-        !matches!(freed.allocator, Allocator::Device | Allocator::Pinned) && !self.models().is_gpu_call(freed.by)
+        !freed.allocator.is_cuda() && !self.models().is_gpu_call(freed.by)
     }
 
     /// Whether the type stands for any, rather than for one from a missing header.

@@ -50,6 +50,23 @@ pub enum Event<'a> {
         at_exit: bool,
     },
 
+    /// A function returns early, for no error, and no pointer to this allocation is left on that path.
+    LeftBehind(ObjectId, &'a Site),
+    HandleUse(&'a HandleUse<'a>),
+    /// The time of an event that was made without timing is asked for.
+    Untimed(&'a Site, ObjectId),
+    /// The destructor of a global makes this call once the runtime has shut down, and its failure ends the program.
+    AfterShutdown {
+        site: &'a Site,
+        function: Symbol,
+        global: ObjectId,
+    },
+    /// With where the capture began; for memory that is gone, where the graph is finished or launched.
+    Capture(&'a Site, CaptureFault<'a>),
+
+    Reach(&'a Reach<'a>),
+    /// A kernel that calls through a pointer is given the address that this function has on the host.
+    HostFunction(&'a Site, Symbol),
     Transfer(&'a Transfer),
     DeviceUse(&'a DeviceUse),
     /// Something is named as a `__device__` variable, other than in a copy.
@@ -173,6 +190,55 @@ pub enum Opening {
     LastArgument,
 }
 
+pub struct HandleUse<'a> {
+    pub site: Site,
+    pub function: Symbol,
+    pub argument: &'a Argument,
+    /// Null stands for no default there.
+    pub is_needed: bool,
+    /// The device that it must belong to.
+    pub device: Option<Poly>,
+}
+
+#[derive(Clone, Copy)]
+pub enum CaptureFault<'a> {
+    Refused {
+        site: &'a Site,
+        function: Symbol,
+        why: Refusal,
+    },
+    Unjoined {
+        work: &'a Work,
+        ended: &'a Site,
+    },
+    /// A node uses memory that no longer exists.
+    Gone {
+        work: &'a Work,
+        object: ObjectId,
+    },
+}
+
+/// Why a call cannot be part of a capture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// Or frees.
+    Allocates,
+    Waits,
+    UsesLegacyStream,
+    /// It runs at once, on another stream, though it shares memory with the captured work.
+    Escapes,
+}
+
+/// A library's call uses this many bytes from a pointer on.
+pub struct Reach<'a> {
+    pub site: &'a Site,
+    pub function: Symbol,
+    pub argument: &'a Argument,
+    pub bytes: &'a Poly,
+    /// A matrix's leading dimension, and its rows.
+    pub columns: Option<&'a (Argument, Poly)>,
+}
+
 pub struct HostAccess {
     pub site: Site,
     pub pointer: Pointer,
@@ -209,6 +275,8 @@ pub struct Buffer {
     pub side: Side,
     /// The bytes from the pointer to the last one that is touched.
     pub reach: Option<Poly>,
+    /// The distance between its rows.
+    pub pitch: Option<Argument>,
 }
 
 /// A copy, or with no source a memset.
@@ -220,6 +288,7 @@ pub struct Transfer {
     /// In bytes; of one row, if there are rows.
     pub size: Argument,
     pub has_rows: bool,
+    pub rows: Option<Poly>,
     pub kind: Option<Argument>,
     pub fill: Option<Argument>,
     /// A function of the C library, which runs on the host.
@@ -249,6 +318,8 @@ pub struct DeviceUse {
     pub values_read: Vec<Extent>,
     /// The number that the kernel tests an index into it to be below.
     pub bound: Option<Poly>,
+    /// Where in the buffer a thread does it, in bytes.
+    pub offsets: Vec<Poly>,
     /// No unknown flag guards it.
     pub certain: bool,
 }
@@ -274,6 +345,7 @@ impl DeviceUse {
             tests: false,
             values_read,
             bound,
+            offsets: Vec::new(),
             certain: false,
         }
     }

@@ -8,6 +8,7 @@
 //! - `runtime` is the host's side: allocations, copies, streams and launches. `thread` is that of a kernel's thread.
 //! - `summary` says what a function needs and does, so that callers need not run it.
 //! - `invariants` says what a member holds in every object of its class.
+//! - `ownership` says which members a class must release.
 
 mod addresses;
 mod analyzer;
@@ -21,6 +22,7 @@ mod invariants;
 mod measure;
 mod memory;
 mod operators;
+mod ownership;
 mod path;
 mod run;
 mod runtime;
@@ -34,12 +36,13 @@ mod value;
 
 pub use analyzer::{Analyzer, Completion};
 pub use context::Context;
-pub use cuda_lint_models::{Allocator, Side, Space};
+pub use cuda_lint_models::{Allocator, HandleKind, Side, Space};
 pub use cuda_lint_numbers::Poly;
 pub use event::*;
 pub use gap::{Cause, Gap};
 pub use measure::{Int, Measure, SizeOf};
 pub use memory::{Freed, Object, ObjectId, Tensor, Usage};
+pub use ownership::{Acquired, Forgotten, Remade};
 pub use shared::{Options, Shared};
 pub use signature::{HeldStream, Signature, is_stream};
 pub use site::{Call, Site};

@@ -236,6 +236,11 @@ impl<'u, 'p> Program<'u, 'p> {
         })
     }
 
+    /// A function that ends the object in its `this`: the class's own destructor, and then those of its parts.
+    pub fn destructor(&self, ty: Type, span: Span) -> FunctionId {
+        self.special(Special::Destroy, ty, span)
+    }
+
     /// A function that makes the global in its `this`.
     pub fn initializer(&self, global: Global<'p>) -> FunctionId {
         let make = || hidden(symbol!(""), global.variable.name_span, Origin::Initializer(global));

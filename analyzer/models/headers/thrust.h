@@ -1,4 +1,4 @@
-// Thrust, RMM and cuSPARSE's descriptors. The `__model_` functions and `thrust::algorithm` are in the API table.
+// Thrust. The `__model_` functions and the shapes of the algorithms are in the API tables.
 
 namespace thrust {
 
@@ -40,20 +40,22 @@ template <class T, class A = void> struct device_vector {
   typedef device_ptr<T> iterator, const_iterator, pointer;
   T *items;
   size_t count;
+  // The capacity, while it is known; else 0.
+  size_t room = 0;
   device_vector() : items(nullptr), count(0) {}
-  explicit device_vector(size_t n) : items(nullptr) { renew(n); }
-  device_vector(size_t n, const T &value) : items(nullptr) { renew(n); __model_escape(value); }
+  explicit device_vector(size_t n) : items(nullptr) { renew(n); room = n; }
+  device_vector(size_t n, const T &value) : items(nullptr) { renew(n); room = n; __model_escape(value); }
   device_vector(std::initializer_list<T> list) : items(nullptr) { renew(list.count); __model_escape(list.first); }
   device_vector(const device_vector &other) : items(nullptr) { renew(other.count); }
-  device_vector(device_vector &&other) : items(other.items), count(other.count) { other.items = nullptr; other.count = 0; }
+  device_vector(device_vector &&other) : items(other.items), count(other.count) { other.items = nullptr; other.count = other.room = 0; }
   template <class U, class B> device_vector(const std::vector<U, B> &other) : items(nullptr) { renew(other.count); __model_escape(other.items); }
   template <class U, class B> device_vector(const device_vector<U, B> &other) : items(nullptr) { renew(other.count); }
   ~device_vector() { __model_wait(); __model_free(items); }
   device_vector &operator=(const device_vector &other) { renew(other.count); return *this; }
-  device_vector &operator=(device_vector &&other) { __model_escape(items); items = other.items; count = other.count; other.items = nullptr; other.count = 0; return *this; }
+  device_vector &operator=(device_vector &&other) { __model_escape(items); items = other.items; count = other.count; other.items = nullptr; room = other.count = other.room = 0; return *this; }
   template <class U, class B> device_vector &operator=(const std::vector<U, B> &other) { renew(other.count); __model_escape(other.items); return *this; }
-  // The old storage may be kept, so it is not freed.
-  void renew(size_t n) { __model_escape(items); items = (T *)__memory<A>::allocate(n * sizeof(T)); count = n; __model_touch(items); __model_wait(); }
+  // Within its capacity it keeps the old storage.
+  void renew(size_t n) { if (__model_certain(room > 0) && __model_certain(n > room)) __model_free(items); else __model_escape(items); room = 0; items = (T *)__memory<A>::allocate(n * sizeof(T)); count = n; __model_touch(items); __model_wait(); }
   void resize(size_t n) { renew(n); }
   void resize(size_t n, const T &value) { renew(n); __model_escape(value); }
   device_ptr<T> data() const { __memory<A>::assume(items); return device_ptr<T>(items); }
@@ -83,99 +85,74 @@ template <class T, class A = std::allocator<T>> struct host_vector : std::vector
   void download(size_t n) { __model_wait(); __model_escape(this->items); this->count = 0; this->resize(n); }
 };
 
+// Its memory is managed, so the host uses its elements in place.
+template <class T> struct universal_vector {
+  typedef T value_type;
+  T *items;
+  size_t count;
+  universal_vector() : items(nullptr), count(0) {}
+  explicit universal_vector(size_t n) : items(nullptr) { resize(n); }
+  universal_vector(size_t n, const T &value) : items(nullptr) { resize(n); __model_escape(value); }
+  universal_vector(const universal_vector &other) : items(nullptr) { resize(other.count); }
+  ~universal_vector() { __model_wait(); __model_escape(items); }
+  universal_vector &operator=(const universal_vector &other) { resize(other.count); return *this; }
+  void resize(size_t n) { __model_escape(items); items = (T *)__model_allocate_managed(n * sizeof(T)); count = n; __model_touch(items); __model_wait(); }
+  device_ptr<T> data() const { return device_ptr<T>(items); }
+  device_ptr<T> begin() const { return data(); }
+  device_ptr<T> end() const { return data() + count; }
+  T &operator[](size_t i) const { return items[i]; }
+  size_t size() const { return count; }
+};
+
+// These have no memory, and leave the choice of a side to the other iterators.
+struct __on_any {};
+template <class... T> struct counting_iterator : __on_any {
+  __rest rest;
+  template <class... A> counting_iterator(A...) {}
+  counting_iterator operator+(long) const { return *this; }
+};
+template <class T> counting_iterator<T> make_counting_iterator(T) { return counting_iterator<T>(); }
+
 struct __on_host {};
 struct __on_device {
-  bool has_stream;
-  template <class S> __on_device on(const S &) const { return {true}; }
+  // 0 with no stream, 1 with `stream`, and 2 with one that we cannot tell.
+  int has_stream;
+  int waits;
+  cudaStream_t stream;
+  __on_device on(cudaStream_t chosen) const { return {1, waits, chosen}; }
 };
-const __on_host host;
-const __on_device device = {false};
-namespace cuda { const __on_device par = {false}, par_nosync = {false}; }
+const __on_host host, seq;
+const __on_device device = {0, 1, nullptr};
+namespace cuda { const __on_device par = {0, 1, nullptr}, par_nosync = {0, 0, nullptr}; }
 
-// Where an algorithm's first range is used: raw pointers are on the host unless the policy says otherwise.
-// Nothing is assumed of other iterators and policies, or of the arguments after that range.
-#define DISPATCH(name, on_host, read, written)                                                                        \
-  template <class T, class... R> T *name(T *p, R &&...rest) { on_host(p); __model_escape(rest...); __model_wait(); return p; } \
-  template <class T, class... R> T *name(const __on_host &, T *p, R &&...rest) { on_host(p); __model_escape(rest...); return p; } \
-  template <class T, class... R> T *name(const __on_device &policy, T *p, R &&...rest) { thrust::algorithm(read, written, policy.has_stream); __model_escape(rest...); return p; } \
-  template <class T, class... R> device_ptr<T> name(const device_ptr<T> &p, R &&...rest) { name(device, p.raw, rest...); return p; } \
-  template <class T, class... R> device_ptr<T> name(const __on_device &policy, const device_ptr<T> &p, R &&...rest) { name(policy, p.raw, rest...); return p; }
-DISPATCH(__read, __model_read, p, nullptr)
-DISPATCH(__write, __model_write, nullptr, p)
-DISPATCH(__update, __model_write, p, p)
-// A function object may ignore the element that it is given, or write through it.
-inline void __lend(const void *p) { __model_read(p); __model_escape(p); }
-DISPATCH(__visit, __lend, nullptr, p)
+#define ALGORITHM(name, shape) template <class... A> auto name(A &&...a) { thrust::shape(a...); return __model_unknown(); }
+ALGORITHM(reduce, __reads) ALGORITHM(transform_reduce, __reads) ALGORITHM(count, __reads) ALGORITHM(count_if, __reads)
+ALGORITHM(all_of, __reads) ALGORITHM(any_of, __reads) ALGORITHM(none_of, __reads) ALGORITHM(is_sorted, __reads)
+ALGORITHM(minmax_element, __reads) ALGORITHM(inner_product, __reads_two) ALGORITHM(equal, __reads_two) ALGORITHM(mismatch, __reads_two)
+ALGORITHM(fill, __writes) ALGORITHM(fill_n, __writes) ALGORITHM(uninitialized_fill, __writes) ALGORITHM(sequence, __writes)
+ALGORITHM(generate, __writes) ALGORITHM(generate_n, __writes) ALGORITHM(tabulate, __writes)
+ALGORITHM(for_each, __visits) ALGORITHM(for_each_n, __visits)
+ALGORITHM(sort, __updates) ALGORITHM(stable_sort, __updates) ALGORITHM(unique, __updates) ALGORITHM(reverse, __updates)
+ALGORITHM(replace, __updates) ALGORITHM(replace_if, __updates) ALGORITHM(remove, __updates) ALGORITHM(shuffle, __updates)
+ALGORITHM(sort_by_key, __updates_two) ALGORITHM(stable_sort_by_key, __updates_two) ALGORITHM(unique_by_key, __updates_two)
+ALGORITHM(swap_ranges, __updates_two) ALGORITHM(remove_if, __filters) ALGORITHM(partition, __filters) ALGORITHM(stable_partition, __filters)
+ALGORITHM(copy, __copies) ALGORITHM(copy_n, __copies) ALGORITHM(transform, __transforms)
+ALGORITHM(copy_if, __selects) ALGORITHM(remove_copy_if, __selects)
+ALGORITHM(inclusive_scan, __scans) ALGORITHM(exclusive_scan, __scans) ALGORITHM(adjacent_difference, __scans)
+ALGORITHM(transform_inclusive_scan, __scans) ALGORITHM(transform_exclusive_scan, __scans)
+ALGORITHM(unique_copy, __scans) ALGORITHM(reverse_copy, __scans) ALGORITHM(remove_copy, __scans)
+ALGORITHM(gather, __permutes) ALGORITHM(scatter, __permutes)
+ALGORITHM(inclusive_scan_by_key, __permutes) ALGORITHM(exclusive_scan_by_key, __permutes)
+ALGORITHM(reduce_by_key, __reduces_by_key) ALGORITHM(merge, __merges) ALGORITHM(set_union, __merges)
+ALGORITHM(set_intersection, __merges) ALGORITHM(set_difference, __merges)
 
-#define ALGORITHM(name, use) template <class... A> auto name(A &&...a) { use(a...); return __model_unknown(); }
-// With no policy, all the iterators choose the system together, so a raw pointer beside another kind says nothing.
-#define RANGES(name, use)                                                                                      \
-  template <class T, class U, class... R> auto name(T *p, T *, U other, R &&...rest) {                         \
-    if (__model_certain(std::__is_pointer<U>::value)) use(p, other, rest...);                                  \
-    else { __model_escape(p, other, rest...); __model_wait(); }                                                \
-    return __model_unknown();                                                                                  \
-  }                                                                                                            \
-  template <class T, class... R> auto name(const device_ptr<T> &p, R &&...rest) { use(p, rest...); return __model_unknown(); } \
-  template <class... R> auto name(const __on_device &policy, R &&...rest) { use(policy, rest...); return __model_unknown(); } \
-  template <class... R> auto name(const __on_host &policy, R &&...rest) { use(policy, rest...); return __model_unknown(); }
-// The second range, a stencil, may be left out.
-#define STENCIL(name) RANGES(name, __update) template <class T, class P> auto name(T *p, T *, P &&test) { __update(p, test); return __model_unknown(); }
-#define SEARCH(name) template <class... A> auto name(A &&...a) { return __read(a...) + (long)__model_unknown(); }
-ALGORITHM(reduce, __read) ALGORITHM(transform_reduce, __read) RANGES(inner_product, __read) RANGES(reduce_by_key, __read)
-ALGORITHM(count, __read) ALGORITHM(count_if, __read) RANGES(equal, __read) ALGORITHM(is_sorted, __read)
-ALGORITHM(all_of, __read) ALGORITHM(any_of, __read) ALGORITHM(none_of, __read) ALGORITHM(minmax_element, __read)
-RANGES(inclusive_scan, __read) RANGES(exclusive_scan, __read) RANGES(adjacent_difference, __read)
-ALGORITHM(fill, __write) ALGORITHM(fill_n, __write) ALGORITHM(sequence, __write) ALGORITHM(generate, __write) ALGORITHM(tabulate, __write)
-ALGORITHM(for_each, __visit) RANGES(transform, __visit)
-ALGORITHM(sort, __update) ALGORITHM(stable_sort, __update) RANGES(sort_by_key, __update) RANGES(stable_sort_by_key, __update)
-ALGORITHM(unique, __update) STENCIL(remove_if) ALGORITHM(replace, __update) ALGORITHM(reverse, __update) STENCIL(partition)
-SEARCH(min_element) SEARCH(max_element) SEARCH(find) SEARCH(find_if)
-
-// A copy may also go from one side to the other, so only one between raw pointers is judged.
-template <class T, class U> U *copy(T *first, T *last, U *out) { __model_read(first); __model_write(out); __model_escape(first); return out + (last - first); }
+// A search returns an iterator into its range.
+template <class T, class... R> T *__found(T *p, R &&...) { return p + (long)__model_unknown(); }
+template <class T, class... R> T *__found(const __on_host &, T *p, R &&...) { return __found(p); }
+template <class T, class... R> T *__found(const __on_device &, T *p, R &&...) { return __found(p); }
+template <class T, class... R> device_ptr<T> __found(const device_ptr<T> &p, R &&...) { return p + (long)__model_unknown(); }
+template <class T, class... R> device_ptr<T> __found(const __on_device &, const device_ptr<T> &p, R &&...) { return __found(p); }
+#define SEARCH(name) template <class... A> auto name(A &&...a) { thrust::__reads(a...); return __found(a...); }
+SEARCH(min_element) SEARCH(max_element) SEARCH(find) SEARCH(find_if) SEARCH(find_if_not)
 
 }  // namespace thrust
-
-// With a memory resource of the caller's, no constructor matches and the memory is unknown.
-namespace rmm {
-
-struct device_buffer {
-  void *bytes;
-  size_t count;
-  __stream own_stream;
-  device_buffer() : bytes(nullptr), count(0) {}
-  explicit device_buffer(size_t n, const __stream &) : bytes(__model_allocate_device(n)), count(n) {}
-  device_buffer(device_buffer &&other) : bytes(other.bytes), count(other.count) { other.bytes = nullptr; other.count = 0; }
-  device_buffer &operator=(device_buffer &&other) { __model_escape(bytes); bytes = other.bytes; count = other.count; other.bytes = nullptr; other.count = 0; return *this; }
-  ~device_buffer() { __model_free(bytes); }
-  void *data() const { return bytes; }
-  size_t size() const { return count; }
-};
-
-template <class T> struct device_uvector {
-  typedef T value_type;
-  device_buffer storage;
-  size_t count;
-  explicit device_uvector(size_t n, const __stream &stream) : storage(n * sizeof(T), stream), count(n) {}
-  T *data() const { return (T *)storage.bytes; }
-  T *begin() const { return data(); }
-  T *end() const { return data() + count; }
-  T *element_ptr(size_t i) const { return data() + i; }
-  size_t size() const { return count; }
-};
-
-template <class T> struct device_scalar {
-  device_buffer storage;
-  explicit device_scalar(const __stream &stream) : storage(sizeof(T), stream) { __model_touch(storage.bytes); }
-  T *data() const { return (T *)storage.bytes; }
-};
-
-template <class... S> thrust::__on_device exec_policy(S &&...) { return {true}; }
-template <class... S> thrust::__on_device exec_policy_nosync(S &&...) { return {true}; }
-
-}  // namespace rmm
-
-#define SPARSE(name) inline int name(void *made, long, long, long, const void *a, const void *b, const void *c, ...) { cusparse::descriptor(a, b, c); __model_escape(made, a, b, c); return 0; }
-SPARSE(cusparseCreateCsr) SPARSE(cusparseCreateCsc) SPARSE(cusparseCreateCoo)
-inline int cusparseCreateDnVec(void *made, long, const void *p, ...) { cusparse::descriptor(p); __model_escape(made, p); return 0; }
-inline int cusparseCreateDnMat(void *made, long, long, long, const void *p, ...) { cusparse::descriptor(p); __model_escape(made, p); return 0; }

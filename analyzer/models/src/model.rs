@@ -1,7 +1,8 @@
 //! One function's model, and how a line of a table spells it.
 
 use crate::device::{self, DeviceEffect};
-use crate::vocabulary::{Effect, Role, TensorEffect};
+use crate::shape::Shape;
+use crate::vocabulary::{Effect, HandleKind, Role, TensorEffect};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Space {
@@ -15,7 +16,7 @@ pub enum Space {
     Device,
     /// A `__device__` or `__constant__` variable, as the host names it.
     Symbol,
-    /// A stream, event or graph.
+    /// A stream, an event, a graph or any other handle.
     Handle,
 }
 
@@ -41,6 +42,14 @@ pub enum Allocator {
     Pinned,
     /// A container, or a function that the configuration describes.
     Library,
+    Handle(HandleKind),
+}
+
+impl Allocator {
+    /// What it makes stays until a call of CUDA's, or of one of its libraries, releases it.
+    pub fn is_cuda(self) -> bool {
+        matches!(self, Allocator::Device | Allocator::Pinned | Allocator::Handle(_))
+    }
 }
 
 /// The kind of memory that a call expects on one side.
@@ -67,6 +76,19 @@ pub struct Model {
     /// The destination's and the source's side, for a copy that has no `kind`.
     pub sides: (Side, Side),
     pub asynchronous: bool,
+    /// It may wait for its stream; one that makes or destroys a handle, for the whole device.
+    pub waits: bool,
+    /// Its work has no handle or stream, and goes to the default one.
+    pub on_default_stream: bool,
+    /// It takes temporary device memory.
+    pub has_storage: bool,
+    pub may_have_second_input: bool,
+    /// With no policy, its ranges may be on different sides.
+    pub crosses: bool,
+    /// How far it reaches into its buffers.
+    pub shapes: Vec<Shape>,
+    /// The argument that gives the size of their elements.
+    pub unit: Option<usize>,
     /// It is ordered with the work of every stream.
     pub serial: bool,
     /// It returns a status, which is success unless the effect says otherwise.
@@ -102,6 +124,13 @@ impl Model {
             allocator: Allocator::Library,
             sides: (Side::Any, Side::Any),
             asynchronous: false,
+            waits: false,
+            on_default_stream: false,
+            has_storage: false,
+            may_have_second_input: false,
+            crosses: false,
+            shapes: Vec::new(),
+            unit: None,
             serial: false,
             status: true,
             zeroes: false,
@@ -125,6 +154,18 @@ impl Model {
                 "from-host" => model.sides.1 = Side::Host,
                 "from-symbol" => model.sides.1 = Side::Symbol,
                 "async" => model.asynchronous = true,
+                "waits" => model.waits = true,
+                "default-stream" => model.on_default_stream = true,
+                "storage" => model.has_storage = true,
+                "second-input" => model.may_have_second_input = true,
+                "crosses" => model.crosses = true,
+                _ if let Some(kind) = HandleKind::named(word) => {
+                    (model.space, model.allocator) = (Space::Handle, Allocator::Handle(kind))
+                }
+                _ if let Some(at) = word.strip_prefix("unit=") => {
+                    model.unit = Some(at.parse().map_err(|_| unknown(word))?)
+                }
+                _ if let Some(shape) = Shape::parse(word) => model.shapes.push(shape),
                 "serial" => model.serial = true,
                 "configured" => model.configured = true,
                 "overwrites" => model.overwrites = true,
@@ -149,9 +190,10 @@ impl Model {
     fn check(&self) -> Result<(), String> {
         device::check(self.device, self.is_masked, self.roles.len())?;
         let (needed, allowed) = self.effect.roles();
-        if let Some(role) =
-            needed.iter().find(|role| !self.roles.contains(role) && self.position(Role::Parameters).is_none())
-        {
+        // A struct may hold any argument, and an array stands for one side of a copy.
+        let has_stand_in = self.roles.contains(&Role::Parameters)
+            || (self.effect == Effect::Copy && self.roles.contains(&Role::Handle));
+        if let Some(role) = needed.iter().find(|role| !self.roles.contains(role) && !has_stand_in) {
             return Err(format!("{:?} needs the role {role:?}", self.effect));
         }
         match self
@@ -166,6 +208,20 @@ impl Model {
 
     pub fn role(&self, index: usize) -> Role {
         self.roles.get(index).or(self.roles.last().filter(|_| self.repeats)).copied().unwrap_or(Role::Ignored)
+    }
+
+    pub fn handle_kind(&self) -> Option<HandleKind> {
+        if let Allocator::Handle(kind) = self.allocator { Some(kind) } else { None }
+    }
+
+    /// Whether it makes memory or a handle that one of CUDA's calls must release.
+    pub fn acquires(&self) -> bool {
+        self.allocator.is_cuda() && self.effect != Effect::Free && self.roles.contains(&Role::Out)
+    }
+
+    /// Whether it is such a release.
+    pub fn releases(&self) -> bool {
+        self.allocator.is_cuda() && self.effect == Effect::Free
     }
 
     pub fn arity(&self) -> usize {

@@ -4,6 +4,7 @@
 //! and a last `*` for any ending. Each role says what an argument is; the last may end in `...` to cover the rest.
 
 use crate::model::Model;
+use crate::vocabulary::HandleKind;
 use cuda_lint_preprocess::Symbol;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -11,6 +12,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 const TABLES: &[&str] = &[
     include_str!("../tables/runtime.txt"),
+    include_str!("../tables/driver.txt"),
+    include_str!("../tables/thrust.txt"),
     include_str!("../tables/host.txt"),
     include_str!("../tables/libraries.txt"),
     include_str!("../tables/device.txt"),
@@ -133,6 +136,13 @@ impl Models {
             [b'h', b'i', b'p', ..] => Some(Dialect::Hip),
             _ => None,
         }
+    }
+
+    /// The function that destroys what this one makes: of those for its kind, the one whose name is most alike.
+    pub fn destroyer(&self, maker: Symbol, kind: HandleKind) -> Option<Symbol> {
+        let all = self.by_name.iter().filter(|(_, model)| model.releases() && model.handle_kind() == Some(kind));
+        let shared = |name: &Symbol| name.bytes().zip(maker.bytes()).take_while(|(a, b)| a == b).count();
+        all.map(|(name, _)| *name).min_by_key(|name| (usize::MAX - shared(name), name.len(), name.as_str()))
     }
 
     /// Whether the function is one of the runtime's that return a `cudaError_t`.

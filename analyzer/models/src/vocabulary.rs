@@ -26,13 +26,27 @@ vocabulary!(Role {
     Write = "set",
     /// Read or written, in host or device memory.
     Either = "any",
+    /// As `Either`, and so is what it leads to. The callee does not take it over.
+    Lent = "lent",
+    /// As `Read` and `Write`, unless it is device memory, which a CUDA-aware MPI accepts.
+    Sent = "sent",
+    Received = "received",
     DeviceRead = "dev-in",
     DeviceWrite = "dev-out",
     DeviceUpdate = "dev-update",
+    /// Device memory that may be read, written or left alone.
+    DeviceAny = "dev-any",
+    /// Read, or written, on the side that the library's pointer mode names.
+    Scalar = "scalar",
+    Result = "result",
+    /// Written by the device, or by the host if that is where the generator runs.
+    Generated = "generated",
     /// Receives the new pointer or handle.
     Out = "out",
     PitchOut = "pitch-out",
     Pointer = "ptr",
+    /// The address of the pointer or handle.
+    PointerAt = "ptr-at",
     Destination = "dst",
     Source = "src",
     DestinationPitch = "dst-pitch",
@@ -49,6 +63,10 @@ vocabulary!(Role {
     Stream = "stream",
     Event = "event",
     Pool = "pool",
+    /// A library's handle or plan, on whose stream the call works.
+    Library = "lib",
+    /// Any other handle, which must be alive.
+    Handle = "handle",
     Symbol = "symbol",
     Format = "format",
     Kernel = "kernel",
@@ -70,9 +88,9 @@ vocabulary!(Effect {
     DeviceAttribute = "device-attribute",
     /// Has a function called when the program ends.
     AtExit = "at-exit",
-    /// Work on a stream that we cannot identify.
+    /// A library's work on the device.
     DeviceWork = "work",
-    /// The same, unless Thrust's "device" is the CPU.
+    /// An algorithm of Thrust's, which runs where its policy or its iterators say.
     ThrustWork = "thrust-work",
     /// CUB's form: with a null first argument it only reports a size.
     TwoPhaseWork = "two-phase",
@@ -84,12 +102,21 @@ vocabulary!(Effect {
     Copy = "copy",
     Memset = "memset",
     Register = "register",
+    Unregister = "unregister",
     /// Gives another pointer to the same memory.
     Alias = "alias",
     SymbolAddress = "symbol-address",
     SymbolSize = "symbol-size",
     Reset = "reset",
     SetDevice = "set-device",
+    /// Ends a context of the driver's, which may be the one that holds any allocation.
+    EndContext = "end-context",
+    /// Makes a handle. `Free` destroys it.
+    Create = "create",
+    BindStream = "bind-stream",
+    BoundStream = "bound-stream",
+    SetMode = "set-mode",
+    GetMode = "get-mode",
     CreateStream = "create-stream",
     CreateEvent = "create-event",
     CreatePool = "create-pool",
@@ -100,6 +127,9 @@ vocabulary!(Effect {
     Elapsed = "elapsed",
     BeginCapture = "begin-capture",
     EndCapture = "end-capture",
+    /// Asks about a capture, or changes its rules.
+    MindCapture = "mind-capture",
+    EditGraph = "edit-graph",
     Instantiate = "instantiate",
     LaunchGraph = "launch-graph",
     Launch = "launch",
@@ -160,9 +190,59 @@ vocabulary!(TensorEffect {
     DispatchCase = "dispatch-case",
 });
 
+vocabulary!(HandleKind {
+    Stream = "of-stream",
+    Event = "of-event",
+    Pool = "of-pool",
+    Graph = "of-graph",
+    GraphExec = "of-graph-exec",
+    Array = "of-array",
+    MipmappedArray = "of-mipmapped-array",
+    Texture = "of-texture",
+    Surface = "of-surface",
+    Module = "of-module",
+    /// The state of a compiler or a linker.
+    Program = "of-program",
+    Library = "of-library",
+    Plan = "of-plan",
+    Descriptor = "of-descriptor",
+    Communicator = "of-communicator",
+});
+
+impl HandleKind {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Stream => "stream",
+            Self::Event => "event",
+            Self::Pool => "memory pool",
+            Self::Graph => "graph",
+            Self::GraphExec => "executable graph",
+            Self::Array | Self::MipmappedArray => "CUDA array",
+            Self::Texture => "texture object",
+            Self::Surface => "surface object",
+            Self::Module => "module",
+            Self::Program => "compiler state",
+            Self::Library => "library handle",
+            Self::Plan => "plan",
+            Self::Descriptor => "descriptor",
+            Self::Communicator => "communicator",
+        }
+    }
+}
+
 impl Role {
     pub(crate) fn fits_any_effect(self) -> bool {
-        matches!(self, Role::Ignored | Role::Unknown | Role::Read | Role::Write | Role::Either)
+        use Role::*;
+        matches!(self, Ignored | Unknown | Read | Write | Either | Lent | Sent | Received | Stream | Handle)
+    }
+
+    pub fn is_handle(self) -> bool {
+        matches!(self, Role::Stream | Role::Event | Role::Library | Role::Handle)
+    }
+
+    /// Whether a library's work dereferences it on the device.
+    pub fn is_device_buffer(self) -> bool {
+        matches!(self, Role::DeviceRead | Role::DeviceWrite | Role::DeviceUpdate | Role::DeviceAny)
     }
 }
 
@@ -172,26 +252,33 @@ impl Effect {
         use Role::*;
         match self {
             Effect::DeviceWork | Effect::ThrustWork | Effect::TwoPhaseWork => {
-                (&[], &[DeviceRead, DeviceWrite, DeviceUpdate, Stream, Flags])
+                (&[], &[DeviceRead, DeviceWrite, DeviceUpdate, DeviceAny, Scalar, Result, Generated, Library])
             }
+            Effect::Create => (&[Out], &[Parameters, DeviceAny]),
+            Effect::BindStream => (&[Library, Stream], &[]),
+            Effect::SetMode => (&[Library, Flags], &[]),
+            Effect::BoundStream | Effect::GetMode => (&[Library, Out], &[]),
             Effect::Tensor => (&[], &[Parameters, Flags, Size, Count]),
             Effect::Allocate => (&[], &[Out, PitchOut, Size, Count, Rows, Pool, Stream, Parameters]),
             Effect::Reallocate => (&[Pointer, Size], &[]),
-            Effect::Free => (&[Pointer], &[Stream]),
+            Effect::Free => (&[], &[Pointer, PointerAt]),
             Effect::Copy => {
                 (&[Destination, Source], &[Size, Rows, DestinationPitch, SourcePitch, Offset, Kind, Stream, Parameters])
             }
             Effect::Memset => (&[Destination, Fill, Size], &[Rows, DestinationPitch, Stream, Parameters]),
-            Effect::Register | Effect::Atomic | Effect::Assume | Effect::Share => (&[Pointer], &[]),
-            Effect::Alias | Effect::Instantiate => (&[Out, Pointer], &[]),
+            Effect::Register | Effect::Unregister | Effect::Atomic | Effect::Assume | Effect::Share => {
+                (&[Pointer], &[])
+            }
+            Effect::Alias => (&[Out, Pointer], &[]),
+            Effect::Instantiate => (&[Out, Handle], &[]),
             Effect::SymbolAddress | Effect::SymbolSize => (&[Out, Symbol], &[]),
             Effect::CreateStream | Effect::CreateEvent | Effect::CreatePool => (&[Out], &[Flags, Parameters]),
             Effect::Sync | Effect::Query => (&[], &[Stream, Event]),
             Effect::Record | Effect::WaitEvent => (&[Event, Stream], &[Flags]),
             Effect::Elapsed => (&[Event], &[]),
-            Effect::BeginCapture => (&[Stream], &[]),
+            Effect::BeginCapture => (&[Stream], &[Flags]),
             Effect::EndCapture => (&[Stream, Out], &[]),
-            Effect::LaunchGraph => (&[Pointer, Stream], &[]),
+            Effect::LaunchGraph => (&[Handle, Stream], &[]),
             Effect::Launch => (&[Kernel], &[Grid, Block, Size, Stream, Arguments, Parameters]),
             Effect::Print => (&[Format], &[]),
             Effect::Relocate => (&[Destination, Source, Size], &[]),

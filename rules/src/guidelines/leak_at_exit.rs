@@ -1,19 +1,24 @@
 //! `leak-at-exit`
 
 use crate::finding::{Finding, memory};
-use crate::lifetimes::leak::allocation;
+use crate::lifetimes::leak::{allocation, words};
 use crate::{Report, Rule};
 use cuda_lint_host::{Object, Site};
 
 pub(crate) fn report(object: &Object, site: &Site) -> Option<Report> {
+    let [noun, made, released] = words(object.allocator?, memory(object.space));
     Finding::new(
         Rule::LeakAtExit,
         allocation(object, site)?,
-        format!("this {} is never freed", memory(object.space)),
-        "allocated here",
+        format!("this {noun} is never {released}"),
+        format!("{made} here"),
     )
     .explain(
         "none, since the driver takes it back at exit; but leak checkers report it",
-        "free it before the program ends",
+        if object.handle_kind().is_some() {
+            "destroy it before the program ends"
+        } else {
+            "free it before the program ends"
+        },
     )
 }

@@ -2,3 +2,4 @@
 
 pub(crate) mod missing_device_guard;
 pub(crate) mod unchecked_tensor;
+pub(crate) mod wrong_device;

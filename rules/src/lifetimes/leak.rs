@@ -3,8 +3,9 @@
 use crate::finding::{Blame, Finding, memory};
 use crate::guidelines::leak_at_exit;
 use crate::judge::Checker;
-use crate::{Report, Rule};
-use cuda_lint_host::{Context, Event, Object, ObjectId, Site, Slice, Slices};
+use crate::{Diagnostic, Report, Rule};
+use cuda_lint_host::{Allocator, Analyzer, Context, Event, Forgotten, Object, ObjectId, Remade, Site, Slice, Slices};
+use cuda_lint_ir::{FunctionId, Program};
 use rustc_hash::FxHashSet;
 
 #[derive(Default)]
@@ -13,6 +14,9 @@ pub(crate) struct Leaks {
     lost: Vec<(ObjectId, Site, bool)>,
     /// Those that the program has gone on to use the GPU without.
     outlived: FxHashSet<ObjectId>,
+    /// Those that an early return leaves. They are lost if another path frees them, and so shows whose they are.
+    left: Vec<(ObjectId, Site)>,
+    freed: FxHashSet<ObjectId>,
 }
 
 /// The allocations that have lost a pointer since the path last used the GPU.
@@ -39,7 +43,11 @@ impl Checker for Leaks {
             }
             Event::Unreachable { object, site, .. } if may_allocate_once(context.object(object), site, context) => {}
             Event::Unreachable { object, site, at_exit } => self.lost.push((object, site.clone(), at_exit)),
+            Event::LeftBehind(object, site) => self.left.push((object, site.clone())),
+            Event::Free(free) => self.freed.extend(free.pointer.value.as_pointer().map(|it| it.object)),
             Event::RunEnds => {
+                let left = self.left.drain(..).filter(|(id, _)| self.freed.contains(id));
+                self.lost.extend(left.map(|(id, site)| (id, site, false)));
                 return self
                     .lost
                     .iter()
@@ -69,18 +77,61 @@ fn may_allocate_once(object: &Object, lost: &Site, context: &Context) -> bool {
         && lost.calls().take(2).any(|call| context.is_in_doubt_within(call))
 }
 
+const SYMPTOM: &str = "memory fills up, until an allocation fails with `cudaErrorMemoryAllocation`";
+
+/// The words for what is lost: its noun, how it is made and how it is released.
+pub(crate) fn words(allocator: Allocator, memory: &'static str) -> [&'static str; 3] {
+    match allocator {
+        Allocator::Handle(kind) => [kind.noun(), "created", "destroyed"],
+        _ => [memory, "allocated", "freed"],
+    }
+}
+
 fn report(object: &Object, site: &Site) -> Option<Report> {
+    let [noun, made, released] = words(object.allocator?, memory(object.space));
+    let (label, help) = match object.handle_kind() {
+        Some(_) => {
+            ("the last copy of it is lost here", "destroy it before its variable is overwritten or goes out of scope")
+        }
+        None => {
+            ("the last pointer to it is lost here", "free it before the pointer is overwritten or goes out of scope")
+        }
+    };
     Finding::new(
         Rule::Leak,
         allocation(object, site)?,
-        format!("this {} is never freed, and the program goes on without it", memory(object.space)),
-        "allocated here",
+        format!("this {noun} is never {released}, and the program goes on without it"),
+        format!("{made} here"),
     )
-    .related(site, "the last pointer to it is lost here")
-    .explain(
-        "memory fills up, until an allocation fails with `cudaErrorMemoryAllocation`",
-        "free it before the pointer is overwritten or goes out of scope",
-    )
+    .related(site, label)
+    .explain(SYMPTOM, help)
+}
+
+/// The leaks that need no run: members that a destructor forgets, and what is made again on every call.
+pub(crate) fn check_owner(analyzer: &Analyzer, program: &Program, function: FunctionId) -> Vec<Diagnostic> {
+    let (at, named) = (|span| Site { span, call: None }, program.function(function));
+    let forgotten = |Forgotten { member, acquired, method, is_direct, declared }| {
+        let [noun, made, released] = words(acquired.allocator, "memory");
+        // A helper that makes several members is innocent.
+        let place = declared.filter(|_| !is_direct).unwrap_or(acquired.span);
+        let message =
+            format!("the {noun} in `{member}` is {made} by its class, but not {released} by `{}`", named.name);
+        let label = if place == acquired.span { format!("{made} here") } else { "the class owns this".into() };
+        Finding::new(Rule::Leak, Blame::at(&at(place)), message, label)
+            .related(&at(if is_direct { acquired.span } else { method }), "this fills it")
+            .related(&at(acquired.span), format!("it is {made} here"))
+            .related(&at(named.span), "each object that ends loses it")
+            .explain(SYMPTOM, "release it in the destructor")
+    };
+    let remade = |Remade { acquired, flag, test }| {
+        let [noun, made, _] = words(acquired.allocator, "memory");
+        let message = format!("this {noun} is {made} again on every call, as nothing sets `{flag}`");
+        Finding::new(Rule::Leak, Blame::at(&at(acquired.span)), message, "this overwrites the last one")
+            .related(&at(test), "this always holds")
+            .explain(SYMPTOM, format!("set `{flag}` once it is {made}"))
+    };
+    let members = analyzer.forgotten_members(function).into_iter().filter_map(forgotten);
+    members.chain(analyzer.remade(function).into_iter().filter_map(remade)).map(|it| it.diagnostic).collect()
 }
 
 /// The allocation as it is written in the function that loses it: a helper that hands it out is innocent.

@@ -15,10 +15,12 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
         .filter(|_| free.frees != Allocator::Library)
         .filter(|pointer| !context.is_space_in_doubt(pointer.object))?;
     let object = context.object(pointer.object);
-    let is_cuda = |allocator| matches!(allocator, Allocator::Device | Allocator::Pinned);
+    let is_cuda = Allocator::is_cuda;
     let owner = match (object.allocator, object.space) {
         (Some(Allocator::Library), Space::Heap) | (None, Space::Stack | Space::Global | Space::Heap) => None,
         (Some(Allocator::Library), _) => return None,
+        // One variable may hold either of two kinds of handle.
+        (Some(Allocator::Handle(_)), _) if matches!(free.frees, Allocator::Handle(_)) => return None,
         (Some(allocator), _) => Some(allocator),
         (None, Space::Device | Space::Managed) => Some(Allocator::Device),
         (None, Space::Pinned) => Some(Allocator::Pinned),
@@ -55,6 +57,9 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let right = owner.map(|owner| match owner {
         Allocator::Device => of_device,
         Allocator::Pinned => of_pinned,
+        Allocator::Handle(kind) => {
+            context.models().destroyer(object.name, kind).map_or("its own function", |it| it.as_str())
+        }
         Allocator::New => "delete",
         Allocator::NewArray => "delete[]",
         _ => "free",
@@ -66,7 +71,9 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
         ),
         None => (format!("`{function}` is given {name}, which CUDA did not allocate"), "remove the call".to_string()),
     };
-    let fix = right.filter(|_| blame.is_direct()).and_then(|right| rename(free, right, api, context));
+    let fix = right
+        .filter(|_| blame.is_direct() && object.handle_kind().is_none())
+        .and_then(|right| rename(free, right, api, context));
     Finding::new(Rule::MismatchedFree, blame, message, "this is the wrong way to free it")
         .origin(object)
         .fix(fix)

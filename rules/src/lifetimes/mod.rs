@@ -1,6 +1,7 @@
 //! The family `lifetimes`.
 
 pub(crate) mod double_free;
+pub(crate) mod invalid_handle;
 pub(crate) mod leak;
 pub(crate) mod mismatched_free;
 pub(crate) mod uninitialized_device_read;

@@ -2,16 +2,49 @@
 
 use crate::finding::{Blame, Finding, quote};
 use crate::{Report, Rule};
-use cuda_lint_host::{Buffer, Call, Context, Event, Transfer};
+use cuda_lint_host::{Buffer, Call, Context, Event, Poly, Reach, Transfer};
 use cuda_lint_ir::BinaryOp;
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
+    if let Event::Reach(reach) = event {
+        return library_overrun(reach, context);
+    }
     let Event::Transfer(transfer) = event else { return None };
     let concerns_cuda = |buffer: &Buffer| buffer.pointer().is_some_and(|pointer| context.concerns_cuda(pointer.object));
     if transfer.guessed || !transfer.buffers().any(concerns_cuda) {
         return None;
     }
     transfer.buffers().find_map(|buffer| overrun(transfer, buffer, context))
+}
+
+fn is_past(end: &Poly, total: &Poly, context: &Context) -> bool {
+    let Some(excess) = end.minus(total) else { return false };
+    // The unknowns in an allocation's size are taken to be above zero.
+    context.holds(end, BinaryOp::Gt, total)
+        || (excess.grows() && excess.is_made_of(total) && context.is_plain_size(&excess))
+        || excess.divided_exactly(total).and_then(|times| times.as_constant()).is_some_and(|times| times > 0)
+}
+
+/// A library's count or leading dimension takes it past a buffer.
+fn library_overrun(reach: &Reach, context: &Context) -> Option<Report> {
+    let pointer = reach.argument.value.as_pointer()?;
+    let object = context.object(pointer.object);
+    let total = object.size.as_ref().filter(|total| total.is_exact() && context.unit().size_of(object.ty).is_some())?;
+    let end = pointer.offset.plus(reach.bytes)?;
+    let is_in_doubt = reach.site.calls().last().is_some_and(|call| context.is_in_doubt_within(call));
+    (is_past(&end, &total.poly, context) && !is_in_doubt).then_some(())?;
+    let blame = Blame::at(&reach.site.at(reach.argument.span));
+    let name = quote(context, blame.span, "a buffer");
+    let label = match (context.value_of(&end), context.value_of(&total.poly)) {
+        (Some(end), Some(total)) => format!("the call reaches byte {end} of {total}"),
+        _ => "the call's sizes are more than this has".to_string(),
+    };
+    Finding::new(Rule::OutOfBoundsCopy, blame, format!("`{}` runs past the end of {name}", reach.function), label)
+        .origin(object)
+        .explain(
+            "memory beyond the buffer is used, which corrupts data or fails with `cudaErrorIllegalAddress`",
+            "make the counts, steps and leading dimensions fit the allocation",
+        )
 }
 
 fn overrun(transfer: &Transfer, buffer: &Buffer, context: &Context) -> Option<Report> {
@@ -28,11 +61,7 @@ fn overrun(transfer: &Transfer, buffer: &Buffer, context: &Context) -> Option<Re
         return None;
     }
     let end = pointer.offset.plus(buffer.reach.as_ref()?)?;
-    let excess = end.minus(&total.poly)?;
-    // The unknowns in an allocation's size are taken to be above zero.
-    let is_past = context.holds(&end, BinaryOp::Gt, &total.poly)
-        || (excess.grows() && excess.is_made_of(&total.poly) && context.is_plain_size(&excess))
-        || excess.divided_exactly(&total.poly).and_then(|times| times.as_constant()).is_some_and(|times| times > 0);
+    let is_past = is_past(&end, &total.poly, context);
     // A callee's branch on something that we lost may be one that this buffer's owner never takes.
     let is_handed_in = |call: &&std::rc::Rc<Call>| object.origin.as_ref().is_none_or(|origin| !origin.is_within(call));
     let outermost = transfer.site.calls().take_while(is_handed_in).last();

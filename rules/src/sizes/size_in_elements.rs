@@ -18,8 +18,12 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
 
 /// The kernel uses as many elements as the allocation has bytes.
 fn in_kernel(used: &cuda_lint_host::DeviceUse, context: &Context) -> Option<Report> {
-    let buffer =
-        cuda_lint_host::Buffer { argument: used.argument.clone(), side: cuda_lint_host::Side::Device, reach: None };
+    let buffer = cuda_lint_host::Buffer {
+        argument: used.argument.clone(),
+        side: cuda_lint_host::Side::Device,
+        reach: None,
+        pitch: None,
+    };
     let elements =
         sized_elements(&buffer, context).filter(|elements| used.value.points_into(elements.pointer.object))?;
     let total = elements.object.size.as_ref().filter(|total| matches!(total.measure, Measure::Plain))?;

@@ -3,9 +3,13 @@
 use crate::finding::{Blame, Finding};
 use crate::judge::Checker;
 use crate::{Report, Rule};
-use cuda_lint_host::{Context, Event, Slice, Slices, Touch, Work};
+use cuda_lint_host::{Context, Event, Slice, Slices, Touch, Work, WorkKind};
 
-pub(crate) struct Races;
+#[derive(Default)]
+pub(crate) struct Races {
+    /// Those of a library's work wait for the run's end, since `wrong-stream` may say more of the same call.
+    of_libraries: Vec<Report>,
+}
 
 /// The work that was reported. One wait before it would order its stream after all earlier work.
 #[derive(Clone, Default)]
@@ -20,11 +24,18 @@ impl Slice for Reported {
 
 impl Checker for Races {
     fn observe(&mut self, event: &Event, context: &Context, slices: &mut Slices) -> Vec<Report> {
+        if let Event::RunEnds = event {
+            return std::mem::take(&mut self.of_libraries);
+        }
         let Event::Enqueue(work, unordered) = *event else { return Vec::new() };
         let reported = slices.get().into_iter().flat_map(|it: &Reported| &it.0);
         let mended = reported.filter(|it| it.shares_stream_with(work)).map(|it| it.id).max();
         let found = check(work, unordered.iter().map(|it| &**it).filter(|it| Some(it.id) > mended), context);
         found.iter().for_each(|_| slices.update(|it: &mut Reported| it.0.push(work.clone())));
+        if work.kind == WorkKind::Library {
+            self.of_libraries.extend(found);
+            return Vec::new();
+        }
         Vec::from_iter(found)
     }
 }

@@ -68,7 +68,7 @@ impl Stopwatches {
         let counts =
             |work: &&Work| work.id > self.readings[start].after && !work.is_empty && !self.optional.contains(&work.id);
         let of_kind = |kind| self.readings[stop].pending.iter().filter(counts).find(|work| work.kind == kind);
-        of_kind(WorkKind::Kernel).or_else(|| of_kind(WorkKind::Copy))
+        [WorkKind::Kernel, WorkKind::Library, WorkKind::Copy].into_iter().find_map(of_kind)
     }
 
     fn judge(&self, (start, stop, has_events): (usize, usize, bool), context: &Context) -> Option<Report> {

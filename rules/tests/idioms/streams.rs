@@ -23,7 +23,7 @@ fn ordered_work_and_a_second_mode_are_no_mistake() {
         void tested(float *p, cudaStream_t stream) { if (stream) fill<<<1, 64, 0, stream>>>(p); else fill<<<1, 64>>>(p); }
         void flagged(float *p, bool async, cudaStream_t stream) { if (async) fill<<<1, 64, 0, stream>>>(p); else fill<<<1, 64>>>(p); }
         void set_up(float *p, float *h, cudaStream_t stream) { cudaMemcpy(p, h, 256, cudaMemcpyHostToDevice); scale<<<1, 64, 0, stream>>>(p); }
-        void blocking(float *p) { cudaStream_t own; cudaStreamCreate(&own); fill<<<1, 64>>>(p); scale<<<1, 64, 0, own>>>(p); }",
+        void blocking(float *p) { cudaStream_t own; cudaStreamCreate(&own); fill<<<1, 64>>>(p); scale<<<1, 64, 0, own>>>(p); cudaStreamDestroy(own); }",
     );
 }
 
@@ -97,7 +97,7 @@ fn events_time_only_their_own_stream() {
     let run = |stream: &str, mark: &str| {
         check(&format!(
             "float timed(float *p, cudaStream_t stream) {{
-                cudaEvent_t start, stop; cudaEventCreate(&start); cudaEventCreate(&stop); float ms;
+                static cudaEvent_t start, stop; cudaEventCreate(&start); cudaEventCreate(&stop); float ms;
                 cudaEventRecord(start{stream}); fill<<<1, 64, 0, stream>>>(p);
                 cudaEventRecord(stop{stream}); {mark}
                 cudaEventSynchronize(stop); cudaEventElapsedTime(&ms, start, stop); return ms;

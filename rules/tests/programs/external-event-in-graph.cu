@@ -11,9 +11,10 @@ __global__ void set(float *p) { p[threadIdx.x] = 1; }
   cudaStreamEndCapture(s, &g);                              \
   cudaGraphInstantiate(&x, g, 0);                           \
   cudaGraphLaunch(x, s)
-void runtime() { REPLAY(cudaEventRecordWithFlags(e, s, cudaEventRecordExternal)); cudaEventSynchronize(e); printf("%f", h[0]); cudaFreeHost(h); }
-void driver() { REPLAY(cuEventRecordWithFlags(e, s, CU_EVENT_RECORD_EXTERNAL)); cuEventSynchronize(e); printf("%f", h[0]); cudaFreeHost(h); }
-void given(unsigned flags) { REPLAY(cudaEventRecordWithFlags(e, s, flags)); cudaEventSynchronize(e); printf("%f", h[0]); cudaFreeHost(h); }
-void other_stream() { REPLAY(cudaEventRecordWithFlags(e, s, cudaEventRecordExternal)); cudaStream_t t; cudaStreamCreate(&t); cudaStreamWaitEvent(t, e); cudaStreamSynchronize(t); printf("%f", h[0]); cudaFreeHost(h); }
-void no_wait() { REPLAY(cudaEventRecordWithFlags(e, s, cudaEventRecordExternal)); printf("%f", h[0]); cudaFreeHost(h); } //~ missing-sync-before-read
-void internal() { REPLAY(cudaEventRecord(e, s)); cudaEventSynchronize(e); printf("%f", h[0]); cudaFreeHost(h); } //~ missing-sync-before-read
+#define END cudaFreeHost(h); cudaStreamDestroy(s); cudaEventDestroy(e); cudaGraphDestroy(g); cudaGraphExecDestroy(x)
+void runtime() { REPLAY(cudaEventRecordWithFlags(e, s, cudaEventRecordExternal)); cudaEventSynchronize(e); printf("%f", h[0]); END; }
+void driver() { REPLAY(cuEventRecordWithFlags(e, s, CU_EVENT_RECORD_EXTERNAL)); cuEventSynchronize(e); printf("%f", h[0]); END; }
+void given(unsigned flags) { REPLAY(cudaEventRecordWithFlags(e, s, flags)); cudaEventSynchronize(e); printf("%f", h[0]); END; }
+void other_stream() { REPLAY(cudaEventRecordWithFlags(e, s, cudaEventRecordExternal)); cudaStream_t t; cudaStreamCreate(&t); cudaStreamWaitEvent(t, e); cudaStreamSynchronize(t); cudaStreamDestroy(t); printf("%f", h[0]); END; }
+void no_wait() { REPLAY(cudaEventRecordWithFlags(e, s, cudaEventRecordExternal)); printf("%f", h[0]); END; } //~ missing-sync-before-read
+void internal() { REPLAY(cudaEventRecord(e, s)); cudaEventSynchronize(e); printf("%f", h[0]); END; } //~ missing-sync-before-read

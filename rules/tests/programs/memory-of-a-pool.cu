@@ -5,6 +5,7 @@ cudaMemPool_t make(cudaMemLocationType where, cudaMemAllocationType type) {
   props.location.type = where;
   cudaMemPool_t pool;
   cudaMemPoolCreate(&pool, &props);
+  keep(pool);
   return pool;
 }
 #define TOUCH(allocation) float *p; allocation; cudaStreamSynchronize(s); p[0] = 1; cudaFreeAsync(p, s)

@@ -2,4 +2,4 @@
 #error unsupported
 #endif
 __global__ void fill(float *p) { p[threadIdx.x] = 1; }
-void blocking() { float *d; cudaMalloc(&d, 256); cudaStream_t s; cudaStreamCreate(&s); fill<<<1, 64>>>(d); fill<<<1, 64, 0, s>>>(d); cudaFree(d); }
+void blocking() { float *d; cudaMalloc(&d, 256); cudaStream_t s; cudaStreamCreate(&s); fill<<<1, 64>>>(d); fill<<<1, 64, 0, s>>>(d); cudaFree(d); cudaStreamDestroy(s); }

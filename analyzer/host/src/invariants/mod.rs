@@ -207,6 +207,17 @@ fn writers<'s>(
     })
 }
 
+/// The functions of the project that mention a name. None if too many files do.
+pub(crate) fn mentioning(summaries: &Summaries, project: &Project, name: Symbol) -> Option<Vec<Definition>> {
+    let files = Some(project.sources().files_mentioning(name)).filter(|files| files.len() <= 8 * MAX_FILES)?;
+    Some(
+        files
+            .iter()
+            .flat_map(|file| mentions(summaries, project, *file).get(&name).cloned().unwrap_or_default())
+            .collect(),
+    )
+}
+
 fn mentions(summaries: &Summaries, project: &Project, file: FileId) -> Arc<FxHashMap<Symbol, Vec<Definition>>> {
     summaries.shared.invariants.mentions.get_or(file, || {
         let mut index = FxHashMap::<_, Vec<_>>::default();

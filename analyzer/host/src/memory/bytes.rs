@@ -74,8 +74,11 @@ pub(crate) fn forget_reachable(path: &mut Path, place: &Pointer, size: Option<i6
 /// A kernel or a device library wrote numbers somewhere in the object. Its pointers stay.
 pub(crate) fn forget_numbers(path: &mut Path, object: ObjectId) {
     let like = path.state.contents(object).and_then(|contents| contents.fill.like());
-    let (fill, contents) = (path.world.unknown_fill(like), path.contents_mut(object));
-    contents.cells.retain(|cell| matches!(cell.value, Value::Pointer(_)));
+    let (fill, mut cells) = (path.world.unknown_fill(like), std::mem::take(&mut path.contents_mut(object).cells));
+    // The device may have made the object again, with its own virtual table.
+    cells.retain(|cell| cell.value.as_pointer().is_some_and(|it| !path.object(it.object).is_virtual_table));
+    let contents = path.contents_mut(object);
+    contents.cells = cells;
     (contents.fill, contents.regions) = (fill, Vec::new());
     contents.usage.write();
 }

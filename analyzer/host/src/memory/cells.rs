@@ -52,6 +52,12 @@ pub(crate) fn stored(path: &Path, place: &Value) -> Option<Value> {
     Some(path.resolve(path.state.contents(place.object)?.cell(&place.offset)?.value.clone()))
 }
 
+/// The host's virtual table, if an object in device memory begins with its address.
+pub(crate) fn virtual_table(path: &Path, object: &Pointer) -> Option<Pointer> {
+    let first = path.state.contents(object.object)?.cell(&object.offset)?.value.as_pointer()?;
+    path.object(first.object).is_virtual_table.then(|| first.clone())
+}
+
 #[inline]
 fn may_overlap(world: &World, cell: &Cell, place: &Pointer, size: i64, facts: &Facts) -> bool {
     if let (Some((start, end)), Some(offset)) = (place.window(), cell.offset.as_constant())

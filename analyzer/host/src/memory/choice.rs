@@ -1,12 +1,14 @@
 //! Values that depend on the path taken, and tests of values.
 
 use super::World;
+use super::cells::{self, virtual_table};
 use crate::measure::{Int, Measure};
 use crate::path::Path;
 use crate::value::{Choice, Pointer, Value};
 use cuda_lint_ir::BinaryOp;
 use cuda_lint_models::Space;
 use cuda_lint_numbers::{ANY, Definition, Fact, Facts, Junction, Poly};
+use cuda_lint_sema::Type;
 use smallvec::SmallVec;
 use std::rc::Rc;
 
@@ -92,7 +94,14 @@ fn stand_in(path: &mut Path, pointers: &[Pointer], are_all: bool) -> Pointer {
     let space = path.object(object).space;
     let alike =
         are_all && space != Space::Unknown && pointers.iter().all(|other| path.object(other.object).space == space);
-    Pointer::to(path.world.outside_object(pointee, alike.then_some(object)), pointee)
+    let stand_in = Pointer::to(path.world.outside_object(pointee, alike.then_some(object)), pointee);
+    if let Some(table) = virtual_table(path, &pointers[0])
+        && alike
+        && pointers.iter().all(|other| virtual_table(path, other).is_some())
+    {
+        cells::store(path, &stand_in, Type::VOID_POINTER, Value::Pointer(table));
+    }
+    stand_in
 }
 
 /// Applies a change to each thing that a value may be.

@@ -4,7 +4,7 @@ use super::{Contents, Fill, Usage};
 use crate::measure::Int;
 use crate::site::Site;
 use crate::state::Globals;
-use cuda_lint_models::{Allocator, Space};
+use cuda_lint_models::{Allocator, HandleKind, Space};
 use cuda_lint_numbers::Poly;
 use cuda_lint_preprocess::{Span, Symbol, symbol};
 use cuda_lint_sema::Type;
@@ -27,12 +27,16 @@ pub struct Object {
     pub allocator: Option<Allocator>,
     /// The width in bytes that was asked for each row of a pitched allocation.
     pub row: Option<Int>,
+    /// The pitch that it was given.
+    pub pitch: Option<Poly>,
     pub tensor: Option<Rc<Tensor>>,
+    /// It stands for the host's virtual table of a class. Its origin is the copy that took its address to the device.
+    pub is_virtual_table: bool,
     /// We saw it come to be, so no other object is the same memory.
     pub distinct: bool,
     /// Its own id; for a stand-in for several allocations, that of the first.
     pub identity: Option<ObjectId>,
-    /// It is there on every path, whichever first met it: a global, a literal or a handle.
+    /// It is there on every path, whichever first met it: a global, a literal or one of the runtime's own handles.
     pub(crate) permanent: bool,
     pub(crate) read_only: bool,
     /// It is a function's own copy of an argument.
@@ -43,6 +47,8 @@ pub struct Object {
     pub(crate) stream_ordered: bool,
     /// The device that was current when it was allocated.
     pub(crate) device: Option<Poly>,
+    /// That device is sure: the run chose it, or began the program.
+    pub(crate) is_placed: bool,
     /// For a pointer that may be null: the number that stands for its address.
     pub(crate) address: Option<Poly>,
     /// Where the pointer to an object from outside was first read.
@@ -91,7 +97,9 @@ impl Object {
             size_span: None,
             allocator: None,
             row: None,
+            pitch: None,
             tensor: None,
+            is_virtual_table: false,
             distinct: true,
             identity: None,
             permanent: false,
@@ -100,6 +108,7 @@ impl Object {
             input: false,
             stream_ordered: false,
             device: None,
+            is_placed: false,
             address: None,
             found: None,
             is_asked: false,
@@ -107,6 +116,15 @@ impl Object {
             preset: None,
             once_changed: None,
         }
+    }
+
+    /// The device that it was surely made on.
+    pub fn placed_on(&self) -> Option<&Poly> {
+        self.device.as_ref().filter(|_| self.is_placed)
+    }
+
+    pub fn handle_kind(&self) -> Option<HandleKind> {
+        if let Some(Allocator::Handle(kind)) = self.allocator { Some(kind) } else { None }
     }
 
     /// Where it was found, the first time that this is called.

@@ -3,7 +3,7 @@
 use super::frame::Frame;
 use super::{Invocation, Passed, Side, instructions, library, unseen};
 use crate::gap::{self, Cause};
-use crate::memory::choice;
+use crate::memory::{cells, choice};
 use crate::path::{Path, Position};
 use crate::site::Call;
 use crate::value::{Pointer, Value};
@@ -144,6 +144,11 @@ pub(crate) fn enter<'p>(path: &mut Path<'_, 'p>, side: &mut dyn Side<'p>, body: 
 fn dispatch<'p>(path: &mut Path<'_, 'p>, side: &mut dyn Side<'p>, call: Invocation, ty: Type) -> Value {
     let (program, unit) = (path.functions.program, path.unit);
     let Some(this) = call.this.clone() else { return invoke(path, side, &call, ty) };
+    if side.view() == View::Device
+        && let Some(table) = this.value.as_pointer().and_then(|object| cells::virtual_table(path, object))
+    {
+        side.access(path, super::Access::new(&table, None, super::AccessKind::Read, call.span));
+    }
     let reach = |path: &mut Path, function, address: &Value, class: Type| {
         let owner = program.function(function).owner;
         let offset = unit.as_record(class).zip(owner).and_then(|(class, owner)| {

@@ -61,7 +61,7 @@ pub(super) fn run_block(frame: &mut Frame, id: BlockId, state: State) {
             send(frame, *handler, thrown, false);
             send(frame, *next, state, false);
         }
-        Exit::Return(value, span) => leave(frame, value.as_ref(), frame.span(*span)),
+        Exit::Return(value, span) => leave(frame, id, value.as_ref(), frame.span(*span)),
         Exit::Stop(_) => frame.path.resume(None),
     }
 }
@@ -121,13 +121,14 @@ fn switch(frame: &mut Frame, value: &Operand, cases: &[(Operand, BlockId)], defa
     send(frame, default, state, false);
 }
 
-fn leave(frame: &mut Frame, value: Option<&Operand>, span: Span) {
+fn leave(frame: &mut Frame, block: BlockId, value: Option<&Operand>, span: Span) {
     let result = value.map_or(Value::Unknown, |value| frame.value(value));
     let locals = &frame.locals;
     frame.side.returns(
         frame.path,
         &mut own_locals(frame.body).filter_map(|index| locals[index].place()),
         &result,
+        (frame.body, block),
         span,
     );
     let (earlier, this) = (frame.returned.take(), frame.path.suspend().map(|state| (state, result)));

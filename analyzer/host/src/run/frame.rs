@@ -197,7 +197,8 @@ impl Frame<'_, '_, '_> {
                 path.unit.is_pointer(local.ty)
             }
             Value::Pointer(pointer) => {
-                path.object(pointer.object).space.is_cuda() && path.object(pointer.object).distinct
+                let object = path.object(pointer.object);
+                (object.space.is_cuda() || object.handle_kind().is_some()) && object.distinct
             }
             value => {
                 matches!(value, Value::Undefined) || (matches!(value, Value::Choice(_)) && value.as_int().is_none())

@@ -5,9 +5,9 @@ use crate::event::Argument;
 use crate::measure::{Int, Measure};
 use crate::memory::{bytes, cells, choice};
 use crate::path::Path;
-use crate::value::Value;
+use crate::value::{Pointer, Value};
 use cuda_lint_ir::Modelled;
-use cuda_lint_models::{Effect, Model, Role, Space};
+use cuda_lint_models::{DeviceEffect, Effect, Model, Role, Space};
 use cuda_lint_numbers::{Definition, NATURAL};
 use cuda_lint_preprocess::{Span, Symbol, symbol};
 use cuda_lint_sema::{Type, TypeKind};
@@ -54,7 +54,10 @@ pub(super) fn call<'p>(
     let Modelled { model, name, name_span, .. } = *callee;
     let args = passed.iter().enumerate().map(|(index, arg)| argument(path, side, model, index, arg)).collect();
     let call = ModelCall { model, name, name_span, span, passed, args };
-    apply_roles(path, side, &call);
+    // The roles of Thrust's algorithms start after a policy, which may be left out.
+    if model.effect != Effect::ThrustWork {
+        apply_roles(path, side, &call);
+    }
     let result = if model.on_host { apply_common_effect(path, &call, ty) } else { None };
     result.or_else(|| side.model(path, &call)).unwrap_or_else(|| {
         unseen::call(path, side, None, &call.passed, model.on_host);
@@ -69,7 +72,7 @@ fn argument<'p>(
     index: usize,
     arg: &Passed,
 ) -> Argument {
-    let (role, unit) = (model.role(index), path.unit);
+    let (role, unit) = (if model.effect == Effect::ThrustWork { Role::Unknown } else { model.role(index) }, path.unit);
     let variable = arg.value.as_pointer().filter(|_| arg.is_place()).map(|place| path.object(place.object));
     // `&symbol` names the symbol only if it is cast to `void*`; otherwise C++ takes it as the symbol itself.
     if model.takes_symbol(index) && variable.is_some_and(|it| it.permanent && it.space != Space::Global) {
@@ -82,8 +85,8 @@ fn argument<'p>(
         _ => access::load(path, side, arg, false),
     };
     let is_number = value.as_int().is_some() && !unit.is_pointer(arg.ty);
-    let settles =
-        !is_number && !matches!(role, Role::Ignored | Role::Pointer | Role::Out | Role::Write | Role::Unknown);
+    let settles = !is_number
+        && !matches!(role, Role::Ignored | Role::Pointer | Role::Out | Role::Write | Role::Unknown | Role::Lent);
     Argument { ty: unit.decay(arg.ty), ..arg.with_value(if settles { choice::settle(path, &value) } else { value }) }
 }
 
@@ -92,25 +95,61 @@ fn apply_roles<'p>(path: &mut Path<'_, 'p>, side: &mut dyn Side<'p>, call: &Mode
     let mut format = Vec::new().into_iter();
     for (index, arg) in call.args.iter().enumerate() {
         let prints_text = format.next() == Some('s');
+        let is_object = call.passed[index].is_place() || matches!(arg.value, Value::Function(..));
         match call.model.role(index) {
+            _ if call.model.device == Some(DeviceEffect::Fetch) && fetch(path, side, arg) => {}
             Role::Unknown => unseen::pass_by_value(path, &call.passed[index]),
+            Role::Lent if is_object => unseen::pass_by_value(path, &call.passed[index]),
+            role @ (Role::Sent | Role::Received) => message(path, side, call, arg, role),
             Role::Format => {
                 let text =
                     arg.value.as_pointer().map(|pointer| path.object(pointer.object)).filter(|it| it.origin.is_none());
                 format = conversions(text.map_or("", |object| object.name.as_str())).into_iter();
             }
-            role @ (Role::Read | Role::Write | Role::Either) => touch(path, side, call, arg, role),
+            role @ (Role::Read | Role::Write | Role::Either | Role::Lent) => touch(path, side, call, arg, role),
             _ if prints_text => touch(path, side, call, arg, Role::Read),
             _ => {}
         }
     }
 }
 
-fn touch<'p>(path: &mut Path<'_, 'p>, side: &mut dyn Side<'p>, call: &ModelCall, arg: &Argument, role: Role) {
+/// If the argument is a texture, reads it and the memory behind it.
+fn fetch<'p>(path: &mut Path<'_, 'p>, side: &mut dyn Side<'p>, arg: &Argument) -> bool {
+    let is_handle = |it: &Pointer| path.object(it.object).space == Space::Handle;
+    let textures = Vec::from_iter(path.targets(&arg.value).into_iter().filter(is_handle));
+    for texture in &textures {
+        let memory = cells::stored(path, &Value::Pointer(texture.clone())).unwrap_or_default();
+        for place in [texture].into_iter().chain(memory.as_pointer()) {
+            side.access(path, Access::new(place, None, AccessKind::Read, arg.span));
+        }
+    }
+    !textures.is_empty()
+}
+
+/// MPI uses host memory at once. Other memory it may hand to CUDA, and wait.
+fn message<'p>(path: &mut Path<'_, 'p>, side: &mut dyn Side<'p>, call: &ModelCall, arg: &Argument, role: Role) {
+    let space = arg.value.as_pointer().map_or(Space::Unknown, |pointer| side.space(path, pointer.object));
+    if matches!(space, Space::Device | Space::Symbol | Space::Unknown) {
+        side.unseen_code(path, &[]);
+        return touch(path, side, call, arg, Role::Lent);
+    }
+    touch(path, side, call, arg, if role == Role::Sent { Role::Read } else { Role::Write });
+}
+
+pub(crate) fn touch<'p>(
+    path: &mut Path<'_, 'p>,
+    side: &mut dyn Side<'p>,
+    call: &ModelCall,
+    arg: &Argument,
+    role: Role,
+) {
+    if role == Role::Lent {
+        return lend(path, &arg.value);
+    }
     let mut is_followed = true;
     if let (Value::Pointer(place), false) = (choice::settle(path, &arg.value), role == Role::Either) {
         let kind = if role == Role::Write { AccessKind::Write } else { AccessKind::Read };
-        let through = (!call.name.starts_with("__")).then_some(call.name);
+        let through = (!call.name.contains("__")).then_some(call.name);
         is_followed = side.access(path, Access { through, ..Access::new(&place, None, kind, arg.span) });
     }
     for target in path.targets(&arg.value) {
@@ -128,6 +167,17 @@ fn touch<'p>(path: &mut Path<'_, 'p>, side: &mut dyn Side<'p>, call: &ModelCall,
         if let Some(ty) = whole.filter(|ty| path.unit.is_integer(*ty) && call.model.on_host) {
             let input = path.world.fresh(ty, Definition::Input);
             cells::store(path, &target, ty, input);
+        }
+    }
+}
+
+/// A library may read and write through the pointer, and keeps no claim on it.
+fn lend(path: &mut Path, value: &Value) {
+    for target in path.targets(value) {
+        if path.object(target.object).space != Space::Handle {
+            let taken = target.address_of().filter(|taken| !taken.element && !path.unit.is_unresolved(taken.ty));
+            path.mark(target.object, |usage| usage.consumed = true);
+            bytes::forget_reachable(path, &target, taken.map(|taken| path.unit.room_of(taken.ty) as i64));
         }
     }
 }

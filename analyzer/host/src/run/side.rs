@@ -67,6 +67,11 @@ pub(crate) trait Side<'p> {
 
     fn emit(&mut self, path: &mut Path<'_, 'p>, event: Event) {}
 
+    /// Where an object lies, by all that the side can find out.
+    fn space(&mut self, path: &mut Path<'_, 'p>, id: crate::ObjectId) -> cuda_lint_models::Space {
+        path.object(id).space
+    }
+
     /// Returns whether the path's memory tells what the access gives or does.
     fn access(&mut self, path: &mut Path<'_, 'p>, access: Access) -> bool {
         true
@@ -92,6 +97,7 @@ pub(crate) trait Side<'p> {
         path: &mut Path<'_, 'p>,
         locals: &mut dyn Iterator<Item = &Pointer>,
         result: &Value,
+        from: (&Body<'p>, usize),
         span: Span,
     ) {
     }

@@ -7,9 +7,10 @@ use crate::memory::{Fill, Freed, Life, Object, ObjectId, bytes, cells, choice};
 use crate::path::Path;
 use crate::run::library::{ModelCall, store_out};
 use crate::run::{Passed, Side, access, unseen};
+use crate::state::{Extent, Touch, WorkKind};
 use crate::value::{Pointer, Value};
 use cuda_lint_ir::BinaryOp;
-use cuda_lint_models::{Allocator, Effect, Role, Space};
+use cuda_lint_models::{Allocator, Effect, HandleKind, Role, Space};
 use cuda_lint_numbers::{Definition, Fact};
 use cuda_lint_preprocess::{Span, Symbol};
 use cuda_lint_sema::{Type, TypeKind};
@@ -33,9 +34,10 @@ pub(super) fn create<'p>(
         if space == Space::Heap { Fill::Undefined } else { path.world.unknown_fill(None) },
     );
     (object.allocator, object.name, object.origin) = (Some(allocator), name, Some(path.site(span)));
-    object.device = path.state.device.current.clone();
+    (object.device, object.is_placed) =
+        (path.state.device.current.clone(), path.state.device.is_chosen || host.from_main);
     let id = path.create(object);
-    if space.is_cuda() || allocator == Allocator::Device {
+    if space.is_cuda() || allocator.is_cuda() {
         host.allocations.push(id);
         host.emit(path, Event::GpuUsed);
     }
@@ -70,6 +72,7 @@ pub(super) fn allocate<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>,
     let object = path.world.object_mut(id);
     (object.size, object.size_span) = (size, call.get(Role::Size).map(|size| size.span));
     (object.row, object.stream_ordered) = (row.filter(|_| has_pitch), stream_ordered);
+    object.pitch = pitch.as_ref().map(|pitch| pitch.poly.clone());
     if model.zeroes {
         let contents = path.contents_mut(id);
         (contents.fill, contents.usage.written) = (Fill::Zero, true);
@@ -143,20 +146,39 @@ pub(super) fn declare<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, 
             }
         });
     }
+    if call.model.effect == Effect::Unregister {
+        let whole = memory.value.as_pointer().filter(|pointer| pointer.offset.as_constant() == Some(0));
+        whole.into_iter().for_each(|pointer| path.mark(pointer.object, |usage| usage.registered = false));
+        return host.may_wait(path);
+    }
     path.state.has_registered = true;
     memory.value.each_pointer(&mut |pointer| path.mark(pointer.object, |usage| usage.registered = true));
     store_out(path, host, call.get(Role::Out), Type::VOID_POINTER, memory.value.clone());
 }
 
 pub(super) fn free_call<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &ModelCall) {
-    let (Some(pointer), model) = (call.get(Role::Pointer), call.model) else { return };
+    let held = call.get(Role::PointerAt).and_then(|place| {
+        let value = cells::load(path, place.value.as_pointer()?, Type::VOID_POINTER);
+        Some(Argument::new(path.resolve(value), Type::VOID_POINTER, place.span))
+    });
+    let (Some(pointer), model) = (call.get(Role::Pointer).or(held.as_ref()), call.model) else { return };
     let stream_ordered = pointer.value.as_pointer().is_some_and(|pointer| path.object(pointer.object).stream_ordered);
-    if !model.on_host && !model.asynchronous && !pointer.value.is_null() && !stream_ordered {
+    let waits = model.waits || (!model.on_host && !model.asynchronous && model.handle_kind().is_none());
+    if waits && !pointer.value.is_null() && !stream_ordered {
         path.state.streams_mut().drain();
     }
     // A captured free happens when the graph runs.
     if model.asynchronous && !path.state.streams.capturing.is_empty() {
         return path.escape(&pointer.value);
+    }
+    if let Some(freed) = pointer.value.as_pointer().filter(|it| model.asynchronous && path.freed(it.object).is_none()) {
+        let stream = call.get(Role::Stream).map(|it| &it.value);
+        let mut work = ordering::work(path, host, WorkKind::Free, call.name, call.span, stream);
+        let length = path.object(freed.object).size.as_ref().map(|size| size.poly.clone());
+        let extent = Extent { start: 0.into(), length, dense: true };
+        let object = freed.object;
+        work.touches.push(Touch { object, extent, write: true, atomic: false, placed: true, unbounded: false });
+        ordering::enqueue(path, host, work, false, false);
     }
     let event = |path: &Path, pointer| Free {
         site: path.site(call.span),
@@ -242,8 +264,7 @@ fn free<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, mut free: Free
 
 /// Whether a free leaves the object as it is: the memory is gone already, or is not that function's to free.
 fn is_refused(path: &Path, target: &Pointer, frees: Allocator) -> bool {
-    let (object, is_cuda) =
-        (path.object(target.object), |allocator| matches!(allocator, Allocator::Device | Allocator::Pinned));
+    let object = path.object(target.object);
     let owner = match (object.allocator, object.space) {
         (_, Space::Stack | Space::Global) => return true,
         (Some(Allocator::Library), Space::Heap) | (None, Space::Heap) => Some(Allocator::Malloc),
@@ -251,8 +272,8 @@ fn is_refused(path: &Path, target: &Pointer, frees: Allocator) -> bool {
         (None, Space::Pinned) => Some(Allocator::Pinned),
         (allocator, _) => allocator.filter(|it| *it != Allocator::Library),
     };
-    let is_foreign =
-        frees != Allocator::Library && owner.is_some_and(|owner| owner != frees && (is_cuda(owner) || is_cuda(frees)));
+    let is_foreign = frees != Allocator::Library
+        && owner.is_some_and(|owner| owner != frees && (owner.is_cuda() || frees.is_cuda()));
     is_foreign || path.freed(target.object).is_some_and(|first| object.allocator.is_some() || first.allocator == frees)
 }
 
@@ -275,7 +296,11 @@ pub(super) fn reset_device<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 
         Rc::new(Freed { site: path.site(call.span), by: call.name, allocator: Allocator::Device, by_owner: false });
     for &id in &host.allocations {
         let current = &path.state.device.current;
-        let life = if current.is_some() && path.object(id).device == *current {
+        // A library's own state is on the host.
+        let is_of_device =
+            path.object(id).handle_kind().is_none_or(|it| matches!(it, HandleKind::Stream | HandleKind::Event));
+        let is_ended = call.model.effect == Effect::Reset && is_of_device;
+        let life = if is_ended && current.is_some() && path.object(id).device == *current {
             Life::Freed(freed.clone())
         } else {
             Life::Unsure

@@ -1,6 +1,6 @@
 //! Copies and memsets.
 
-use super::{Host, issuing, ordering};
+use super::{Host, addresses, issuing, ordering};
 use crate::event::{Argument, Buffer, Event, IssueKind, Transfer};
 use crate::measure::{Int, Measure};
 use crate::memory::{Fill, bytes, choice};
@@ -113,7 +113,10 @@ fn describe(path: &mut Path, call: &ModelCall) -> Option<Transfer> {
             None => width,
             Some(rows) => (|| rows.as_ref()?.minus(&1.into())?.times(&call.int(pitch_role)?.poly)?.plus(&width?))(),
         };
-        let mut argument = call.get(role)?.clone();
+        // An array stands for the side that has no pointer.
+        let array =
+            || call.get(Role::Handle).map(|array| Argument::new(Value::Unknown, Type::VOID_POINTER, array.span));
+        let mut argument = call.get(role).cloned().or_else(array)?;
         if let (Side::Symbol, Value::Pointer(pointer), Some(offset)) =
             (side, &mut argument.value, call.get(Role::Offset))
         {
@@ -124,12 +127,18 @@ fn describe(path: &mut Path, call: &ModelCall) -> Option<Transfer> {
                 .map_or_else(|| numbers.fresh(Definition::Lost, NATURAL), |offset| offset.poly.clone());
             pointer.offset = numbers.binary(BinaryOp::Add, &pointer.offset, &offset);
         }
-        Some(Buffer { argument, side, reach })
+        Some(Buffer { argument, side, reach, pitch: call.get(pitch_role).cloned() })
     };
     let destination = buffer(Role::Destination, Role::DestinationPitch, sides.0)?;
     let source =
         if call.model.effect == Effect::Copy { Some(buffer(Role::Source, Role::SourcePitch, sides.1)?) } else { None };
-    Some(Transfer { source, kind, has_rows: rows.is_some(), ..assemble(path, call, destination, size) })
+    Some(Transfer {
+        source,
+        kind,
+        has_rows: rows.is_some(),
+        rows: rows.flatten(),
+        ..assemble(path, call, destination, size)
+    })
 }
 
 fn describe_3d(path: &mut Path, call: &ModelCall, parameters: &Passed) -> Option<Transfer> {
@@ -141,7 +150,12 @@ fn describe_3d(path: &mut Path, call: &ModelCall, parameters: &Passed) -> Option
     if call.model.effect == Effect::Memset {
         let pointer = argument(path, call.passed(Role::Destination)?, &["ptr"], Type::VOID_POINTER);
         let size = argument(path, parameters, &["width"], Type::SIZE);
-        return Some(assemble(path, call, Buffer { argument: pointer, side: Side::Device, reach: None }, size));
+        return Some(assemble(
+            path,
+            call,
+            Buffer { argument: pointer, side: Side::Device, reach: None, pitch: None },
+            size,
+        ));
     }
     access::member_place(path, parameters, &["kind"])?;
     let kind = argument(path, parameters, &["kind"], Type::INT);
@@ -154,7 +168,7 @@ fn describe_3d(path: &mut Path, call: &ModelCall, parameters: &Passed) -> Option
             if !access::member(path, parameters, &[array]).is_null() {
                 (pointer.value, size.value) = (Value::Unknown, Value::Unknown);
             }
-            Buffer { argument: pointer, side, reach: None }
+            Buffer { argument: pointer, side, reach: None, pitch: None }
         });
     Some(Transfer { source: Some(source), kind: Some(kind), ..assemble(path, call, destination, size) })
 }
@@ -168,6 +182,7 @@ fn assemble(path: &Path, call: &ModelCall, destination: Buffer, size: Argument) 
         source: None,
         size,
         has_rows: true,
+        rows: None,
         kind: None,
         fill,
         on_host: call.model.on_host,
@@ -212,8 +227,9 @@ fn order<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &ModelC
     let mut work =
         ordering::work(path, host, kind, call.name, call.span, call.get(Role::Stream).map(|stream| &stream.value));
     for (buffer, write) in transfer.buffers().zip([true, false]) {
-        // A pageable source is staged before the call returns.
-        if let Some(pointer) = buffer.pointer().filter(|_| write || from != Some(Space::Heap)) {
+        // A pageable source is staged before the call returns; a graph reads it at each launch.
+        let is_read_later = from != Some(Space::Heap) || path.state.streams.capture.is_some();
+        if let Some(pointer) = buffer.pointer().filter(|_| write || is_read_later) {
             let extent =
                 Extent { start: pointer.offset.clone(), length: buffer.reach.clone(), dense: !transfer.has_rows };
             work.touches.push(Touch {
@@ -245,7 +261,10 @@ fn move_contents(path: &mut Path, call: &ModelCall, transfer: &Transfer) {
     }
     let Some(to) = to else { return };
     match (from, &transfer.fill) {
-        (Some(from), _) if !transfer.has_rows => bytes::copy(path, to, from, size),
+        (Some(from), _) if !transfer.has_rows => {
+            bytes::copy(path, to, from, size);
+            addresses::copy_table(path, to, from, call.span);
+        }
         (_, Some(fill)) => {
             let fill =
                 if fill.value.is_null() && !transfer.has_rows { Fill::Zero } else { path.world.unknown_fill(None) };

@@ -9,9 +9,9 @@ use crate::run::{Invocation, Passed, Side};
 use crate::signature::is_stream;
 use crate::state::Handle;
 use crate::value::{Pointer, Value};
-use cuda_lint_models::{Effect, Role, Space};
+use cuda_lint_models::{Role, Space};
 use cuda_lint_preprocess::{Span, Symbol};
-use cuda_lint_sema::{Type, TypeKind};
+use cuda_lint_sema::Type;
 
 /// The framework's stream for this thread.
 pub(super) fn current_stream(path: &mut Path, host: &mut Host) -> Value {
@@ -56,20 +56,15 @@ pub(super) fn call<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, cal
 }
 
 /// A library's work, under the name that the program calls it by.
-pub(super) fn library<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &ModelCall, name: Symbol) {
-    let unit = path.unit;
-    // CUB's stream follows arguments that may be left out, so only its type tells it.
-    let may_be_stream = |arg: &Argument| match unit.kind(arg.ty) {
-        TypeKind::Unknown | TypeKind::Opaque(_) => !unit.is_placeholder(arg.ty),
-        _ => arg.is_literal && arg.value.is_null(),
-    };
-    let on = match (call.model.effect, call.passed.iter().position(|arg| is_stream(unit, arg.ty))) {
-        (Effect::TwoPhaseWork, Some(stream)) => on(path, host, Some(&call.args[stream].value)),
-        (Effect::TwoPhaseWork, None) if !call.args.last().is_some_and(may_be_stream) => On::Omitted,
-        (Effect::ThrustWork, _) if call.get(Role::Flags).is_some_and(|it| it.value.is_null()) => On::Omitted,
-        _ => On::Unknown,
-    };
-    let buffers = call.args.iter().filter(|arg| arg.value.as_pointer().is_some() && !is_stream(unit, arg.ty));
+pub(super) fn library<'p>(
+    path: &mut Path<'_, 'p>,
+    host: &mut Host<'_, '_, 'p>,
+    call: &ModelCall,
+    name: Symbol,
+    on: On,
+    args: &[Argument],
+) {
+    let buffers = args.iter().filter(|arg| arg.value.as_pointer().is_some() && !is_stream(path.unit, arg.ty));
     let buffers = buffers.filter(|arg| arg.value.as_pointer().is_some_and(|it| !path.is_pageable(it.object)));
     let opening = call.model.takes_stream_next.then_some(Opening::LastArgument);
     let issue =
@@ -81,7 +76,10 @@ pub(super) fn library<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, 
 pub(super) fn function<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &Invocation, is_run: bool) {
     let is_omitted = |arg: &Passed| arg.is_default && is_stream(path.unit, arg.ty) && arg.peek(path).is_null();
     let omitted = call.args.iter().position(is_omitted);
-    if omitted.is_none() && is_run {
+    // With null storage, a wrapper of CUB's only asks for a size. Its own run tells.
+    let has_no_storage =
+        || call.args.iter().any(|arg| arg.ty == Type::VOID_POINTER && !arg.is_default && arg.peek(path).is_null());
+    if is_run && (omitted.is_none() || has_no_storage()) {
         return;
     }
     let summary = path.functions.summary(call.function);

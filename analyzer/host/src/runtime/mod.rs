@@ -1,18 +1,24 @@
 //! The host's side of a run: what the CUDA runtime does, and the events that it gives.
 
+mod addresses;
 mod allocation;
+mod capture;
 mod copies;
 mod dispatch;
+mod handles;
 mod issuing;
 mod launches;
 mod libraries;
 mod ordering;
 mod reachability;
+mod shutdown;
 mod specialise;
 mod tensors;
+mod thrust;
 mod witness;
 
 pub(crate) use reachability::finish;
+pub(crate) use shutdown::destroy_globals;
 pub(crate) use specialise::Judged;
 pub(crate) use tensors::is_tensor;
 
@@ -34,6 +40,7 @@ use cuda_lint_models::{Allocator, Effect, Role, Space, tells_pageable_access};
 use cuda_lint_numbers::{Definition, Poly};
 use cuda_lint_preprocess::Span;
 use cuda_lint_sema::Type;
+use rustc_hash::FxHashSet;
 
 /// One run's counters and lists. All that depends on the path is in its `State`.
 pub(crate) struct Host<'r, 'a, 'p> {
@@ -54,8 +61,13 @@ pub(crate) struct Host<'r, 'a, 'p> {
     clock_readings: usize,
     /// The framework's current stream when the run began, once that is asked for.
     callers_stream: Option<ObjectId>,
-    /// Of CUDA's memory.
+    /// Of CUDA's memory and handles.
     allocations: Vec<ObjectId>,
+    /// The calls that a capture would refuse, and that the run has made outside one.
+    uncaptured: FxHashSet<Span>,
+    /// A function that allocates was not run.
+    has_skipped_allocations: bool,
+    unloading: shutdown::Unloading,
     suspects: reachability::Suspects,
     past_runs: PastRuns,
     dispatches: dispatch::Dispatches,
@@ -83,6 +95,9 @@ impl<'r, 'a, 'p> Host<'r, 'a, 'p> {
             clock_readings: 0,
             callers_stream: None,
             allocations,
+            uncaptured: FxHashSet::default(),
+            has_skipped_allocations: false,
+            unloading: None,
             suspects,
             past_runs,
             dispatches,
@@ -145,6 +160,11 @@ impl<'p> Side<'p> for Host<'_, '_, 'p> {
 
     fn calls(&mut self, path: &mut Path<'_, 'p>, call: &Invocation, is_run: bool) {
         issuing::function(path, self, call, is_run);
+        if !is_run {
+            let summary = path.functions.summary(call.function);
+            self.has_skipped_allocations |= summary.allocates && path.state.streams.capture.is_none();
+            summary.captures.then(|| capture::lose_track(path));
+        }
     }
 
     fn wants_rounds(&mut self, path: &Path<'_, 'p>, blocks: &[Block<'p>], assigns: bool) -> bool {
@@ -162,11 +182,16 @@ impl<'p> Side<'p> for Host<'_, '_, 'p> {
     }
 
     fn emit(&mut self, path: &mut Path<'_, 'p>, event: Event) {
-        if !path.is_over {
+        if !path.is_over && self.unloading.is_none() {
             let mut slices = std::mem::take(&mut path.state.slices);
             self.observer.observe(&event, &Context { path, environment: &self.analyzer.environment }, &mut slices);
             path.state.slices = slices;
         }
+    }
+
+    fn space(&mut self, path: &mut Path<'_, 'p>, id: ObjectId) -> Space {
+        self.learn(path, id);
+        path.object(id).space
     }
 
     fn access(&mut self, path: &mut Path<'_, 'p>, access: Access) -> bool {
@@ -198,9 +223,10 @@ impl<'p> Side<'p> for Host<'_, '_, 'p> {
         path: &mut Path<'_, 'p>,
         locals: &mut dyn Iterator<Item = &Pointer>,
         result: &Value,
+        (body, block): (&Body<'p>, usize),
         span: Span,
     ) {
-        reachability::returns(path, self, locals);
+        reachability::returns(path, self, locals, result, (body, block), span);
         self.dispatches.leave(path);
         if self.from_main && path.at.depth == 0 && result.as_constant().is_none_or(|status| status == 0) {
             self.program_ends(path, span);
@@ -224,6 +250,14 @@ impl<'p> Side<'p> for Host<'_, '_, 'p> {
     fn model(&mut self, path: &mut Path<'_, 'p>, call: &ModelCall<'p>) -> Option<Value> {
         self.gpu_calls += usize::from(!call.model.on_host);
         let first = call.args.first().map_or(&Value::Unknown, |arg| &arg.value);
+        if !call.model.on_host {
+            if self.unloading.is_some() && path.functions.program.models.returns_error(call.name) {
+                self.unloading = Some(Some((path.site(call.span), call.name)));
+                return Some(Value::int(shutdown::UNLOADING));
+            }
+            capture::check_call(path, self, call);
+            handles::note_uses(path, self, call);
+        }
         match call.model.effect {
             Effect::Allocate | Effect::Reallocate => return allocation::allocate(path, self, call),
             Effect::Copy | Effect::Memset => return copies::transfer(path, self, call),
@@ -243,11 +277,26 @@ impl<'p> Side<'p> for Host<'_, '_, 'p> {
                 return Some(Value::int(i64::from(was_chosen)));
             }
             Effect::Free => allocation::free_call(path, self, call),
-            Effect::Reset => allocation::reset_device(path, self, call),
-            Effect::Register | Effect::Alias | Effect::Assume => allocation::declare(path, self, call),
+            Effect::Reset | Effect::EndContext => allocation::reset_device(path, self, call),
+            Effect::Register | Effect::Unregister | Effect::Alias | Effect::Assume => {
+                allocation::declare(path, self, call)
+            }
             Effect::SymbolAddress | Effect::SymbolSize => libraries::describe_symbol(path, self, call),
-            Effect::ThrustWork if self.analyzer.environment.thrust_on_host => return None,
-            Effect::DeviceWork | Effect::ThrustWork | Effect::TwoPhaseWork => libraries::work(path, self, call),
+            Effect::ThrustWork => return thrust::run(path, self, call),
+            Effect::DeviceWork | Effect::TwoPhaseWork => return libraries::work(path, self, call),
+            Effect::Create => handles::create_plain(path, self, call),
+            Effect::BindStream | Effect::BoundStream | Effect::SetMode | Effect::GetMode => {
+                handles::configure(path, self, call)
+            }
+            Effect::BeginCapture if call.model.position(Role::Flags).is_none() => {
+                capture::lose_track(path);
+                capture::begin(path, self, call)
+            }
+            Effect::BeginCapture => capture::begin(path, self, call),
+            Effect::EndCapture => capture::end(path, self, call),
+            Effect::MindCapture => capture::lose_track(path),
+            Effect::EditGraph => path.state.streams_mut().has_edited_graph = true,
+            Effect::LaunchGraph => capture::launch(path, self, call),
             Effect::MayWait => self.may_wait(path),
             Effect::LastError => self.emit(path, Event::ErrorAsked),
             Effect::DeviceAttribute
@@ -257,7 +306,8 @@ impl<'p> Side<'p> for Host<'_, '_, 'p> {
                 library::store_out(path, self, call.args.first(), Type::INT, answer);
             }
             Effect::SetDevice => {
-                let device = first.as_int().map(|int| int.poly.clone());
+                let is_number = call.model.role(0) == Role::Ignored;
+                let device = first.as_int().filter(|_| is_number).map(|int| int.poly.clone());
                 path.state.device.is_chosen = true;
                 if device
                     .as_ref()
@@ -291,7 +341,11 @@ impl<'p> Side<'p> for Host<'_, '_, 'p> {
         span: Span,
     ) -> bool {
         self.gpu_calls += 1;
+        let stream = crate::Argument::new(path.resolve(sizes[7].clone()), launch.stream.ty, launch.stream.span);
+        handles::note_use(path, self, launch.name, span, &stream, false, path.state.device.chosen());
+        addresses::note_functions(path, self, launch, args, span);
         launches::launch(path, self, launch, &kernel, &sizes, args, span);
+        addresses::forget_tables(path, args);
         true
     }
 
@@ -316,6 +370,8 @@ impl<'p> Side<'p> for Host<'_, '_, 'p> {
 
     fn unseen_code(&mut self, path: &mut Path<'_, 'p>, args: &[Passed]) {
         path.state.device.may_use_pageable |= args.iter().any(|arg| is_pageable_access(path, &arg.peek(path)));
+        path.state.handles.doubt_bindings();
+        capture::update(path, |capture| capture.is_followed = false);
         self.may_wait(path);
     }
 }

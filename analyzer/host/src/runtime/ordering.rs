@@ -1,12 +1,12 @@
-//! Streams, events and graphs.
+//! Streams and events.
 
-use super::{Host, issuing};
+use super::{Host, capture, handles, issuing};
 use crate::event::{Event, IssueKind};
-use crate::memory::{Life, Object, ObjectId, choice};
+use crate::memory::{ObjectId, choice};
 use crate::path::Path;
-use crate::run::library::{ModelCall, store_out};
+use crate::run::library::ModelCall;
 use crate::run::{Side, access};
-use crate::state::{Handle, Recorded, Stream, Work, WorkKind};
+use crate::state::{Handle, Lane, Recorded, Stream, Work, WorkKind};
 use crate::value::Value;
 use cuda_lint_models::{Effect, Role, Space};
 use cuda_lint_numbers::Definition;
@@ -15,16 +15,17 @@ use cuda_lint_sema::Type;
 use std::rc::Rc;
 
 const NOT_READY: i64 = 600;
+const DISABLE_TIMING: i64 = 2;
 
 /// An event that may stand for any work: one from outside, or one that was recorded where we lost track.
 struct Untracked;
 
-fn handle(path: &mut Path, value: &Value) -> Option<(ObjectId, Handle)> {
+pub(super) fn handle(path: &mut Path, value: &Value) -> Option<(ObjectId, Handle)> {
     let object = choice::settle(path, value).as_pointer()?.object;
     Some((object, path.state.handles.get(object)?.clone()))
 }
 
-fn stream(path: &Path, host: &Host, value: Option<&Value>, span: Span) -> Stream {
+pub(super) fn stream(path: &Path, host: &Host, value: Option<&Value>, span: Span) -> Stream {
     let value = value.map_or(Value::int(0), |value| path.resolve(value.clone()));
     let created =
         value.as_pointer().and_then(|pointer| Some((pointer.object, path.state.handles.get(pointer.object)?)));
@@ -34,6 +35,15 @@ fn stream(path: &Path, host: &Host, value: Option<&Value>, span: Span) -> Stream
         (Some(2), _) => Stream::PerThread,
         (_, Some((handle, &Handle::Stream { blocking }))) => Stream::Created { handle, blocking },
         _ => Stream::Unidentified,
+    }
+}
+
+pub(super) fn lane(path: &Path, host: &Host, value: Option<&Value>, span: Span) -> Lane {
+    match (stream(path, host, value, span), value.map(|value| path.resolve(value.clone()))) {
+        (Stream::Legacy, _) => Lane::Legacy,
+        (Stream::PerThread, _) => Lane::PerThread,
+        (_, Some(Value::Pointer(handle))) => Lane::Handle(handle.object),
+        _ => Lane::Unknown,
     }
 }
 
@@ -49,6 +59,7 @@ pub(super) fn work(path: &Path, host: &mut Host, kind: WorkKind, name: Symbol, s
         staged: false,
         is_empty: false,
         stream,
+        lane: lane(path, host, on, span),
         id: host.latest_work,
         guards,
     }
@@ -67,8 +78,33 @@ pub(super) fn enqueue<'p>(
     waits: bool,
     flushes: bool,
 ) {
+    submit(path, host, work, waits, flushes, false);
+}
+
+/// `is_sure` unless the call only may wait.
+pub(super) fn enqueue_library<'p>(
+    path: &mut Path<'_, 'p>,
+    host: &mut Host<'_, '_, 'p>,
+    work: Work,
+    waits: bool,
+    is_sure: bool,
+) {
+    submit(path, host, work, waits, true, waits && is_sure);
+    // A library asks for the errors of its own launches.
+    host.emit(path, Event::ErrorAsked);
+}
+
+fn submit<'p>(
+    path: &mut Path<'_, 'p>,
+    host: &mut Host<'_, '_, 'p>,
+    work: Work,
+    waits: bool,
+    flushes: bool,
+    waits_in_capture: bool,
+) {
     host.emit(path, Event::GpuUsed);
     let work = Rc::new(work);
+    capture::check_work(path, host, &work, waits_in_capture);
     if is_captured(path, work.stream) {
         return path.state.streams_mut().captured.push(work);
     }
@@ -85,13 +121,6 @@ pub(super) fn enqueue<'p>(
         flushes.then(|| streams.flush());
         streams.staged.extend(work.staged.then_some(work));
     }
-}
-
-fn create_handle<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &ModelCall, handle: Option<Handle>) {
-    let object = Object::new(Space::Handle, Type::VOID, path.world.unknown_fill(None));
-    let id = path.world.create(Object { origin: Some(path.site(call.span)), permanent: true, ..object });
-    handle.into_iter().for_each(|handle| path.state.handles.insert(id, handle));
-    store_out(path, host, call.get(Role::Out), Type::VOID_POINTER, Value::pointer(id, Type::VOID));
 }
 
 fn space_of_new_pool(path: &mut Path, call: &ModelCall) -> Space {
@@ -150,18 +179,14 @@ pub(super) fn apply<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, ca
         Effect::CreateStream => value(Role::Flags)
             .map_or(Some(0), Value::as_constant)
             .map(|flags| Handle::Stream { blocking: flags & 1 == 0 }),
-        Effect::CreateEvent => Some(Handle::Event),
-        Effect::CreatePool => Some(Handle::Pool(space_of_new_pool(path, call))),
-        Effect::Instantiate => value(Role::Pointer).and_then(|graph| handle(path, graph)).map(|(_, graph)| graph),
-        Effect::EndCapture => {
-            let streams = path.state.streams_mut();
-            streams.capturing.clear();
-            Some(Handle::Graph(std::mem::take(&mut streams.captured).into()))
+        Effect::CreateEvent => {
+            let flags = value(Role::Flags).and_then(Value::as_constant);
+            Some(Handle::Event { is_untimed: flags.is_some_and(|flags| flags & DISABLE_TIMING != 0) })
         }
-        Effect::BeginCapture => {
-            let streams = path.state.streams_mut();
-            streams.captured.clear();
-            return streams.capturing.push(on);
+        Effect::CreatePool => Some(Handle::Pool(space_of_new_pool(path, call))),
+        Effect::Instantiate => {
+            let graph = value(Role::Handle).and_then(|graph| handle(path, graph));
+            graph.filter(|(id, _)| !path.usage(*id).escaped).map(|(_, graph)| graph)
         }
         Effect::Sync => {
             host.emit(path, Event::Waited);
@@ -171,13 +196,16 @@ pub(super) fn apply<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, ca
         Effect::Record => return record(path, host, call),
         Effect::WaitEvent => {
             host.emit(path, Event::Waited);
+            let lane = lane(path, host, value(Role::Stream), call.span);
+            capture::update(path, |it| {
+                it.wait(lane, value(Role::Event).and_then(Value::as_pointer).map(|it| it.object))
+            });
             return wait_for_event(path, on, value(Role::Event).unwrap_or(&Value::Unknown));
         }
         Effect::Elapsed => return elapsed(path, host, call),
-        Effect::LaunchGraph => return launch_graph(path, host, call),
         _ => return,
     };
-    create_handle(path, host, call, created);
+    handles::create(path, host, call, created);
 }
 
 fn wait_for_event(path: &mut Path, stream: Stream, event: &Value) {
@@ -192,6 +220,11 @@ fn wait_for_event(path: &mut Path, stream: Stream, event: &Value) {
 }
 
 fn elapsed<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &ModelCall) {
+    for event in call.args.iter().skip(1) {
+        if let Some((id, Handle::Event { is_untimed: true })) = handle(path, &event.value) {
+            return host.emit(path, Event::Untimed(&path.site(call.span), id));
+        }
+    }
     let events = Vec::from_iter(call.args.iter().skip(1).rev().filter_map(|event| recorded(path, &event.value).ok()?));
     if let [stop, start] = &events[..] {
         host.emit(path, Event::Timed(&start.marker.site, &stop.marker.site));
@@ -205,14 +238,16 @@ fn elapsed<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &Mode
 }
 
 fn record<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &ModelCall) {
-    let event = call.get(Role::Event).and_then(|event| handle(path, &event.value));
+    let Some(given) = call.get(Role::Event) else { return };
+    let event = handle(path, &given.value);
     let marker =
         Rc::new(work(path, host, WorkKind::Marker, call.name, call.span, call.get(Role::Stream).map(|it| &it.value)));
     issuing::call(path, host, call, IssueKind::Record);
     let captured = is_captured(path, marker.stream);
+    capture::update(path, |it| it.record(given.value.as_pointer().map(|it| it.object), marker.lane));
     // An external record becomes a node of the graph, and so happens at each launch of it.
     if captured && call.get(Role::Flags).is_some_and(|flags| !flags.value.is_null()) {
-        return path.escape(&call.args[0].value);
+        return path.escape(&given.value);
     }
     let streams = path.state.streams_mut();
     let clock = if captured { Default::default() } else { streams.issue(marker.clone()) };
@@ -222,32 +257,5 @@ fn record<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &Model
             streams.events.push((event, Recorded { clock, marker, captured }));
         }
         None => streams.has_lost_an_event = true,
-    }
-}
-
-fn launch_graph<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &ModelCall) {
-    match call.get(Role::Pointer).and_then(|graph| handle(path, &graph.value)) {
-        Some((id, Handle::Graph(nodes))) if !path.usage(id).escaped => {
-            for node in nodes.iter() {
-                let issued =
-                    work(path, host, node.kind, node.name, call.span, call.get(Role::Stream).map(|it| &it.value));
-                enqueue(
-                    path,
-                    host,
-                    Work { touches: node.touches.clone(), prints: node.prints, ..issued },
-                    false,
-                    false,
-                );
-            }
-        }
-        // Its nodes may record events, and write any memory.
-        _ => {
-            path.state.streams_mut().has_lost_an_event = true;
-            for id in Vec::from_iter(path.state.objects().filter(|id| !path.object(*id).distinct)) {
-                // A graph allocates at the same address on every launch.
-                path.contents_mut(id).life = Life::Unsure;
-            }
-            host.allocations.iter().for_each(|id| path.escape(&Value::pointer(*id, Type::VOID)));
-        }
     }
 }

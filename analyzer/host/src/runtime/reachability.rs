@@ -5,10 +5,13 @@ use crate::event::Event;
 use crate::memory::{ObjectId, Usage, bytes};
 use crate::path::Path;
 use crate::run::{Passed, Side, unseen};
-use crate::value::Pointer;
-use cuda_lint_models::Allocator;
+use crate::site::Site;
+use crate::value::{Pointer, Value};
+use cuda_lint_ir::{Body, Callee, Exit, Op};
+use cuda_lint_models::{Allocator, Effect};
+use cuda_lint_numbers::{Definition, Fact};
 use cuda_lint_preprocess::Span;
-use cuda_lint_sema::Type;
+use cuda_lint_sema::{Type, TypeKind};
 
 /// The allocations that have lost a pointer. Another may still be in a register, so each is looked for only at the
 /// end of a statement of the function at its depth. None stands for the entry's caller.
@@ -16,9 +19,7 @@ use cuda_lint_sema::Type;
 pub(super) struct Suspects(Vec<(ObjectId, Option<usize>)>);
 
 fn is_owned(path: &Path, id: ObjectId) -> bool {
-    matches!(path.object(id).allocator, Some(Allocator::Device | Allocator::Pinned))
-        && path.state.is_alive(id)
-        && !path.usage(id).escaped
+    path.object(id).allocator.is_some_and(Allocator::is_cuda) && path.state.is_alive(id) && !path.usage(id).escaped
 }
 
 pub(super) fn drop_values<'p>(
@@ -43,13 +44,77 @@ pub(super) fn returns<'p>(
     path: &mut Path<'_, 'p>,
     host: &mut Host<'_, '_, 'p>,
     locals: &mut dyn Iterator<Item = &Pointer>,
+    result: &Value,
+    (body, block): (&Body<'p>, usize),
+    span: Span,
 ) {
-    for local in locals.take_while(|_| !host.allocations.is_empty()).collect::<Vec<_>>() {
+    let locals = Vec::from_iter(locals.take_while(|_| !host.allocations.is_empty()));
+    let is_early = || body.blocks[block + 1..].iter().any(|later| !later.instrs.is_empty());
+    if !locals.is_empty() && !path.at.function.is_model && is_early() && !may_follow_error(path, body, block, result) {
+        leave_behind(path, host, &locals, result, span);
+    }
+    for local in locals {
         path.world.steps += 1;
         drop_values(path, host, local, None);
     }
     let caller = path.at.depth.checked_sub(1);
     host.suspects.0.iter_mut().for_each(|(_, depth)| *depth = caller.min(*depth));
+}
+
+/// Whether a return may be the answer to a failure. It is not if a test of inputs or of floats leads straight to it,
+/// with nothing said on the way, and its value is none of those that C and CUDA use for one.
+fn may_follow_error(path: &Path, body: &Body, block: usize, result: &Value) -> bool {
+    let (unit, program, numbers) = (path.unit, path.functions.program, &path.world.numbers);
+    let test = body.blocks[..block].iter().rev().find_map(|earlier| match &earlier.exit {
+        Exit::Branch { test, then, otherwise, .. } if [*then, *otherwise].contains(&block) => Some(test),
+        _ => None,
+    });
+    let is_input =
+        |sym| !matches!(numbers.definition(sym), Definition::Lost | Definition::Address | Definition::Named(_));
+    let is_plain = match (test.map(|test| unit.kind(test.common)), path.state.facts.iter().next()) {
+        (None, _) => false,
+        (Some(TypeKind::Float { .. }), _) => true,
+        (_, Some(Fact::Within(core, ..) | Fact::Differs(core, _))) => numbers.parts(core).into_iter().all(is_input),
+        _ => false,
+    };
+    let says_more = body.blocks[block].instrs.iter().any(|instr| match &instr.op {
+        Op::Call(call) => match &call.callee {
+            Callee::Function(id) => !program.function(*id).is_destructor(),
+            Callee::Model(modelled) => modelled.model.on_host && modelled.model.effect != Effect::Free,
+            _ => true,
+        },
+        op => matches!(op, Op::Unparsed { .. } | Op::Escape(_)),
+    });
+    let is_failure = match unit.kind(body.result) {
+        TypeKind::Void | TypeKind::Float { .. } => false,
+        TypeKind::Bool | TypeKind::Pointer(_) => result.is_null(),
+        TypeKind::Enum { name, .. } if name != "cudaError" => result.as_constant().is_none(),
+        _ => !result.is_null(),
+    };
+    !is_plain || says_more || is_failure
+}
+
+/// Tells of what this call made, and only its locals hold. Other code may have borrowed it, if another path frees it.
+fn leave_behind<'p>(
+    path: &mut Path<'_, 'p>,
+    host: &mut Host<'_, '_, 'p>,
+    locals: &[&Pointer],
+    result: &Value,
+    span: Span,
+) {
+    let is_own = |id: &ObjectId| {
+        let is_within = |origin: &Site| path.at.call.as_ref().is_none_or(|call| origin.is_within(call));
+        host.allocations.contains(id)
+            && path.object(*id).allocator.is_some_and(Allocator::is_cuda)
+            && path.state.is_alive(*id)
+            && path.object(*id).origin.as_ref().is_some_and(is_within)
+            && !result.points_into(*id)
+    };
+    let held = locals.iter().flat_map(|local| bytes::held(path, local, None));
+    let own = held.filter_map(|value| Some(path.resolve(value).as_pointer()?.object)).filter(is_own).collect();
+    for object in unheld(path, own, &Vec::from_iter(locals.iter().map(|local| local.object))) {
+        host.emit(path, Event::LeftBehind(object, &path.site(span)));
+    }
 }
 
 pub(super) fn end_statement<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, span: Span) {
@@ -88,27 +153,31 @@ fn report_unreachable<'p>(
     mut suspects: Vec<ObjectId>,
     span: Span,
 ) {
-    suspects.sort();
-    suspects.dedup();
     suspects.retain(|id| is_owned(path, *id));
-    let mut is_held = vec![false; suspects.len()];
-    let mut missing = suspects.len();
-    for holder in if missing > 0 { path.state.objects().collect() } else { Vec::new() } {
-        path.world.steps += 1;
-        for cell in path.state.contents(holder).into_iter().flat_map(|contents| &contents.cells) {
-            cell.value.each_pointer(&mut |pointer| {
-                if let Some(at) = suspects.binary_search(&pointer.object).ok().filter(|_| pointer.object != holder) {
-                    missing -= usize::from(!std::mem::replace(&mut is_held[at], true));
-                }
-            });
-        }
-        if missing == 0 {
-            return;
-        }
-    }
-    for (object, _) in suspects.into_iter().zip(is_held).filter(|(_, is_held)| !is_held) {
+    for object in unheld(path, suspects, &[]) {
         let site = path.site(span);
         host.emit(path, Event::Unreachable { object, site: &site, at_exit: false });
         path.mark(object, Usage::escape);
     }
+}
+
+/// Those of the suspects to which no object holds a pointer, but for the ones that are ending.
+fn unheld(path: &mut Path, mut suspects: Vec<ObjectId>, ending: &[ObjectId]) -> Vec<ObjectId> {
+    suspects.sort();
+    suspects.dedup();
+    for holder in if suspects.is_empty() { Vec::new() } else { path.state.objects().collect() } {
+        path.world.steps += 1;
+        let contents = path.state.contents(holder).filter(|_| !ending.contains(&holder));
+        for cell in contents.into_iter().flat_map(|contents| &contents.cells) {
+            cell.value.each_pointer(&mut |pointer| {
+                if let Some(at) = suspects.binary_search(&pointer.object).ok().filter(|_| pointer.object != holder) {
+                    suspects.remove(at);
+                }
+            });
+        }
+        if suspects.is_empty() {
+            break;
+        }
+    }
+    suspects
 }

@@ -96,6 +96,7 @@ pub(super) fn should_run<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p
         true => {
             summary.calls <= THIN_CALLS
                 || (summary.manages && (gives_address || sets_argument || summary.names_holder))
+                || summary.captures
                 || cares_about_work(path, host)
         }
         false if host.uses_gpu => result != Type::VOID || has_output || summary.may_stop,
@@ -151,6 +152,8 @@ fn cares_about_work(path: &Path, host: &Host) -> bool {
         matches!(work.stream, Stream::Created { .. }) || work.touches.iter().any(|it| is_exposed(it.object))
     };
     host.from_main
+        || host.unloading.is_some()
+        || path.state.streams.capture.is_some()
         || host.has_met_shared_memory
         || host.clock_readings > 0
         || path.state.streams.pending.iter().any(is_at_risk)

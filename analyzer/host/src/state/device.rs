@@ -22,6 +22,11 @@ impl Default for Device {
 }
 
 impl Device {
+    /// The current device, if the run itself has made it so.
+    pub fn chosen(&self) -> Option<Poly> {
+        self.current.clone().filter(|_| self.is_chosen)
+    }
+
     pub fn join(&mut self, other: &Device) {
         self.current.take_if(|own| other.current.as_ref() != Some(own));
         self.is_chosen |= other.is_chosen;

@@ -1,5 +1,6 @@
 //! All that differs between paths. Each part has a join of its own; memory's is `memory::join`.
 
+mod capture;
 mod device;
 mod globals;
 mod handles;
@@ -7,9 +8,10 @@ mod slices;
 mod streams;
 mod table;
 
+pub(crate) use capture::{Capture, Lane};
 pub(crate) use device::Device;
 pub(crate) use globals::Globals;
-pub(crate) use handles::{Handle, Handles};
+pub(crate) use handles::{Binding, Handle, Handles};
 pub use slices::{Slice, Slices};
 pub use streams::{Extent, Touch, Work, WorkKind};
 pub(crate) use streams::{Recorded, Stream, Streams};

@@ -1,5 +1,6 @@
 //! The order of GPU work, as vector clocks over the host, the streams and the events.
 
+use super::{Capture, Lane};
 use crate::memory::ObjectId;
 use crate::site::Site;
 use cuda_lint_numbers::{Facts, Junction, Numbers, Poly};
@@ -27,6 +28,9 @@ pub enum Stream {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WorkKind {
     Kernel,
+    Library,
+    /// A stream-ordered free.
+    Free,
     Copy,
     Memset,
     Marker,
@@ -46,6 +50,7 @@ pub struct Work {
     /// It is a kernel that does nothing.
     pub is_empty: bool,
     pub(crate) stream: Stream,
+    pub(crate) lane: Lane,
     /// Rises along every path.
     pub id: u32,
     /// It was only issued if the run took these paths.
@@ -148,6 +153,11 @@ pub struct Streams {
     pub capturing: Vec<Stream>,
     /// The nodes of the graph that is being captured.
     pub captured: Vec<Rc<Work>>,
+    pub capture: Option<Capture>,
+    /// The program asks about captures or changes their rules, and so may know better than we do.
+    pub minds_capture: bool,
+    /// Nodes were added to some graph, or changed.
+    pub has_edited_graph: bool,
     /// An event was recorded through a handle that we cannot name, so any event may have been.
     pub has_lost_an_event: bool,
     clocks: Vec<(Stream, Clock)>,
@@ -187,7 +197,7 @@ impl Streams {
         let mut clock = self.before(work.stream);
         clock.raise(work.stream, work.id);
         self.order_after(work.stream, &clock);
-        if work.kind == WorkKind::Kernel {
+        if matches!(work.kind, WorkKind::Kernel | WorkKind::Library) {
             // A launch flushes what earlier kernels have already printed.
             self.flush();
         }
@@ -268,6 +278,9 @@ impl Streams {
         joined
             .captured
             .extend(second.captured.iter().filter(|work| self.captured.iter().all(|own| own.id != work.id)).cloned());
+        joined.capture = self.capture.as_ref().zip(second.capture.as_ref()).and_then(|(own, other)| own.join(other));
+        joined.minds_capture |= second.minds_capture;
+        joined.has_edited_graph |= second.has_edited_graph;
         joined.has_lost_an_event |= second.has_lost_an_event;
         joined
     }

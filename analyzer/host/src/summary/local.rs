@@ -307,10 +307,9 @@ impl<'r, 'a, 'p> Reader<'r, 'a, 'p> {
                 let (model, own) = (modelled.model, &mut self.local.own);
                 own.allocates |= matches!(model.effect, Effect::Allocate) && model.space.is_cuda();
                 own.manages |= own.allocates
-                    || matches!(
-                        model.effect,
-                        Effect::Free | Effect::Reset | Effect::Register | Effect::CreateStream | Effect::CreateEvent
-                    ) && !model.on_host;
+                    || model.handle_kind().is_some()
+                    || matches!(model.effect, Effect::Free | Effect::Reset | Effect::Register) && !model.on_host;
+                own.captures |= matches!(model.effect, Effect::BeginCapture | Effect::EndCapture | Effect::MindCapture);
                 own.may_stop |= matches!(model.effect, Effect::Exit | Effect::Abort);
                 own.prints |= model.effect == Effect::Print;
                 own.sets_device |= matches!(model.effect, Effect::SetDevice | Effect::ChooseDevice);
@@ -325,7 +324,9 @@ impl<'r, 'a, 'p> Reader<'r, 'a, 'p> {
                 let [to, from] = [to, from].map(|place| self.flow(&place?).names.pop());
                 self.local.written.extend(to.filter(|_| to == from));
                 let may_change = |index: &usize| {
-                    !matches!(model.role(*index), Role::Ignored | Role::Read | Role::Format | Role::Size | Role::Count)
+                    let role = model.role(*index);
+                    model.effect == Effect::ThrustWork
+                        || !matches!(role, Role::Ignored | Role::Read | Role::Format | Role::Size | Role::Count)
                 };
                 (0..call.args.len()).filter(may_change).for_each(|index| self.hand_on(&call.args[index]));
             }

@@ -32,8 +32,10 @@ pub(crate) struct Summary {
     pub may_wait: bool,
     /// It allocates CUDA's memory.
     pub allocates: bool,
-    /// It does that, frees or registers such memory, or creates a stream or an event.
+    /// It does that, frees or registers such memory, or makes or destroys a handle.
     pub manages: bool,
+    /// It begins or ends a capture, or asks about one.
+    pub captures: bool,
     /// It launches a kernel, or has a library work on the GPU.
     pub issues_work: bool,
     /// It calls a function whose purpose is to wait, or to make a stream wait.
@@ -112,6 +114,7 @@ impl Summary {
             may_wait: true,
             allocates: false,
             manages: false,
+            captures: false,
             issues_work: false,
             synchronises: false,
             prints: false,
@@ -136,6 +139,7 @@ impl Summary {
         self.may_wait |= callee.may_wait;
         self.allocates |= callee.allocates;
         self.manages |= callee.manages;
+        self.captures |= callee.captures;
         self.may_stop |= callee.may_stop;
         self.issues_work |= callee.issues_work;
         self.synchronises |= callee.synchronises;
@@ -189,6 +193,10 @@ impl<'a, 'p> Summaries<'a, 'p> {
             }
             None => Arc::new(combine(&local::read(self.program, &self.locals, id), |callee| self.solve(callee))),
         }
+    }
+
+    pub fn of_definition(&self, definition: Definition) -> Arc<Summary> {
+        self.solve(definition)
     }
 
     /// What holds whichever of these is called. None if one has no body in sight.

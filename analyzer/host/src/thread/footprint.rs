@@ -199,6 +199,7 @@ fn summarise(path: &Path, trace: Trace, reached: Vec<Reached>) -> Footprint {
                     .map(|it| it.touch.extent.clone())
                     .collect(),
                 bound: accesses.iter().find_map(|access| access.bound.clone()),
+                offsets: accesses.iter().map(|access| access.offset.clone()).collect(),
                 certain: first.is_some_and(|access| access.certain),
                 ..DeviceUse::of(path.site(argument.span), symbol!(""), argument, value)
             });

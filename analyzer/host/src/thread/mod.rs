@@ -53,6 +53,7 @@ struct Traced {
     is_test: bool,
     certain: bool,
     bound: Option<Poly>,
+    offset: Poly,
     span: Span,
 }
 
@@ -162,6 +163,7 @@ impl Thread {
             is_test,
             certain,
             bound,
+            offset: place.offset.clone(),
             span: path.site(access.span).visible().span,
         });
     }

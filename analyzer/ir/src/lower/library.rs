@@ -111,7 +111,9 @@ fn argument(b: &mut Builder, model: &Model, index: usize, term: Term) -> Argumen
         model.effect == Effect::Memset && role == Role::Destination && model.position(Role::Parameters).is_some();
     let stays = match role {
         _ if model.takes_symbol(index) => true,
-        Role::Unknown => b.unit.as_record(term.ty()).is_some() || b.unit.is_unresolved(term.ty()),
+        _ if model.effect == Effect::ThrustWork => is_class || b.unit.is_unresolved(term.ty()),
+        Role::Unknown => is_class || b.unit.is_unresolved(term.ty()),
+        Role::Lent => is_class && !is_stream_class(b, term.ty()) || b.unit.is_unresolved(term.ty()),
         _ => is_class && (is_pitched || matches!(role, Role::Parameters | Role::Ignored)),
     };
     if stays && term.in_memory() {
@@ -126,6 +128,12 @@ fn argument(b: &mut Builder, model: &Model, index: usize, term: Term) -> Argumen
         },
     };
     Argument { origin: value.origin, ..Argument::value(Operand { span: term.span(), ..value.operand }) }
+}
+
+/// One of the models' classes that convert to a stream.
+fn is_stream_class(b: &Builder, ty: Type) -> bool {
+    let class = b.unit.as_record(ty).filter(|class| b.unit.is_model(*class));
+    class.is_some_and(|class| matches!(b.unit.record(class).name.as_str(), "CUDAStream" | "cuda_stream_view"))
 }
 
 fn result_type(b: &Builder, model: &Model, args: &[Argument]) -> Type {

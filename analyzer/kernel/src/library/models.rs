@@ -45,7 +45,8 @@ pub fn modelled(run: &mut Run, model: &Model, call: &Call) -> Value {
 /// Forgets what the function may write. `written` is the taint of what it leaves where it is said to write.
 fn apply_roles(run: &mut Run, model: &Model, call: &Call, written: Taint) {
     for (index, arg) in call.args.iter().enumerate() {
-        match (model.role(index), arg.value.target) {
+        let is_handed_on = model.effect == Effect::ThrustWork || model.role(index) == Role::Lent;
+        match (if is_handed_on { Role::Unknown } else { model.role(index) }, arg.value.target) {
             (Role::Unknown, _) if arg.is_place => {
                 run.escape_contents(&arg.value);
                 run.forget_place(&arg.value);

@@ -1,0 +1,363 @@
+//! Where a function puts what CUDA makes, and what it releases. Branches are ignored, and so are indices: a member
+//! stands for all that its array, vector or table holds.
+
+use super::Acquired;
+use crate::functions::Functions;
+use cuda_lint_ir::{
+    Body, Call, Callee, Exit, FunctionId, Instr, LocalIndex, Op, Operand, Program, Source, Storage, UnseenKind,
+};
+use cuda_lint_models::{Effect, Role};
+use cuda_lint_preprocess::{Span, Symbol, View};
+use cuda_lint_sema::{Type, TypeKind};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::rc::Rc;
+
+/// Guards against extreme input. Past one, what is not followed counts as handed on.
+const MAX_DEPTH: usize = 8;
+const MAX_FIELDS: usize = 4;
+const MAX_PLACES: usize = 64;
+const MAX_ACTS: usize = 4096;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Root {
+    This,
+    Parameter(usize),
+    Global,
+    Made(Acquired),
+}
+
+/// A member or a global. One that nothing in sight declares has no span.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Field(pub Symbol, pub Option<Span>);
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Place {
+    pub root: Root,
+    pub fields: SmallVec<[Field; 2]>,
+    is_loaded: bool,
+    /// It lies in an object that the root only points to.
+    pub is_indirect: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Act {
+    Copy(Place, Place),
+    /// With where the call is written.
+    Release(Place, Span),
+    /// Code that we do not read gets it.
+    HandOn(Place),
+}
+
+#[derive(Default)]
+pub(super) struct Acts {
+    /// In the order of the text.
+    pub list: Vec<Act>,
+    pub result: Places,
+}
+
+type Places = SmallVec<[Place; 1]>;
+
+#[derive(Clone, Default)]
+struct Flow {
+    places: Places,
+    /// It is an address within this local.
+    local: Option<LocalIndex>,
+}
+
+impl Field {
+    pub fn is(self, other: Field) -> bool {
+        self.0 == other.0 && self.1.zip(other.1).is_none_or(|(own, other)| own == other)
+    }
+}
+
+impl Place {
+    fn at(root: Root) -> Place {
+        Place { root, fields: SmallVec::new(), is_loaded: false, is_indirect: false }
+    }
+
+    pub fn made(acquired: Acquired) -> Place {
+        Place::at(Root::Made(acquired))
+    }
+
+    pub fn ends_in(&self, field: Field) -> bool {
+        self.fields.last().is_some_and(|last| last.is(field))
+    }
+
+    /// Whether it is the other, or holds it.
+    pub fn covers(&self, other: &Place) -> bool {
+        self.root == other.root
+            && self.fields.len() <= other.fields.len()
+            && self.fields.iter().zip(&other.fields).all(|(own, other)| own.is(*other))
+    }
+
+    /// What a callee reaches from this one.
+    fn extended(&self, inner: &Place) -> Place {
+        Place {
+            root: self.root,
+            fields: self.fields.iter().chain(&inner.fields).copied().take(MAX_FIELDS).collect(),
+            is_loaded: inner.is_loaded || (self.is_loaded && inner.fields.is_empty()),
+            is_indirect: self.is_indirect || inner.is_indirect || (self.is_loaded && !inner.fields.is_empty()),
+        }
+    }
+}
+
+fn add(places: &mut Places, more: impl IntoIterator<Item = Place>) {
+    for place in more {
+        places.extend((places.len() < MAX_PLACES && !places.contains(&place)).then_some(place));
+    }
+}
+
+/// The functions of one program that have been read.
+pub(super) struct Flows<'f, 'a, 'p> {
+    functions: &'f Functions<'a, 'p>,
+    /// None while it is being read.
+    known: FxHashMap<FunctionId, Option<Rc<Acts>>>,
+    depth: usize,
+}
+
+impl<'f, 'a, 'p> Flows<'f, 'a, 'p> {
+    pub fn new(functions: &'f Functions<'a, 'p>) -> Self {
+        Flows { functions, known: FxHashMap::default(), depth: 0 }
+    }
+
+    /// None if it cannot be read.
+    pub fn of(&mut self, id: FunctionId) -> Option<Rc<Acts>> {
+        if let Some(known) = self.known.get(&id) {
+            return known.clone();
+        }
+        let program = self.functions.program;
+        let body = program.body(id, View::Host).filter(|_| self.depth < MAX_DEPTH)?;
+        self.known.insert(id, None);
+        self.depth += 1;
+        let mut held = vec![Places::new(); body.locals.len()];
+        (0..body.parameters).for_each(|index| held[index].push(Place::at(Root::Parameter(index))));
+        // A lambda's captures follow its parameters.
+        let captures = body.captures.iter().enumerate();
+        captures.for_each(|(at, index)| held[*index].push(Place::at(Root::Parameter(body.parameters + at))));
+        body.this
+            .filter(|it| !body.captures.contains(it))
+            .into_iter()
+            .for_each(|it| held[it].push(Place::at(Root::This)));
+        let registers = vec![Flow::default(); body.registers];
+        let mut reader = Reader { flows: self, program, body: &body, registers, held, acts: Acts::default() };
+        for block in &body.blocks {
+            block.instrs.iter().for_each(|instr| reader.instruction(instr));
+            if let Exit::Return(Some(result), _) = &block.exit {
+                let places = reader.flow(result).places;
+                add(&mut reader.acts.result, places);
+            }
+        }
+        let acts = Some(Rc::new(reader.acts)).filter(|acts| acts.list.len() < MAX_ACTS);
+        self.depth -= 1;
+        self.known.insert(id, acts.clone());
+        acts
+    }
+}
+
+struct Reader<'r, 'f, 'a, 'p> {
+    flows: &'r mut Flows<'f, 'a, 'p>,
+    program: &'r Program<'a, 'p>,
+    body: &'r Body<'p>,
+    registers: Vec<Flow>,
+    /// What each local may hold, or refer to.
+    held: Vec<Places>,
+    acts: Acts,
+}
+
+impl<'p> Reader<'_, '_, '_, 'p> {
+    fn flow(&self, operand: &Operand) -> Flow {
+        match operand.source {
+            Source::Register(register) => self.registers[register].clone(),
+            Source::Local(index) => {
+                let is_own = self.body.locals[index].storage == Storage::Own;
+                Flow { places: self.held[index].clone(), local: is_own.then_some(index) }
+            }
+            _ => Flow::default(),
+        }
+    }
+
+    fn note(&mut self, act: Act) {
+        // A release that is repeated after a copy tells the order.
+        let is_new = matches!(act, Act::Release(..) | Act::Copy(..)) || !self.acts.list.contains(&act);
+        self.acts.list.extend((is_new && self.acts.list.len() < MAX_ACTS).then_some(act));
+    }
+
+    fn hand_on(&mut self, flow: &Flow) {
+        flow.places.iter().for_each(|place| self.note(Act::HandOn(place.clone())));
+    }
+
+    fn write(&mut self, to: &Flow, values: &[Place]) {
+        match to.local {
+            Some(index) => add(&mut self.held[index], values.iter().cloned()),
+            None if to.places.is_empty() => values.iter().for_each(|value| self.note(Act::HandOn(value.clone()))),
+            None => {
+                for place in &to.places {
+                    values.iter().for_each(|value| self.note(Act::Copy(value.clone(), place.clone())));
+                }
+            }
+        }
+    }
+
+    fn is_number(&self, ty: Type) -> bool {
+        matches!(self.program.unit.kind(ty), TypeKind::Bool | TypeKind::Float { .. } | TypeKind::Enum { .. })
+    }
+
+    fn member(&self, whole: &Operand, field: Option<Field>) -> Flow {
+        let mut flow = self.flow(whole);
+        if let (Some(field), None) = (field, flow.local) {
+            let inner = Place { fields: [field].into_iter().collect(), ..Place::at(Root::This) };
+            flow.places = flow.places.iter().map(|place| place.extended(&inner)).collect();
+        }
+        flow
+    }
+
+    fn instruction(&mut self, instr: &Instr<'p>) {
+        let unit = self.program.unit;
+        self.registers[instr.dest] = match &instr.op {
+            Op::Global(global) => {
+                let fields = [Field(global.variable.name.last().name, None)].into_iter().collect();
+                Flow { places: [Place { fields, ..Place::at(Root::Global) }].into(), local: None }
+            }
+            Op::Part { whole, offset, .. } => {
+                let class = unit.as_record(whole.ty).filter(|class| !unit.is_model(*class));
+                let field = class.and_then(|class| unit.field_at(class, *offset)).filter(|it| it.ty == instr.ty);
+                self.member(whole, field.map(|it| Field(it.name, Some(it.variable.name_span))))
+            }
+            Op::UnseenMember(whole, name) => self.member(whole, Some(Field(*name, None))),
+            // A method of a class whose base we cannot see names its members so.
+            Op::Undeclared(name) if self.body.this.is_some() => {
+                let fields = [Field(*name, None)].into_iter().collect();
+                Flow { places: [Place { fields, ..Place::at(Root::This) }].into(), local: None }
+            }
+            Op::Decay(from) | Op::AddressOf { place: from, .. } | Op::Cast(from) | Op::Offset { pointer: from, .. } => {
+                self.flow(from)
+            }
+            Op::Load { place, .. } if !self.is_number(instr.ty) => {
+                let Flow { mut places, local } = self.flow(place);
+                places.iter_mut().for_each(|place| place.is_loaded |= local.is_none());
+                Flow { places, local: None }
+            }
+            Op::Closure(id, captures) => {
+                let lambda = self.program.lambda(*id).and_then(|id| Some((id, self.program.body(id, View::Host)?)));
+                let own = lambda.as_ref().map_or(0, |(_, body)| body.parameters);
+                let args = std::iter::repeat_n(Flow::default(), own).chain(captures.iter().map(|it| self.flow(it)));
+                let args = Vec::from_iter(args);
+                self.apply(lambda.map(|(id, _)| id), &Flow::default(), &args)
+            }
+            Op::Call(call) => self.call(call, instr.span),
+            Op::Bind(index, place) => {
+                let places = self.flow(place).places;
+                return add(&mut self.held[*index], places);
+            }
+            Op::Store { place, value: source, .. } | Op::Copy { to: place, from: source, .. } => {
+                return self.write(&self.flow(place), &self.flow(source).places);
+            }
+            Op::Escape(arg) => return self.hand_on(&self.flow(&arg.operand)),
+            Op::Unparsed { names, places } => {
+                places.iter().for_each(|place| self.hand_on(&self.flow(place)));
+                let member = |name: &Symbol| Place {
+                    fields: [Field(*name, None)].into_iter().collect(),
+                    ..Place::at(Root::This)
+                };
+                return self.hand_on(&Flow { places: names.iter().map(member).collect(), local: None });
+            }
+            _ if instr.ty == Type::VOID => return,
+            _ => Flow::default(),
+        };
+    }
+
+    fn call(&mut self, call: &Call<'p>, span: Span) -> Flow {
+        let (program, unit) = (self.program, self.program.unit);
+        let this = call.this.map_or(Flow::default(), |this| self.flow(&this));
+        let args = Vec::from_iter(call.args.iter().map(|arg| self.flow(&arg.operand)));
+        let in_role = |at: Option<usize>| at.and_then(|at| args.get(at));
+        match &call.callee {
+            Callee::Model(it) if it.model.acquires() => {
+                let made = Place::made(Acquired { span, function: it.name, allocator: it.model.allocator });
+                in_role(it.model.position(Role::Out))
+                    .into_iter()
+                    .for_each(|out| self.write(out, std::slice::from_ref(&made)));
+            }
+            // A free of the wrong kind is another rule's.
+            Callee::Model(it) if it.model.releases() || (it.model.effect == Effect::Free && it.model.configured) => {
+                let given = in_role(it.model.position(Role::Pointer).or(it.model.position(Role::PointerAt)));
+                given.into_iter().flat_map(|it| &it.places).for_each(|it| self.note(Act::Release(it.clone(), span)));
+            }
+            Callee::Model(it) if matches!(it.model.effect, Effect::Reset | Effect::EndContext) => {
+                self.note(Act::HandOn(Place::at(Root::This)))
+            }
+            Callee::Model(it) if it.model.effect == Effect::Identity => {
+                return args.into_iter().next().unwrap_or_default();
+            }
+            Callee::Model(_) => {}
+            Callee::Function(id) if let Some(class) = program.function(*id).owner.filter(|it| unit.is_model(*it)) => {
+                let is_sequence = matches!(unit.record(class).name.as_str(), "vector" | "array");
+                let is_owner = matches!(unit.record(class).name.as_str(), "unique_ptr" | "shared_ptr");
+                // A smart pointer's deleter is taken to be right.
+                args.iter().filter(|_| is_owner).for_each(|arg| self.hand_on(arg));
+                return self.container(this, &args, is_sequence);
+            }
+            Callee::Unseen(it) if it.is_standard && call.this.is_some() => return self.container(this, &args, true),
+            Callee::Unseen(it) if matches!(it.kind, UnseenKind::Operator) && it.name != "operator()" => {
+                return args.into_iter().next().unwrap_or_default();
+            }
+            Callee::Function(id) | Callee::Virtual(id) => return self.apply(Some(*id), &this, &args),
+            _ => return self.apply(None, &this, &args),
+        }
+        Flow::default()
+    }
+
+    /// A method of one keeps its arguments, and gives a part of what it holds.
+    fn container(&mut self, mut this: Flow, args: &[Flow], holds_elements: bool) -> Flow {
+        let is_made =
+            |place: &&Place| matches!(place.root, Root::Made(_)) || place.is_loaded || !place.fields.is_empty();
+        let kept = Vec::from_iter(args.iter().flat_map(|arg| &arg.places).filter(is_made).cloned());
+        self.write(&this, &kept);
+        this.places.iter_mut().for_each(|place| place.is_loaded |= !holds_elements);
+        this
+    }
+
+    fn apply(&mut self, callee: Option<FunctionId>, this: &Flow, args: &[Flow]) -> Flow {
+        let is_worth_reading = |id: &FunctionId| {
+            let summary = self.flows.functions.summary(*id);
+            summary.manages || summary.calls <= 4 || self.program.function(*id).is_hidden
+        };
+        let acts = match callee {
+            // It neither makes nor releases anything itself.
+            Some(id) if !is_worth_reading(&id) => return Flow::default(),
+            callee => callee.and_then(|id| self.flows.of(id)),
+        };
+        let Some(acts) = acts else {
+            args.iter().chain([this]).for_each(|arg| self.hand_on(arg));
+            return Flow::default();
+        };
+        let outer = |place: &Place| {
+            let from = match place.root {
+                Root::This => this,
+                Root::Parameter(index) => return args.get(index).map_or(Flow::default(), |arg| extend(arg, place)),
+                _ => return Flow { places: [place.clone()].into(), local: None },
+            };
+            extend(from, place)
+        };
+        for act in &acts.list {
+            match act {
+                Act::Copy(from, to) => self.write(&outer(to), &outer(from).places),
+                Act::Release(place, span) => {
+                    outer(place).places.into_iter().for_each(|it| self.note(Act::Release(it, *span)))
+                }
+                Act::HandOn(place) => self.hand_on(&outer(place)),
+            }
+        }
+        let mut places = Places::new();
+        acts.result.iter().for_each(|place| add(&mut places, outer(place).places));
+        Flow { places, local: None }
+    }
+}
+
+fn extend(outer: &Flow, inner: &Place) -> Flow {
+    match outer.local {
+        Some(_) => outer.clone(),
+        None => Flow { places: outer.places.iter().map(|place| place.extended(inner)).collect(), local: None },
+    }
+}
