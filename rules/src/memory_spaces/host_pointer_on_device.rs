@@ -10,7 +10,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
         let message = format!("the kernel calls `{function}` through an address that the host took");
         return Finding::new(Rule::HostPointerOnDevice, Blame::at(site), message, "this is the address of host code")
             .explain(
-                "the kernel fails with `cudaErrorInvalidPc` or `cudaErrorIllegalInstruction`",
+                "the kernel fails with `cudaErrorInvalidPc`",
                 "pass a lambda, or read the address from a `__device__` variable with `cudaMemcpyFromSymbol`",
             );
     }
