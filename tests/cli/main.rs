@@ -28,6 +28,7 @@ mod stale;
 mod suppression;
 mod switches;
 mod tools;
+mod upgrade;
 mod witnesses;
 #[cfg(unix)]
 mod writes;

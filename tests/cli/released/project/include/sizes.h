@@ -1,0 +1,1 @@
+#define FEW 2

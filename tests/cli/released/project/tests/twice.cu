@@ -1,0 +1,6 @@
+void provoked() {
+  float* d;
+  cudaMalloc(&d, 40);
+  cudaFree(d);
+  cudaFree(d);
+}
