@@ -2,8 +2,8 @@
 
 use super::{Embedded, Program, python, unnamed};
 use crate::excerpt::{Excerpt, Quoting};
+use crate::paths;
 use crate::place::SourceFile;
-use crate::project;
 use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -51,7 +51,7 @@ pub fn extract(file: &Arc<SourceFile>) -> Result<Embedded> {
             Content::Python => scripts.push(cell),
             Content::Program => programs.push((unnamed(&file.path, &format!("{number}.cu")), body())),
             Content::File { name, .. } if super::has_extension(&name, "py") => modules.push(cell),
-            Content::File { name, appends } if project::is_code(&name) => {
+            Content::File { name, appends } if paths::is_code(&name) => {
                 written.push((beside(&file.path, &name), body(), appends));
             }
             _ => {}

@@ -7,7 +7,7 @@ mod workspace;
 
 pub use root::Root;
 pub use show::show_settings;
-pub use walk::{is_code, is_in_tool_folder, is_source};
+pub use walk::{is_in_tool_folder, is_source};
 pub use workspace::Workspace;
 
 use crate::args::Options;

@@ -9,8 +9,6 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 
-const EXTENSIONS: &[&str] =
-    &["cu", "cuh", "h", "hh", "hpp", "hxx", "inl", "ipp", "tcc", "tpp", "c", "cc", "cpp", "cxx", "hip"];
 /// Folders that tools fill with code that is not the project's.
 const TOOL_FOLDERS: &[&str] =
     &[".git", ".hg", ".svn", ".cache", ".venv", ".ipynb_checkpoints", "CMakeFiles", "node_modules", "site-packages"];
@@ -29,16 +27,11 @@ pub struct Listing {
 
 /// Whether a run over a folder reads such a file.
 pub fn is_source(path: &Path) -> bool {
-    is_code(path) || embedded::is_host(path)
+    paths::is_code(path) || embedded::is_host(path)
 }
 
 pub fn is_in_tool_folder(relative: &Path) -> bool {
     relative.iter().any(|part| TOOL_FOLDERS.iter().any(|name| part == *name))
-}
-
-/// Whether it is named as C, C++ or CUDA.
-pub fn is_code(path: &Path) -> bool {
-    path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
 }
 
 /// Every source file under a folder that was given.

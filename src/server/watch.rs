@@ -52,7 +52,7 @@ impl Watch {
 fn matters(path: &Path, files: &Files) -> bool {
     let name = Path::new(path.file_name().unwrap_or_default());
     let may_be_folder = path.is_dir() || (path.extension().is_none() && !path.exists());
-    project::is_code(path)
+    crate::paths::is_code(path)
         || files.has_seen(path)
         || [config::FILE_NAME, ".gitignore"].iter().any(|known| name == *known)
         || (may_be_folder && !project::is_in_tool_folder(name))
