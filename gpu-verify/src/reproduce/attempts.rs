@@ -11,6 +11,8 @@ pub const SIZES: [Option<&str>; 3] = [None, Some("small"), Some("tiny")];
 /// take long over each.
 const MAX_BLOCKS_FOR_SHARED: i64 = 64;
 const MAX_BLOCKS: i64 = 1 << 20;
+const REGISTERS_OF_BLOCK: i64 = 1 << 16;
+const REGISTERS_OF_THREAD: i64 = 255;
 
 /// The macros that stand for template arguments which the finding leaves open.
 pub const ANY_TYPE: &str = "ANY_TYPE";
@@ -27,6 +29,8 @@ pub struct Build {
     pub has_all_headers: bool,
     /// Other values than the program's own for those macros.
     pub defines: Vec<String>,
+    /// The flag that keeps a large block within the registers that there are.
+    register_limit: Option<String>,
 }
 
 impl Build {
@@ -34,7 +38,15 @@ impl Build {
         let most = if witness.overruns(Storage::Buffer).is_some() { MAX_BLOCKS } else { MAX_BLOCKS_FOR_SHARED };
         // Only that build can stop a long kernel early.
         let is_one_block = blocks(witness) > most || (blocks(witness) == 1 && oracle == Some(Oracle::Racecheck));
-        Self { is_one_block: is_one_block && witness.block_index.is_some(), ..Self::default() }
+        // The project's build may need fewer registers than ours, which counts barriers or is not optimised.
+        let threads = witness.block.iter().fold(1i64, |all, size| all.saturating_mul(*size)).clamp(1, 1024);
+        let registers = REGISTERS_OF_BLOCK / ((threads + 127) / 128 * 128) / 8 * 8;
+        let is_limited = registers < REGISTERS_OF_THREAD && witness.block_index.is_some();
+        Self {
+            is_one_block: is_one_block && witness.block_index.is_some(),
+            register_limit: is_limited.then(|| format!("-maxrregcount={registers}")),
+            ..Self::default()
+        }
     }
 
     /// This build, and then what to try if no instance of it compiles.
@@ -81,6 +93,7 @@ impl Build {
             if self.is_cpp20 { "-std=c++20" } else { "-std=c++17" },
             if self.is_debug { "-G" } else { "-lineinfo" },
         ];
+        flags.extend(self.register_limit.as_deref());
         flags.extend(self.is_one_block.then_some("-DONE_BLOCK"));
         flags.extend(self.has_all_headers.then_some("-DALL_HEADERS"));
         flags.extend(self.defines.iter().map(String::as_str));

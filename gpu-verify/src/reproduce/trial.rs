@@ -108,7 +108,7 @@ impl Trial<'_> {
             }
             binary => binary?,
         };
-        let inlining = OnceCell::new();
+        let (inlining, size_before) = (OnceCell::new(), self.size);
         let may_stop = build.is_one_block && self.oracle == Oracle::Racecheck;
         let (mut settings, mut stops) = (build.settings(&self.program.finding.witness), may_stop);
         while let [first, rest @ ..] = settings
@@ -123,6 +123,12 @@ impl Trial<'_> {
                 Ending::Stopped if !self.has_run_in_full => (stops, self.has_run_in_full) = (false, true),
                 _ => (settings, stops) = (rest, may_stop),
             }
+        }
+        // Smaller sizes may lose the fault, as when a loop no longer goes round again. Zeros give a kernel least to do.
+        if self.size > size_before && !self.is_over() {
+            let options =
+                Vec::from_iter(["zeros"].into_iter().chain(SIZES[size_before]).chain(may_stop.then_some("short")));
+            self.launch(build, &binary, &options, &inlining)?;
         }
         Ok(true)
     }

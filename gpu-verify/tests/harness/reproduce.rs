@@ -147,6 +147,12 @@ fn what_the_finding_leaves_open_is_tried() {
     assert!(attempt(finding(&shows_if("$FLAGS == *-G*"))).contains("-G"));
     let fails_unless_tiny = "//$ [[ $* == *tiny* ]] || { echo 'kernel: cudaErrorIllegalAddress'; exit; }\n";
     assert!(attempt(finding(&(fails_unless_tiny.to_owned() + &shows_if("1")))).ends_with("random tiny"));
+    let fails_unless_light =
+        "//$ [[ $* == *small* || $1 == zeros ]] || { echo 'kernel: cudaErrorIllegalAddress'; exit; }\n";
+    let at_full_size = finding(&(fails_unless_light.to_owned() + &shows_if("$* != *small*")));
+    assert!(attempt(at_full_size).ends_with("run with zeros"));
+    let large_block = with(finding(&shows_if("1")), &[("/witness/block", json!([32, 32, 1]))]);
+    assert!(attempt(large_block).contains("-maxrregcount=64"));
     assert!(attempt(finding(&("//? #include <lib/a.h>\n".to_owned() + &shows_if("1")))).contains("-DALL_HEADERS"));
     let open = json!([{ "name": "Flag", "type": "bool", "value": null }]);
     let instance = with(finding(&shows_if("$FLAGS == *ANY_FLAG=false*")), &[("/witness/template_arguments", open)]);
