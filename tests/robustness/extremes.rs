@@ -113,6 +113,11 @@ fn nesting_100_000_deep() {
 }
 
 #[test]
+fn an_enum_of_30_000_names() {
+    check_file(&format!("enum Huge {{ {} }};", series(30_000, "name$,")), &SkipsFunction("50000 tokens"));
+}
+
+#[test]
 fn an_else_if_of_20_000_arms() {
     let arms = series(20_000, "if (n == $) n++; else") + ";";
     check_file(&on_host("", &arms), &SkipsFunction("limit of 2500 chained operators or `else if` arms"));

@@ -4,7 +4,7 @@ use crate::{Skipped, Stats};
 use cuda_lint_models::is_cuda_call;
 use cuda_lint_preprocess::{FileId, Symbol, Token};
 use cuda_lint_sema::{ParsedFile, visit_functions};
-use cuda_lint_syntax::launches;
+use cuda_lint_syntax::{ParseError, Unparsed, launches};
 
 pub(super) fn calls_among(identifiers: &[Symbol]) -> usize {
     let is_type_or_constant = |name: &str| {
@@ -47,7 +47,8 @@ pub(crate) fn count(parsed: &ParsedFile, stats: &mut Stats) {
 
 /// Functions whose declarations did not parse.
 pub(crate) fn unparsed(file: FileId, parsed: &ParsedFile) -> impl Iterator<Item = Skipped> {
-    parsed.outline.unparsed.iter().filter(|code| code.has_body).map(move |code| Skipped {
+    let is_told = |code: &&Unparsed| code.has_body || matches!(code.reason, ParseError::Limit { .. });
+    parsed.outline.unparsed.iter().filter(is_told).map(move |code| Skipped {
         file,
         function: Some((String::new(), code.span)),
         reason: code.reason.to_string(),
