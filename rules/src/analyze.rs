@@ -3,7 +3,7 @@
 use crate::file::{FileAnalysis, analyze_file};
 use crate::hindsight::Explanations;
 use crate::reach::Reach;
-use crate::{Analysis, Crash, Diagnostic, Model, ModelKind, Rule, Settings};
+use crate::{Analysis, Caller, Crash, Diagnostic, Model, ModelKind, Rule, Settings};
 use cuda_lint_host::{Options, Shared};
 use cuda_lint_models::{HEADERS, Models};
 use cuda_lint_preprocess::{FileId, Sources};
@@ -29,7 +29,7 @@ pub fn analyze(
 
     let mut files = targets.to_vec();
     if let Some(callers) = &settings.callers {
-        files.extend(callers);
+        files.extend(callers.iter().filter(|caller| is_target.contains(&caller.home)).map(|caller| caller.file));
     } else if sources.files().iter().any(|file| !is_target.contains(file)) {
         // A fault that depends on a caller is found in the caller's run.
         let used = Vec::from_iter(targets.iter().copied().filter(|file| reach.may_use_cuda(*file)));
@@ -68,10 +68,7 @@ pub fn analyze(
             }
             let mut others = known_blocks.iter().filter(|(other, _)| *other != file);
             if !guess.is_some_and(|site| others.any(|(_, known)| known.overrule(site, finding.rule))) {
-                let is_new_caller =
-                    home != file && total.callers.last() != Some(&file) && settings.rules.contains(&finding.rule);
-                total.callers.extend(is_new_caller.then_some(file));
-                if home == file { &mut total.diagnostics } else { &mut foreign }.push(finding);
+                if home == file { total.diagnostics.push(finding) } else { foreign.push((file, finding)) }
             }
         }
         if is_target.contains(&file) {
@@ -85,7 +82,15 @@ pub fn analyze(
             stats.left_out_calls += more.left_out_calls;
         }
     }
-    total.diagnostics.extend(foreign);
+    // Of several runs that meet one fault, the first gives the finding.
+    let key = |finding: &Diagnostic| (finding.primary.span.file, finding.primary.span.start, finding.rule);
+    let mut met = FxHashSet::from_iter(total.diagnostics.iter().map(key));
+    for (file, finding) in foreign {
+        if met.insert(key(&finding)) && settings.rules.contains(&finding.rule) {
+            total.callers.insert(Caller { home: finding.primary.span.file, file });
+        }
+        total.diagnostics.push(finding);
+    }
     tidy(&mut total.diagnostics, sources, settings);
     let is_whole = sources.files().iter().all(|file| is_target.contains(file));
     let is_unmatched = |model: &&Model| match is_whole {

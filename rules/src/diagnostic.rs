@@ -2,6 +2,7 @@
 
 use crate::Rule;
 use cuda_lint_preprocess::{FileId, Span};
+use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, Default)]
 pub struct Analysis {
@@ -9,14 +10,20 @@ pub struct Analysis {
     pub diagnostics: Vec<Diagnostic>,
     /// The other files in which code that the targets call has a finding.
     pub faulty_elsewhere: Vec<FileId>,
-    /// The files whose runs gave findings in another.
-    pub callers: Vec<FileId>,
+    pub callers: BTreeSet<Caller>,
     pub skipped: Vec<Skipped>,
     pub crashes: Vec<Crash>,
     /// The configuration's models that describe no call in the project.
     pub unmatched_models: Vec<String>,
     pub stats: Stats,
     pub coverage: crate::coverage::Coverage,
+}
+
+/// A file whose run gave a finding in another, its `home`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Caller {
+    pub home: FileId,
+    pub file: FileId,
 }
 
 #[derive(Clone, Debug)]

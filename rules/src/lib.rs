@@ -31,5 +31,5 @@ pub use affected::analyze_affected;
 pub use analyze::analyze;
 pub use catalog::{Family, Rule};
 pub use cuda_lint_sema::{Clang, Parses};
-pub use diagnostic::{Analysis, Applicability, Crash, Diagnostic, Edit, Fix, Label, Skipped, Stats};
+pub use diagnostic::{Analysis, Applicability, Caller, Crash, Diagnostic, Edit, Fix, Label, Skipped, Stats};
 pub use settings::{Model, ModelKind, Settings};

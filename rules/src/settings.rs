@@ -1,8 +1,9 @@
 //! What a project can tell the analysis.
 
-use crate::Rule;
+use crate::{Caller, Rule};
 use cuda_lint_preprocess::FileId;
 use cuda_lint_sema::{Clang, Parses};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -21,7 +22,7 @@ pub struct Settings {
     /// Count the API calls that were and were not seen, which parses more than the rules need.
     pub coverage: bool,
     /// The files to run beside the targets, for faults that they cause there. None for all that use the targets.
-    pub callers: Option<Vec<FileId>>,
+    pub callers: Option<BTreeSet<Caller>>,
     /// What earlier analyses of the same sources have parsed.
     pub parses: Option<Arc<Parses>>,
     /// Once set, no further file is begun, and the result is worthless.

@@ -5,6 +5,7 @@ use crate::place::Place;
 use cuda_lint_preprocess::{FileId, Guess, LeftOut, Sources, View};
 use cuda_lint_rules::{Diagnostic, Settings, analyze};
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 
 /// Names the guesses in each finding that rests on some, and takes away a fix that is right only under them.
 pub fn weigh(findings: Vec<Finding>, sources: &Sources, settings: &Settings) -> Vec<Finding> {
@@ -13,12 +14,20 @@ pub fn weigh(findings: Vec<Finding>, sources: &Sources, settings: &Settings) -> 
         let guesses = files(finding, sources).flat_map(|file| sources.guesses(file));
         by_guesses.entry(guesses.collect()).or_default().push(index);
     }
-    let mut search = Search { sources, settings, needs: vec![Vec::new(); findings.len()], findings };
+    let needs = vec![Vec::new(); findings.len()];
+    let mut search = Search { sources, settings, needs, findings, dead_lines: DeadLines::default() };
     for (guesses, suspects) in by_guesses {
-        let guesses = Vec::from_iter(guesses);
-        if !guesses.is_empty() {
-            let (_, lost) = search.divide(&guesses, &suspects);
-            search.narrow(&[], &guesses, &lost);
+        let mut by_enclosing: BTreeMap<Vec<Guess>, Vec<usize>> = BTreeMap::new();
+        for index in suspects {
+            by_enclosing.entry(search.enclosing(&guesses, index)).or_default().push(index);
+        }
+        for (enclosing, suspects) in by_enclosing {
+            enclosing.iter().for_each(|guess| search.record(*guess, &[*guess], &suspects));
+            let others = Vec::from_iter(guesses.iter().copied().filter(|guess| !enclosing.contains(guess)));
+            if !others.is_empty() {
+                let (_, lost) = search.divide(&others, &suspects);
+                search.narrow(&[], &others, &lost);
+            }
         }
     }
     let weighed = search.findings.into_iter().zip(search.needs);
@@ -31,9 +40,23 @@ struct Search<'a> {
     findings: Vec<Finding>,
     /// For each finding, the guesses that it rests on.
     needs: Vec<Vec<Guess>>,
+    dead_lines: DeadLines,
 }
 
+/// For a file and the guesses that are off, the lines that the host's view and the device's leave out.
+#[derive(Default)]
+struct DeadLines(BTreeMap<(FileId, Vec<Guess>), [Vec<RangeInclusive<u32>>; 2]>);
+
 impl Search<'_> {
+    /// The guesses without any one of which the finding's own lines are not compiled. That takes no analysis to tell.
+    fn enclosing(&mut self, guesses: &BTreeSet<Guess>, index: usize) -> Vec<Guess> {
+        let (sources, place) = (self.sources, self.findings[index].place());
+        let Some(file) = sources.id(place.path()) else { return Vec::new() };
+        let mut is_dead = |off: &[Guess]| self.dead_lines.hold(place, off, sources);
+        let tested = guesses.iter().copied().filter(|guess| sources.mentions(file, guess.name));
+        tested.filter(|guess| is_dead(&[*guess]) && !is_dead(&[])).collect()
+    }
+
     /// Bisects `guesses` for the findings that hold without `off`, but not without these too.
     fn narrow(&mut self, off: &[Guess], guesses: &[Guess], lost: &[usize]) {
         if lost.is_empty() {
@@ -58,7 +81,7 @@ impl Search<'_> {
         if homes.is_empty() {
             return Default::default();
         }
-        let again = analyze(&self.without(off), &homes, self.settings, &|_, _| {}).diagnostics;
+        let again = analyze(&without(self.sources, off), &homes, self.settings, &|_, _| {}).diagnostics;
         let again = Vec::from_iter(again.iter().flat_map(|leader| [leader].into_iter().chain(&leader.consequences)));
         suspects.iter().partition(|index| {
             again
@@ -69,16 +92,30 @@ impl Search<'_> {
 
     /// An edit may stay only where it is not compiled once the finding is gone.
     fn record(&mut self, guess: Guess, off: &[Guess], lost: &[usize]) {
-        let without = self.without(off);
+        let mut is_dead = |place: &Place| self.dead_lines.hold(place, off, self.sources);
         for &index in lost {
             self.needs[index].push(guess);
-            self.findings[index].fix.take_if(|fix| !fix.edits.iter().all(|edit| is_left_out(&edit.place, &without)));
+            self.findings[index].fix.take_if(|fix| !fix.edits.iter().all(|edit| is_dead(&edit.place)));
         }
     }
+}
 
-    fn without(&self, guesses: &[Guess]) -> Sources {
-        self.sources.without_guesses(guesses.iter().map(|guess| guess.name).collect())
+impl DeadLines {
+    fn hold(&mut self, place: &Place, off: &[Guess], sources: &Sources) -> bool {
+        let Some(file) = sources.id(place.path()) else { return false };
+        let Ok(text) = sources.text(file) else { return false };
+        let views = self.0.entry((file, off.to_vec())).or_insert_with(|| {
+            let sources = without(sources, off);
+            let lines = |branch: LeftOut| text.line_column(branch.span.start).0..=text.line_column(branch.span.end).0;
+            let branches = |view| sources.preprocess(file, view).into_iter().flat_map(|expansion| expansion.left_out);
+            [View::Host, View::Device].map(|view| branches(view).map(lines).collect())
+        });
+        views.iter().all(|dead| dead.iter().any(|it| it.contains(&place.start.line) && it.contains(&place.end.line)))
     }
+}
+
+fn without(sources: &Sources, guesses: &[Guess]) -> Sources {
+    sources.without_guesses(guesses.iter().map(|guess| guess.name).collect())
 }
 
 /// Of a diagnostic in the same file. A fix has to be the same too.
@@ -91,17 +128,6 @@ fn is_same(finding: &Finding, other: &Diagnostic) -> bool {
             let own = fix.edits.iter().map(|edit| (edit.place.range.clone(), lines(&edit.replacement)));
             own.eq(others.map(|edit| (edit.span.start as usize..edit.span.end as usize, lines(&edit.replacement))))
         })
-}
-
-fn is_left_out(place: &Place, sources: &Sources) -> bool {
-    let Some(file) = sources.id(place.path()) else { return false };
-    let Ok(text) = sources.text(file) else { return false };
-    let holds = |branch: &LeftOut| {
-        text.line_column(branch.span.start).0 <= place.start.line
-            && place.end.line <= text.line_column(branch.span.end).0
-    };
-    let in_view = |view| sources.preprocess(file, view).is_ok_and(|expansion| expansion.left_out.iter().any(holds));
-    in_view(View::Host) && in_view(View::Device)
 }
 
 /// None for a finding that joins code under a guess with code that the build compiles without it.

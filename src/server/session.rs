@@ -46,7 +46,7 @@ struct Kept {
     sources: Sources,
     parses: Arc<Parses>,
     /// The files whose runs gave findings in the buffers, in the last thorough pass.
-    callers: RefCell<Vec<FileId>>,
+    callers: RefCell<BTreeSet<cuda_lint_rules::Caller>>,
 }
 
 /// Each job comes back as an event, with its report.
