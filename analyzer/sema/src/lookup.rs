@@ -12,11 +12,25 @@ use std::rc::Rc;
 
 impl<'p> Unit<'p> {
     pub fn lookup(&self, path: &'p Path, scope: Scope) -> Entity<'p> {
+        // Most names are locals, and each declaration makes a new scope, so remembering them would not pay.
+        if let ([Segment { name, args: None, .. }], false) = (&path.segments[..], path.global)
+            && let Some(local) = self.nearest_local(*name, scope)
+        {
+            return local;
+        }
         self.paths.get_or_recursive(
             (address(path), scope),
             || Entity::Unknown,
             || self.bounded(|| self.lookup_segments(path.global, &path.segments, scope)).unwrap_or(Entity::Unknown),
         )
+    }
+
+    fn nearest_local(&self, name: Symbol, scope: Scope) -> Option<Entity<'p>> {
+        let scope = self.skip_other_locals(scope, name);
+        match self.scopes.borrow()[scope.0 as usize].kind {
+            ScopeKind::Local { id, variable, .. } => Some(Entity::Local(id, variable, scope)),
+            _ => None,
+        }
     }
 
     pub(crate) fn lookup_segments(&self, global: bool, segments: &'p [Segment], scope: Scope) -> Entity<'p> {
@@ -229,11 +243,10 @@ impl<'p> Unit<'p> {
             let sources = self.project.sources();
             let mut found = Vec::new();
             if !sources.is_builtin(context) {
-                let word = index_word(name);
                 self.project.declarations(context, name, &mut found);
                 let visible = self.visible_from(context);
-                let own = sources.files_mentioning(word).iter().filter(|file| visible.contains(**file));
-                for &file in own.chain(&visible.outside).filter(|file| **file != context) {
+                let own = self.project.files_declaring(name, |file| file != context && visible.contains(file));
+                for file in own.chain(visible.outside.iter().copied().filter(|file| *file != context)) {
                     self.project.declarations(file, name, &mut found);
                 }
             }

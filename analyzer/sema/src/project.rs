@@ -1,11 +1,13 @@
 //! The project's files, parsed on demand and shared between threads.
 
+use crate::lookup::index_word;
 use crate::walk::visit_functions;
 use cuda_lint_preprocess::{FileId, LeftOut, LibraryModes, Problem, Sources, Symbol, View, symbol};
 use cuda_lint_syntax::ast::{Function, Item, Variable};
 use cuda_lint_syntax::{Outline, outline};
 use elsa::sync::FrozenMap;
 use rustc_hash::FxHashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 pub struct Project<'s> {
@@ -16,6 +18,8 @@ pub struct Project<'s> {
     pub(crate) fallbacks: Vec<FileId>,
     models_by_name: OnceLock<FxHashMap<Symbol, Vec<FileId>>>,
     parses: Arc<Parses>,
+    /// For each file that mentions a name, whether it is known to declare nothing by it.
+    only_uses: FrozenMap<Symbol, Box<[AtomicBool]>>,
     /// A number for each own file's folder.
     folders: Vec<u32>,
 }
@@ -97,6 +101,7 @@ impl<'s> Project<'s> {
             fallbacks,
             models_by_name: OnceLock::new(),
             parses: parses.unwrap_or_else(|| Parses::new(sources).into()),
+            only_uses: FrozenMap::new(),
             folders,
         }
     }
@@ -168,6 +173,27 @@ impl<'s> Project<'s> {
             }
             into.push(Declaration { item, namespace: position.namespace, file });
         }
+    }
+
+    /// Those of the `wanted` own files that declare the name. Every unit asks, and most files that have a name only use it.
+    pub(crate) fn files_declaring(
+        &self,
+        name: Symbol,
+        wanted: impl Fn(FileId) -> bool,
+    ) -> impl Iterator<Item = FileId> {
+        let files = self.sources.files_mentioning(index_word(name));
+        let known = self.only_uses.get(&name);
+        let known = known.unwrap_or_else(|| self.only_uses.insert(name, files.iter().map(|_| false.into()).collect()));
+        files.iter().zip(known).filter_map(move |(&file, only_uses)| {
+            if only_uses.load(Ordering::Relaxed) || !wanted(file) {
+                return None;
+            }
+            let declares = self.parsed(file, View::Host).is_ok_and(|parsed| parsed.by_name.contains_key(&name));
+            if !declares {
+                only_uses.store(true, Ordering::Relaxed);
+            }
+            declares.then_some(file)
+        })
     }
 
     pub(crate) fn models_declaring(&self, name: Symbol) -> &[FileId] {

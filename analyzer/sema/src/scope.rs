@@ -12,7 +12,7 @@ use std::rc::Rc;
 const LOCALS_PER_SHORTCUT: u32 = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Scope(u32);
+pub struct Scope(pub(crate) u32);
 
 pub(crate) type Bindings<'p> = Rc<[(Symbol, Arg<'p>)]>;
 

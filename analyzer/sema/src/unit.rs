@@ -12,6 +12,7 @@ use cuda_lint_syntax::ast::Item;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use std::cell::{Cell, RefCell};
+use std::collections::hash_map::Entry;
 use std::hash::Hash;
 use std::rc::Rc;
 
@@ -146,11 +147,13 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
     where
         K: Clone,
     {
-        let inner = key.clone();
-        self.get_or(key, || {
-            self.0.borrow_mut().insert(inner, provisional());
-            compute()
-        })
+        match self.0.borrow_mut().entry(key.clone()) {
+            Entry::Occupied(known) => return known.get().clone(),
+            Entry::Vacant(free) => _ = free.insert(provisional()),
+        }
+        let value = compute();
+        self.0.borrow_mut().insert(key, value.clone());
+        value
     }
 }
 

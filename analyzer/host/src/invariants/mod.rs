@@ -120,7 +120,7 @@ fn find(path: &Path, location: &Location, is_wanted: impl Fn(&Invariant) -> bool
 fn invariant(summaries: &Summaries, project: &Project, members: &[Member], home: FileId) -> Option<Invariant> {
     summaries.shared.invariants.invariants.get_or((members.to_vec(), home), || {
         let (mut all, mut is_moved, mut is_used_on_host) = (Invariant::Unset, false, false);
-        if members.iter().any(|member| member.is_preset) || is_preset_global(project, members[0]) {
+        if members.iter().any(|member| member.is_preset) {
             return None;
         }
         for (count, writer) in writers(summaries, project, members[0], home)?.enumerate() {
@@ -138,6 +138,10 @@ fn invariant(summaries: &Summaries, project: &Project, members: &[Member], home:
                 is_used_on_host |= matches!(store.stored, Stored::UsedOnHost);
                 all = meet(all, &store.stored)?;
             }
+        }
+        // This parses every file that has the name, so it comes last.
+        if is_preset_global(project, members[0]) {
+            return None;
         }
         Some(match all {
             Invariant::Memory(Memory { space: Space::Device, .. }) if is_used_on_host => return None,

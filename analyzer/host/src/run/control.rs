@@ -28,31 +28,54 @@ pub(super) fn run_blocks(frame: &mut Frame, blocks: Range<BlockId>) {
                 loops::run(frame, id, around, state);
                 next = around.end;
             }
-            None => run_block(frame, id, state),
+            None => {
+                frame.path.resume(Some(state));
+                next = run_straight(frame, id, blocks.end) + 1;
+            }
         }
     }
 }
 
 pub(super) fn run_block(frame: &mut Frame, id: BlockId, state: State) {
-    let block = &frame.body.blocks[id];
     frame.path.resume(Some(state));
+    run_straight(frame, id, id + 1);
+}
+
+/// Runs a block and then, while no other path is waiting ahead of this one, the blocks before `end` that it surely
+/// goes to. That spares most blocks the putting away of the state. Returns the last that it ran.
+fn run_straight(frame: &mut Frame, mut id: BlockId, end: BlockId) -> BlockId {
+    while let Some((target, from_test)) = step(frame, id) {
+        let is_next = (id + 1..end).contains(&target)
+            && frame.body.blocks[target].header_of.is_none()
+            && frame.waiting[id + 1..=target].iter().all(Option::is_none);
+        if !is_next || must_stop(frame.path) {
+            let state = frame.path.suspend();
+            send(frame, target, state, from_test);
+            break;
+        }
+        id = target;
+    }
+    id
+}
+
+/// Runs one block. If the path surely goes to one other, it stays current, and the result is that block and whether
+/// a test led there.
+fn step(frame: &mut Frame, id: BlockId) -> Option<(BlockId, bool)> {
+    let block = &frame.body.blocks[id];
     frame.path.world.steps += 1 + block.instrs.len();
     frame.path.at.selected_from = frame.selections.at(id);
     for instr in &block.instrs {
         instructions::execute(frame, instr);
         if frame.path.is_over {
-            return;
+            return None;
         }
         if instr.ends_statement {
             frame.side.end_statement(frame.path, frame.span(instr.span));
         }
     }
     match &block.exit {
-        Exit::Jump(target) => {
-            let state = frame.path.suspend();
-            send(frame, *target, state, false);
-        }
-        Exit::Branch { test, then, otherwise, .. } => branch(frame, id, test, [*then, *otherwise]),
+        Exit::Jump(target) => return Some((*target, false)),
+        Exit::Branch { test, then, otherwise, .. } => return branch(frame, id, test, [*then, *otherwise]),
         Exit::Switch { value, cases, default } => switch(frame, value, cases, *default),
         Exit::MayThrow { next, handler } => {
             let state = frame.path.suspend();
@@ -64,6 +87,7 @@ pub(super) fn run_block(frame: &mut Frame, id: BlockId, state: State) {
         Exit::Return(value, span) => leave(frame, id, value.as_ref(), frame.span(*span)),
         Exit::Stop(_) => frame.path.resume(None),
     }
+    None
 }
 
 pub(super) fn send(frame: &mut Frame, target: BlockId, state: Option<State>, from_test: bool) {
@@ -81,7 +105,7 @@ pub(super) fn send(frame: &mut Frame, target: BlockId, state: Option<State>, fro
     });
 }
 
-fn branch(frame: &mut Frame, id: BlockId, test: &Binary, targets: [BlockId; 2]) {
+fn branch(frame: &mut Frame, id: BlockId, test: &Binary, targets: [BlockId; 2]) -> Option<(BlockId, bool)> {
     let (left, right) = (frame.value(&test.left), frame.value(&test.right));
     frame.last_gap = arithmetic::gap(&left, &right);
     let truth = match (test.op, test.right.as_int()) {
@@ -90,10 +114,13 @@ fn branch(frame: &mut Frame, id: BlockId, test: &Binary, targets: [BlockId; 2]) 
     };
     let holds = frame.path.world.truth(&truth, &frame.path.state.facts);
     frame.side.tests(frame.path, [&left, &right], holds.map(|holds| (frame.body, targets[usize::from(holds)])));
+    let asserts = targets.iter().any(|target| frame.body.fails_assertion(*target));
+    if let Some(holds) = holds {
+        return Some((targets[usize::from(!holds)], !asserts));
+    }
     let before = frame.path.state.facts.clone();
     let (yes, no) = frame.path.fork(&truth);
-    let asserts = targets.iter().any(|target| frame.body.fails_assertion(*target));
-    if holds.is_none() && frame.side.view() == View::Host && frame.path.at.function.calls_cuda {
+    if frame.side.view() == View::Host && frame.path.at.function.calls_cuda {
         frame.selections.note(frame.body, id, frame.path.world.next_object());
     }
     for (target, mut state) in targets.into_iter().zip([yes, no]) {
@@ -106,6 +133,7 @@ fn branch(frame: &mut Frame, id: BlockId, test: &Binary, targets: [BlockId; 2]) 
         let is_certain = asserts && state.as_ref().is_some_and(|state| state.facts.is_same(&before));
         send(frame, target, state, !is_certain);
     }
+    None
 }
 
 fn switch(frame: &mut Frame, value: &Operand, cases: &[(Operand, BlockId)], default: BlockId) {
