@@ -134,6 +134,10 @@ fn tidy(findings: &mut Vec<Diagnostic>, sources: &Sources, settings: &Settings) 
                 || (first.rule, later.rule) == (Rule::StreamRace, Rule::WrongStream)
                 || (a == b && first.rule.is_default() && later.rule.is_default()))
     });
+    // Files that launch one kernel differently each find their own first product.
+    let mut kernels = FxHashSet::default();
+    let kernel = |finding: &Diagnostic| Some(finding.witness.as_ref()?.home?.kernel);
+    findings.retain(|it| it.rule != Rule::NarrowIndex || kernel(it).is_none_or(|kernel| kernels.insert(kernel)));
     for finding in findings {
         tidy(&mut finding.consequences, sources, settings);
         finding.related.retain(|label| !sources.is_builtin(label.span.file));

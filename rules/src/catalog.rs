@@ -176,6 +176,27 @@ rules! {
     SharedMemoryRace: Kernels, "shared-memory-race", "kernels/shared_memory_race.md",
         "Two threads use one shared location with no barrier between",
         [];
+    GlobalMemoryRace: Kernels, "global-memory-race", "kernels/global_memory_race.md",
+        "Two threads of a launch use one element of global memory, and nothing orders them",
+        [];
+    AsyncCopyRace: Kernels, "async-copy-race", "kernels/async_copy_race.md",
+        "Shared memory is used while an asynchronous copy may still be at work on it",
+        [];
+    UninitializedSharedRead: Kernels, "uninitialized-shared-read", "kernels/uninitialized_shared_read.md",
+        "A result is made from shared memory that no thread has written",
+        [];
+    MisalignedAccess: Kernels, "misaligned-access", "kernels/misaligned_access.md",
+        "A wide access lies at an offset that is no multiple of its alignment",
+        ["cudaErrorMisalignedAddress"];
+    IndexOverflow: Kernels, "index-overflow", "kernels/index_overflow.md",
+        "An offset wraps in 32 bits, where the code shows that it expects more",
+        ["cudaErrorIllegalAddress"];
+    UnboundedLaunch: Hardening, "unbounded-launch", "hardening/unbounded_launch.md",
+        "A launch fails for an input that no test rules out",
+        ["cudaErrorInvalidConfiguration", "cudaErrorInvalidValue"];
+    NarrowIndex: Hardening, "narrow-index", "hardening/narrow_index.md",
+        "An offset or a size is a 32-bit product of numbers that nothing bounds",
+        ["cudaErrorIllegalAddress"];
     UncheckedTensor: Hardening, "unchecked-tensor", "hardening/unchecked_tensor.md",
         "An operator gives a kernel an argument's pointer without checking its device or contiguity",
         ["cudaErrorIllegalAddress"];
@@ -206,9 +227,7 @@ rules! {
     PageableAsyncCopy: Guidelines, "pageable-async-copy", "guidelines/pageable_async_copy.md",
         "Pageable memory is read before its asynchronous download is waited for",
         [];
-    IndexOverflow: Guidelines, "index-overflow", "guidelines/index_overflow.md",
-        "A 32-bit product of thread or block indices offsets a buffer sized in 64 bits",
-        ["cudaErrorIllegalAddress"];
+
     WarpMask: Guidelines, "warp-mask", "guidelines/warp_mask.md",
         "A shuffle or vote has a bad width or mask",
         [];

@@ -1,8 +1,6 @@
 //! What the interpreter and the rules need to know of a function, read off its declaration and its own body.
 
-use cuda_lint_ir::{
-    BinaryOp, Block, Body, Callee, Exit, FunctionId, Instr, Op, Operand, Program, Source, Stop, Storage,
-};
+use cuda_lint_ir::{Block, Body, Callee, Exit, FunctionId, Instr, Op, Operand, Program, Source, Stop, Storage};
 use cuda_lint_models::{Effect, Models};
 use cuda_lint_preprocess::{Span, Symbol};
 use cuda_lint_sema::{RecordId, Type, TypeKind, Unit};
@@ -36,8 +34,7 @@ pub struct Signature {
     pub streams: Vec<HeldStream>,
     /// It asserts, traps or exits.
     pub(crate) may_abort: bool,
-    /// It casts a number to 64 bits to multiply it by another, and so expects sizes past 32 bits.
-    pub(crate) widens_product: bool,
+
     /// For each local, whether it is a scalar that gets one value when it is made, and is only ever loaded.
     pub(crate) is_set_once: Vec<bool>,
     /// Each place where it reads a parameter.
@@ -80,7 +77,7 @@ impl Signature {
             body: instance.and_then(|it| Some(it.function.body.as_ref()?.span())),
             streams: if function.is_hidden { Vec::new() } else { held_streams(program, body) },
             may_abort: body.blocks.iter().any(|block| matches!(block.exit, Exit::Stop(Stop::Assertion))),
-            widens_product: body.blocks.iter().any(|block| widens_product(program, block)),
+
             is_set_once: set_once(program, body),
             reads: Vec::new(),
             tests: OnceCell::new(),
@@ -175,19 +172,6 @@ pub(crate) fn calls_cuda(instr: &Instr) -> bool {
 pub(crate) fn names_cuda_call(function: &ast::Function, models: &Models) -> bool {
     let body = function.body.as_ref();
     body.is_some_and(|body| body.launches() > 0 || body.callees().iter().any(|name| models.is_gpu_call(*name)))
-}
-
-fn widens_product(program: &Program, block: &Block) -> bool {
-    block.instrs.iter().enumerate().any(|(at, instr)| {
-        let made = |it: &Operand| block.instrs[..at].iter().rfind(|other| it.source == Source::Register(other.dest));
-        let is_widened = |it: &Operand| {
-            program.unit.is_integer(it.ty)
-                && program.unit.size_of(it.ty) == Some(8)
-                && made(it).is_some_and(|it| matches!(it.op, Op::Cast(_)))
-        };
-        let is_size = |it: &Operand| made(it).is_some_and(|it| matches!(it.op, Op::SizeOf(_)));
-        matches!(&instr.op, Op::Binary(it) if it.op == BinaryOp::Mul && is_widened(&it.left) && !is_size(&it.right))
-    })
 }
 
 fn set_once(program: &Program, body: &Body) -> Vec<bool> {

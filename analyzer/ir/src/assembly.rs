@@ -19,7 +19,11 @@ pub enum Operand {
     Numbered(usize),
     /// A register without its `%`, such as `laneid` or `tid.x`.
     Register(Symbol),
-    /// A number, a label, an address or a vector.
+    /// `[%0]`
+    Address(usize),
+    /// In decimal.
+    Number(i64),
+    /// A label, a vector or another kind of address.
     Other,
 }
 
@@ -113,7 +117,10 @@ fn instruction(statement: &str) -> Option<Instruction> {
 }
 
 fn operand(text: &str) -> Operand {
-    let Some(name) = text.strip_prefix('%') else { return Operand::Other };
+    if let Some(inside) = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+        return inside.trim().strip_prefix('%').and_then(|it| it.parse().ok()).map_or(Operand::Other, Operand::Address);
+    }
+    let Some(name) = text.strip_prefix('%') else { return text.parse().map_or(Operand::Other, Operand::Number) };
     name.parse().map_or_else(|_| Operand::Register(name.trim_start_matches('%').into()), Operand::Numbered)
 }
 
@@ -149,6 +156,12 @@ mod tests {
         let found = parse("ld.v2.u32 {%0, %1}, [%2 + 4]; mov.u32 %10,%%tid.x;");
         assert_eq!(*found[0].operands, [Operand::Other; 2]);
         assert_eq!(*found[1].operands, [Operand::Numbered(10), Operand::Register("tid.x".into())]);
+    }
+
+    #[test]
+    fn plain_addresses_and_numbers_are_read() {
+        let found = parse("cp.async.ca.shared.global [%0], [ %1 ], 16;");
+        assert_eq!(*found[0].operands, [Operand::Address(0), Operand::Address(1), Operand::Number(16)]);
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! What a run chose where its launch left something open. With the launch, that is enough to make it again.
 
 use crate::fault::{Coordinates, Fault};
+use cuda_lint_numbers::Values;
 use cuda_lint_preprocess::Symbol;
 use cuda_lint_sema::Type;
 use std::rc::Rc;
@@ -20,6 +21,8 @@ pub struct Choices {
     pub block_index: Coordinates,
     /// Otherwise the run took the launch's guessed numbers as unknown.
     pub keeps_picks: bool,
+    /// Of the launcher's inputs; see [`crate::Launch::with`].
+    pub inputs: Values,
     /// The unknown integers that got a value, in order of their locations.
     pub values: Vec<Chosen>,
 }

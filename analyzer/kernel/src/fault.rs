@@ -33,7 +33,99 @@ pub struct Race {
     pub kind: RaceKind,
     /// One of the indices depends on data, so `element` is one of those that it can be.
     pub by_data: bool,
+    /// One of the two is an asynchronous copy.
+    pub is_copy: bool,
     pub assumed: Assumed,
+}
+
+#[derive(Clone, Debug)]
+pub struct GlobalRace {
+    /// Empty if the pointer has no name.
+    pub name: Symbol,
+    /// None if data chooses it.
+    pub element: Option<i64>,
+    pub earlier: Use,
+    pub later: Use,
+    /// Of the two threads.
+    pub blocks: [Coordinates; 2],
+    pub kind: GlobalRaceKind,
+    pub assumed: Assumed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GlobalRaceKind {
+    /// Both threads read the element and write it back.
+    Update,
+    /// Likewise at an index from data, which has at most this many values.
+    Crowded(i64),
+    /// One writes what the other uses.
+    Exchange,
+    /// The later access is an atomic that tells other blocks of the earlier, which another warp may yet have to make.
+    Unpublished,
+}
+
+#[derive(Clone, Debug)]
+pub struct CopyRace {
+    pub declared: Span,
+    pub name: Symbol,
+    pub copy: Use,
+    pub other: Use,
+    pub kind: CopyRaceKind,
+    pub assumed: Assumed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CopyRaceKind {
+    /// The copy's target is read before the copy is waited for.
+    Unwaited,
+    /// A bulk store's source is written before that is waited for.
+    SourceReused,
+    /// No proxy fence lies between a write and the barrier before the bulk store that reads it.
+    Unfenced,
+}
+
+#[derive(Clone, Debug)]
+pub struct UnsetRead {
+    pub declared: Span,
+    pub element: String,
+    pub by: Use,
+    /// The store to global memory that the value reaches.
+    pub used: Span,
+    pub block: Coordinates,
+    pub assumed: Assumed,
+}
+
+#[derive(Clone, Debug)]
+pub struct Misaligned {
+    pub name: Symbol,
+    pub by: Use,
+    pub block: Coordinates,
+    /// In bytes.
+    pub offset: i64,
+    pub alignment: i64,
+    pub assumed: Assumed,
+}
+
+#[derive(Clone, Debug)]
+pub struct Overflow {
+    pub access: Span,
+    pub product: Span,
+    pub kind: OverflowKind,
+    pub assumed: Assumed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OverflowKind {
+    /// It was seen not to fit in this block.
+    Wraps(Coordinates),
+    /// The product is taken on in 64 bits.
+    Widened,
+    /// A factor was cut from 64 bits, and the same memory is also indexed in 64.
+    Narrowed,
+    /// Nothing bounds the factors, and nothing shows that more than 32 bits are expected.
+    Unbounded,
+    /// The global thread index is widened after it is made.
+    Late,
 }
 
 /// The values of ours on which a fault rests.
@@ -87,6 +179,8 @@ pub struct Overrun {
     pub size: i64,
     /// The numbers are those for one value of a size that is not known.
     pub example: bool,
+    /// No allocation is in sight, and the size is that of the extent which the kernel is launched for.
+    pub is_implied: bool,
 }
 
 /// The grid ends before the data does.
@@ -98,6 +192,8 @@ pub struct Shortfall {
     /// The guard or the store that shows how many are needed.
     pub evidence: Span,
     pub guarded: bool,
+    /// The numbers are those for one value of a size that is not known.
+    pub example: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -113,6 +209,13 @@ pub enum MaskFault {
         thread: Coordinates,
         mask: u32,
     },
+    /// The thread takes its value from a lane that the block's last warp does not have.
+    Missing {
+        thread: Coordinates,
+        threads: usize,
+    },
+    /// The mask names the whole warp, in a loop whose end is data that differs between these two threads.
+    Uneven([Coordinates; 2]),
 }
 
 #[derive(Clone, Debug)]
@@ -120,19 +223,29 @@ pub enum Fault {
     Race(Race),
     Overrun(Overrun),
     Shortfall(Shortfall),
-    WarpMask {
-        call: Span,
-        name: Symbol,
-        fault: MaskFault,
-    },
-    IndexOverflow {
-        access: Span,
-        product: Span,
-        /// The block in which the product was seen not to fit.
-        block: Option<Coordinates>,
-        /// The kernel shows no 64-bit size, so it is a fault only if this allocation has one.
-        unless_narrow: Option<Span>,
-    },
+    WarpMask { call: Span, name: Symbol, fault: MaskFault },
+    GlobalRace(GlobalRace),
+    CopyRace(CopyRace),
+    UnsetRead(UnsetRead),
+    Misaligned(Misaligned),
+    Overflow(Overflow),
+}
+
+impl Fault {
+    /// The access, call or test that is at fault.
+    pub fn span(&self) -> Span {
+        match self {
+            Fault::Race(it) => it.later.span,
+            Fault::Overrun(it) => it.by.span,
+            Fault::Shortfall(it) => it.evidence,
+            Fault::WarpMask { call, .. } => *call,
+            Fault::GlobalRace(it) => it.later.span,
+            Fault::CopyRace(it) => it.other.span,
+            Fault::UnsetRead(it) => it.by.span,
+            Fault::Misaligned(it) => it.by.span,
+            Fault::Overflow(it) => it.access,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]

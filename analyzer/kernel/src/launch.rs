@@ -1,24 +1,26 @@
 //! What the host knows of a launch.
 
+use crate::Formulas;
 use cuda_lint_ir::{CallableId, FunctionId};
+use cuda_lint_numbers::Values;
 use cuda_lint_preprocess::{Span, Symbol};
+use std::rc::Rc;
 
 #[derive(Clone, Debug)]
 pub struct Launch {
     pub kernel: FunctionId,
     /// Without its arguments, which can fill many lines and are not at fault. None for a kernel that is analysed on its own.
     pub span: Option<Span>,
+    /// The body of the function that it stands in.
+    pub launcher: Option<Span>,
     pub grid: [Option<Number>; 3],
     pub block: [Option<Number>; 3],
     pub shared_bytes: Option<Number>,
     /// One for each of the kernel's `params`.
     pub args: Vec<Input>,
-    /// The values behind its guessed numbers.
-    pub picks: Vec<Pick>,
-    /// The sizes of the grid and of the block along x are made from the same inputs.
-    pub grid_follows_block: bool,
-    /// The allocations of its buffers that were made by a function which multiplies sizes in 64 bits.
-    pub wide_allocations: Vec<Span>,
+    /// How its guessed numbers follow from the launcher's inputs, and the values that those have here.
+    pub formulas: Rc<Formulas>,
+    pub values: Values,
     /// It may run on an AMD GPU, whose limits differ and whose warps have 32 or 64 lanes.
     pub is_hip: bool,
 }
@@ -29,15 +31,21 @@ impl Launch {
         Launch {
             kernel,
             span: None,
+            launcher: None,
             grid: [None; 3],
             block: [None; 3],
             shared_bytes: None,
             args: vec![Input::Unknown; parameters],
-            picks: Vec::new(),
-            grid_follows_block: false,
-            wide_allocations: Vec::new(),
+            formulas: Rc::default(),
+            values: Values::default(),
             is_hip: false,
         }
+    }
+
+    /// Visits the numbers that it has.
+    pub fn each_number(&mut self, visit: &mut dyn FnMut(&mut Option<Number>)) {
+        self.grid.iter_mut().chain(&mut self.block).chain([&mut self.shared_bytes]).for_each(&mut *visit);
+        self.args.iter_mut().for_each(|arg| arg.each_number(visit));
     }
 }
 
@@ -55,6 +63,18 @@ pub struct Number {
     /// It depends on something unknown, for which the host picked a value that the path allows. All
     /// numbers of a launch use the same picks, so `n` and `(n + 255) / 256` agree.
     pub guessed: bool,
+    /// Its place among the launch's [`Formulas`].
+    pub formula: Option<u16>,
+}
+
+impl Number {
+    pub fn sure(value: i64) -> Number {
+        Number { value, guessed: false, formula: None }
+    }
+
+    pub fn is_pick_of(&self, value: i64) -> bool {
+        self.guessed && self.value == value
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -67,6 +87,22 @@ pub enum Input {
     Record(Vec<(u64, Input)>),
     /// A function, or a lambda with the values of what it captured, in the order of [`cuda_lint_ir::Op::Closure`].
     Callable(CallableId, Vec<Input>),
+}
+
+impl Input {
+    fn each_number(&mut self, visit: &mut dyn FnMut(&mut Option<Number>)) {
+        match self {
+            Input::Int(number) => {
+                let mut number = Some(*number);
+                visit(&mut number);
+                *self = number.map_or(Input::Unknown, Input::Int);
+            }
+            Input::Pointer(buffer) => [&mut buffer.offset, &mut buffer.size].into_iter().for_each(visit),
+            Input::Record(parts) => parts.iter_mut().for_each(|(_, part)| part.each_number(visit)),
+            Input::Callable(_, captured) => captured.iter_mut().for_each(|value| value.each_number(visit)),
+            Input::Unknown | Input::Null => {}
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -18,6 +18,7 @@ mod checks;
 mod choices;
 mod code;
 mod fault;
+mod formulas;
 mod gap;
 mod interpreter;
 mod launch;
@@ -29,8 +30,11 @@ mod values;
 
 pub use choices::{Choices, Chosen, Found, Location, Root};
 pub use fault::{
-    Action, Assumed, Coordinates, Fault, MaskFault, Outcome, Overrun, Race, RaceKind, Shortfall, Storage, Use,
+    Action, Assumed, Coordinates, CopyRace, CopyRaceKind, Fault, GlobalRace, GlobalRaceKind, MaskFault, Misaligned,
+    Outcome, Overflow, OverflowKind, Overrun, Race, RaceKind, Shortfall, Storage, UnsetRead, Use,
 };
+pub use formulas::Formulas;
 pub use gap::{Cause, Gap};
 pub use launch::{Buffer, Input, Launch, Number, Pick};
 pub use simulator::Simulator;
+#[rustfmt::skip] macro_rules! dbg_ { ($($t:tt)*) => { if *crate::DBG { eprintln!($($t)*) } } }

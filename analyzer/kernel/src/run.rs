@@ -1,12 +1,16 @@
 //! What the threads do to memory. Each operation tells the checks, and then changes the state.
 
-use crate::checks::{Access, Checks};
+use crate::checks::{Access, Checks, Reading};
 use crate::fault::Action;
 use crate::gap::{self, Cause, Gap, Gaps};
-use crate::state::{Cell, State, arithmetic};
-use crate::values::{Form, ObjectId, Space, Taint, Value};
-use cuda_lint_ir::{BinaryOp, BlockId};
+use crate::state::{Cell, Source, State, arithmetic};
+use crate::values::{Form, Lanes, Mask, ObjectId, Space, Taint, Value};
+use cuda_lint_ir::{BinaryOp, BlockId, is_comparison};
 use cuda_lint_preprocess::Span;
+use cuda_lint_sema::{Type, TypeKind};
+
+/// An index with more values than this may be spread thinly enough for threads never to meet.
+const MAX_FEW: i64 = 4096;
 
 /// What a run shows of its kernel, by which the next runs are chosen.
 #[derive(Clone, Copy, Debug, Default)]
@@ -15,6 +19,9 @@ pub struct Profile {
     pub axes: [bool; 3],
     pub reads_block_size: bool,
     pub reads_grid_size: bool,
+    /// The axes of `blockIdx` that it reads.
+    pub block_axes: [bool; 3],
+    pub starts_copies: bool,
     pub uses_sized_buffer: bool,
     pub uses_shared: bool,
     pub uses_dynamic: bool,
@@ -57,14 +64,16 @@ pub struct Run<'a, 'p> {
     pub decided_tests: u32,
     /// What follows cannot be trusted to happen.
     pub has_ended: bool,
+    /// The current accesses are those of `memcpy`, which needs no alignment.
+    pub copies_bytes: bool,
     pub steps: u64,
     max_steps: u64,
 }
 
 impl<'a, 'p> Run<'a, 'p> {
     pub fn new(state: State<'a, 'p>, max_steps: u64) -> Self {
-        let (checks, profile, gaps, decided_tests, has_ended, steps) = Default::default();
-        Run { state, checks, profile, gaps, decided_tests, has_ended, steps, max_steps }
+        let (checks, profile, gaps, decided_tests, has_ended, copies_bytes, steps) = Default::default();
+        Run { state, checks, profile, gaps, decided_tests, has_ended, copies_bytes, steps, max_steps }
     }
 
     pub fn progress(&self) -> Progress {
@@ -86,26 +95,68 @@ impl<'a, 'p> Run<'a, 'p> {
         gap::add(&mut self.gaps.sure, Gap { span: self.state.callers.visible(span), cause });
     }
 
+    /// Returns the threads that read garbage, and its source.
     #[inline]
-    fn check(&mut self, place: &Value, action: Action, stored: Option<&Value>, is_volatile: bool, span: Span) {
-        match place.target {
-            Some(object) => {
-                self.checks.access(&self.state, &Access { object, place, action, stored, is_volatile, span })
+    fn check(
+        &mut self,
+        place: &Value,
+        action: Action,
+        stored: Option<&Value>,
+        is_volatile: bool,
+        span: Span,
+    ) -> Option<(Mask, usize)> {
+        let Some(object) = place.target else {
+            match place.is_data() {
+                true => self.checks.overflow.access(&self.state, place, span),
+                false if action != Action::Read => self.checks.trace.lose_track(None),
+                false => {}
             }
-            None if action != Action::Read && !place.is_data() => self.checks.trace.lose_track(None),
-            None => {}
+            return None;
+        };
+        let access = Access { object, place, action, stored, is_volatile, span };
+        self.checks.access(&self.state, &access);
+        if object.space != Space::Private && !self.copies_bytes {
+            let alignment = self.state.unit.align_of(place.ty).unwrap_or(1);
+            self.checks.alignment.access(&self.state, place, alignment as i64, action, span);
         }
+        object.space.is_shared().then_some(())?;
+        Some(match self.checks.unset.access(&self.state, &access, &self.checks.trace)? {
+            Reading::Passed(threads, source) => (threads, source),
+            Reading::New(threads, read) => (threads, self.garbage_from(Source::Unset(*read))),
+        })
+    }
+
+    pub fn garbage_from(&mut self, source: Source) -> usize {
+        self.state.garbage.sources.push(source);
+        self.state.garbage.sources.len() - 1
     }
 
     pub fn load(&mut self, place: &Value, is_volatile: bool, span: Span) -> Value {
-        self.check(place, Action::Read, None, is_volatile, span);
-        self.state.load(place)
+        let garbage = self.check(place, Action::Read, None, is_volatile, span);
+        let mut value = self.state.load(place);
+        if garbage.is_some() {
+            value = self.state.unknowns.fresh(place.ty, Taint::ANY_DATA);
+            self.state.garbage.mark(&mut value, garbage);
+        } else if place.space().is_none_or(Space::is_global) && value.is_data() {
+            match self.state.unit.kind(value.ty) {
+                TypeKind::Int { bytes: 1, .. } => value.taint |= self.few(256),
+                TypeKind::Int { bytes: 4.., .. } => value.taint |= Taint::LARGE | Taint::LOADED,
+                _ => {}
+            }
+        }
+        value
+    }
+
+    fn few(&mut self, values: i64) -> Taint {
+        self.checks.global.few = self.checks.global.few.max(values);
+        Taint::FEW
     }
 
     pub fn store(&mut self, place: &Value, value: Value, is_volatile: bool, span: Span) {
         self.check(place, Action::Write, Some(&value), is_volatile, span);
         self.checks.guesses.keep(&value);
-        self.state.store(place, value);
+        let widened = Taint::WIDENED.when(value.taint.contains(Taint::CONVERTED));
+        self.state.store(place, value.tainted(widened));
     }
 
     /// Stores data at the place, and perhaps beyond it.
@@ -115,8 +166,12 @@ impl<'a, 'p> Run<'a, 'p> {
         place.target.into_iter().for_each(|target| self.checks.trace.lose_track(Some(target)));
     }
 
-    pub fn atomic(&mut self, place: &Value, span: Span) -> Value {
-        self.check(place, Action::Atomic, None, false, span);
+    /// `is_used` if the thread goes on with the result.
+    pub fn atomic(&mut self, place: &Value, operand: Option<&Value>, is_used: bool, span: Span) -> Value {
+        self.check(place, Action::Atomic, operand, false, span);
+        if is_used && !place.is_shared() {
+            self.checks.global.signal(&self.state, &self.checks.trace, span);
+        }
         place.target.into_iter().for_each(|target| self.state.memory.erase(target, None));
         self.state.unknowns.fresh(place.ty, Taint::DATA | Taint::VARIES)
     }
@@ -134,10 +189,39 @@ impl<'a, 'p> Run<'a, 'p> {
     #[inline(always)]
     pub fn binary(&mut self, op: BinaryOp, a: &Value, b: &Value, span: Span) -> Value {
         let mut result = arithmetic::binary(&mut self.state, op, a, b);
-        if op == BinaryOp::Mul && result.is_exact() && result.taint.contains(Taint::BLOCK) {
-            let [a, b] = [a, b].map(|factor| self.state.unknowns.concretize(factor, None));
-            result.taint |= self.checks.overflow.product(&self.state, [&a, &b], &result, span);
+        if result.taint.is_empty() {
+            return result;
         }
+        self.checks.overflow.binary(&self.state, op, [a, b], &mut result, span);
+        self.checks.guesses.operands |= result.taint.when(!is_comparison(op)).inputs();
+        if op == BinaryOp::Add && result.target.is_none() {
+            result.taint |= self.checks.tiles.sum(&self.state, &result);
+        }
+        if !result.is_exact() {
+            self.bound_data(op, [a, b], &mut result);
+        }
+        result
+    }
+
+    /// Follows what an operation leaves of data's garbage, and of its few values.
+    fn bound_data(&mut self, op: BinaryOp, [a, b]: [&Value; 2], result: &mut Value) {
+        // A known factor or mask may be there to discard it.
+        let discards = matches!(op, BinaryOp::Mul | BinaryOp::BitAnd)
+            && [a, b].iter().any(|it| it.is_exact() && it.lanes.is_each());
+        self.state.garbage.pass([a, b].into_iter().filter(|_| !discards), result);
+        result.taint = match (op, &b.lanes) {
+            _ if !b.is_exact() || b.taint.intersects(Taint::UNCERTAIN) => result.taint - Taint::FEW,
+            (BinaryOp::Rem, Lanes::Same(count @ 1..=MAX_FEW)) => result.taint | self.few(*count),
+            (BinaryOp::BitAnd, Lanes::Same(mask @ 0..MAX_FEW)) => result.taint | self.few(mask + 1),
+            _ => result.taint,
+        };
+    }
+
+    pub fn cast(&mut self, value: Value, ty: Type) -> Value {
+        let (from, garbage) = (value.ty, self.state.garbage.of(&value));
+        let mut result = arithmetic::cast(&mut self.state, value, ty);
+        self.checks.overflow.cast(&self.state, from, &mut result);
+        garbage.inspect(|_| self.state.garbage.mark(&mut result, garbage));
         result
     }
 
@@ -150,16 +234,20 @@ impl<'a, 'p> Run<'a, 'p> {
         }
         let index = self.state.unknowns.concretize(index, None);
         let is_stray = self.checks.guesses.is_stray_index(&self.state, array, &index, length);
-        arithmetic::offset(&mut self.state, array, &index, 1).tainted(if is_stray {
-            Taint::OPAQUE
-        } else {
-            Taint::empty()
-        })
+        let is_picked = self.state.geometry.is_witnessed(index.taint | self.state.paths.control());
+        let stray = if is_picked { Taint::STRAY } else { Taint::OPAQUE };
+        arithmetic::offset(&mut self.state, array, &index, 1).tainted(stray.when(is_stray))
     }
 
     pub fn barrier(&mut self, span: Span) {
         self.profile.has_barrier = true;
         self.checks.trace.barrier(&self.state, self.state.callers.visible(span));
+    }
+
+    /// Something that may order all that came before it.
+    pub fn possible_barrier(&mut self) {
+        self.checks.trace.has_parted |= self.state.paths.diverged().is_some();
+        self.checks.trace.possible_barrier();
     }
 
     /// Code that cannot be seen may be a guard that returns.

@@ -47,7 +47,7 @@ struct thread_block : thread_group {
 
 struct grid_group : thread_group {
   grid_group() : thread_group(__other, __other) {}
-  static void sync() { __syncthreads(); }
+  static void sync() { __threadfence(); __syncthreads(); }
   static size_t num_blocks() { return (size_t)gridDim.x * gridDim.y * gridDim.z; }
   static size_t block_rank() { return blockIdx.x + gridDim.x * (blockIdx.y + (size_t)gridDim.y * blockIdx.z); }
   static size_t thread_rank() { return block_rank() * thread_block::size() + thread_block::thread_rank(); }
@@ -116,12 +116,13 @@ template <thread_scope S> struct pipeline { __rest rest; };
 // A thread's own pipeline waits for no other thread.
 template <> struct pipeline<thread_scope_thread> {
   void producer_acquire() {}
-  void producer_commit() {}
-  void consumer_wait() {}
+  void producer_commit() { __pipeline_commit(); }
+  // It waits for the oldest stage. Which that is, we do not count.
+  void consumer_wait() { __pipeline_wait_prior(__model_unknown()); }
   void consumer_release() {}
 };
 inline pipeline<thread_scope_thread> make_pipeline() { return {}; }
-template <int N> void pipeline_consumer_wait_prior(pipeline<thread_scope_thread> &) {}
+template <int N> void pipeline_consumer_wait_prior(pipeline<thread_scope_thread> &) { __pipeline_wait_prior(N); }
 template <class T, class U, class S, class W> void memcpy_async(T *to, U *from, S, W &) { __pipeline_memcpy_async(to, from); }
 
 }  // namespace cuda

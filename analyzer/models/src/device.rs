@@ -34,6 +34,12 @@ vocabulary!(DeviceEffect {
     Store = "store",
     /// Starts one thread's copy to where its first argument points.
     CopyAsync = "copy-async",
+    /// Closes a group of the thread's copies.
+    CommitCopies = "commit-copies",
+    /// Waits until no more of the thread's groups are incomplete than its argument says; with none, for all copies.
+    WaitForCopies = "wait-for-copies",
+    /// Its result is the address of its argument in another form.
+    Address = "address",
     /// A warp reads a tile: a fragment, a pointer and a pitch.
     LoadMatrix = "load-matrix",
     /// A warp writes a tile: a pointer, a fragment and a pitch.
@@ -57,6 +63,8 @@ impl DeviceEffect {
         use DeviceEffect::*;
         match self {
             Barrier | PossibleBarrier | WarpBarrier | Fence | ActiveMask | ThreadRank | Fetch => 0,
+            CommitCopies | WaitForCopies => 0,
+            Address => 1,
             Collective | Ballot | VoteAny | VoteAll | Exchange | Lock | CopyAsync => 1,
             Absolute | CountBits | FirstBit | LeadingZeros | ReverseBits => 1,
             Shuffle | ShuffleUp | ShuffleDown | ShuffleXor | Store | Multiply | Extreme => 2,

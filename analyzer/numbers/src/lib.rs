@@ -2,11 +2,11 @@
 
 mod facts;
 mod poly;
-mod witness;
+mod system;
 
 pub use facts::{Fact, Facts, Junction};
 pub use poly::{Poly, Sym};
-pub use witness::Witness;
+pub use system::{Builder, Formula, Inputs, Quotient, Rounding, System, TYPICAL_SIZE, Values, Wish};
 
 use cuda_lint_ir::BinaryOp;
 use cuda_lint_sema::{Type, fold};
@@ -64,6 +64,8 @@ pub struct Numbers {
     known: FxHashMap<Definition, Sym>,
     inputs: FxHashMap<(Poly, i64), Sym>,
     junctions: Vec<Paths>,
+    /// What a lost number is on the first and the second path of a junction.
+    choices: FxHashMap<Sym, (Junction, [Poly; 2])>,
 }
 
 impl Numbers {
@@ -94,6 +96,14 @@ impl Numbers {
         }
         self.unknowns.push(Unknown { definition, range, per_thread, remainders: Vec::new() });
         sym
+    }
+
+    /// Stands for one of two numbers, by the path that was taken. Only a [`System`] looks into it.
+    pub fn either(&mut self, junction: Junction, first: &Poly, second: &Poly) -> Poly {
+        let [x, y] = [first, second].map(|side| self.range(side, &Facts::default()));
+        let number = self.fresh(Definition::Lost, (x.0.min(y.0), x.1.max(y.1)));
+        self.choices.extend(number.as_sym().map(|sym| (sym, (junction, [first.clone(), second.clone()]))));
+        number
     }
 
     /// The same definition always gives the same unknown.

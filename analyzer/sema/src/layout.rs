@@ -45,6 +45,12 @@ impl<'p> Unit<'p> {
         exact.then_some(size)
     }
 
+    /// The alignment in bytes, if it is certain.
+    pub fn align_of(&self, ty: Type) -> Option<u64> {
+        let (_, align, exact) = self.measure(ty);
+        exact.then_some(align)
+    }
+
     /// The size in bytes, or a stand-in for it.
     #[inline]
     pub fn room_of(&self, ty: Type) -> u64 {

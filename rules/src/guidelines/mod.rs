@@ -2,7 +2,7 @@
 
 pub(crate) mod check_macro_repeats_call;
 pub(crate) mod implicit_warp_sync;
-pub(crate) mod index_overflow;
+
 pub(crate) mod inexact_copy_kind;
 pub(crate) mod leak_at_exit;
 pub(crate) mod pageable_async_copy;

@@ -18,6 +18,22 @@ pub(crate) fn report(context: &Context, call: Span, name: &str, fault: &MaskFaul
             format!("the mask {mask:#x} names thread {}, which does not reach this `{name}`", spell(thread)),
             from_vote,
         ),
+        MaskFault::Missing { thread, threads } => (
+            format!(
+                "`{name}` gives thread {} the value of a lane that a block of {threads} threads does not have{}",
+                spell(thread),
+                context.picks()
+            ),
+            "round the block up to whole warps, or discard what comes from beyond its end",
+        ),
+        MaskFault::Uneven([first, second]) => (
+            format!(
+                "the mask of `{name}` names the whole warp, but for some data thread {} leaves this loop before thread {}",
+                spell(first),
+                spell(second)
+            ),
+            "let the warp loop until all its lanes are done, as with `__any_sync`, or name only the lanes that loop together",
+        ),
     };
     Diagnostic {
         rule: Rule::WarpMask,

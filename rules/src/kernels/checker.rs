@@ -2,12 +2,13 @@
 
 use super::runs::Runs;
 use super::wording::Context;
-use super::{Subject, judge, launch_config};
+use super::{Subject, judge, launch_config, launch_limits};
 use crate::coverage::{Basis, Coverage, Kernel, Reason};
+use crate::hardening::unbounded_launch;
 use crate::{Diagnostic, Rule, witness};
 use cuda_lint_host::Analyzer;
 use cuda_lint_ir::Program;
-use cuda_lint_kernel::{Cause, Fault, Found, Input, Launch, RaceKind};
+use cuda_lint_kernel::{Cause, Fault, Found, Input, Launch, OverflowKind, RaceKind};
 use cuda_lint_preprocess::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
@@ -116,35 +117,52 @@ impl<'a, 'p> KernelChecker<'a, 'p> {
 
     fn simulate(&mut self, turn: &Turn) -> Vec<Diagnostic> {
         let (launch, later) = (&turn.launches[turn.index], &turn.launches[turn.index + 1..]);
-        let context = Context::new(self.program, launch);
+        let (program, reported) = (self.program, &mut self.reported);
+        let (context, kernel) = (Context::new(program, launch), program.function(launch.kernel));
         let mut found = Vec::new();
-        let kernel = self.program.function(launch.kernel);
+        let mut add = |subject: Option<Subject>, diagnostic: Diagnostic, launch: &Launch, fault: Option<&Found>| {
+            if subject.is_none_or(|subject| reported.insert(subject))
+                && reported.insert(Subject::Place(diagnostic.rule, diagnostic.primary.span))
+            {
+                found.push(Diagnostic { witness: Some(witness::of_launch(program, launch, fault)), ..diagnostic });
+            }
+        };
         let mut checked =
             Kernel { name: kernel.name, launches: launch.span.into_iter().collect(), ..Kernel::default() };
         // A launch that fails runs no thread.
         if let Some(diagnostic) = launch_config::check_limits(&context) {
-            found.push((None, diagnostic, None));
+            add(None, diagnostic, launch, None);
             checked.gaps.extend(launch.span.map(|span| (span, Reason::Kernel(Cause::InvalidLaunch))));
         } else {
             let outcome = self.runs.outcome(self.program, launch);
             checked.basis = if outcome.steps > 0 { basis(launch) } else { Basis::NotSimulated };
             checked.gaps.extend(outcome.gaps.iter().map(|gap| (gap.span, Reason::Kernel(gap.cause))));
             let too_large = launch_config::check_shared_size(&context, outcome.static_shared_bytes, self.analyzer);
-            found.extend(too_large.map(|it| (None, it, None)));
+            too_large.into_iter().for_each(|it| add(None, it, launch, None));
+            let room = launch_config::MAX_SHARED_BYTES - outcome.static_shared_bytes;
+            let room = || (!launch_config::may_opt_in(&context, self.analyzer)).then_some(room);
+            match launch_limits::excess(&context, room) {
+                Some(it) if it.is_admitted => {
+                    let diagnostic = launch_limits::refusal_when(&context, &it.launch, it.inputs, &it.fault, it.help);
+                    diagnostic.into_iter().for_each(|diagnostic| add(None, diagnostic, &it.launch, None));
+                }
+                excess if let Some((diagnostic, failing)) = unbounded_launch::check(&context, excess.as_ref()) => {
+                    add(Some(Subject::Launcher(launch.launcher)), diagnostic, &failing, None)
+                }
+                _ => {}
+            }
             let mut faults =
                 Vec::from_iter(outcome.faults.iter().filter(|it| !(turn.awaits_caller && needs_idle(&it.fault))));
-            faults.sort_by_key(|it| matches!(&it.fault, Fault::Race(race) if race.kind == RaceKind::LockStep));
-            found.extend(faults.into_iter().filter_map(|it| {
-                judge(&context, &it.fault, later, turn.run).map(|(subject, diagnostic)| (subject, diagnostic, Some(it)))
-            }));
+            faults.sort_by_key(|it| rank(&it.fault));
+            for it in faults {
+                let launch = &launch.with(&it.choices.inputs);
+                if let Some((subject, diagnostic)) = judge(&Context::new(program, launch), &it.fault, later, turn.run) {
+                    add(subject, diagnostic, launch, Some(it));
+                }
+            }
         }
         self.coverage.kernels.entry(kernel.span).or_default().add(checked);
-        let is_new = |(subject, diagnostic, found): (Option<Subject>, Diagnostic, Option<&Found>)| {
-            let is_new = subject.is_none_or(|subject| self.reported.insert(subject));
-            (is_new && self.reported.insert(Subject::Place(diagnostic.rule, diagnostic.primary.span)))
-                .then(|| Diagnostic { witness: Some(witness::of_launch(self.program, launch, found)), ..diagnostic })
-        };
-        found.into_iter().filter_map(is_new).collect()
+        found
     }
 
     fn site_of(&self, launch: &Launch) -> LaunchSite {
@@ -168,6 +186,17 @@ fn basis(launch: &Launch) -> Basis {
 fn has_picks(launch: &Launch) -> bool {
     launch.args.iter().any(|arg| matches!(arg, Input::Int(number) if number.guessed))
         || launch.grid.iter().flatten().any(|size| size.guessed)
+}
+
+/// Of the faults with one subject, the one that says most comes first.
+fn rank(fault: &Fault) -> u8 {
+    match fault {
+        Fault::CopyRace(_) => 0,
+        Fault::Overflow(it) if !matches!(it.kind, OverflowKind::Wraps(_)) => 2,
+        Fault::UnsetRead(_) => 2,
+        Fault::Race(race) if race.kind == RaceKind::LockStep => 3,
+        _ => 1,
+    }
 }
 
 /// Whether the fault shows only if some threads have no work.

@@ -1,6 +1,6 @@
 //! A thread that indexes outside its allocation or array.
 
-use super::wording::{Context, label, spell, verb};
+use super::wording::{Context, label, named, spell, verb};
 use crate::{Diagnostic, Rule};
 use cuda_lint_kernel::{Overrun, Storage};
 
@@ -11,9 +11,10 @@ pub(super) fn report(context: &Context, overrun: &Overrun) -> Diagnostic {
     let index = if offset < 0 { offset / scale } else { offset.max(size) / scale };
     let count = size / scale;
     let thread = format!("thread {} of block {}", spell(overrun.by.thread), spell(overrun.block));
-    let deed = format!("{thread} {} {unit} {index} of `{name}`", verb(overrun.by.action));
+    let deed = format!("{thread} {} {unit} {index} of {}", verb(overrun.by.action), named(name));
     let message = match (offset < 0, overrun.example) {
         (true, _) => format!("{deed}, which is before its start"),
+        _ if overrun.is_implied => format!("{deed}, though the data ends at {unit} {count}{}", context.picks()),
         (false, false) => format!("{deed}, which has {count}"),
         (false, true) => format!("{deed}, which has {count}{}", context.picks()),
     };
@@ -24,6 +25,7 @@ pub(super) fn report(context: &Context, overrun: &Overrun) -> Diagnostic {
     });
     let call = overrun.by.call.filter(|call| *call != overrun.by.span).map(|call| label(call, "in this call"));
     let help = match overrun.storage {
+        _ if overrun.is_implied => "the count of threads is rounded up, so test the index with `<` before each use",
         Storage::Buffer => "guard the access with the buffer's length, or allocate enough for every thread",
         _ => "keep the index within the array, or make the array as large as the launch needs",
     };

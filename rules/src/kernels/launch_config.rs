@@ -1,5 +1,6 @@
 //! A launch that the hardware refuses, or whose grid ends before its data.
 
+use super::launch_limits::AXES;
 use super::wording::{Context, label};
 use crate::{Diagnostic, Report, Rule};
 use cuda_lint_host::Analyzer;
@@ -7,12 +8,11 @@ use cuda_lint_host::Event;
 use cuda_lint_kernel::{Buffer, Input, Launch, Number, Shortfall};
 use cuda_lint_preprocess::Span;
 
-const AXES: [char; 3] = ['x', 'y', 'z'];
-const MAX_BLOCK: [i64; 3] = [1024, 1024, 64];
-const MAX_THREADS: i64 = 1024;
-const MAX_GRID: [i64; 3] = [i32::MAX as i64, 65535, 65535];
+pub(super) const MAX_BLOCK: [i64; 3] = [1024, 1024, 64];
+pub(super) const MAX_THREADS: i64 = 1024;
+pub(super) const MAX_GRID: [i64; 3] = [i32::MAX as i64, 65535, 65535];
 /// What a kernel gets without asking for more.
-const MAX_SHARED_BYTES: i64 = 48 * 1024;
+pub(super) const MAX_SHARED_BYTES: i64 = 48 * 1024;
 /// The calls with which it asks.
 const OPT_INS: [&str; 4] =
     ["cudaFuncSetAttribute", "cudaKernelSetAttributeForDevice", "cuFuncSetAttribute", "cuKernelSetAttribute"];
@@ -27,7 +27,7 @@ fn refused(context: &Context, fault: &str, help: &str) -> Option<Diagnostic> {
     Some(refusal(&context.kernel.name, context.launch.span?, fault, help))
 }
 
-fn refusal(kernel: &str, launch: Span, fault: &str, help: &str) -> Diagnostic {
+pub(super) fn refusal(kernel: &str, launch: Span, fault: &str, help: &str) -> Diagnostic {
     Diagnostic {
         rule: Rule::LaunchConfig,
         message: format!("`{kernel}` is launched with {fault}"),
@@ -104,13 +104,12 @@ pub(super) fn check_limits(context: &Context) -> Option<Diagnostic> {
 fn check_block_of_all(context: &Context) -> Option<Diagnostic> {
     let launch = context.launch;
     let (block, grid) = (launch.block[0]?, launch.grid[0]?);
-    let is_count = block.guessed
-        && grid.guessed
-        && grid.value > 1
-        && launch.args.contains(&Input::Int(block))
-        && launch.grid_follows_block;
-    let meant =
-        [32, 64, 128, 256, 512].into_iter().find(|size| is_count && (block.value + size - 1) / size == grid.value)?;
+    let quotient = launch.quotient(Some(grid)).filter(|it| Some(&it.extent) == launch.formula(Some(block)))?;
+    let is_unbounded = launch.most(block).is_none_or(|most| most > MAX_THREADS);
+    let meant = launch.values.of(&quotient.divisor).filter(|size| is_unbounded && (32..=MAX_THREADS).contains(size))?;
+    // With several blocks for each element, the grid counts something else.
+    (launch.args.contains(&Input::Int(block)) && launch.formulas.system.inputs_of(&quotient.divisor) == 0)
+        .then_some(())?;
     let fault = format!("a thread for every element in each block, though its grid is made for blocks of {meant}");
     let mut diagnostic = refused(context, &fault, &format!("launch blocks of {meant} threads"))?;
     diagnostic.primary.text = format!("this launch fails above {MAX_THREADS} elements");
@@ -135,7 +134,7 @@ pub(super) fn check_shared_size(context: &Context, static_bytes: i64, analyzer: 
 }
 
 /// A call that raises a kernel's limit needs its address.
-fn may_opt_in(context: &Context, analyzer: &Analyzer) -> bool {
+pub(super) fn may_opt_in(context: &Context, analyzer: &Analyzer) -> bool {
     let sources = context.unit.project().sources();
     OPT_INS.iter().any(|name| !sources.files_mentioning((*name).into()).is_empty())
         && analyzer.is_address_taken(context.launch.kernel)
@@ -156,13 +155,14 @@ pub(super) fn report_shortfall(context: &Context, shortfall: &Shortfall, later: 
     Some(Diagnostic {
         rule: Rule::LaunchConfig,
         message: format!(
-            "the grid of `{}` has {covered} threads in {axis} for {needed} elements, so element {covered} and those after it are missed",
-            context.kernel.name
+            "the grid of `{}` has {covered} threads in {axis} for {needed} elements, so element {covered} and those after it are missed{}",
+            context.kernel.name,
+            if shortfall.example { context.picks() } else { String::new() }
         ),
-        primary: label(span, "the grid is rounded down"),
+        primary: label(span, "the grid ends too soon"),
         related: vec![label(shortfall.evidence, evidence)],
         symptom: "the last elements are never processed, with no error".into(),
-        help: "round the grid up, as in `(n + threads - 1) / threads`, and guard the spare threads".into(),
+        help: "divide by what one block covers and round up, as in `(n + threads - 1) / threads`, and guard the spare threads".into(),
         fix: None,
         consequences: Vec::new(),
         witness: None,
@@ -184,6 +184,6 @@ fn takes_remainder(first: &Launch, shortfall: &Shortfall, other: &Launch) -> boo
     let is_told = ints.chain(other.block[shortfall.axis]).any(|it| [shortfall.covered, left].contains(&it.value));
     // One block that is given the whole size can work out where to start.
     let is_one_block = other.grid[shortfall.axis].is_some_and(|blocks| blocks.value == 1)
-        && other.args.contains(&Input::Int(Number { value: shortfall.needed, guessed: false }));
+        && other.args.iter().any(|arg| matches!(arg, Input::Int(size) if size.value == shortfall.needed));
     shared.into_iter().any(|it| is_told || is_one_block || !own.iter().any(|own| own.offset == it.offset))
 }

@@ -1,19 +1,25 @@
 //! The rules about launches and kernels.
 
+mod async_copy_race;
 mod checker;
 mod divergent_barrier;
 mod dynamic_shared_memory;
+mod global_memory_race;
+mod index_overflow;
 mod kernel_out_of_bounds;
 pub(crate) mod launch_config;
+pub(crate) mod launch_limits;
+mod misaligned_access;
 mod runs;
 mod shared_memory_race;
+mod uninitialized_shared_read;
 pub(crate) mod wording;
 
-use crate::guidelines::{implicit_warp_sync, index_overflow, warp_mask};
+use crate::guidelines::{implicit_warp_sync, warp_mask};
 use crate::{Diagnostic, Rule};
 pub(crate) use checker::{KernelChecker, KnownBlocks, LaunchSite};
 use cuda_lint_kernel::{Fault, Launch, RaceKind, Storage};
-use cuda_lint_preprocess::Span;
+use cuda_lint_preprocess::{Span, Symbol};
 use wording::Context;
 
 /// A kernel's definition, by its name's place. All instances of a template share it.
@@ -30,6 +36,10 @@ enum Subject {
     Object(Kernel, Option<Span>),
     /// The size that one entry's launches give a kernel.
     SharedSize(Kernel, usize),
+    /// What a rule says of one of a kernel's pointers or arrays; or of the whole kernel, with no name.
+    Named(Rule, Kernel, Symbol),
+    /// The launches of one function.
+    Launcher(Option<Span>),
     Place(Rule, Span),
 }
 
@@ -44,6 +54,7 @@ fn judge(context: &Context, fault: &Fault, later: &[Launch], run: usize) -> Opti
                     divergent_barrier::skipped_barrier(context, race, barrier, absent)
                 }
                 RaceKind::SkippedWrite { barrier } => divergent_barrier::skipped_write(context, race, barrier),
+                _ if race.is_copy => async_copy_race::unordered(context, race),
                 _ => shared_memory_race::report(context, race),
             };
             diagnostic.message += &context.proviso(&race.assumed);
@@ -55,18 +66,33 @@ fn judge(context: &Context, fault: &Fault, later: &[Launch], run: usize) -> Opti
         {
             (Some(Subject::SharedSize(kernel, run)), dynamic_shared_memory::report(context, overrun)?)
         }
+        Fault::Overrun(overrun) if overrun.is_implied => {
+            let subject = Subject::Named(Rule::KernelOutOfBounds, kernel, Symbol::default());
+            (Some(subject), kernel_out_of_bounds::report(context, overrun))
+        }
         Fault::Overrun(overrun) => {
             (Some(Subject::Object(kernel, overrun.origin)), kernel_out_of_bounds::report(context, overrun))
         }
         Fault::Shortfall(shortfall) => (None, launch_config::report_shortfall(context, shortfall, later)?),
         Fault::WarpMask { call, name, fault } => (None, warp_mask::report(context, *call, name, fault)),
-        Fault::IndexOverflow { unless_narrow: Some(allocation), .. }
-            if !context.launch.wide_allocations.contains(allocation) =>
-        {
-            return None;
+        Fault::GlobalRace(race) => {
+            (Some(Subject::Named(Rule::GlobalMemoryRace, kernel, race.name)), global_memory_race::report(context, race))
         }
-        Fault::IndexOverflow { access, product, block, .. } => {
-            (None, index_overflow::report(context, *access, *product, *block))
+        Fault::CopyRace(race) => (
+            Some(Subject::SharedVariable { kernel, declared: race.declared, is_default: true }),
+            async_copy_race::report(context, race),
+        ),
+        Fault::UnsetRead(read) => (
+            Some(Subject::SharedVariable { kernel, declared: read.declared, is_default: true }),
+            uninitialized_shared_read::report(context, read),
+        ),
+        Fault::Misaligned(access) => (
+            Some(Subject::Named(Rule::MisalignedAccess, kernel, access.name)),
+            misaligned_access::report(context, access),
+        ),
+        Fault::Overflow(overflow) => {
+            let diagnostic = index_overflow::report(context, overflow);
+            (Some(Subject::Named(diagnostic.rule, kernel, Symbol::default())), diagnostic)
         }
     })
 }

@@ -2,8 +2,9 @@
 
 use super::Kernel;
 use cuda_lint_ir::{FunctionId, Program};
-use cuda_lint_kernel::{Cause, Gap, Input, Launch, Number, Outcome, Simulator};
+use cuda_lint_kernel::{Cause, Formulas, Gap, Input, Launch, Number, Outcome, Simulator};
 use rustc_hash::FxHashMap;
+use std::rc::Rc;
 
 /// A guard against extreme input, for all launches of a kernel and all instances of a template together.
 const MAX_STEPS_PER_KERNEL: u64 = 1_000_000;
@@ -14,6 +15,7 @@ struct Configuration {
     sizes: [[Option<Number>; 3]; 2],
     shared_bytes: Option<Number>,
     args: Vec<Input>,
+    formulas: Rc<Formulas>,
 }
 
 #[derive(Default)]
@@ -30,6 +32,7 @@ impl<'p> Runs<'p> {
             sizes: [launch.grid, launch.block],
             shared_bytes: launch.shared_bytes,
             args: normalized(&launch.args),
+            formulas: Rc::new(Formulas { names: Vec::new(), ..Formulas::clone(&launch.formulas) }),
         };
         self.outcomes.entry(configuration).or_insert_with(|| {
             let span = program.function(launch.kernel).span;

@@ -1,9 +1,9 @@
 //! The phrases and labels that the kernel rules share.
 
-use crate::Label;
+use crate::{Diagnostic, Label, Rule};
 use cuda_lint_ir::{Function, Program};
-use cuda_lint_kernel::{Action, Assumed, Coordinates, Launch, Race, Use};
-use cuda_lint_preprocess::Span;
+use cuda_lint_kernel::{Action, Assumed, Coordinates, Launch, Pick, Race, Use};
+use cuda_lint_preprocess::{Span, Symbol};
 use cuda_lint_sema::Unit;
 use std::rc::Rc;
 
@@ -62,29 +62,70 @@ pub(crate) fn witness(race: &Race) -> String {
     format!("{proviso}{}, which thread {thread} {also}{verb}", deed(&race.later, &race.element))
 }
 
+/// A pointer from a struct or from memory has no name.
+pub(crate) fn named(name: Symbol) -> String {
+    if name.is_empty() { "a buffer".into() } else { format!("`{name}`") }
+}
+
+/// ", when `m` and `n` are 1009", or nothing if no value was chosen.
+pub(crate) fn when(picks: Vec<Pick>, block: Option<Coordinates>) -> String {
+    let mut groups: Vec<(i64, Vec<String>)> = Vec::new();
+    for pick in picks {
+        let name = if pick.name.is_empty() { "a size".into() } else { format!("`{}`", pick.name) };
+        match groups.iter_mut().find(|(value, _)| *value == pick.value) {
+            Some((_, names)) if names.contains(&name) => {}
+            Some((_, names)) => names.push(name),
+            None => groups.push((pick.value, vec![name])),
+        }
+    }
+    let values = groups
+        .iter()
+        .map(|(value, names)| format!("{} {} {value}", listed(names), if names.len() == 1 { "is" } else { "are" }));
+    let block = block.map(|shape| format!("a block has {} threads", dimensions(&shape)));
+    let clauses: Vec<_> = values.chain(block).collect();
+    if clauses.is_empty() { String::new() } else { format!(", when {}", listed(&clauses)) }
+}
+
 impl<'a, 'p> Context<'a, 'p> {
     pub fn new(program: &'a Program<'a, 'p>, launch: &'a Launch) -> Self {
         Context { program, unit: program.unit, launch, kernel: program.function(launch.kernel) }
     }
 
-    /// ", when `m` and `n` are 1009", or nothing if no value was chosen.
-    pub fn proviso(&self, assumed: &Assumed) -> String {
-        let picks = self.launch.picks.iter().filter(|_| assumed.launch_picks).chain(&assumed.arguments);
-        let mut groups: Vec<(i64, Vec<String>)> = Vec::new();
-        for pick in picks {
-            let name = if pick.name.is_empty() { "a size".into() } else { format!("`{}`", pick.name) };
-            match groups.iter_mut().find(|(value, _)| *value == pick.value) {
-                Some((_, names)) if names.contains(&name) => {}
-                Some((_, names)) => names.push(name),
-                None => groups.push((pick.value, vec![name])),
-            }
+    /// The launch is the first of its related places.
+    pub fn diagnostic<const N: usize>(
+        &self,
+        rule: Rule,
+        message: String,
+        primary: Label,
+        related: [Option<Label>; N],
+        [symptom, help]: [&str; 2],
+    ) -> Diagnostic {
+        let mut related = Vec::from_iter(self.launch_label().into_iter().chain(related.into_iter().flatten()));
+        related.dedup_by_key(|label| label.span);
+        let (symptom, help) = (symptom.into(), help.into());
+        Diagnostic {
+            rule,
+            message,
+            primary,
+            related,
+            symptom,
+            help,
+            fix: None,
+            consequences: Vec::new(),
+            witness: None,
         }
-        let values = groups
-            .iter()
-            .map(|(value, names)| format!("{} {} {value}", listed(names), if names.len() == 1 { "is" } else { "are" }));
-        let block = assumed.block.map(|shape| format!("a block has {} threads", dimensions(&shape)));
-        let clauses: Vec<_> = values.chain(block).collect();
-        if clauses.is_empty() { String::new() } else { format!(", when {}", listed(&clauses)) }
+    }
+
+    /// The call in the kernel's own body that leads to an access.
+    pub fn call_label(&self, by: &Use) -> Option<Label> {
+        Some(label(by.call.filter(|call| *call != by.span)?, "in this call"))
+    }
+
+    /// See [`when`].
+    pub fn proviso(&self, assumed: &Assumed) -> String {
+        let mut picks = self.launch.picks(if assumed.launch_picks { self.launch.used_inputs() } else { 0 });
+        picks.extend(&assumed.arguments);
+        when(picks, assumed.block)
     }
 
     /// The same for a fault that rests on the host's picks alone.
@@ -122,7 +163,7 @@ impl<'a, 'p> Context<'a, 'p> {
 
     /// The launch and the earlier access of a race, and the calls that lead to both accesses.
     pub fn race_labels(&self, race: &Race, earlier: String) -> Vec<Label> {
-        let call = |by: &Use| Some(label(by.call.filter(|call| *call != by.span)?, "in this call"));
+        let call = |by: &Use| self.call_label(by);
         let later_call = match race.later.call {
             Some(call) if call.file != race.later.span.file => {
                 Some(label(race.later.span, format!("{} here", deed(&race.later, &race.element))))

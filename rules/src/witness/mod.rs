@@ -149,7 +149,9 @@ fn accesses(fault: &Fault) -> Vec<Span> {
     match fault {
         Fault::Race(race) if matches!(race.kind, RaceKind::SkippedWrite { .. }) => vec![race.later.span],
         Fault::Race(race) => vec![race.earlier.span, race.later.span],
-        Fault::Overrun(overrun) => vec![overrun.by.span],
+        Fault::GlobalRace(race) => vec![race.earlier.span, race.later.span],
+        Fault::CopyRace(race) => vec![race.copy.span, race.other.span],
+        Fault::Overrun(_) | Fault::UnsetRead(_) | Fault::Misaligned(_) => vec![fault.span()],
         _ => Vec::new(),
     }
 }

@@ -390,9 +390,9 @@ fn a_size_is_not_picked_for_a_launcher_that_has_a_caller() {
     let program = "__global__ void mirror(float *g, int n) {
             __shared__ float s[128];
             if (blockIdx.x * 128 + threadIdx.x >= n) return;
-            s[threadIdx.x] = g[threadIdx.x];
+            s[threadIdx.x] = g[blockIdx.x * 128 + threadIdx.x];
             __syncthreads(); // MARK
-            g[threadIdx.x] = s[127 - threadIdx.x];
+            g[blockIdx.x * 128 + threadIdx.x] = s[127 - threadIdx.x];
         }
         void run(float *g, int n) { for (int i = 0; i < 200; i++) mirror<<<(n + 127) / 128, 128>>>(g, n); }";
     let skipping = program.replace("// MARK", "//~ divergent-barrier");

@@ -1,6 +1,7 @@
 //! What the host knows of a launch.
 
-use crate::check;
+use crate::{check, check_rules};
+use cuda_lint_rules::Rule;
 
 const GUARDED: &str =
     "__global__ void set(float *p, int n) { int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < n) p[i] = 1; }";
@@ -69,7 +70,7 @@ fn a_kernel_in_a_table_may_be_opted_in() {
 #[test]
 fn a_store_that_a_thread_skips_for_another_reason_is_not_skipped_with_the_barrier() {
     let run = |first: &str, second: &str, mark: &str| {
-        check(&format!(
+        check_rules(vec![Rule::DivergentBarrier], &format!(
             "__global__ void k(const int *from, int *out, int height, int width) {{
                 __shared__ int order[128];
                 int t = threadIdx.x, row = 128 * blockIdx.y, column = 128 * blockIdx.x + t;

@@ -106,7 +106,7 @@ fn numel_is_no_size_unless_the_elements_may_be_bytes() {
 }
 
 #[test]
-fn a_tensors_size_bounds_a_grid_only_if_the_code_ties_them() {
+fn a_grid_that_is_rounded_up_from_a_tensor_needs_a_guard_or_a_multiple() {
     let run = |claim: &str, mark: &str| {
         check(&format!(
             "__global__ void all(float *p) {{ p[blockIdx.x * blockDim.x + threadIdx.x] = 1; }} {mark}
@@ -114,7 +114,7 @@ fn a_tensors_size_bounds_a_grid_only_if_the_code_ties_them() {
         ))
     };
     run("TORCH_CHECK_EQ(y.numel(), x.numel());", "//~ kernel-out-of-bounds");
-    run("", "");
+    run("", "//~ kernel-out-of-bounds");
     run("TORCH_CHECK(y.numel() == x.numel() && x.numel() % 256 == 0);", "");
 }
 

@@ -31,8 +31,7 @@ pub(crate) fn choose(path: &mut Path, junction: Junction, first: Value, second: 
     let number = match (&first, &second) {
         (Value::Undefined, other) | (other, Value::Undefined) => other.as_int().cloned(),
         _ => first.as_int().zip(second.as_int()).map(|(a, b)| {
-            let [x, y] = [a, b].map(|int| path.world.numbers.range(&int.poly, &Facts::default()));
-            let poly = path.world.numbers.fresh(Definition::Lost, (x.0.min(y.0), x.1.max(y.1)));
+            let poly = path.world.numbers.either(junction, &a.poly, &b.poly);
             Int { poly, measure: Measure::of_either(a, b) }
         }),
     };

@@ -21,6 +21,8 @@ pub(crate) struct World<'a, 'p> {
     pub globals: FxHashMap<Symbol, SmallVec<[(Linkage, ObjectId); 1]>>,
     /// The work that the run has done, for its guards against extreme input.
     pub steps: usize,
+    /// It has looked at the low bits of an address.
+    pub tests_addresses: bool,
     objects: Vec<Object>,
     sources: u32,
     /// Where each unknown that came from memory was read.
@@ -47,6 +49,7 @@ impl<'a, 'p> World<'a, 'p> {
             numbers,
             globals,
             steps: 0,
+            tests_addresses: false,
             objects: Vec::with_capacity(32),
             sources: 0,
             inputs,

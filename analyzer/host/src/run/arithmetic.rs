@@ -39,8 +39,12 @@ pub(super) fn binary<'p>(
                 pointers::offset(path, side, right, left, false, span)
             }
             // Printing it, or testing its alignment.
-            BinaryOp::Shl | BinaryOp::Rem => Value::Unknown,
+            BinaryOp::Shl | BinaryOp::Rem => {
+                path.world.tests_addresses |= op == BinaryOp::Rem;
+                Value::Unknown
+            }
             _ => {
+                path.world.tests_addresses = true;
                 [a, b].into_iter().for_each(|value| path.escape(value));
                 Value::Unknown
             }

@@ -205,7 +205,13 @@ fn apply_common_effect(path: &mut Path, call: &ModelCall, ty: Type) -> Option<Va
         Effect::Relocate => relocate(path, call),
         Effect::Min | Effect::Max => {
             let [a, b] = &call.args[..] else { return Some(Value::Unknown) };
-            let Some((x, y)) = a.value.as_int().zip(b.value.as_int()) else { return Some(Value::Unknown) };
+            // A clamp to a limit that is lost is still a clamp.
+            let is_number = |arg: &Argument| arg.value.as_int().is_some() || path.unit.is_integer(arg.ty);
+            if !is_number(a) || !is_number(b) {
+                return Some(Value::Unknown);
+            }
+            let [x, y] =
+                &[a, b].map(|it| it.value.as_int().cloned().unwrap_or_else(|| Int::plain(path.world.lost_number())));
             let poly =
                 path.world.numbers.extreme(call.model.effect == Effect::Max, &x.poly, &y.poly, &path.state.facts);
             return Some(Value::Int(Int { poly, measure: Measure::of_either(x, y) }));

@@ -1,4 +1,4 @@
-//! A launch in concrete numbers, for the simulator. Inputs get values that the path allows.
+//! A launch for the simulator: its numbers as formulas over the inputs, with values that the path allows.
 
 use crate::invariants::members;
 use crate::memory::{ObjectId, cells};
@@ -7,21 +7,21 @@ use crate::run::Passed;
 use crate::thread::Sizes;
 use crate::value::{Pointer, Value};
 use cuda_lint_ir::FunctionId;
-use cuda_lint_kernel::{Buffer, Input, Launch, Number, Pick};
+use cuda_lint_kernel::{Buffer, Formulas, Input, Launch, Number};
 use cuda_lint_models::Space;
-use cuda_lint_numbers::{Poly, Sym, Witness};
+use cuda_lint_numbers::{Builder, Definition, Fact, Formula, Poly, Sym};
 use cuda_lint_preprocess::{Span, Symbol, symbol};
 use cuda_lint_sema::Type;
-use std::collections::BTreeSet;
+use std::rc::Rc;
 
 /// Lambdas can capture each other.
 const MAX_DEPTH: usize = 4;
 
 struct Description<'d, 'a, 'p> {
     path: &'d Path<'a, 'p>,
-    witness: Witness<'d>,
+    builder: Builder<'d>,
     buffers: Vec<ObjectId>,
-    picks: Vec<(Sym, i64)>,
+    numbers: Vec<Formula>,
     /// The inputs that the grid is made from.
     of_grid: Vec<Sym>,
 }
@@ -36,9 +36,9 @@ pub(super) fn describe(
 ) -> Launch {
     let mut it = Description {
         path,
-        witness: Witness::new(&path.world.numbers, &path.state.facts),
+        builder: Builder::new(&path.world.numbers, &path.state.facts),
         buffers: Vec::new(),
-        picks: Vec::new(),
+        numbers: Vec::new(),
         of_grid: sizes.grid.iter().flatten().flat_map(|size| path.world.numbers.parts(size)).collect(),
     };
     let [grid, block] = [&sizes.grid, &sizes.block].map(|sizes| sizes.each_ref().map(|size| it.number(size.as_ref()?)));
@@ -48,36 +48,33 @@ pub(super) fn describe(
         value => it.scalar(value, arg.ty, 0),
     };
     let args = args.iter().map(&mut input).collect();
-    it.picks.sort_unstable();
-    it.picks.dedup();
-    let picks = it.picks.iter().map(|&(sym, value)| Pick { name: name_of(path, sym), value }).collect();
-    let [of_grid, of_block] = [&sizes.grid[0], &sizes.block[0]]
-        .map(|size| BTreeSet::from_iter(size.iter().flat_map(|size| it.witness.picks(size))));
-    Launch {
-        span: Some(span),
-        grid,
-        block,
-        shared_bytes,
-        args,
-        picks,
-        grid_follows_block: !of_grid.is_empty() && of_grid == of_block,
-        wide_allocations: it.buffers.iter().filter_map(|id| wide_allocation(path, *id)).collect(),
-        ..Launch::unknown(kernel, 0)
-    }
-}
-
-fn wide_allocation(path: &Path, id: ObjectId) -> Option<Span> {
-    let origin = path.object(id).origin.as_ref()?.visible();
-    origin.call.as_ref().map_or(&path.entry, |call| &call.callee).widens_product.then_some(origin.span)
+    let of_block = block.map(|size| Some(it.numbers[usize::from(size?.formula?)].clone()));
+    let (system, values, inputs) = it.builder.finish();
+    let formulas = Formulas {
+        system,
+        numbers: it.numbers,
+        block: of_block,
+        names: inputs.into_iter().map(|input| name_of(path, input)).collect(),
+        has_unseen_tests: path.state.facts.all().any(|fact| matches!(fact, Fact::Opaque)),
+        tests_addresses: path.world.tests_addresses,
+    };
+    let (launcher, formulas) =
+        (path.site(span).call.map_or(path.entry.body, |call| call.callee.body), Rc::new(formulas));
+    Launch { span: Some(span), launcher, grid, block, shared_bytes, args, formulas, ..Launch::unknown(kernel, 0) }
+        .with(&values)
 }
 
 impl Description<'_, '_, '_> {
     fn number(&mut self, poly: &Poly) -> Option<Number> {
         if let Some(value) = self.path.world.numbers.value(poly, &self.path.state.facts) {
-            return Some(Number { value, guessed: false });
+            return Some(Number::sure(value));
         }
-        self.picks.extend(self.witness.picks(poly));
-        self.witness.of(poly).map(|value| Number { value, guessed: true })
+        let formula = self.builder.formula(poly);
+        let index = self.numbers.iter().position(|other| *other == formula).unwrap_or_else(|| {
+            self.numbers.push(formula);
+            self.numbers.len() - 1
+        });
+        Some(Number { value: 0, guessed: true, formula: Some(index.try_into().ok()?) })
     }
 
     fn record(&mut self, place: &Pointer, ty: Type, depth: usize) -> Input {
@@ -98,13 +95,22 @@ impl Description<'_, '_, '_> {
         let path = self.path;
         match path.resolve(value.clone()) {
             value if value.is_null() && path.unit.is_pointer(ty) => Input::Null,
-            Value::Int(int) if path.unit.is_integer(ty) => self.number(&int.poly).map_or(Input::Unknown, Input::Int),
+            Value::Int(int)
+                if path.unit.is_integer(ty) || (path.unit.is_unresolved(ty) && self.sizes_grid(&int.poly)) =>
+            {
+                self.number(&int.poly).map_or(Input::Unknown, Input::Int)
+            }
             Value::Pointer(pointer) => Input::Pointer(self.buffer(&pointer)),
             Value::Function(id, captures) if depth < MAX_DEPTH => {
                 Input::Callable(id, captures.iter().map(|it| self.captured(it, depth + 1)).collect())
             }
             _ => Input::Unknown,
         }
+    }
+
+    /// A value of unknown type is a number if the grid is made from it.
+    fn sizes_grid(&self, poly: &Poly) -> bool {
+        poly.syms().all(|sym| self.of_grid.contains(&sym))
     }
 
     fn captured(&mut self, address: &Value, depth: usize) -> Input {
@@ -130,9 +136,13 @@ impl Description<'_, '_, '_> {
             .as_ref()
             .filter(|size| size.is_exact() && !path.is_pageable(pointer.object) && path.at.guessed_rounds == 0);
         // Nothing ties one tensor's size to another's but the program's own checks.
-        let is_tied =
-            |(sym, _)| path.world.numbers.equals_of(sym, &path.state.facts).iter().any(|it| self.of_grid.contains(it));
-        let size = size.filter(|size| object.tensor.is_none() || self.witness.picks(&size.poly).all(is_tied));
+        let (numbers, facts) = (&path.world.numbers, &path.state.facts);
+        let is_tied = |sym: Sym| {
+            *numbers.definition(sym) != Definition::Input
+                || numbers.value(&sym.into(), facts).is_some()
+                || numbers.equals_of(sym, facts).iter().any(|it| self.of_grid.contains(it))
+        };
+        let size = size.filter(|size| object.tensor.is_none() || numbers.parts(&size.poly).into_iter().all(is_tied));
         let (offset, size) = (self.number(&pointer.offset), size.and_then(|size| self.number(&size.poly)));
         Buffer { id, offset, size, allocated: object.origin.as_ref().map(|origin| origin.visible().span) }
     }

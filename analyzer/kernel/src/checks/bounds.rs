@@ -1,20 +1,23 @@
 //! Accesses outside their object.
 
-use super::Access;
+use super::{Access, Doubt};
 use crate::fault::{Overrun, Storage};
 use crate::launch::{Input, Number};
 use crate::state::State;
 use crate::values::{Space, Taint};
 
+/// A larger limit on an input is there to keep arithmetic from wrapping, and says nothing of any array.
+const MAX_STATED_LIMIT: i64 = 1 << 16;
+
 /// The first overrun of each object.
 #[derive(Default)]
 pub struct Bounds {
-    pub found: Vec<Overrun>,
+    pub found: Vec<(Overrun, Option<Doubt>)>,
 }
 
 /// No index is right for it.
 fn is_empty(access: &Access, size: Number) -> bool {
-    access.object.space == Space::DynamicShared && size == Number { value: 0, guessed: false }
+    access.object.space == Space::DynamicShared && size == Number::sure(0)
 }
 
 pub fn thread_outside(state: &State, access: &Access, size: Number) -> Option<usize> {
@@ -43,10 +46,14 @@ impl Bounds {
             Some(_) if rests_on.is_empty() && (offset < 0 || !size.guessed) => true,
             Some(_) => size.guessed && offset >= 0 && overruns_any_size(state, access, size.value, rests_on),
         };
-        if !is_proven || self.found.iter().any(|other| other.origin == object.origin && other.name == object.name) {
+        let doubt = (!is_proven).then(|| doubt(state, access, size, offset)).flatten();
+        let is_same = |(other, its): &(Overrun, Option<Doubt>)| {
+            other.origin == object.origin && other.name == object.name && (its.is_none() || doubt.is_some())
+        };
+        if (!is_proven && doubt.is_none()) || self.found.iter().any(is_same) {
             return;
         }
-        self.found.push(Overrun {
+        let overrun = Overrun {
             storage: match object.space {
                 Space::DynamicShared => Storage::DynamicShared,
                 Space::Buffer => Storage::Buffer,
@@ -59,15 +66,34 @@ impl Bounds {
             offset: Some(offset).filter(|_| !is_empty || (place.is_exact() && address.is_empty())),
             width: state.room(place.ty),
             size: size.value,
-            example: size.guessed,
-        });
+            example: size.guessed || doubt.is_some(),
+            is_implied: false,
+        };
+        self.found.push((overrun, doubt));
     }
+}
+
+/// None unless the code itself ties the index to the size, or admits the values that lead past it.
+fn doubt(state: &State, access: &Access, size: Number, offset: i64) -> Option<Doubt> {
+    let (geometry, address) = (&state.geometry, access.place.taint);
+    let (launch, rests_on) = (geometry.launch, address | state.paths.control());
+    state.unit.size_of(access.place.ty).filter(|_| geometry.is_witnessed(rests_on) && offset >= 0)?;
+    if size.guessed {
+        let own = launch.inputs_of([Some(size)]);
+        return (own != 0 && address.inputs() & !own == 0).then_some(Doubt::Varying(own));
+    }
+    let of_block = launch.inputs_of(launch.block);
+    let admitted = launch.formulas.system.limited(MAX_STATED_LIMIT) | (geometry.extents & of_block);
+    let is_fixed = access.object.space != Space::Buffer && rests_on.inputs() != 0;
+    (is_fixed && address.inputs() & !admitted == 0).then_some(Doubt::Keeping(admitted | geometry.extents))
 }
 
 /// The overruns of a guessed size that do not depend on the value that was picked.
 fn overruns_any_size(state: &State, access: &Access, size: i64, rests_on: Taint) -> bool {
     let (place, geometry, width) = (access.place, &state.geometry, state.room(access.place.ty));
-    let is_argument = |value: i64| geometry.launch.args.contains(&Input::Int(Number { value, guessed: true }));
+    let is_argument =
+        |value| geometry.launch.args.iter().any(|arg| matches!(arg, Input::Int(it) if it.is_pick_of(value)));
+    let rests_on = rests_on & Taint::UNCERTAIN;
     if !(rests_on - Taint::GRID - Taint::PICK).is_empty() {
         return false;
     }

@@ -46,11 +46,12 @@ impl Coverage {
     }
 
     fn need(&mut self, state: &State, axis: usize, needed: i64, evidence: Span) {
-        let Some(Number { value: blocks, guessed: false }) = state.geometry.launch.grid[axis] else { return };
+        let Some(Number { value: blocks, guessed: false, .. }) = state.geometry.launch.grid[axis] else { return };
         let threads = state.geometry.setup.shape[axis];
         let covered = blocks * threads;
         if state.geometry.block_index[axis] == blocks - 1 && (covered + 1..covered + threads).contains(&needed) {
-            self.found.get_or_insert(Shortfall { axis, covered, needed, evidence, guarded: self.is_guarded });
+            let guarded = self.is_guarded;
+            self.found.get_or_insert(Shortfall { axis, covered, needed, evidence, guarded, example: false });
         }
     }
 }

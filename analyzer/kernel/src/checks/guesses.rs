@@ -3,7 +3,11 @@
 use super::Access;
 use crate::fault::Action;
 use crate::state::State;
-use crate::values::{Space, Taint, Value};
+use crate::values::{Lanes, Space, Taint, Value};
+use cuda_lint_numbers::Inputs;
+
+/// An input that is compared with no more than this chooses among a kernel's paths.
+const MAX_MODE: i64 = 16;
 
 #[derive(Default)]
 pub struct Guesses {
@@ -13,6 +17,10 @@ pub struct Guesses {
     pub is_contradicted: bool,
     /// A guess decides where in shared memory each thread reads.
     pub steers_reads: bool,
+    /// Inputs that the kernel compares with a small constant, which they are not.
+    pub modes: Vec<(Inputs, i64)>,
+    /// Inputs that the kernel computes with, and so are no modes.
+    pub operands: Inputs,
     /// The offsets at which the kernel divides its dynamic memory into arrays.
     array_starts: Vec<i64>,
     has_used_dynamic: bool,
@@ -25,6 +33,20 @@ impl Guesses {
         self.steers_reads |= *action == Action::Read
             && place.lanes.is_each()
             && place.taint & (Taint::GUESS | Taint::OPAQUE) == Taint::GUESS;
+    }
+
+    /// A test for equality.
+    pub fn compare(&mut self, state: &State, value: &Value, constant: &Value) {
+        let (input, values) = (value.taint.inputs(), state.geometry.launch.values.inputs());
+        if let (Lanes::Same(own), Lanes::Same(wanted @ 0..=MAX_MODE), 1) =
+            (&value.lanes, &constant.lanes, input.count_ones())
+            && constant.taint.is_empty()
+            && own != wanted
+            && values[input.ilog2() as usize] == *own
+            && self.modes.iter().all(|(other, _)| *other != input)
+        {
+            self.modes.push((input, *wanted));
+        }
     }
 
     pub fn leaves_array(&mut self, space: Space, index: Taint) {

@@ -19,6 +19,8 @@ pub struct Masks {
     found: Vec<Found>,
     /// The threads that have made each call while others were elsewhere.
     diverged_calls: FxHashMap<(Symbol, Span), Mask>,
+    /// Two threads of a warp whose data ends the latest loop with [`Taint::UNEVEN`].
+    uneven: [usize; 2],
 }
 
 impl Masks {
@@ -29,8 +31,26 @@ impl Masks {
         }
         let is_checked = !state.geometry.launch.is_hip && state.callers.of_hidden_code.is_none();
         if is_checked && self.found.iter().all(|other| other.call != call) {
-            self.found.extend(fault(state, mask, width).map(|(fault, absent)| Found { call, name, fault, absent }));
+            let is_full =
+                mask.is_some_and(|it| it.common(state.paths.active()).is_some_and(|it| it as u32 == u32::MAX));
+            let is_uneven = is_full && state.paths.control() & (Taint::UNEVEN | Taint::OPAQUE) == Taint::UNEVEN;
+            let uneven =
+                is_uneven.then(|| (MaskFault::Uneven(self.uneven.map(|it| state.geometry.coordinates(it))), None));
+            let fault = fault(state, mask, width).or(uneven);
+            self.found.extend(fault.map(|(fault, absent)| Found { call, name, fault, absent }));
         }
+    }
+
+    /// The taint of a loop whose test is data, if the lanes of a warp have read that from different places.
+    pub fn loop_test(&mut self, state: &State, test: &Value) -> Taint {
+        let (active, is_plain) = (state.paths.active(), test.is_data() && !test.taint.contains(Taint::MIXED));
+        let first = active.first().filter(|_| is_plain && state.geometry.is_as_launched);
+        let pair = first.and_then(|first| {
+            let mut warp = active.threads().take_while(|it| it / WARP == first / WARP);
+            Some([first, warp.find(|it| test.lanes.at(*it) != test.lanes.at(first))?])
+        });
+        self.uneven = pair.unwrap_or(self.uneven);
+        Taint::UNEVEN.when(pair.is_some())
     }
 
     /// Since Volta, a lane that a mask names may make its call of the same intrinsic in another branch.

@@ -1,28 +1,41 @@
 //! Each check watches a run, keeps what it needs, and gives its faults at the end. None changes the state.
 
+mod alignment;
 mod bounds;
+pub mod copies;
 mod coverage;
+pub mod global;
 mod guesses;
 mod masks;
 mod overflow;
 mod races;
+mod tiles;
 mod trace;
+mod unset;
 
+pub use overflow::of_lesser;
 pub use races::Candidate;
+pub use unset::Reading;
 
 use crate::fault::{Action, Fault};
 use crate::state::State;
-use crate::values::{ObjectId, Space, Taint, Value};
+use crate::values::{ObjectId, Space, Value};
+use cuda_lint_numbers::Inputs;
 use cuda_lint_preprocess::Span;
 
 #[derive(Default)]
 pub struct Checks {
+    pub alignment: alignment::Alignment,
     pub bounds: bounds::Bounds,
+    pub copies: copies::Copies,
     pub coverage: coverage::Coverage,
+    pub global: global::Global,
     pub overflow: overflow::Overflow,
     pub masks: masks::Masks,
     pub guesses: guesses::Guesses,
+    pub tiles: tiles::Tiles,
     pub trace: trace::Trace,
+    pub unset: unset::Unset,
     pub shared_accesses: u32,
     /// How many accesses have been compared with their object's size.
     pub sized_accesses: u32,
@@ -38,6 +51,22 @@ pub struct Access<'v> {
     pub span: Span,
 }
 
+/// A fault, and what else it must show with to be more than an accident of the values that were picked.
+#[derive(Clone)]
+pub struct Suspect {
+    pub fault: Fault,
+    pub doubt: Option<Doubt>,
+}
+
+/// The fault must also show when all inputs but these are as small as they can be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Doubt {
+    /// These keep their values.
+    Keeping(Inputs),
+    /// These get round ones, large and small.
+    Varying(Inputs),
+}
+
 impl Checks {
     #[inline]
     pub fn access(&mut self, state: &State, access: &Access) {
@@ -47,9 +76,12 @@ impl Checks {
             self.shared_accesses += 1;
             self.trace.log(state, access);
             self.guesses.access(access);
-        }
-        if access.place.taint.contains(Taint::NARROW) && matches!(space, Space::Buffer | Space::Unsized) {
-            self.overflow.access(state, access);
+            self.copies.access(state, access, &self.trace);
+        } else if space.is_global() {
+            self.overflow.access(state, access.place, access.span);
+            self.tiles.access(state, access);
+            self.global.access(state, access, &self.trace);
+            self.unset.reach(state, access);
         }
         match size {
             Some(size) if let Some(thread) = bounds::thread_outside(state, access, size) => {
@@ -62,13 +94,21 @@ impl Checks {
     }
 
     /// `may_stride` if the kernel may loop over what its grid leaves out.
-    pub fn finish(self, state: &State, may_stride: bool) -> (Vec<Fault>, Vec<Candidate>) {
+    pub fn finish(&mut self, state: &State, may_stride: bool) -> (Vec<Suspect>, Vec<Candidate>) {
         let races = races::search(state, &self.trace, self.guesses.is_contradicted);
-        let faults = (self.bounds.found.into_iter().map(Fault::Overrun))
-            .chain(self.coverage.found.filter(|_| !may_stride).map(Fault::Shortfall))
-            .chain(self.overflow.found)
+        let shortfall = self.coverage.found.or(self.tiles.shortfall(state)).filter(|_| !may_stride);
+        let on_picks = (self.tiles.overruns().map(Fault::Overrun))
+            .chain(shortfall.map(Fault::Shortfall))
+            .chain(self.global.finish(state).map(Fault::GlobalRace))
+            .chain(self.copies.found.drain(..).map(Fault::CopyRace))
+            .chain(self.alignment.found.drain(..).map(Fault::Misaligned))
+            .chain(self.unset.found.drain(..));
+        let faults = (on_picks.filter(|_| !self.guesses.is_contradicted))
+            .chain(self.overflow.finish().map(Fault::Overflow))
             .chain(self.masks.finish())
-            .chain(self.trace.collisions.into_iter().map(Fault::Race));
-        (faults.collect(), races)
+            .chain(self.trace.collisions.drain(..).map(Fault::Race));
+        let bounds = self.bounds.found.drain(..).filter(|(_, doubt)| doubt.is_none() || !self.guesses.is_contradicted);
+        let bounds = bounds.map(|(overrun, doubt)| Suspect { fault: Fault::Overrun(overrun), doubt });
+        (bounds.chain(faults.map(|fault| Suspect { fault, doubt: None })).collect(), races)
     }
 }

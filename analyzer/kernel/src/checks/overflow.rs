@@ -1,62 +1,190 @@
-//! Offsets that come from a 32-bit product of `blockIdx`.
+//! Offsets into global memory that come from a 32-bit product.
 
-use super::Access;
-use crate::fault::Fault;
-use crate::launch::{Input, Number};
-use crate::state::State;
-use crate::values::{Taint, Value};
+use crate::fault::{self, OverflowKind};
+use crate::state::{Block, State};
+use crate::values::{Lanes, ObjectId, Taint, Value};
+use cuda_lint_ir::{BinaryOp, is_comparison};
+use cuda_lint_numbers::Inputs;
 use cuda_lint_preprocess::Span;
-use cuda_lint_sema::TypeKind;
+use cuda_lint_sema::{Type, TypeKind};
+
+/// A 64-bit product with a smaller constant only turns a count into bytes or components.
+const LEAST_ROW: i64 = 32;
+
+#[derive(Clone, Copy)]
+struct Product {
+    span: Span,
+    /// What it added to its result.
+    taint: Taint,
+    /// A factor numbers a block or comes from memory, so it is no mere size.
+    is_position: bool,
+}
 
 #[derive(Default)]
 pub struct Overflow {
-    pub found: Option<Fault>,
-    last_product: Option<Span>,
-    /// Such a product has been compared with a 64-bit size.
+    /// The first of each kind, with its object.
+    found: Vec<(fault::Overflow, Option<ObjectId>)>,
+    products: [Option<Product>; Taint::PRODUCT_SLOTS],
+    next_slot: usize,
+    /// The objects that are indexed with a 64-bit product.
+    wide_objects: Vec<ObjectId>,
+    /// The sizes of the bounds that the global thread index has been compared with.
     has_wide_guard: bool,
+    has_narrow_guard: bool,
+    /// The inputs of 32-bit products in the offsets of buffers with a size.
+    pub factors: Inputs,
+}
+
+fn bytes(state: &State, ty: Type) -> u8 {
+    if let TypeKind::Int { bytes, .. } = state.unit.kind(ty) { bytes } else { 0 }
+}
+
+/// The taint of the lesser of two numbers, given that of one made from both.
+pub fn of_lesser(a: &Value, b: &Value, both: Taint) -> Taint {
+    (both - Taint::MAGNITUDE) | (a.taint & b.taint & Taint::LARGE)
 }
 
 impl Overflow {
-    /// The taint that a product of these factors adds.
-    pub fn product(&mut self, state: &State, [a, b]: [&Value; 2], product: &Value, span: Span) -> Taint {
-        let is_narrow = matches!(state.unit.kind(product.ty), TypeKind::Int { bytes: 4, .. });
-        if !is_narrow || state.callers.of_hidden_code.is_some() {
-            return Taint::empty();
+    /// Settles what a result's taint says of its size.
+    #[inline]
+    pub fn binary(&mut self, state: &State, op: BinaryOp, [a, b]: [&Value; 2], result: &mut Value, span: Span) {
+        if !result.taint.intersects(Taint::MAGNITUDE | Taint::BLOCK) {
+            return;
         }
-        self.last_product = Some(span);
-        let last = state.paths.active().last().filter(|_| state.geometry.setup.is_last_block).unwrap_or(0);
-        let fits = a.lanes.at(last).checked_mul(b.lanes.at(last)) == Some(product.lanes.at(last));
-        if fits { Taint::NARROW } else { Taint::NARROW | Taint::WRAPPED }
+        let is_large = |it: &Value| it.taint.contains(Taint::LARGE);
+        match (op, bytes(state, result.ty)) {
+            _ if is_comparison(op) => result.taint -= Taint::MAGNITUDE,
+            (BinaryOp::Rem, _) => result.taint = (result.taint - Taint::MAGNITUDE) | (b.taint & Taint::LARGE),
+            (BinaryOp::BitAnd, _) => result.taint = of_lesser(a, b, result.taint),
+            (BinaryOp::Div | BinaryOp::Shr, _) => {
+                result.taint = (result.taint - Taint::MAGNITUDE) | (a.taint & Taint::LARGE)
+            }
+            (BinaryOp::Mul, 4) if state.callers.of_hidden_code.is_none() => self.product(state, [a, b], result, span),
+            (BinaryOp::Mul, 8) => {
+                let is_row = |it: &Value| is_large(it) || !matches!(it.lanes, Lanes::Same(..LEAST_ROW));
+                // The product numbers a row, and was widened before it met the row's length.
+                for (row, length) in [(a, b), (b, a)] {
+                    if row.taint.intersects(Taint::OF_PRODUCT - Taint::WRAPPED) && is_row(length) {
+                        result.taint -= (row.taint & Taint::OF_PRODUCT) - Taint::WRAPPED;
+                    }
+                }
+                result.taint |= Taint::WIDE.when(is_large(a) || is_large(b));
+            }
+            (BinaryOp::Add, 8) => {
+                // After a 64-bit product, a 32-bit one is an offset within the row.
+                let widens = |narrow: &Value, wide: &Value| {
+                    bytes(state, narrow.ty) == 4
+                        && narrow.taint.contains(Taint::NARROW)
+                        && wide.taint & (Taint::LARGE | Taint::WIDE) == Taint::LARGE
+                };
+                result.taint |= Taint::WIDENED.when(widens(a, b) || widens(b, a));
+            }
+            _ => {}
+        }
     }
 
+    fn product(&mut self, state: &State, [a, b]: [&Value; 2], result: &mut Value, span: Span) {
+        let last = state.paths.active().last().filter(|_| state.geometry.setup.block == Block::Last).unwrap_or(0);
+        let wraps = [a, b, result].iter().all(|it| it.is_exact())
+            && result.taint.intersects(Taint::BLOCK)
+            && a.lanes.at(last).checked_mul(b.lanes.at(last)) != Some(result.lanes.at(last));
+        let both = a.taint & b.taint;
+        let is_block = |it: &Value| it.taint.contains(Taint::block(0) | Taint::LARGE) && !it.lanes.is_each();
+        // A grid's y or z alone reaches 2¹⁶.
+        let is_row =
+            |row: &Value, length: &Value| row.taint.intersects(Taint::BLOCK) && length.taint.contains(Taint::LARGE);
+        let is_narrow = both.contains(Taint::LARGE) || is_row(a, b) || is_row(b, a);
+        let taint = Taint::WRAPPED.when(wraps)
+            | Taint::NARROW.when(is_narrow && !result.taint.contains(Taint::OPAQUE))
+            | Taint::THREAD_INDEX.when(!is_narrow && (is_block(a) || is_block(b)));
+        if result.taint.intersects(Taint::BLOCK) {
+            self.factors |= result.taint.inputs();
+        }
+        if taint.is_empty() {
+            return;
+        }
+        let known = self.products.iter().position(|it| it.is_some_and(|it| it.span == span));
+        let slot = known.unwrap_or_else(|| {
+            self.next_slot += 1;
+            self.next_slot % Taint::PRODUCT_SLOTS
+        });
+        let is_position = both.contains(Taint::LARGE) && result.taint.intersects(Taint::BLOCK | Taint::LOADED);
+        self.products[slot] = Some(Product { span, taint: taint | (result.taint & Taint::NARROWED), is_position });
+        result.taint |= taint | Taint::product(slot);
+    }
+
+    /// Likewise for a conversion from a type.
+    pub fn cast(&self, state: &State, from: Type, result: &mut Value) {
+        let taint = result.taint;
+        match (bytes(state, from), bytes(state, result.ty)) {
+            _ if !taint.intersects(Taint::MAGNITUDE) || result.target.is_some() => {}
+            (4, 8) => result.taint |= Taint::CONVERTED.when(taint.intersects(Taint::NARROW | Taint::THREAD_INDEX)),
+            (8, 4) => {
+                result.taint = (taint - Taint::WIDE - Taint::WIDENED - Taint::CONVERTED)
+                    | Taint::NARROWED.when(taint.contains(Taint::LARGE))
+            }
+            (_, 4 | 8) => {}
+            _ => result.taint -= Taint::MAGNITUDE,
+        }
+    }
+
+    /// A comparison of an index that comes from `blockIdx` with a bound that all blocks share.
     pub fn guard(&mut self, state: &State, index: &Value, bound: &Value) {
-        self.has_wide_guard |= index.taint.contains(Taint::NARROW)
-            && bound.taint.intersects(Taint::GUESS | Taint::PICK)
-            && state.unit.size_of(bound.ty) == Some(8);
+        if index.taint.contains(Taint::THREAD_INDEX) && bound.taint.contains(Taint::LARGE) {
+            self.has_wide_guard |= bytes(state, bound.ty) == 8;
+            self.has_narrow_guard |= bytes(state, bound.ty) == 4;
+        }
     }
 
-    pub fn access(&mut self, state: &State, access: &Access) {
-        let (None, Some(product)) = (&self.found, self.last_product) else { return };
-        let (taint, object, launch) = (access.place.taint, &state.memory[access.object], state.geometry.launch);
-        let wraps = taint.contains(Taint::WRAPPED) && !taint.intersects(Taint::UNCERTAIN);
-        let is_known = |size: &Option<Number>| size.is_some_and(|size| !size.guessed);
-        let is_bounded = is_known(&object.size) || launch.grid.iter().all(is_known);
-        let pick =
-            |arg: &Input| if let Input::Int(Number { value, guessed: true }) = arg { Some(*value) } else { None };
-        // Two unknown sizes multiply to it.
-        let is_area = |size: Number| {
-            let side = launch.args.iter().filter_map(pick).max();
-            side.is_some_and(|side| size.value / state.room(access.place.ty) / 256 > side)
-        };
-        let is_wide = taint.contains(Taint::WIDENED) || self.has_wide_guard;
-        let allocated = object.origin.filter(|_| object.size.is_none_or(is_area));
-        if wraps || ((is_wide || allocated.is_some()) && !is_bounded) {
-            self.found = Some(Fault::IndexOverflow {
-                access: state.callers.blame(access.span),
-                product,
-                block: wraps.then_some(state.geometry.block_index),
-                unless_narrow: allocated.filter(|_| !wraps && !is_wide),
-            });
+    #[inline]
+    pub fn access(&mut self, state: &State, place: &Value, span: Span) {
+        let taint = place.taint;
+        if let Some(object) = place.target.filter(|it| taint.contains(Taint::WIDE) && !self.wide_objects.contains(it)) {
+            self.wide_objects.push(object);
         }
+        if !taint.intersects(Taint::PRODUCTS)
+            || state.paths.control().contains(Taint::OPAQUE) && taint.contains(Taint::WRAPPED)
+        {
+            return;
+        }
+        let geometry = &state.geometry;
+        let is_admitted =
+            || geometry.launch.limits(taint.inputs()) && place.target.is_some_and(|it| state.memory[it].size.is_some());
+        let wraps = taint.contains(Taint::WRAPPED)
+            && geometry.is_witnessed(taint - Taint::NOMINAL)
+            && (!taint.intersects(Taint::PICKED) || is_admitted());
+        let own = (0..Taint::PRODUCT_SLOTS).filter(|slot| taint.contains(Taint::product(*slot)));
+        for product in own.filter_map(|slot| self.products[slot]) {
+            let (both, is_widened) = (product.taint & taint, taint.intersects(Taint::WIDENED | Taint::CONVERTED));
+            let is_narrow = both.contains(Taint::NARROW);
+            let kinds = [
+                (wraps && both.contains(Taint::WRAPPED)).then_some(OverflowKind::Wraps(geometry.block_index)),
+                (is_narrow && product.is_position && is_widened).then_some(OverflowKind::Widened),
+                (is_narrow && product.is_position && both.contains(Taint::NARROWED)).then_some(OverflowKind::Narrowed),
+                is_narrow.then_some(OverflowKind::Unbounded),
+                (both.contains(Taint::THREAD_INDEX) && (is_widened || self.has_wide_guard))
+                    .then_some(OverflowKind::Late),
+            ];
+            for kind in kinds.into_iter().flatten() {
+                let is_same = |(other, object): &(fault::Overflow, _)| {
+                    other.kind == kind && (kind != OverflowKind::Narrowed || *object == place.target)
+                };
+                if !self.found.iter().any(is_same) {
+                    let assumed =
+                        if let OverflowKind::Wraps(_) = kind { state.assumed(taint) } else { Default::default() };
+                    let access = state.callers.blame(span);
+                    self.found.push((fault::Overflow { access, product: product.span, kind, assumed }, place.target));
+                }
+            }
+        }
+    }
+
+    pub fn finish(&mut self) -> impl Iterator<Item = fault::Overflow> {
+        let stands = |(found, object): &(fault::Overflow, Option<ObjectId>)| match found.kind {
+            OverflowKind::Narrowed => object.is_some_and(|it| self.wide_objects.contains(&it)),
+            OverflowKind::Late => !self.has_narrow_guard,
+            _ => true,
+        };
+        self.found.drain(..).filter(stands).map(|(found, _)| found)
     }
 }

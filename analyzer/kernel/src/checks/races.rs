@@ -4,7 +4,7 @@ use super::trace::{Entry, Trace};
 use crate::fault::{Action, Race, RaceKind, Use};
 use crate::state::State;
 use crate::values::{Form, Mask, ObjectId, Space, Taint, WARP};
-use cuda_lint_sema::TypeKind;
+
 use rustc_hash::FxHashMap;
 
 /// More shared memory than any block has, even with stand-in sizes.
@@ -203,6 +203,9 @@ impl Search<'_, '_> {
             return None;
         }
         let (first, second) = if write.time <= other.time { (write, other) } else { (other, write) };
+        if self.trace.is_ordered((first.thread, first.time), (second.thread, second.time)) || (a.is_copy && b.is_copy) {
+            return None;
+        }
         let own = |times: std::ops::Range<usize>, action: Action| {
             let times = interval.iter().copied().filter(move |time| times.contains(time));
             times.filter(move |time| log[*time].action == action && touches(&log[*time], other.thread))
@@ -387,11 +390,12 @@ impl Search<'_, '_> {
         };
         let race = Race {
             declared: self.state.memory[a.object].origin?,
-            element: self.spell_element(b, offset),
+            element: self.state.spell_element(b.object, b.ty, offset),
             earlier: by(a, first.thread),
             later: by(b, second.thread),
             kind,
             by_data: a.by_data || b.by_data,
+            is_copy: a.is_copy || b.is_copy,
             assumed: self.state.assumed(a.address | a.control | b.address | b.control),
         };
         Some(Candidate {
@@ -402,34 +406,6 @@ impl Search<'_, '_> {
             volatile: a.is_volatile || b.is_volatile,
             time: second.time,
         })
-    }
-
-    fn spell_element(&self, access: &Entry, mut offset: i64) -> String {
-        let object = &self.state.memory[access.object];
-        let (mut text, mut ty) = (object.name.to_string(), object.ty);
-        if object.space == Space::DynamicShared && self.state.room(self.state.unit.innermost_element(ty)) < access.width
-        {
-            return format!("(({}*){text})[{}]", self.state.unit.spell(access.ty), offset / access.width);
-        }
-        loop {
-            match self.state.unit.kind(ty) {
-                TypeKind::Array(element, _) => {
-                    let stride = self.state.room(element);
-                    text += &format!("[{}]", offset / stride);
-                    (ty, offset) = (element, offset % stride);
-                }
-                TypeKind::Record(record) if ty != access.ty => {
-                    let layout = self.state.unit.layout(record);
-                    let field = layout.fields.iter().rev().find(|field| field.offset as i64 <= offset);
-                    let Some(field) = field.filter(|field| !field.name.is_empty() && field.ty != ty) else {
-                        return text;
-                    };
-                    text += &format!(".{}", field.name);
-                    (ty, offset) = (field.ty, offset - field.offset as i64);
-                }
-                _ => return text,
-            }
-        }
     }
 }
 

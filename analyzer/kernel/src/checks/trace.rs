@@ -1,6 +1,7 @@
 //! The log of a run's shared accesses and barriers.
 
 use super::Access;
+use super::copies::Copy;
 use crate::fault::{Action, Race, RaceKind, Use};
 use crate::state::State;
 use crate::values::{Form, Lanes, Mask, ObjectId, Taint, Value, WARP};
@@ -28,6 +29,8 @@ pub struct Entry {
     pub address: Taint,
     pub control: Taint,
     pub is_volatile: bool,
+    /// It is the start or the end of an asynchronous copy.
+    pub is_copy: bool,
     pub span: Span,
     pub call: Option<Span>,
 }
@@ -53,6 +56,14 @@ pub struct Trace {
     pub collisions: Vec<Race>,
     /// A lock may have been taken since the last barrier, and orders accesses in a way that the log does not show.
     pub is_locked: bool,
+    /// Code that is not seen, or a loop that spins, may have waited for any thread of the grid.
+    pub may_be_ordered: bool,
+    /// How often threads may have waited in code that was not run.
+    pub hidden_waits: u32,
+    /// Threads have waited in different places, so the order in which they ran here is not the real one.
+    pub has_parted: bool,
+    /// The barriers for some of the block's threads, each with the number of entries before it.
+    group_barriers: Vec<(Mask, usize)>,
     /// When each object was first changed in a way that the log does not show, and when any may have been.
     untracked: FxHashMap<Option<ObjectId>, usize>,
     /// The storage of the collectives that ran since the last barrier.
@@ -76,6 +87,7 @@ impl Trace {
     pub fn barrier(&mut self, state: &State, span: Span) {
         let (control, present, alive) = (state.paths.control(), *state.paths.active(), *state.paths.alive());
         let is_whole = present.count() == state.geometry.threads;
+        self.has_parted |= present != alive;
         if !is_whole && control.intersects(Taint::UNFOUNDED) {
             return self.possible_barrier();
         }
@@ -101,10 +113,40 @@ impl Trace {
 
     /// Something that may order all that came before it.
     pub fn possible_barrier(&mut self) {
+        self.may_be_ordered = true;
+        self.left_out_barrier();
+    }
+
+    /// Likewise within the block alone.
+    pub fn left_out_barrier(&mut self) {
+        self.hidden_waits += 1;
+        self.end_interval();
+    }
+
+    /// The threads arrive at an `mbarrier`, and wait for nothing.
+    pub fn arrival(&mut self, state: &State) {
+        (self.may_be_ordered, self.has_parted) = (true, self.has_parted || state.paths.diverged().is_some());
+        self.end_interval();
+    }
+
+    fn end_interval(&mut self) {
         self.possible_barriers += 1;
         self.collectives.clear();
         self.arrivals.clear();
         self.end_skips();
+    }
+
+    /// A named barrier at which all the threads that it counts have arrived together.
+    pub fn group_barrier(&mut self, state: &State) {
+        self.has_parted = true;
+        self.group_barriers.push((*state.paths.active(), self.entries.len()));
+    }
+
+    /// Whether a chain of named barriers leads from one thread's entry to a later one of another.
+    pub fn is_ordered(&self, (first, from): (usize, usize), (second, until): (usize, usize)) -> bool {
+        let between = self.group_barriers.iter().filter(|(_, time)| (from + 1..=until).contains(time));
+        let joins = |reached: &Mask, group: &Mask| group.has(first) || !(*reached & *group).is_empty();
+        between.fold(Mask::NONE, |all, (group, _)| if joins(&all, group) { all | *group } else { all }).has(second)
     }
 
     pub fn split(&mut self, threads: Mask) {
@@ -144,6 +186,22 @@ impl Trace {
         self.untracked.entry(object).or_insert(self.entries.len());
     }
 
+    pub fn is_tracked(&self, object: ObjectId) -> bool {
+        self.untracked.is_empty() || [None, Some(object)].iter().all(|key| !self.untracked.contains_key(key))
+    }
+
+    /// A copy writes its target at some time between its start and its end, so both are logged.
+    pub fn log_copy(&mut self, state: &State, copy: &Copy) {
+        let (Some(object), place, span) = (copy.place.target, &copy.place, copy.span) else { return };
+        let logged = self.entries.len();
+        let stored = Some(&Value::opaque(place.ty));
+        self.log(state, &Access { object, place, action: Action::Write, stored, is_volatile: false, span });
+        for entry in &mut self.entries[logged..] {
+            (entry.threads, entry.width, entry.is_copy) = (entry.threads & copy.threads, copy.bytes, true);
+            (entry.span, entry.call, entry.control) = (span, copy.call, entry.control | copy.control);
+        }
+    }
+
     /// The entries from before the log lost track of an object.
     pub fn while_tracked(&self, object: ObjectId) -> &[Entry] {
         let times = [None, Some(object)].map(|key| self.untracked.get(&key).map_or(self.entries.len(), |time| *time));
@@ -160,7 +218,8 @@ impl Trace {
     pub fn log(&mut self, state: &State, &Access { object, place, action, stored, span, is_volatile }: &Access) {
         let (control, by_data) = (state.paths.control(), place.form == Form::Partial);
         let rests_on = place.taint | control;
-        let is_known = (place.is_exact() || by_data) && !rests_on.contains(Taint::OPAQUE) && !self.is_locked;
+        let is_known =
+            (place.is_exact() || by_data) && !rests_on.intersects(Taint::OPAQUE | Taint::STRAY) && !self.is_locked;
         if action != Action::Read && (by_data || !is_known || rests_on.intersects(Taint::UNFOUNDED)) {
             self.lose_track(Some(object));
         }
@@ -187,6 +246,7 @@ impl Trace {
                 address: place.taint,
                 control,
                 is_volatile: is_volatile || state.memory[object].is_volatile,
+                is_copy: false,
                 span: state.callers.visible(span),
                 call: state.callers.outermost,
             });
@@ -197,7 +257,7 @@ impl Trace {
     pub fn collective(&mut self, state: &State, storage: &Value, span: Span) {
         let (active, control) = (state.paths.active(), state.paths.control());
         let is_block_wide = state.paths.diverged().is_none() && active.count() > WARP;
-        let is_sure = !control.contains(Taint::OPAQUE) && !state.geometry.setup.is_shape_guessed;
+        let is_sure = !control.contains(Taint::OPAQUE) && state.geometry.is_as_launched;
         let key =
             storage.target.zip(storage.common(active)).filter(|_| storage.is_shared() && is_block_wide && is_sure);
         let later = state.use_by(WARP, Action::Write, state.callers.visible(span));
@@ -212,10 +272,11 @@ impl Trace {
                 later,
                 kind: RaceKind::Collective,
                 by_data: false,
+                is_copy: false,
                 assumed: state.assumed(control),
             });
         }
-        self.possible_barrier();
+        self.left_out_barrier();
         self.collectives.extend(key.map(|key| (key, later)));
     }
 }

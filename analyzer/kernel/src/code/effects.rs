@@ -2,7 +2,7 @@
 
 use super::Code;
 use crate::library;
-use cuda_lint_ir::{BlockId, Body, Callee, FunctionId, Instr, MemorySpace, Op, Program, UnseenKind};
+use cuda_lint_ir::{BlockId, Body, Callee, FunctionId, Instr, MemorySpace, Op, Program, Source, UnseenKind};
 use rustc_hash::FxHashSet;
 use std::ops::Range;
 
@@ -17,6 +17,10 @@ bitflags::bitflags! {
         const WAITS_FOR_BLOCK = 1 << 2;
         /// It reads memory in a way that sees what another thread stores meanwhile.
         const POLLS = 1 << 3;
+        /// It writes through a pointer, or to a variable that is not its own.
+        const STORES = 1 << 4;
+        /// It commits, waits for or fences asynchronous copies.
+        const COPIES = 1 << 5;
     }
 }
 
@@ -86,7 +90,7 @@ impl<'p> Search<'_, '_, 'p> {
     }
 
     fn is_unseen(&self, may_wait: bool) -> bool {
-        may_wait && self.wanted.contains(Effects::WAITS_FOR_BLOCK)
+        may_wait && self.wanted.intersects(Effects::WAITS_FOR_BLOCK | Effects::STORES | Effects::COPIES)
     }
 
     fn instruction(&mut self, instr: &Instr<'p>) -> bool {
@@ -96,6 +100,9 @@ impl<'p> Search<'_, '_, 'p> {
                 self.wanted.contains(Effects::DECLARES_SHARED) && program.variable(*global).space == MemorySpace::Shared
             }
             Op::Load { is_volatile, .. } => *is_volatile && self.wanted.contains(Effects::POLLS),
+            Op::Store { place, .. } | Op::Copy { to: place, .. } | Op::Zero(place) => {
+                self.wanted.contains(Effects::STORES) && !matches!(place.source, Source::Local(_))
+            }
             Op::Asm { code, .. } => code.iter().any(|it| self.wanted.intersects(library::effects_of_instruction(it))),
             Op::Unparsed { .. } => self.is_unseen(true),
             Op::Call(call) => match &call.callee {

@@ -72,6 +72,10 @@ impl LoopShape {
         })
     }
 
+    pub fn may<'p>(&self, code: &mut Code<'p>, program: &Program<'_, 'p>, body: &Body<'p>, effects: Effects) -> bool {
+        code.may_in(program, body, self.blocks.clone(), effects)
+    }
+
     /// Whether any round may reach a barrier.
     pub fn may_wait<'p>(&self, code: &mut Code<'p>, program: &Program<'_, 'p>, body: &Body<'p>) -> bool {
         *self.may_wait.get_or_init(|| code.may_in(program, body, self.blocks.clone(), Effects::WAITS_FOR_BLOCK))

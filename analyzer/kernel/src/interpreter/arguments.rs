@@ -34,8 +34,10 @@ fn store(program: &Program, run: &mut Run, place: &Value, input: &Input, id: u64
             if (unit.is_integer(ty) || unit.is_unresolved(ty))
                 && (run.state.geometry.known(Some(*number)).is_some() || number.value == 0) =>
         {
-            let taint = if number.guessed { Taint::PICK } else { Taint::empty() };
-            Value::int(unit.wrap(number.value, ty), ty).tainted(taint)
+            // The host's arithmetic may have wrapped on picks that are larger than it expects.
+            let value = unit.wrap(number.value, ty);
+            let misfit = Taint::OPAQUE.when(number.guessed && value != number.value);
+            Value::int(value, ty).tainted(run.state.geometry.taint_of(*number) | misfit)
         }
         Input::Null if !unit.is_aggregate(ty) => Value::int(0, ty),
         Input::Pointer(buffer) if !unit.is_aggregate(ty) => pointer(run, buffer, id, name, ty),
@@ -51,6 +53,7 @@ fn store(program: &Program, run: &mut Run, place: &Value, input: &Input, id: u64
         _ => {
             let value = run.state.refine(Value::unknown(id, ty, Taint::DATA));
             run.state.unknowns.name_argument(&value, name);
+            value.target.into_iter().for_each(|target| run.state.memory[target].name = name);
             value
         }
     };
@@ -73,7 +76,7 @@ fn pointer(run: &mut Run, buffer: &Buffer, id: u64, name: Symbol, ty: Type) -> V
         object
     });
     state.origins.pointer(id, target, offset.map_or(0, |offset| offset.value));
-    let taint = offset.map_or(Taint::GUESS, |offset| if offset.guessed { Taint::PICK } else { Taint::empty() });
+    let taint = offset.map_or(Taint::GUESS, |offset| state.geometry.taint_of(offset) - Taint::LARGE);
     Value { lanes: Lanes::Same(offset.map_or(0, |offset| offset.value)), taint, ..Value::pointer(target, ty) }
 }
 

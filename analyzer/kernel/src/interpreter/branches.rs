@@ -9,7 +9,14 @@ use crate::values::{Form, Lanes, Mask, Taint, Value};
 use cuda_lint_ir::{BinaryOp, BlockId, Exit};
 use cuda_lint_preprocess::Span;
 
-/// If it is the test of a counted loop, returns how far that was from failing.
+#[derive(Default)]
+pub struct Decision {
+    /// If it is the test of a counted loop, how far that was from failing.
+    pub margin: Option<Lanes>,
+    /// A later block that no thread goes to, and what that rests on.
+    pub untaken: Option<BlockId>,
+    pub taint: Taint,
+}
 pub fn branch(
     run: &mut Run,
     frame: &Frame,
@@ -17,8 +24,8 @@ pub fn branch(
     id: BlockId,
     innermost: Option<&ActiveLoop>,
     mut go: impl FnMut(BlockId, Mask),
-) -> Option<Lanes> {
-    let Exit::Branch { test, span, then, otherwise } = frame.body.blocks[id].exit else { return None };
+) -> Decision {
+    let Exit::Branch { test, span, then, otherwise } = frame.body.blocks[id].exit else { return Decision::default() };
     let (op, active, round) = (test.op, *run.state.paths.active(), innermost.as_ref().map_or(0, |it| it.round));
     let takes_other_side = run.state.geometry.setup.takes_other_side;
     let preference = || graph.preference(frame.body, id, round, takes_other_side);
@@ -31,9 +38,8 @@ pub fn branch(
     let is_known = a.is_exact() && b.is_exact() && a.target == b.target;
     // A lock is compared with a constant; an atomic that is made from a loop, with what was there.
     let tests_lock = (a.taint | b.taint).contains(Taint::LOCK) && (a.is_exact() || b.is_exact());
-    if is_known {
-        inspect_guard(run, op, &a, &b, span);
-    }
+    let ends_loop = innermost.is_some_and(|it| it.shape.test.contains(&id));
+    inspect_guard(run, op, [&a, &b], ends_loop, span);
     run.checks.trace.is_locked |= tests_lock && innermost.is_some();
     let is_bound = innermost.is_some_and(|it| it.shape.is_counted && it.shape.bound == Some(id));
     let margin =
@@ -45,7 +51,10 @@ pub fn branch(
         true => (result.lanes.nonzero(active), result.taint),
         false => {
             let (holds, taint) = assume(run, &result, preference());
-            (if holds { active } else { Mask::NONE }, taint)
+            let bound = [&*a, &*b].into_iter().find(|it| it.form == Form::Unknown && ends_loop);
+            let uneven = bound.map_or(Taint::empty(), |bound| run.checks.masks.loop_test(&run.state, bound));
+            let matches = Taint::MATCH.when(matches!(op, BinaryOp::Eq | BinaryOp::Ne));
+            (if holds { active } else { Mask::NONE }, taint | uneven | matches)
         }
     };
     // All threads get past an assertion, so that the rest of the kernel is seen.
@@ -58,7 +67,7 @@ pub fn branch(
             run.fail(taint);
         }
         go(holds, active);
-        return None;
+        return Decision::default();
     }
     if taken != active && !taken.is_empty() {
         run.checks.trace.split(active);
@@ -67,7 +76,9 @@ pub fn branch(
     go(then, taken);
     go(otherwise, active - taken);
     run.state.paths.activate(taken);
-    margin.filter(|_| !taken.is_empty())
+    let untaken = [(then, taken), (otherwise, active - taken)].into_iter().find(|(_, threads)| threads.is_empty());
+    let untaken = untaken.map(|(side, _)| side).filter(|side| *side > id);
+    Decision { margin: margin.filter(|_| !taken.is_empty()), untaken, taint }
 }
 
 /// Gives free integers the values that lead to the preferred side.
@@ -101,17 +112,36 @@ fn assume(run: &mut Run, test: &Value, preference: Preference) -> (bool, Taint) 
     (if preference.is_firm { preference.outcome } else { earlier }, test.taint | taint)
 }
 
-/// Tells the checks of a comparison of an index that comes from `blockIdx` with a bound that all blocks share.
-fn inspect_guard(run: &mut Run, op: BinaryOp, a: &Value, b: &Value, span: Span) {
-    // A guard that lets the bound itself through more often has one too many than needs one more.
-    let (index, bound) = match op {
-        BinaryOp::Gt | BinaryOp::Le if b.lanes.is_each() => (b, a),
-        BinaryOp::Lt | BinaryOp::Ge | BinaryOp::Gt | BinaryOp::Le => (a, b),
-        _ => return,
-    };
-    if index.taint.contains(Taint::BLOCK) && !bound.taint.contains(Taint::BLOCK) && !bound.lanes.is_each() {
-        run.checks.overflow.guard(&run.state, index, bound);
-        run.checks.coverage.guard(&run.state, index, bound, span);
+/// Tells the checks of a comparison.
+fn inspect_guard(run: &mut Run, op: BinaryOp, [a, b]: [&Value; 2], ends_loop: bool, span: Span) {
+    let (state, checks) = (&run.state, &mut run.checks);
+    if !(a.taint | b.taint).intersects(Taint::BLOCK | Taint::PICK) {
+        return;
+    }
+    let is_swapped = b.lanes.is_each() && !a.lanes.is_each();
+    let (index, bound, op) = if is_swapped { (b, a, mirrored(op)) } else { (a, b, op) };
+    checks.tiles.guard(state, op, [index, bound], ends_loop, span);
+    if !index.is_exact() || !bound.is_exact() || index.target != bound.target || bound.lanes.is_each() {
+        return;
+    }
+    match op {
+        BinaryOp::Eq | BinaryOp::Ne => return checks.guesses.compare(state, index, bound),
+        BinaryOp::Lt => checks.tiles.late_guard(state, index, bound, span),
+        _ => {}
+    }
+    if index.taint.intersects(Taint::BLOCK) && !bound.taint.intersects(Taint::BLOCK) {
+        checks.overflow.guard(state, index, bound);
+        checks.coverage.guard(state, index, bound, span);
+    }
+}
+
+fn mirrored(op: BinaryOp) -> BinaryOp {
+    match op {
+        BinaryOp::Lt => BinaryOp::Gt,
+        BinaryOp::Le => BinaryOp::Ge,
+        BinaryOp::Gt => BinaryOp::Lt,
+        BinaryOp::Ge => BinaryOp::Le,
+        other => other,
     }
 }
 
@@ -127,9 +157,9 @@ fn margin(op: BinaryOp, a: &Lanes, b: &Lanes) -> Option<Lanes> {
     }
 }
 
-/// Where nothing decides, takes the first case, and in a second run the last.
-pub fn switch(run: &mut Run, frame: &Frame, graph: &Graph, id: BlockId, mut go: impl FnMut(BlockId, Mask)) {
-    let Exit::Switch { value, cases, default } = &frame.body.blocks[id].exit else { return };
+/// Where nothing decides, takes the first case, and in a second run the last. Returns what the choice rests on.
+pub fn switch(run: &mut Run, frame: &Frame, graph: &Graph, id: BlockId, mut go: impl FnMut(BlockId, Mask)) -> Taint {
+    let Exit::Switch { value, cases, default } = &frame.body.blocks[id].exit else { return Taint::empty() };
     let (value, state) = (frame.value(&run.state, value), &mut run.state);
     let preferred = if state.geometry.setup.takes_other_side { cases.last() } else { cases.first() };
     run.decided_tests += 1;
@@ -137,8 +167,13 @@ pub fn switch(run: &mut Run, frame: &Frame, graph: &Graph, id: BlockId, mut go: 
     let value = state.unknowns.concretize(&value, preferred.and_then(|(label, _)| label.as_int()));
     let mut rest = *state.paths.active();
     if !value.is_exact() || cases.iter().any(|(label, _)| label.as_int().is_none()) {
-        state.assume(if value.is_data() { Taint::ASSUMED } else { Taint::OPAQUE }, graph.joins[id]);
-        return go(preferred.map_or(*default, |(_, to)| *to), rest);
+        let taint = if value.is_data() { Taint::ASSUMED | Taint::MATCH } else { Taint::OPAQUE };
+        state.assume(taint, graph.joins[id]);
+        go(preferred.map_or(*default, |(_, to)| *to), rest);
+        return taint;
+    }
+    if let Some(label) = preferred.and_then(|(label, _)| label.as_int()) {
+        run.checks.guesses.compare(state, &value, &Value::int(label, value.ty));
     }
     state.assume(value.taint, graph.joins[id]);
     for (label, to) in cases {
@@ -147,4 +182,5 @@ pub fn switch(run: &mut Run, frame: &Frame, graph: &Graph, id: BlockId, mut go: 
         rest = rest - taken;
     }
     go(*default, rest);
+    value.taint
 }

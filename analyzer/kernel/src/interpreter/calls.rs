@@ -7,7 +7,7 @@ use crate::code::{Effects, Routine};
 use crate::gap::{self, Cause, Gap};
 use crate::library;
 use crate::state::Callers;
-use crate::values::{Form, Value};
+use crate::values::{Form, Taint, Value};
 use cuda_lint_ir::{Call, Callee, FunctionId, Instr, Passing, Source, Storage, UnseenKind};
 use cuda_lint_preprocess::{Span, Symbol, symbol};
 use cuda_lint_sema::{Global, Type};
@@ -174,8 +174,10 @@ impl<'p> Interpreter<'_, 'p> {
         for (index, arg) in passed.args.into_iter().enumerate() {
             if body.locals[index].storage == Storage::Own {
                 self.run.checks.guesses.keep(&arg);
+                // That a parameter is wide says nothing of what the caller expects.
+                let converted = Taint::CONVERTED.when(arg.target.is_none());
                 let place = frame.begin(state, index);
-                state.store(place, arg);
+                state.store(place, Value { taint: arg.taint - converted, ..arg });
             } else {
                 frame.locals[index] = Some(arg);
             }
@@ -228,6 +230,7 @@ impl<'p> Interpreter<'_, 'p> {
             }
             _ => Cause::UnknownCallee(candidates.first().map_or(symbol!(""), |first| program.function(*first).name)),
         };
+        self.run.checks.copies.forget();
         self.miss_call(&call, cause, may_wait);
         library::opaque_call(&mut self.run, &call, may_wait)
     }

@@ -7,7 +7,7 @@ use crate::library;
 use crate::run::Run;
 use crate::state::{Cell, State, arithmetic};
 use crate::values::{Form, Taint, Value, identity};
-use cuda_lint_ir::{Builtin, CallableId, Instr, Op, Place};
+use cuda_lint_ir::{BinaryOp, Builtin, CallableId, Instr, Op, Place};
 use cuda_lint_sema::Type;
 
 impl<'p> Interpreter<'_, 'p> {
@@ -37,7 +37,9 @@ impl<'p> Interpreter<'_, 'p> {
                 };
                 run.steps += frame.registers[dest].lanes.cost();
             }
-            Op::Store { place, value, is_volatile, .. } => {
+            Op::Store { place, value, is_volatile, update } => {
+                run.checks.global.accumulates =
+                    matches!(update, Some(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div));
                 let value = frame.value(&run.state, value).into_owned();
                 run.store(&frame.place(&run.state, place), value, *is_volatile, place.span);
             }
@@ -63,7 +65,7 @@ fn compute(run: &mut Run, frame: &Frame, instr: &Instr) -> Option<Value> {
             let value = frame.value(state, operand).into_owned();
             match value.target.and_then(|_| base_distance(state, value.ty, ty)) {
                 Some(distance) => value.part(distance, ty),
-                None => arithmetic::cast(state, value, ty),
+                None => run.cast(value, ty),
             }
         }
         Op::Part { whole, offset, is_exact } => {
@@ -83,6 +85,7 @@ fn compute(run: &mut Run, frame: &Frame, instr: &Instr) -> Option<Value> {
             run.profile.axes[*axis] |= *builtin == Builtin::ThreadIndex;
             run.profile.reads_block_size |= *builtin == Builtin::BlockSize;
             run.profile.reads_grid_size |= *builtin == Builtin::GridSize;
+            run.profile.block_axes[*axis] |= *builtin == Builtin::BlockIndex;
             state.geometry.builtin(*builtin, *axis)
         }
         Op::Derived(number) => Value::int(*number, ty),
@@ -108,16 +111,17 @@ fn perform(run: &mut Run, frame: &Frame, instr: &Instr) {
         Op::Escape(arg) if arg.is_place() => _ = run.escape_contents(&place(run, &arg.operand)),
         Op::Escape(arg) => _ = run.escape(&frame.value(&run.state, &arg.operand)),
         Op::Asm { code, outputs, inputs } => {
-            inputs.iter().for_each(|input| _ = run.escape(&frame.value(&run.state, input)));
+            let inputs = Vec::from_iter(inputs.iter().map(|input| frame.value(&run.state, input).into_owned()));
             let outputs = Vec::from_iter(outputs.iter().map(|it| (place(run, it).into_owned(), it.span)));
-            library::assembly(run, code, &outputs);
+            library::assembly(run, code, &outputs, &inputs, instr.span);
             if run.has_ended && code.iter().all(|it| !it.is("trap")) {
                 run.miss(instr.span, Cause::Jump);
             }
         }
         Op::Unparsed { places, .. } => {
             run.miss(instr.span, Cause::Unparsed);
-            run.checks.trace.possible_barrier();
+            run.possible_barrier();
+            run.checks.unset.is_blind |= run.profile.uses_shared;
             run.may_return();
             for named in places {
                 run.escape_contents(&place(run, named));

@@ -2,7 +2,7 @@
 
 use super::Interpreter;
 use super::frame::Frame;
-use crate::code::LoopShape;
+use crate::code::{Effects, LoopShape};
 use crate::run::{Progress, Run};
 use crate::state::State;
 use crate::values::{Form, Lanes, ObjectId, Space, Taint, Value};
@@ -52,7 +52,7 @@ impl<'g> ActiveLoop<'g> {
         if self.round >= self.limit {
             // With no test, we cannot tell that the loop ends at all.
             if shape.test.is_empty() {
-                interpreter.run.checks.trace.possible_barrier();
+                interpreter.run.possible_barrier();
             }
             self.leave_out_rounds(interpreter, frame, &[]);
         }
@@ -129,7 +129,14 @@ impl<'g> ActiveLoop<'g> {
     fn leave_out_rounds<'p>(&self, interpreter: &mut Interpreter<'_, 'p>, frame: &Frame<'_, 'p>, kept: &[ObjectId]) {
         let Interpreter { program, code, run, .. } = interpreter;
         if run.checks.trace.waits().0 != self.before.waits.0 || self.shape.may_wait(code, program, frame.body) {
-            run.checks.trace.possible_barrier();
+            run.checks.trace.left_out_barrier();
+        }
+        if !run.checks.copies.is_idle() && self.shape.may(code, program, frame.body, Effects::COPIES) {
+            run.checks.copies.forget();
+        }
+        if run.profile.uses_shared && !run.checks.unset.is_blind {
+            run.checks.unset.is_blind = self.shape.may(code, program, frame.body, Effects::STORES)
+                && run.decided_tests != self.before.decided_tests;
         }
         let assigned: SmallVec<[_; 8]> = self.shape.assigned.iter().filter_map(|it| frame.object_of(*it)).collect();
         let others = run.state.memory.changed_since(self.before.time).filter(|id| !assigned.contains(id));
@@ -163,5 +170,7 @@ fn later_value(state: &mut State, old: &Value) -> Value {
         }
         _ => new.tainted(Taint::OPAQUE),
     };
-    Value { target: old.target, ..new }
+    let (mut new, garbage) = (Value { target: old.target, ..new }, state.garbage.of(old));
+    state.garbage.mark(&mut new, garbage);
+    new
 }

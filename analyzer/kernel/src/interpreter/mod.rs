@@ -9,7 +9,7 @@ mod loops;
 mod reuse;
 mod variables;
 
-use crate::code::{Code, Routine};
+use crate::code::{Code, Effects, Routine};
 use crate::gap::Cause;
 use crate::run::Run;
 use crate::values::{Mask, Taint, Value};
@@ -17,6 +17,7 @@ use cuda_lint_ir::{BlockId, Body, Exit, FunctionId, Op, Program, Stop};
 use frame::Frame;
 use loops::ActiveLoop;
 use smallvec::SmallVec;
+use std::ops::Range;
 
 pub struct Interpreter<'a, 'p> {
     program: &'a Program<'a, 'p>,
@@ -88,7 +89,7 @@ impl<'a, 'p> Interpreter<'a, 'p> {
             loops.retain(|active| active.shape.blocks.contains(&id));
             if let Some(shape) = routine.graph.loop_at(id) {
                 if shape.spins(self.code, self.program, body) {
-                    self.run.checks.trace.possible_barrier();
+                    self.run.possible_barrier();
                 }
                 match (loops.last_mut().filter(|active| std::ptr::eq(active.shape, shape)), shape.after) {
                     (None, _) => loops.push(ActiveLoop::new(&self.run, shape)),
@@ -116,10 +117,17 @@ impl<'a, 'p> Interpreter<'a, 'p> {
             match &body.blocks[id].exit {
                 Exit::Jump(to) | Exit::MayThrow { next: to, .. } => go(*to, *self.run.state.paths.active()),
                 Exit::Branch { .. } => {
-                    let margin = branches::branch(&mut self.run, frame, &routine.graph, id, loops.last(), go);
-                    loops.last_mut().zip(margin).into_iter().for_each(|(it, margin)| it.pass_test(self, frame, margin));
+                    let decision = branches::branch(&mut self.run, frame, &routine.graph, id, loops.last(), go);
+                    decision
+                        .untaken
+                        .inspect(|side| self.pass_over(body, *side..routine.graph.joins[id], decision.taint));
+                    let counted = loops.last_mut().zip(decision.margin);
+                    counted.into_iter().for_each(|(it, margin)| it.pass_test(self, frame, margin));
                 }
-                Exit::Switch { .. } => branches::switch(&mut self.run, frame, &routine.graph, id, go),
+                Exit::Switch { .. } => {
+                    let taint = branches::switch(&mut self.run, frame, &routine.graph, id, go);
+                    self.pass_over(body, id + 1..routine.graph.joins[id], taint);
+                }
                 Exit::Return(value, _) => {
                     self.leave(value.map(|it| frame.value(&self.run.state, &it).into_owned()), &mut result)
                 }
@@ -139,6 +147,23 @@ impl<'a, 'p> Interpreter<'a, 'p> {
         self.run.state.paths.leave_function();
         self.run.state.paths.activate(entering);
         result
+    }
+
+    /// No thread runs these blocks, for a reason with this taint. If that is our choice, they might have.
+    fn pass_over(&mut self, body: &Body<'p>, blocks: Range<BlockId>, taint: Taint) {
+        let Interpreter { program, code, run, .. } = self;
+        let is_unfounded = taint.intersects(Taint::UNFOUNDED);
+        if blocks.is_empty() || (!is_unfounded && taint.inputs() & !run.state.geometry.extents == 0) {
+            return;
+        }
+        let mut may = |effects| code.may_in(program, body, blocks.clone(), effects);
+        if is_unfounded && !run.checks.copies.is_idle() && may(Effects::COPIES) {
+            run.checks.copies.forget();
+        }
+        if !run.checks.unset.is_blind && run.state.geometry.is_as_launched {
+            run.checks.unset.is_blind =
+                may(if run.profile.uses_shared { Effects::STORES } else { Effects::DECLARES_SHARED });
+        }
     }
 
     /// The active threads return. `result` holds what others have returned.

@@ -1,6 +1,7 @@
 //! Calls that have no body to step through: those with a model, those with none, and inline assembly.
 
 mod assembly;
+mod copies;
 mod models;
 mod unseen;
 mod warp;

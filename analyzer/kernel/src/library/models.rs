@@ -1,6 +1,8 @@
 //! The functions of the tables, by their effects.
 
-use super::{Call, warp};
+use super::{Call, copies, warp};
+use crate::checks::copies::Channel;
+use crate::checks::of_lesser;
 use crate::code::Effects;
 use crate::run::Run;
 use crate::state::arithmetic;
@@ -14,9 +16,12 @@ pub fn effects_of_model(model: &Model) -> Effects {
     use DeviceEffect::*;
     match (model.device, model.effect) {
         (Some(Barrier | PossibleBarrier | Collective), _) => Effects::WAITS_FOR_BLOCK,
-        (Some(WarpBarrier | LoadMatrix | StoreMatrix), _) => Effects::WAITS_FOR_WARP,
+        (Some(WarpBarrier | LoadMatrix), _) => Effects::WAITS_FOR_WARP,
+        (Some(StoreMatrix), _) => Effects::WAITS_FOR_WARP | Effects::STORES,
         (Some(effect), _) if effect.is_exchange() => Effects::WAITS_FOR_WARP,
-        (None, Effect::Atomic) => Effects::POLLS,
+        (None, Effect::Atomic) => Effects::POLLS | Effects::STORES,
+        (Some(Store | Lock | CopyAsync), _) | (_, Effect::Relocate) => Effects::STORES,
+        (Some(CommitCopies | WaitForCopies), _) => Effects::COPIES,
         (_, Effect::MayWait | Effect::DeviceWork | Effect::TwoPhaseWork | Effect::Sync) => Effects::WAITS_FOR_BLOCK,
         _ => Effects::empty(),
     }
@@ -28,18 +33,29 @@ pub fn modelled(run: &mut Run, model: &Model, call: &Call) -> Value {
     own.or_else(|| on_either_side(run, model, call, &args)).unwrap_or_else(|| {
         match (model.device, model.effect) {
             (Some(DeviceEffect::WarpBarrier), _) => run.checks.trace.warp_barrier(),
-            (Some(DeviceEffect::Fence), _) => run.checks.trace.fence(),
+            (Some(DeviceEffect::Fence), _) => {
+                run.checks.trace.fence();
+                run.checks.global.fence();
+            }
             (_, Effect::Abort | Effect::Exit) => run.fail(Taint::empty()),
             (_, Effect::Log) => run.may_return(),
-            _ if effects_of_model(model).contains(Effects::WAITS_FOR_BLOCK) => run.checks.trace.possible_barrier(),
+            _ if effects_of_model(model).contains(Effects::WAITS_FOR_BLOCK) => run.possible_barrier(),
             _ => {}
         }
         apply_roles(run, model, call, Taint::OPAQUE);
         match args.is_empty() || args.iter().any(|arg| arg.target.is_some()) {
             true => run.state.unknowns.opaque(call.result),
-            false => Value::derived(call.name, &args, call.result).tainted(Taint::MIXED),
+            false => computed(run, call, &args, call.result),
         }
     })
+}
+
+/// The result of a function of these values alone.
+fn computed(run: &mut Run, call: &Call, args: &[Value], ty: Type) -> Value {
+    let mut result = Value::derived(call.name, args, ty).tainted(Taint::MIXED);
+    result.taint -= Taint::MAGNITUDE | Taint::FEW;
+    run.state.garbage.pass(args, &mut result);
+    result
 }
 
 /// Forgets what the function may write. `written` is the taint of what it leaves where it is said to write.
@@ -91,16 +107,25 @@ fn on_device(run: &mut Run, effect: DeviceEffect, model: &Model, call: &Call, ar
             Value::exact(Lanes::counting(run.state.geometry.threads), Type::UNSIGNED, run.state.geometry.shape_taint())
         }
         (DeviceEffect::Lock, [pointer, ..]) => {
-            run.atomic(&run.state.pointee(pointer.clone()), span).tainted(Taint::LOCK)
+            run.atomic(&run.state.pointee(pointer.clone()), None, true, span).tainted(Taint::LOCK)
         }
         (DeviceEffect::Store, [pointer, value]) => {
             run.store(&run.state.pointee(pointer.clone()), value.clone(), false, span);
             done
         }
         (DeviceEffect::CopyAsync, [pointer, ..]) => {
-            run.store_at_least(&run.state.pointee(pointer.clone()), span);
+            copies::start(run, Channel::Groups, run.state.pointee(pointer.clone()), args.get(2), span);
             done
         }
+        (DeviceEffect::CommitCopies, _) => {
+            run.checks.copies.commit(&run.state, Channel::Groups);
+            done
+        }
+        (DeviceEffect::WaitForCopies, _) => {
+            copies::wait(run, Channel::Groups, args.first());
+            done
+        }
+        (DeviceEffect::Address, [pointer]) => pointer.clone().with_type(Type::SIZE),
         (DeviceEffect::LoadMatrix, [_, pointer, pitch, ..]) => {
             warp::matrix(run, pointer, pitch, false, span);
             apply_roles(run, model, call, Taint::DATA);
@@ -115,8 +140,8 @@ fn on_device(run: &mut Run, effect: DeviceEffect, model: &Model, call: &Call, ar
             run.state.unknowns.fresh(call.result, Taint::ANY_DATA)
         }
         (DeviceEffect::Multiply, [a, b]) => run.binary(BinaryOp::Mul, a, b, span),
-        (DeviceEffect::Extreme, [a, b]) => {
-            let result = Value::derived(call.name, [a, b], call.result).tainted(Taint::MIXED);
+        (DeviceEffect::Extreme, [_, _]) => {
+            let result = computed(run, call, args, call.result);
             note_clamp(run, call, result)
         }
         (DeviceEffect::Absolute, [value]) => count_with(run, value, value.ty, i64::wrapping_abs),
@@ -138,7 +163,9 @@ fn on_device(run: &mut Run, effect: DeviceEffect, model: &Model, call: &Call, ar
 fn on_either_side(run: &mut Run, model: &Model, call: &Call, args: &[Value]) -> Option<Value> {
     let (span, state) = (call.span, &mut run.state);
     Some(match (model.effect, args) {
-        (Effect::Atomic, [pointer, ..]) => run.atomic(&run.state.pointee(pointer.clone()), span),
+        (Effect::Atomic, [pointer, ..]) => {
+            run.atomic(&run.state.pointee(pointer.clone()), args.get(1), !call.is_for_effect, span)
+        }
         (Effect::Load, [pointer]) => run.load(&run.state.pointee(pointer.clone()), false, span),
         (Effect::Identity, [value, ..]) => value.clone(),
         (Effect::Min | Effect::Max, [a, b]) => {
@@ -148,10 +175,11 @@ fn on_either_side(run: &mut Run, model: &Model, call: &Call, args: &[Value]) -> 
                 arithmetic::cast(state, value, ty)
             });
             let extreme = if model.effect == Effect::Min { i64::min } else { i64::max };
-            let result = match a.is_exact() && b.is_exact() && a.target.or(b.target).is_none() {
+            let mut result = match a.is_exact() && b.is_exact() && a.target.or(b.target).is_none() {
                 true => Value::exact(a.lanes.zip(&b.lanes, extreme), ty, a.taint | b.taint),
-                false => Value::derived(call.name, [&a, &b], ty).tainted(Taint::MIXED),
+                false => computed(run, call, &[a.clone(), b.clone()], ty),
             };
+            result.taint = of_lesser(&a, &b, result.taint);
             note_clamp(run, call, result)
         }
         (Effect::Ceil | Effect::Floor, [value]) => {
@@ -165,7 +193,12 @@ fn on_either_side(run: &mut Run, model: &Model, call: &Call, args: &[Value]) -> 
         (Effect::Relocate, [to, from, size]) => {
             let [to, from] = [to, from].map(|pointer| state.pointee(pointer.clone()));
             let is_one_element = size.common(state.paths.active()).is_none_or(|size| size == state.room(to.ty));
-            is_one_element.then(|| run.copy([&to, &from], [span; 2]))?;
+            is_one_element.then_some(())?;
+            run.copies_bytes = true;
+            run.copy([&to, &from], [span; 2]);
+            run.copies_bytes = false;
+            // With a size that is not known, it may write more.
+            to.target.filter(|_| !size.is_exact()).inspect(|it| run.checks.trace.lose_track(Some(*it)));
             Value::opaque(call.result)
         }
         (Effect::Clock, _) => state.unknowns.fresh(Type::LONG, Taint::ANY_DATA),

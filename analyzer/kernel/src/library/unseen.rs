@@ -86,11 +86,14 @@ fn with_arguments(run: &mut Run, call: &Call, may_wait: bool) -> Value {
         }
     }
     if may_wait || is_cooperative {
-        run.checks.trace.possible_barrier();
+        run.possible_barrier();
     }
     match values.is_empty() || is_cooperative || values.iter().any(|value| value.target.is_some()) {
         true => run.state.unknowns.opaque(call.result),
-        false => Value::derived(call.name, &values, call.result).tainted(Taint::MIXED),
+        false => {
+            let result = Value::derived(call.name, &values, call.result);
+            Value { taint: (result.taint - Taint::MAGNITUDE - Taint::FEW) | Taint::MIXED, ..result }
+        }
     }
 }
 
@@ -108,7 +111,8 @@ fn operator(run: &mut Run, call: &Call, first: &Argument, rest: &[Argument]) -> 
             Value::derived("pointee", [&operand], Type::UNKNOWN)
         }
         (symbol, _) => {
-            let result = Value::derived(call.name, [&operand].into_iter().chain(&others), call.result);
+            let mut result = Value::derived(call.name, [&operand].into_iter().chain(&others), call.result);
+            run.state.garbage.pass([&operand].into_iter().chain(&others), &mut result);
             let assigns = matches!(symbol, "++" | "--")
                 || (symbol.ends_with('=') && !matches!(symbol, "==" | "!=" | "<=" | ">="));
             if assigns && first.is_place {

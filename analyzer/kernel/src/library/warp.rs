@@ -1,9 +1,10 @@
 //! Shuffles, votes and tensor-core calls.
 
 use super::Call;
+use crate::fault::MaskFault;
 use crate::run::Run;
-use crate::state::{State, arithmetic};
-use crate::values::{Lanes, Taint, Value, WARP};
+use crate::state::{Source, State, arithmetic};
+use crate::values::{Lanes, Mask, Taint, Value, WARP};
 use cuda_lint_ir::BinaryOp;
 use cuda_lint_models::DeviceEffect;
 use cuda_lint_preprocess::Span;
@@ -27,7 +28,7 @@ pub fn exchange(run: &mut Run, effect: DeviceEffect, is_masked: bool, call: &Cal
     let taint = args.iter().fold(Taint::empty(), |all, arg| all | arg.taint);
     let (active, is_known) = (state.paths.active(), args.iter().all(Value::is_exact));
     let is_vote = matches!(effect, DeviceEffect::Ballot | DeviceEffect::VoteAny | DeviceEffect::VoteAll);
-    match &args[..] {
+    let mut result = match &args[..] {
         [] => Value::opaque(call.result),
         // The width of a warp is not known there.
         [value, ..] if state.geometry.launch.is_hip => state.unknowns.opaque(value.ty).tainted(Taint::MIXED),
@@ -52,7 +53,29 @@ pub fn exchange(run: &mut Run, effect: DeviceEffect, is_masked: bool, call: &Cal
             let origin = if value.is_data() { Taint::DATA } else { Taint::OPAQUE };
             state.unknowns.fresh(if is_vote { Type::UNSIGNED } else { value.ty }, origin | Taint::VARIES | Taint::MIXED)
         }
+    };
+    result.taint -= Taint::SPARE;
+    if effect.is_shuffle() && !result.is_exact() && args.len() > 1 && args[1..].iter().all(Value::is_exact) {
+        let garbage = shuffled_garbage(run, effect, call, &args);
+        run.state.garbage.mark(&mut result, garbage);
     }
+    result
+}
+
+/// Garbage moves with its value, and a lane that the block does not have gives more.
+fn shuffled_garbage(run: &mut Run, shuffle: DeviceEffect, call: &Call, args: &[Value]) -> Option<(Mask, usize)> {
+    let (state, width) = (&run.state, args.get(2).map_or(WARP as i64, |it| it.lanes.at(0)));
+    let (threads, active) = (state.geometry.threads, state.paths.active());
+    let from = |thread: usize| source(shuffle, thread, args[1].lanes.at(thread), width);
+    let is_sure = state.geometry.is_witnessed(args[1..].iter().fold(state.paths.control(), |all, it| all | it.taint));
+    let has_gap = threads % WARP != 0 && is_sure && state.geometry.is_as_launched && !state.geometry.launch.is_hip;
+    let missing = if has_gap { active.filter(|thread| from(thread) >= threads) } else { Mask::NONE };
+    if let Some((garbage, source)) = state.garbage.of(&args[0]) {
+        return Some((missing | active.filter(|it| from(it) < threads && garbage.has(from(it))), source));
+    }
+    let fault = MaskFault::Missing { thread: state.geometry.coordinates(missing.first()?), threads };
+    let source = Source::Shuffle { call: state.callers.visible(call.span), name: call.name, fault };
+    Some((missing, run.garbage_from(source)))
 }
 
 /// The thread whose value a shuffle gives to this one.

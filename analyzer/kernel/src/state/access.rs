@@ -38,7 +38,7 @@ impl State<'_, '_> {
         };
         match (target.space, self.bytes(place)) {
             (Space::Private, Some(bytes)) => {
-                self.load_private(target, &bytes, place.ty).tainted(place.taint & Taint::UNCERTAIN)
+                self.load_private(target, &bytes, place.ty).tainted(place.taint & Taint::CARRIED)
             }
             (Space::Private, None) => self.gather(target, place).unwrap_or_else(|| self.any_cell(target, place.ty)),
             (_, Some(bytes)) if !place.taint.intersects(Taint::ASSUMED | Taint::OPAQUE) => {
@@ -56,6 +56,12 @@ impl State<'_, '_> {
             }
             _ => self.unknowns.fresh(place.ty, Taint::ANY_DATA),
         }
+    }
+
+    /// That of what a load from global memory gives now.
+    pub fn identity_of_place(&self, place: &Value) -> u64 {
+        let offset = self.bytes(place).map(|bytes| bytes.start);
+        place.target.map_or(0, |target| self.identity_of_load(target, offset, place.id))
     }
 
     pub fn identity_of_load(&self, target: ObjectId, offset: Option<i64>, address: u64) -> u64 {
@@ -107,8 +113,7 @@ impl State<'_, '_> {
         let target = at(self.paths.active().first().filter(|_| place.is_exact())?)?.target;
         let element = |thread| at(thread).filter(|it| it.is_exact() && it.target == target && it.ty == place.ty);
         let mut threads = self.paths.active().threads();
-        let taint =
-            threads.try_fold(place.taint & Taint::UNCERTAIN, |all, thread| Some(all | element(thread)?.taint))?;
+        let taint = threads.try_fold(place.taint & Taint::CARRIED, |all, thread| Some(all | element(thread)?.taint))?;
         let lanes = Lanes::from_fn(self.geometry.threads, |thread| element(thread).map_or(0, |it| it.lanes.at(thread)));
         Some(Value { target, ..Value::exact(lanes, place.ty, taint) })
     }
@@ -160,7 +165,8 @@ impl State<'_, '_> {
     /// The threads that wait elsewhere keep what they had.
     fn store_private(&mut self, target: ObjectId, mut cell: Cell, address: Taint) {
         let object = &self.memory[target];
-        cell.value.taint |= (address & Taint::UNCERTAIN) | self.paths.control_after(object.made);
+        let rests_on = (address & Taint::CARRIED) | self.paths.control_after(object.made);
+        cell.value.taint = (cell.value.taint | rests_on) - Taint::GARBAGE.when(rests_on.intersects(Taint::UNFOUNDED));
         if let Some(active) = self.paths.diverged()
             && object
                 .owners

@@ -123,6 +123,10 @@ fn on_any(state: &mut State, op: BinaryOp, a: &Value, b: &Value) -> Value {
     if matches!(kind, TypeKind::Float { .. }) {
         return on_reals(state, op, a, b, ty).unwrap_or_else(|| Value::derived(op, [a, b], ty));
     }
+    // The difference of two unknowns is a length, as of a row between two offsets.
+    if op == BinaryOp::Sub && a.form == Form::Free && b.form == Form::Free {
+        state.unknowns.choose_in_order(b, a);
+    }
     // An unknown that is applied to the thread's id as a mask keeps its low bits.
     let guess = state.geometry.setup.guess;
     let [for_a, for_b] = [b, a].map(|other| (op == BinaryOp::BitAnd && other.lanes.is_each()).then_some(guess - 1));
@@ -229,8 +233,7 @@ pub fn cast(state: &mut State, value: Value, ty: Type) -> Value {
         (kind @ TypeKind::Int { .. }, Form::Exact) if value.target.is_none() => {
             let (from, to) = (Width::of(state.unit.kind(value.ty)), Width::of(kind));
             let fits = to.spare == 0 || <[i64; 2]>::from(value.lanes.hull()).iter().all(|end| to.wrap(*end) == *end);
-            let widens = from.spare == 32 && to.spare == 0 && value.taint.contains(Taint::NARROW);
-            let mut taint = if widens { value.taint | Taint::WIDENED } else { value.taint };
+            let mut taint = value.taint;
             // A number of ours that overflows a narrower type is larger than the kernel expects.
             if !fits && to.spare > from.spare && taint.intersects(Taint::GUESS | Taint::PICK) {
                 taint |= Taint::OPAQUE;

@@ -4,14 +4,36 @@ use crate::fault::Coordinates;
 use crate::launch::{Launch, Number};
 use crate::values::{Lanes, Taint, Value, WARP, identity};
 use cuda_lint_ir::Builtin;
+use cuda_lint_numbers::{Inputs, Rounding};
 use cuda_lint_sema::Type;
+
+/// The product of two smaller numbers fits in 32 bits.
+const LARGE: i64 = 1 << 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Block {
+    First,
+    /// The one after the first, along an axis.
+    Second(usize),
+    Last,
+}
+
+/// A grid that is made by dividing an extent.
+#[derive(Clone, Copy)]
+pub struct Tile {
+    pub extent: i64,
+    /// Those of the extent.
+    pub inputs: Inputs,
+    pub size: i64,
+    pub rounding: Rounding,
+}
 
 /// The choices behind a run.
 #[derive(Clone, Copy, Debug)]
 pub struct Setup {
     pub shape: Coordinates,
     pub is_shape_guessed: bool,
-    pub is_last_block: bool,
+    pub block: Block,
     /// At the branches that could go either way.
     pub takes_other_side: bool,
     pub keeps_picks: bool,
@@ -24,7 +46,15 @@ pub struct Geometry<'a> {
     pub setup: Setup,
     pub threads: usize,
     pub block_index: Coordinates,
+    pub tiles: [Option<Tile>; 3],
+    /// The block is the launch's own, be that known or picked.
+    pub is_as_launched: bool,
+    /// The inputs that the launch shows to vary: those that it cuts into tiles, or from which it works out a block.
+    pub extents: Inputs,
     thread_index: [Lanes; 3],
+    shape_taint: Taint,
+    /// Of `blockIdx`, without what a block of our choice rests on, and of `gridDim`.
+    grid_taints: [[Taint; 2]; 3],
 }
 
 impl<'a> Geometry<'a> {
@@ -38,11 +68,47 @@ impl<'a> Geometry<'a> {
                 Lanes::from_fn(threads, |thread| i64::from(thread as u16 / below % size as u16))
             }
         });
-        let mut geometry = Geometry { launch, setup, threads, block_index: [0; 3], thread_index };
-        if setup.is_last_block {
-            geometry.block_index = launch.grid.map(|size| geometry.known(size).map_or(1, |size| size.value - 1));
+        let known = |number: Option<Number>| number.filter(|number| setup.keeps_picks || !number.guessed);
+        let block_index = [0, 1, 2].map(|axis| match setup.block {
+            Block::Last => known(launch.grid[axis]).map_or(1, |size| size.value - 1),
+            block => i64::from(block == Block::Second(axis)),
+        });
+        let tiles = launch.grid.map(|size| tile(launch, known(size)));
+        let is_as_launched = launch.block.map(|size| known(size).map(|it| it.value)) == setup.shape.map(Some);
+        let is_bounded = |size: &Option<Number>| is_as_launched && size.is_some_and(|it| launch.most(it).is_some());
+        let extents = launch.inputs_of(launch.block.into_iter().filter(is_bounded));
+        let extents = tiles.iter().flatten().fold(extents, |all, tile| all | tile.inputs);
+        let of_block = Taint::of_inputs(launch.inputs_of(launch.block)).when(is_as_launched);
+        let shape_taint = (Taint::SHAPE | of_block).when(setup.is_shape_guessed);
+        let grid_taints = [0, 1, 2].map(|axis| {
+            let size = known(launch.grid[axis]);
+            let large = Taint::LARGE.when(axis == 0 && size.is_none_or(|size| is_large(launch, size)));
+            let doubt = size.map_or(Taint::GUESS, |size| Taint::GRID.when(size.guessed));
+            [Taint::block(axis) | large, doubt | Taint::of_inputs(launch.inputs_of([size]))]
+        });
+        Geometry {
+            launch,
+            setup,
+            threads,
+            block_index,
+            tiles,
+            is_as_launched,
+            extents,
+            thread_index,
+            shape_taint,
+            grid_taints,
         }
-        geometry
+    }
+
+    /// What an argument rests on.
+    pub fn taint_of(&self, number: Number) -> Taint {
+        (Taint::PICK | Taint::of_inputs(self.launch.inputs_of([Some(number)]))).when(number.guessed)
+            | Taint::LARGE.when(number.guessed && is_large(self.launch, number))
+    }
+
+    /// Whether it holds for a launch that the code allows.
+    pub fn is_witnessed(&self, taint: Taint) -> bool {
+        !taint.intersects(Taint::UNFOUNDED | Taint::NOMINAL | Taint::SHAPE.when(!self.is_as_launched))
     }
 
     /// A number of the launch, unless it is a pick that this run does without.
@@ -52,15 +118,15 @@ impl<'a> Geometry<'a> {
 
     pub fn builtin(&self, builtin: Builtin, axis: usize) -> Value {
         let grid = self.known(self.launch.grid[axis]);
-        let grid_taint = grid.map_or(Taint::GUESS, |size| if size.guessed { Taint::GRID } else { Taint::empty() });
+        let [of_index, of_size] = self.grid_taints[axis];
         let (lanes, taint) = match builtin {
-            Builtin::ThreadIndex => (self.thread_index[axis].clone(), self.shape_taint()),
-            Builtin::BlockSize => (Lanes::Same(self.setup.shape[axis]), self.shape_taint()),
-            Builtin::BlockIndex if self.setup.is_last_block => {
-                (Lanes::Same(self.block_index[axis]), Taint::BLOCK | grid_taint)
+            Builtin::ThreadIndex => (self.thread_index[axis].clone(), self.shape_taint),
+            Builtin::BlockSize => (Lanes::Same(self.setup.shape[axis]), self.shape_taint),
+            Builtin::BlockIndex => {
+                let is_chosen = self.setup.block == Block::Last || self.block_index[axis] > 0;
+                (Lanes::Same(self.block_index[axis]), of_index | of_size.when(is_chosen))
             }
-            Builtin::BlockIndex => (Lanes::Same(0), Taint::BLOCK),
-            Builtin::GridSize => (Lanes::Same(grid.map_or(2, |size| size.value)), grid_taint),
+            Builtin::GridSize => (Lanes::Same(grid.map_or(2, |size| size.value)), of_size),
             Builtin::WarpSize if self.launch.is_hip => {
                 return Value::unknown(identity("warp size"), Type::INT, Taint::OPAQUE);
             }
@@ -75,7 +141,7 @@ impl<'a> Geometry<'a> {
     }
 
     pub fn shape_taint(&self) -> Taint {
-        if self.setup.is_shape_guessed { Taint::SHAPE } else { Taint::empty() }
+        self.shape_taint
     }
 
     pub fn is_flat(&self) -> bool {
@@ -85,7 +151,7 @@ impl<'a> Geometry<'a> {
     /// Whether the value is `scale * (blockIdx * blockDim + threadIdx)` along an axis.
     pub fn is_global_index(&self, value: &Value, axis: usize, scale: i64) -> bool {
         let start = self.block_index[axis] * self.setup.shape[axis];
-        value.taint.contains(Taint::BLOCK)
+        value.taint.intersects(Taint::BLOCK)
             && self.setup.shape[axis] > 1
             && (0..self.threads).all(|t| value.lanes.at(t) == (start + self.thread_index[axis].at(t)) * scale)
     }
@@ -100,4 +166,18 @@ impl<'a> Geometry<'a> {
         let ([x, y, _], thread) = (self.setup.shape, thread as i64);
         [thread % x, thread / x % y, thread / (x * y)]
     }
+}
+
+fn is_large(launch: &Launch, number: Number) -> bool {
+    launch.most(number).is_none_or(|most| most >= LARGE)
+}
+
+pub fn tile(launch: &Launch, blocks: Option<Number>) -> Option<Tile> {
+    let quotient = launch.quotient(blocks)?;
+    Some(Tile {
+        extent: launch.values.of(&quotient.extent)?,
+        inputs: launch.formulas.system.inputs_of(&quotient.extent),
+        size: launch.values.of(&quotient.divisor)?,
+        rounding: quotient.rounding,
+    })
 }

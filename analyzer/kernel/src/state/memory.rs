@@ -17,6 +17,8 @@ pub struct Object {
     /// Only for an object whose accesses are checked against it.
     pub size: Option<Number>,
     pub is_volatile: bool,
+    /// The same in every run of a launch, for an object that lasts.
+    pub key: u64,
     /// The threads that have a private object, unless all do.
     pub owners: Option<Rc<Mask>>,
     pub contents: Contents,
@@ -29,8 +31,8 @@ pub struct Object {
 
 impl Object {
     pub fn new(space: Space, name: Symbol, ty: Type) -> Object {
-        let (origin, size, is_volatile, owners, contents, made, stored, scope) = Default::default();
-        Object { space, name, ty, origin, size, is_volatile, owners, contents, made, stored, scope }
+        let (origin, size, is_volatile, key, owners, contents, made, stored, scope) = Default::default();
+        Object { space, name, ty, origin, size, is_volatile, key, owners, contents, made, stored, scope }
     }
 }
 
@@ -86,7 +88,7 @@ impl Memory {
     /// An object that lasts for the whole run.
     pub fn named(&mut self, name: u64, make: impl FnOnce() -> Object) -> ObjectId {
         self.find(name).unwrap_or_else(|| {
-            let id = self.add(make(), None);
+            let id = self.add(Object { key: name, ..make() }, None);
             (self[id].made, self[id].scope, self.pinned) = (0, 0, self.objects.len());
             *self.named.entry(name).or_insert(id)
         })

@@ -3,14 +3,17 @@
 mod access;
 pub mod arithmetic;
 mod contents;
+mod garbage;
 mod geometry;
 mod memory;
+mod names;
 mod origins;
 mod paths;
 mod unknowns;
 
 pub use contents::Cell;
-pub use geometry::{Geometry, Setup};
+pub use garbage::Source;
+pub use geometry::{Block, Geometry, Setup, Tile, tile};
 pub use memory::{Memory, Object};
 pub use paths::Paths;
 pub use unknowns::Unknowns;
@@ -53,6 +56,7 @@ pub struct State<'a, 'p> {
     pub unknowns: Unknowns<'a, 'p>,
     pub callers: Callers,
     pub origins: origins::Origins,
+    pub garbage: garbage::Garbage,
 }
 
 impl<'a, 'p> State<'a, 'p> {
@@ -60,7 +64,16 @@ impl<'a, 'p> State<'a, 'p> {
         let geometry = Geometry::new(launch, setup);
         let unknowns = Unknowns::new(unit, setup.guess, setup.guess == geometry.threads as i64);
         let (paths, memory, callers) = (Paths::new(geometry.threads), Memory::default(), Callers::default());
-        State { unit, geometry, paths, memory, unknowns, callers, origins: Default::default() }
+        State {
+            unit,
+            geometry,
+            paths,
+            memory,
+            unknowns,
+            callers,
+            origins: Default::default(),
+            garbage: Default::default(),
+        }
     }
 
     /// What the run has chosen. Only one with a fault needs its values.
@@ -70,7 +83,8 @@ impl<'a, 'p> State<'a, 'p> {
         let mut values = Vec::from_iter(self.unknowns.chosen().take_while(|_| with_values).filter_map(locate));
         values.sort_by(|a, b| (&a.location, a.value).cmp(&(&b.location, b.value)));
         let grid = [0, 1, 2].map(|axis| self.geometry.builtin(Builtin::GridSize, axis).lanes.at(0));
-        Choices { grid, block: setup.shape, block_index, keeps_picks: setup.keeps_picks, values }
+        let inputs = self.geometry.launch.values.clone();
+        Choices { grid, block: setup.shape, block_index, keeps_picks: setup.keeps_picks, inputs, values }
     }
 
     /// A type's size, or a stand-in for it.
@@ -81,7 +95,7 @@ impl<'a, 'p> State<'a, 'p> {
 
     pub fn array_size(&self, ty: Type) -> Option<Number> {
         let TypeKind::Array(..) = self.unit.kind(ty) else { return None };
-        Some(Number { value: self.unit.size_of(ty)? as i64, guessed: false })
+        Some(Number::sure(self.unit.size_of(ty)? as i64))
     }
 
     /// Makes an object for each active thread, and gives its place.
@@ -133,11 +147,17 @@ impl<'a, 'p> State<'a, 'p> {
         if other.form == Form::Unset {
             return value;
         }
-        self.unknowns.concretize(&value, None).into_owned().merge(
-            &self.unknowns.concretize(other, None),
-            mask,
-            self.geometry.threads,
-        )
+        let garbage = self.garbage.blend(&value, other, mask);
+        let [value, other] = [&value, other].map(|it| self.unknowns.concretize(it, None).into_owned());
+        // Where one side is a bounded number, as in a clamp, the other is no longer all that it could be.
+        let bounded = (value.taint ^ other.taint) & (Taint::LARGE | Taint::SPARE);
+        let mut merged = value.merge(&other, mask, self.geometry.threads);
+        merged.taint -= bounded;
+        if merged.taint.contains(Taint::GARBAGE) {
+            merged.id = self.unknowns.fresh(merged.ty, merged.taint).id;
+            self.garbage.mark(&mut merged, garbage);
+        }
+        merged
     }
 
     pub fn use_by(&self, thread: usize, action: Action, span: Span) -> Use {
@@ -148,7 +168,7 @@ impl<'a, 'p> State<'a, 'p> {
     pub fn assumed(&self, taint: Taint) -> Assumed {
         let setup = &self.geometry.setup;
         Assumed {
-            launch_picks: setup.keeps_picks && taint.intersects(Taint::PICK | Taint::GRID),
+            launch_picks: setup.keeps_picks && (taint.intersects(Taint::PICKED) || taint.inputs() != 0),
             arguments: if taint.contains(Taint::GUESS) { self.unknowns.chosen_arguments() } else { Vec::new() },
             block: setup.is_shape_guessed.then_some(setup.shape),
         }

@@ -73,7 +73,7 @@ impl Paths {
     }
 
     pub fn assume(&mut self, taint: Taint, until: BlockId, now: u32) {
-        let (taint, depth) = (taint & Taint::UNCERTAIN, self.depth);
+        let (taint, depth) = (taint & Taint::CARRIED, self.depth);
         let covers = |last: &Assumption| last.depth == depth && last.until == until && last.taint.contains(taint);
         if !taint.is_empty() && !self.assumptions.last().is_some_and(covers) {
             self.assumptions.push(Assumption { depth, until, taint, since: now });

@@ -45,7 +45,8 @@ impl<'a, 'p> Unknowns<'a, 'p> {
     pub fn free(&mut self, value: Value) -> Value {
         let rank = self.free.len();
         self.free.entry(value.id).or_insert(FreeInteger { rank, ..FreeInteger::default() });
-        Value { form: Form::Free, lanes: Lanes::Same(0), ..value }
+        let large = Taint::LARGE.when(matches!(self.unit.kind(value.ty), TypeKind::Int { bytes: 4.., .. }));
+        Value { form: Form::Free, lanes: Lanes::Same(0), ..value.tainted(large) }
     }
 
     /// Notes the name of a kernel's argument, for the message of a fault that rests on its value.

@@ -68,6 +68,10 @@ impl Lanes {
         !matches!(self, Lanes::Same(_))
     }
 
+    pub fn is_linear(&self) -> bool {
+        !matches!(self, Lanes::Each(_))
+    }
+
     /// The steps that it took to work out a value for each thread.
     pub fn cost(&self) -> u64 {
         if let Lanes::Each(values) = self { values.len() as u64 / 128 } else { 0 }

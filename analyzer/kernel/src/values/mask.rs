@@ -27,6 +27,13 @@ impl Mask {
         mask
     }
 
+    /// Those of these threads that pass a test.
+    pub fn filter(&self, mut keeps: impl FnMut(usize) -> bool) -> Mask {
+        let mut mask = Mask::NONE;
+        self.threads().filter(|thread| keeps(*thread)).for_each(|thread| mask.0[thread / 64] |= 1 << (thread % 64));
+        mask
+    }
+
     pub fn has(&self, thread: usize) -> bool {
         self.0[thread / 64] >> (thread % 64) & 1 != 0
     }

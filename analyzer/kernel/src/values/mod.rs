@@ -2,8 +2,10 @@
 
 mod lanes;
 mod mask;
+mod taint;
 mod value;
 
 pub use lanes::Lanes;
 pub use mask::{MAX_THREADS, Mask, WARP};
-pub use value::{Form, ObjectId, Space, Taint, Value, identity};
+pub use taint::Taint;
+pub use value::{Form, ObjectId, Space, Value, identity};

@@ -1,55 +1,10 @@
 //! A scalar in every thread of the block, and what it rests on.
 
-use super::{Lanes, Mask};
+use super::{Lanes, Mask, Taint};
 use cuda_lint_ir::CallableId;
 use cuda_lint_sema::Type;
 use rustc_hash::FxBuildHasher;
 use std::hash::{BuildHasher, Hash};
-
-bitflags::bitflags! {
-    /// What a value, or the fact that a statement runs, rests on.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Taint: u16 {
-        /// The contents of memory, which may be anything.
-        const DATA = 1;
-        /// Something that the simulation could not follow.
-        const OPAQUE = 1 << 1;
-        /// An unknown that may differ between threads.
-        const VARIES = 1 << 2;
-        /// Threads may agree on it though they computed it from different things.
-        const MIXED = 1 << 3;
-        /// A side of a branch taken for each thread's own data.
-        const ASSUMED = 1 << 4;
-        /// A value of ours for something unknown that the whole block shares.
-        const GUESS = 1 << 5;
-        /// An argument for which the host picked a value.
-        const PICK = 1 << 6;
-        /// A grid size that follows from the host's picks.
-        const GRID = 1 << 7;
-        /// A block shape of ours.
-        const SHAPE = 1 << 8;
-        /// The stand-in size of an unknown type.
-        const NOMINAL = 1 << 9;
-        /// `blockIdx`.
-        const BLOCK = 1 << 10;
-        /// A 32-bit product of `blockIdx`.
-        const NARROW = 1 << 11;
-        /// Such a product, which did not fit.
-        const WRAPPED = 1 << 12;
-        /// Such a product, which meets a 64-bit size.
-        const WIDENED = 1 << 13;
-        /// The result of an atomic that can take a lock.
-        const LOCK = 1 << 14;
-
-        /// Data of which nothing more is known.
-        const ANY_DATA = Self::DATA.bits() | Self::VARIES.bits() | Self::MIXED.bits();
-        /// Neither the kernel nor its launch says that it is so.
-        const UNFOUNDED = Self::OPAQUE.bits() | Self::ASSUMED.bits() | Self::GUESS.bits();
-        /// All that keeps a concrete value from being certain.
-        const UNCERTAIN = Self::UNFOUNDED.bits() | Self::PICK.bits() | Self::GRID.bits() | Self::SHAPE.bits()
-            | Self::NOMINAL.bits();
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Space {
@@ -68,6 +23,10 @@ pub enum Space {
 impl Space {
     pub fn is_shared(self) -> bool {
         matches!(self, Space::Shared | Space::DynamicShared)
+    }
+
+    pub fn is_global(self) -> bool {
+        matches!(self, Space::Static | Space::Buffer | Space::Unsized)
     }
 }
 

@@ -6,7 +6,7 @@ mod language;
 mod races;
 
 use cuda_lint_ir::Program;
-use cuda_lint_kernel::{Buffer, Fault, Input, Launch, Number, RaceKind, Simulator, Storage};
+use cuda_lint_kernel::{Buffer, Fault, Input, Launch, Number, OverflowKind, RaceKind, Simulator, Storage};
 use cuda_lint_models::{HEADERS, Models};
 use cuda_lint_preprocess::Sources;
 use cuda_lint_sema::{Project, Unit};
@@ -23,11 +23,11 @@ struct Config {
 }
 
 fn sure(value: i64) -> Number {
-    Number { value, guessed: false }
+    Number::sure(value)
 }
 
 fn picked(value: i64) -> Number {
-    Number { value, guessed: true }
+    Number { guessed: true, ..sure(value) }
 }
 
 fn int(value: i64) -> Input {
@@ -77,11 +77,17 @@ fn check(config: Config, text: &str) {
             Fault::Overrun(overrun) => (overrun.by.span, "overrun"),
             Fault::Shortfall(shortfall) => (shortfall.evidence, "shortfall"),
             Fault::WarpMask { call, .. } => (*call, "mask"),
-            Fault::IndexOverflow { access, .. } => (*access, "overflow"),
+            Fault::Overflow(it) if matches!(it.kind, OverflowKind::Unbounded | OverflowKind::Late) => return None,
+            Fault::Overflow(it) => (it.access, "overflow"),
+            // These kernels use global memory carelessly, and leave shared memory unset. The rules' tests have both.
+            Fault::GlobalRace(_) | Fault::UnsetRead(_) => return None,
+            Fault::CopyRace(_) => (fault.span(), "copy"),
+
+            Fault::Misaligned(_) => (fault.span(), "misaligned"),
         };
-        (text[..span.start as usize].matches('\n').count(), kind)
+        Some((text[..span.start as usize].matches('\n').count(), kind))
     };
-    let found: BTreeSet<_> = outcome.faults.iter().map(|found| describe(&found.fault)).collect();
+    let found: BTreeSet<_> = outcome.faults.iter().filter_map(|found| describe(&found.fault)).collect();
     let marks = text.lines().enumerate().filter_map(|(number, line)| Some((number, line.split_once("//~ ")?.1)));
     assert_eq!(found, marks.collect(), "{:#?}", outcome.faults);
 }

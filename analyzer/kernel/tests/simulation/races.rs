@@ -200,13 +200,14 @@ fn tree_of_unknown_width_is_tried_at_the_width_of_the_block() {
 }
 
 #[test]
-fn kernel_with_no_barrier_and_no_array_may_be_for_one_warp() {
+fn kernel_with_no_barrier_is_for_one_warp_only_if_it_says_volatile() {
     let text = "__global__ void k(int* g) {
         __shared__ int count;
         if (threadIdx.x == 0) count = g[blockDim.x];
-        g[threadIdx.x] = count;
+        g[threadIdx.x] = count; //~ race
     }";
     check(unlaunched(), text);
+    check(unlaunched(), &text.replace("int count", "volatile int count").replace("//~ race", ""));
 }
 
 #[test]

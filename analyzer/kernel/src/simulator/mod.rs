@@ -1,18 +1,21 @@
 //! Chooses the runs for a launch, and keeps the faults that do not hang on its own guesses.
 
-use crate::checks::Candidate;
+mod variants;
+
+use crate::checks::{Candidate, Suspect};
 use crate::choices::{Choices, Found};
 use crate::code::{Code, Effects};
-use crate::fault::{Coordinates, Fault, Outcome, RaceKind, Storage};
+use crate::fault::{Coordinates, Fault, Outcome, Race, RaceKind, Storage};
 use crate::gap::{Cause, Gap};
 use crate::interpreter::Interpreter;
 use crate::launch::{Input, Launch};
 use crate::run::{Profile, Run};
-use crate::state::{Setup, State};
+use crate::state::{Block, Setup, State};
 use crate::values::{MAX_THREADS, WARP};
 use cuda_lint_ir::{FunctionId, Program};
 use std::mem::discriminant;
 use std::rc::Rc;
+use variants::Leads;
 
 /// Values for unknown sizes: the usual one, and the one that must confirm what depends on it.
 const GUESSES: [i64; 2] = [2048, 512];
@@ -42,34 +45,36 @@ struct Plan<'a, 'p> {
 /// What one run found.
 #[derive(Clone)]
 struct Findings {
-    faults: Vec<Fault>,
+    faults: Vec<Suspect>,
     races: Vec<Candidate>,
     profile: Profile,
+    leads: Rc<Leads>,
     choices: Rc<Choices>,
 }
 
 impl<'p> Simulator<'p> {
     /// If all its runs together take more than `max_steps`, the outcome says that it was cut short.
     pub fn simulate(&mut self, program: &Program<'_, 'p>, launch: &Launch, max_steps: u64) -> Outcome {
+        let fitted = variants::fitted(launch);
+        let launch = fitted.as_ref().unwrap_or(launch);
         let known = launch.block.map(|size| size.filter(|size| !size.guessed).map(|size| size.value));
-        let is_valid = |size: &i64| (1..=MAX_THREADS as i64).contains(size);
-        let is_block = |sizes: Coordinates| sizes.iter().all(is_valid) && is_valid(&sizes.iter().product());
-        let is_grid = launch.grid.iter().flatten().all(|size| (1..=i64::from(i32::MAX)).contains(&size.value));
-        if !is_grid || !is_block(known.map(|size| size.unwrap_or(1))) {
+        if !has_grid(launch) || !is_block(known.map(|size| size.unwrap_or(1))) {
             let span = launch.span.unwrap_or(program.function(launch.kernel).span);
             return Outcome { gaps: vec![Gap { span, cause: Cause::InvalidLaunch }], ..Outcome::default() };
         }
         let mut plan = Plan { program, code: &mut self.code, launch, outcome: Outcome::default(), max_steps };
-        let (shape, is_shape_guessed) = (launch.block.map(|size| size.map_or(0, |it| it.value)), known.contains(&None));
-        let (is_last_block, takes_other_side) = (false, false);
-        let setup =
-            Setup { shape, is_shape_guessed, is_last_block, takes_other_side, keeps_picks: true, guess: GUESSES[0] };
+        let setup = first_setup(launch);
+        let Setup { shape, is_shape_guessed, .. } = setup;
         // Picks are odd, so whole warps come from a clamp or from a case that the host's path has chosen.
         let picked = (0..3).filter(|axis| known[*axis].is_none()).map(|axis| shape[axis]);
         match !is_shape_guessed || (is_block(shape) && picked.product::<i64>() % WARP as i64 == 0) {
             true => plan.with_shape(setup),
-            false => plan.without_shape(known, Setup { keeps_picks: false, ..setup }),
+            false => {
+                plan.without_shape(known, Setup { keeps_picks: false, ..setup });
+                plan.with_picked_shape();
+            }
         }
+        plan.with_clamped_block();
         plan.outcome
     }
 
@@ -80,13 +85,36 @@ impl<'p> Simulator<'p> {
     }
 }
 
+fn is_block(sizes: Coordinates) -> bool {
+    let is_valid = |size: &i64| (1..=MAX_THREADS as i64).contains(size);
+    sizes.iter().all(is_valid) && is_valid(&sizes.iter().product())
+}
+
+fn has_grid(launch: &Launch) -> bool {
+    launch.grid.iter().flatten().all(|size| (1..=i64::from(i32::MAX)).contains(&size.value))
+}
+
+fn first_setup(launch: &Launch) -> Setup {
+    Setup {
+        shape: launch.block.map(|size| size.map_or(0, |it| it.value)),
+        is_shape_guessed: launch.block.iter().any(|size| size.is_none_or(|it| it.guessed)),
+        block: Block::First,
+        takes_other_side: false,
+        keeps_picks: true,
+        guess: GUESSES[0],
+    }
+}
+
 impl Plan<'_, '_> {
     fn run(&mut self, setup: Setup) -> Findings {
-        let run = Run::new(
-            State::new(self.program.unit, self.launch, setup),
-            self.max_steps.saturating_sub(self.outcome.steps),
-        );
-        let Run { state, checks, mut profile, steps, gaps, .. } = Interpreter::run_kernel(self.program, self.code, run);
+        self.run_as(self.launch, setup)
+    }
+
+    fn run_as(&mut self, launch: &Launch, setup: Setup) -> Findings {
+        let run =
+            Run::new(State::new(self.program.unit, launch, setup), self.max_steps.saturating_sub(self.outcome.steps));
+        let Run { state, mut checks, mut profile, steps, gaps, .. } =
+            Interpreter::run_kernel(self.program, self.code, run);
         self.outcome.steps += steps;
         self.outcome.cut_short |= profile.is_cut_short;
         self.outcome.gaps.extend(gaps.sure);
@@ -96,21 +124,26 @@ impl Plan<'_, '_> {
         }
         (profile.rejects_shape, profile.reads_at_guess) = (checks.guesses.rejects_shape, checks.guesses.steers_reads);
         let (faults, races) = checks.finish(&state, profile.reads_grid_size || profile.is_cut_short);
-        let choices = Rc::new(state.choices(!faults.is_empty() || !races.is_empty()));
-        Findings { faults, races, profile, choices }
+        let choices = Rc::new(state.choices(!faults.is_empty() || !races.is_empty() || setup.block != Block::Last));
+        Findings { faults, races, profile, leads: Rc::new(Leads::of(checks)), choices }
     }
 
     /// Drops the races that rest on a guessed size and do not show with another.
-    fn confirmed(&mut self, mut findings: Findings, setup: Setup) -> Findings {
+    fn confirmed(&mut self, launch: &Launch, mut findings: Findings, setup: Setup) -> Findings {
         if findings.races.iter().any(|race| race.guessed) {
-            let other = self.run(Setup { keeps_picks: false, guess: GUESSES[1], ..setup });
+            let other = self.run_as(launch, Setup { keeps_picks: false, guess: GUESSES[1], ..setup });
             findings.races.retain(|race| !race.guessed || other.shows(race));
         }
         findings
     }
 
-    fn keep(&mut self, Findings { faults, races, profile, choices }: Findings) -> Profile {
-        let faults = faults.into_iter().chain(races.into_iter().map(|it| Fault::Race(it.race)));
+    /// Only the faults that are in no doubt.
+    fn keep(&mut self, Findings { faults, races, profile, choices, .. }: Findings) -> Profile {
+        let faults = faults
+            .into_iter()
+            .filter(|it| it.doubt.is_none())
+            .map(|it| it.fault)
+            .chain(races.into_iter().map(|it| Fault::Race(it.race)));
         self.outcome.faults.extend(faults.map(|fault| Found { fault, choices: choices.clone() }));
         self.outcome.static_shared_bytes = self.outcome.static_shared_bytes.max(profile.static_shared_bytes);
         profile
@@ -122,17 +155,9 @@ impl Plan<'_, '_> {
 
     fn with_shape(&mut self, first: Setup) {
         let (launch, threads) = (self.launch, first.shape.iter().product::<i64>());
-        let mut judge = |setup: Setup| {
-            let findings = self.run(setup);
-            let findings = self.confirmed(findings, setup);
-            self.keep(findings)
-        };
-        let profile = judge(first);
-        let several = || launch.grid.iter().flatten().filter(|size| size.value > 1);
-        let is_sized = profile.uses_sized_buffer || several().any(|size| !size.guessed);
-        if (several().count() > 0 && (is_sized || profile.uses_shared)) || (profile.uses_shared && profile.has_choice) {
-            judge(Setup { is_last_block: true, takes_other_side: true, ..first });
-        }
+        let findings = self.judge(launch, first, &|_| true);
+        let profile = findings.profile;
+        self.follow_up(launch, &findings, &|_| true);
         // A size that the kernel adds to its thread ids is often the block's, and large guesses then miss every slot.
         if profile.reads_at_guess && threads > WARP as i64 && threads.count_ones() == 1 {
             let mut findings = self.run(Setup { guess: threads, ..first });
@@ -144,7 +169,9 @@ impl Plan<'_, '_> {
         if has_picks && launch.shared_bytes.is_some_and(|it| it.value == 0) && !profile.uses_shared && self.cooperates()
         {
             let mut findings = self.run(Setup { keeps_picks: false, ..first });
-            findings.faults.retain(|fault| matches!(fault, Fault::Overrun(it) if it.storage == Storage::DynamicShared));
+            findings
+                .faults
+                .retain(|it| matches!(&it.fault, Fault::Overrun(it) if it.storage == Storage::DynamicShared));
             self.keep(Findings { races: Vec::new(), ..findings });
         }
     }
@@ -163,7 +190,7 @@ impl Plan<'_, '_> {
         // The first run shows which axes the kernel reads. A few threads are enough if they never meet.
         let flat = self.cooperates().then(|| shapes(0).first().copied()).flatten();
         let first = self.run(Setup { shape: flat.unwrap_or(complete(&[2, 1, 1]).map(|size| size.min(8))), ..setup });
-        let faults = first.faults.iter().filter(|fault| !is_about_mask(fault)).cloned().collect();
+        let faults = first.faults.iter().filter(|it| !is_about_mask(it) && !needs_shape(&it.fault)).cloned().collect();
         let profile = self.keep(Findings { faults, races: Vec::new(), ..first.clone() });
         if !profile.uses_shared && !self.cooperates() {
             return;
@@ -178,15 +205,21 @@ impl Plan<'_, '_> {
                 let profile = findings.profile;
                 let is_flatter = (dimensions + 1..3).any(|axis| profile.axes[axis] && known[axis].is_none());
                 // A kernel may read an axis along which it is launched with one thread.
-                let collides = |it: &Candidate| dimensions > 0 && it.race.earlier.span == it.race.later.span;
+                let collides = |it: &Candidate| {
+                    let Race { earlier, later, .. } = it.race;
+                    dimensions > 0 && earlier.span == later.span && (it.spread || earlier.thread[0] == later.thread[0])
+                };
                 if profile.rejects_shape || is_flatter || findings.races.iter().any(collides) {
                     continue;
                 }
-                let mut findings = self.confirmed(findings, setup);
+                let mut findings = self.confirmed(self.launch, findings, setup);
+                findings.faults.retain(|it| !needs_shape(&it.fault));
                 let is_for_warps = profile.has_barrier || bound.is_some_and(|bound| bound > WARP as i64);
                 findings.races.retain(|it| {
-                    let needs_warps = it.spread && !it.volatile && (profile.reads_block_size || !profile.uses_dynamic);
-                    is_for_warps || needs_warps || it.race.kind == RaceKind::LockStep
+                    let needs_warps = !it.volatile && (profile.reads_block_size || !profile.uses_dynamic);
+                    // Two stores in one statement race in a block of any size.
+                    let is_any_size = !it.spread && it.race.earlier.span == it.race.later.span;
+                    is_for_warps || needs_warps || is_any_size || it.race.kind == RaceKind::LockStep
                 });
                 agreed.iter_mut().for_each(|agreed| agreed.keep_common(&findings, shape));
                 let agreed = agreed.get_or_insert(findings);
@@ -201,8 +234,14 @@ impl Plan<'_, '_> {
     }
 }
 
-fn is_about_mask(fault: &Fault) -> bool {
-    matches!(fault, Fault::WarpMask { .. })
+fn is_about_mask(suspect: &Suspect) -> bool {
+    matches!(suspect.fault, Fault::WarpMask { .. })
+}
+
+/// Which copy covers which element depends on the block.
+fn needs_shape(fault: &Fault) -> bool {
+    matches!(fault, Fault::CopyRace(race) if race.copy.thread != race.other.thread)
+        || matches!(fault, Fault::GlobalRace(_))
 }
 
 impl Findings {
@@ -221,7 +260,7 @@ impl Findings {
             is_any_size && !it.volatile && it.race.kind == RaceKind::AcrossWarps && remains
         };
         self.races.retain(|race| other.shows(race) || shrinks(race));
-        let sort = |fault: &Fault| match fault {
+        let sort = |suspect: &Suspect| match &suspect.fault {
             Fault::WarpMask { call, fault, .. } => Some((*call, discriminant(fault))),
             _ => None,
         };

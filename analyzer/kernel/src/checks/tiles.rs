@@ -1,0 +1,197 @@
+//! The last block of a grid that is made by dividing an extent. The division itself says where the data ends.
+
+use super::Access;
+use crate::fault::{Action, Overrun, Shortfall, Storage};
+use crate::state::{Block, State, Tile};
+use crate::values::{Lanes, Mask, Taint, Value};
+use cuda_lint_ir::BinaryOp;
+use cuda_lint_numbers::Rounding;
+use cuda_lint_preprocess::Span;
+
+/// An index that is compared with a smaller constant is tested for an edge, and not for a capacity.
+const LEAST_CAPACITY: i64 = 64;
+/// In bytes of source: a test that starts this soon after a read is part of the same condition.
+const SAME_CONDITION: u32 = 80;
+
+/// The numbers that the block's threads have in the whole grid.
+struct Index {
+    lanes: Lanes,
+    /// A thread for each number, in their order.
+    chain: Vec<usize>,
+}
+
+#[derive(Default)]
+struct Axis {
+    index: Option<Index>,
+    overrun: Option<Overrun>,
+    /// The kernel has a bound that we cannot tie to the extent, which may be the one that holds.
+    has_other_bound: bool,
+    /// The first and the end of the indices that were compared with the extent, and where.
+    guarded: Option<(i64, i64, Span)>,
+    /// A loop goes on until it meets the extent.
+    strides: bool,
+}
+
+/// A read whose index may be tested only afterwards.
+struct Read {
+    place: Value,
+    threads: Mask,
+    control: Taint,
+    overrun: Overrun,
+}
+
+#[derive(Default)]
+pub struct Tiles {
+    axes: [Axis; 3],
+    last_read: Option<Read>,
+    tested_late: Option<Overrun>,
+}
+
+fn tiles<'s>(state: &'s State, taint: Taint) -> impl Iterator<Item = (usize, Tile)> + 's {
+    let axes =
+        (0..3).filter(move |axis| state.geometry.setup.block == Block::Last && taint.contains(Taint::block(*axis)));
+    axes.filter_map(|axis| Some((axis, state.geometry.tiles[axis]?)))
+}
+
+impl Tiles {
+    /// The taint that a sum gets if it numbers the items of the last tile.
+    #[inline]
+    pub fn sum(&mut self, state: &State, sum: &Value) -> Taint {
+        let Some((axis, tile)) = tiles(state, sum.taint).next() else { return Taint::empty() };
+        let (start, threads) = (state.geometry.block_index[axis] * tile.size, state.geometry.threads);
+        if !sum.is_exact() || !sum.lanes.is_each() || sum.taint & Taint::BLOCK != Taint::block(axis) || start == 0 {
+            return Taint::empty();
+        }
+        let (low, high) = sum.lanes.hull();
+        if low < start || high != start + tile.size - 1 || high < tile.extent || high - low >= threads as i64 {
+            return Taint::empty();
+        }
+        let mut chain = vec![usize::MAX; (high - low + 1) as usize];
+        (0..threads).rev().for_each(|thread| chain[(sum.lanes.at(thread) - low) as usize] = thread);
+        let is_index = chain.len() > 1 && !chain.contains(&usize::MAX);
+        self.axes[axis].index = is_index.then(|| Index { lanes: sum.lanes.clone(), chain });
+        Taint::spare(axis).when(is_index)
+    }
+
+    /// Any comparison of something that comes from `blockIdx`.
+    pub fn guard(&mut self, state: &State, op: BinaryOp, [index, bound]: [&Value; 2], ends_loop: bool, span: Span) {
+        for (axis, tile) in tiles(state, index.taint - bound.taint).filter(|_| index.lanes.is_each()) {
+            let own = &mut self.axes[axis];
+            let is_constant = bound.is_exact() && !bound.taint.intersects(Taint::UNCERTAIN - Taint::SHAPE);
+            let is_extent = bound.is_exact()
+                && bound.lanes == Lanes::Same(tile.extent)
+                && bound.taint.inputs() == tile.inputs
+                && state.geometry.is_witnessed(bound.taint);
+            let is_strict = matches!(op, BinaryOp::Lt | BinaryOp::Ge);
+            // With one block more than the extent needs, the element at the extent may be meant too.
+            let is_loose = matches!(op, BinaryOp::Le | BinaryOp::Gt) && tile.rounding == Rounding::Up;
+            own.has_other_bound |=
+                !(is_extent && (is_strict || is_loose)) && !(is_constant && bound.lanes.hull().1 < LEAST_CAPACITY);
+            own.strides |= ends_loop || (is_extent && !state.geometry.is_witnessed(index.taint));
+            if is_extent && is_strict && index.is_exact() {
+                let (low, high) = index.lanes.hull();
+                let above = (0..state.geometry.threads).map(|thread| index.lanes.at(thread)).filter(|it| *it > low);
+                let end = high + above.min().map_or(1, |next| next - low);
+                let (first, last, span) = own.guarded.unwrap_or((low, end, span));
+                own.guarded = Some((first.min(low), last.max(end), span));
+            }
+        }
+    }
+
+    /// `index < bound`, where the index has just been used.
+    pub fn late_guard(&mut self, state: &State, index: &Value, bound: &Value, span: Span) {
+        let Some(Read { place, threads, control, overrun }) = self.last_read.take() else { return };
+        let (read, inputs) = (overrun.by.span, (place.taint | control).inputs());
+        let is_next =
+            read.file == span.file && span.start.checked_sub(read.end).is_some_and(|gap| gap < SAME_CONDITION);
+        let Lanes::Same(size) = bound.lanes else { return };
+        // The indices run as far as they do because of the bound itself, rounded up.
+        if is_next
+            && inputs != 0
+            && inputs == bound.taint.inputs()
+            && state.geometry.is_witnessed(bound.taint)
+            && index.lanes.map(|index| index.wrapping_mul(overrun.width)) == place.lanes
+            && let Some(thread) = threads.threads().find(|thread| index.lanes.at(*thread) == size)
+        {
+            let (by, size) = (state.use_by(thread, Action::Read, read), size * overrun.width);
+            self.tested_late.get_or_insert(Overrun { by, offset: Some(size), size, ..overrun });
+        }
+    }
+
+    /// Of global memory.
+    #[inline]
+    pub fn access(&mut self, state: &State, access: &Access) {
+        let (place, object, control) = (access.place, &state.memory[access.object], state.paths.control());
+        self.last_read = None;
+        if (place.taint | control).inputs() == 0
+            || object.size.is_some()
+            || !place.is_exact()
+            || !place.lanes.is_each()
+            || !state.geometry.is_witnessed((place.taint - Taint::NOMINAL) | control)
+        {
+            return;
+        }
+        let (active, width) = (state.paths.active(), state.room(place.ty));
+        let overrun = |thread: usize, size: i64| Overrun {
+            storage: Storage::Buffer,
+            name: object.name,
+            origin: None,
+            by: state.use_by(thread, access.action, state.callers.blame(access.span)),
+            block: state.geometry.block_index,
+            offset: Some(place.lanes.at(thread)),
+            width,
+            size,
+            example: true,
+            is_implied: true,
+        };
+        if access.action == Action::Read {
+            self.last_read = Some(Read { place: place.clone(), threads: *active, control, overrun: overrun(0, 0) });
+        }
+        for (axis, tile) in tiles(state, place.taint).filter(|(axis, _)| place.taint.contains(Taint::spare(*axis))) {
+            let Axis { index: Some(Index { lanes, chain }), overrun: found @ None, .. } = &mut self.axes[axis] else {
+                continue;
+            };
+            let stride = place.lanes.at(chain[1]) - place.lanes.at(chain[0]);
+            let is_linear = chain.windows(2).all(|pair| place.lanes.at(pair[1]) - place.lanes.at(pair[0]) == stride);
+            // A row that has a length of its own may be padded.
+            let has_pitch = place.taint.inputs() & !state.geometry.extents != 0 && stride <= width;
+            let spare = active.threads().filter(|thread| lanes.at(*thread) >= tile.extent);
+            if let Some(thread) = spare.min_by_key(|thread| lanes.at(*thread))
+                && stride >= width
+                && is_linear
+                && !has_pitch
+                && starts_whole_rows(state, place.lanes.at(thread) - lanes.at(thread) * stride, stride, tile)
+            {
+                *found = Some(overrun(thread, place.lanes.at(thread) - (lanes.at(thread) - tile.extent) * stride));
+            }
+        }
+    }
+
+    pub fn overruns(&mut self) -> impl Iterator<Item = Overrun> + use<> {
+        let found = self.axes.each_mut().map(|axis| axis.overrun.take().filter(|_| !axis.has_other_bound));
+        found.into_iter().flatten().chain(self.tested_late.take()).take(1)
+    }
+
+    /// The blocks lie side by side, so none has more to do than was seen of this one, and it ends before the extent.
+    pub fn shortfall(&self, state: &State) -> Option<Shortfall> {
+        tiles(state, Taint::BLOCK).find_map(|(axis, tile)| {
+            let (own, block) = (&self.axes[axis], state.geometry.block_index[axis]);
+            let (first, covered, evidence) = own.guarded.filter(|_| !own.strides && block > 0)?;
+            (first == block * (covered - first) && covered < tile.extent).then_some(Shortfall {
+                axis,
+                covered,
+                needed: tile.extent,
+                evidence,
+                guarded: true,
+                example: true,
+            })
+        })
+    }
+}
+
+/// Whether the part of an offset that is not the index's own leaves no room for padding: it lies within one item, or
+/// it is a count of rows as long as the extent.
+fn starts_whole_rows(state: &State, rest: i64, stride: i64, tile: Tile) -> bool {
+    let has_rows = state.geometry.tiles.iter().flatten().count() > 1 || rest >= tile.extent * stride;
+    (0..stride).contains(&rest) || (has_rows && rest >= 0 && rest % (tile.extent * stride) < stride)
+}

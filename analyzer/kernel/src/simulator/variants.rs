@@ -1,0 +1,216 @@
+//! Further runs of a launch: other blocks, and other values for its launcher's inputs. Each is made only if the first
+//! run gives a reason.
+
+use super::{Findings, Plan, first_setup, has_grid, is_block};
+use crate::checks::global::Log;
+use crate::checks::{Checks, Doubt};
+use crate::choices::Found;
+use crate::fault::{Fault, OverflowKind};
+use crate::launch::{Input, Launch, Number};
+use crate::state::{Block, Setup, tile};
+use crate::values::{MAX_THREADS, Taint};
+use cuda_lint_numbers::{Inputs, TYPICAL_SIZE, Wish};
+use std::mem::discriminant;
+
+/// A fault that shows with both of these is no matter of divisibility, nor of a size being larger than the block.
+const ROUND_SIZES: [i64; 2] = [1024, 32];
+/// A size that fills a small block, or one tile.
+const SMALL_SIZE: i64 = 128;
+/// A prime whose fifth power fits in an `int`.
+const MODEST_SIZE: i64 = 67;
+/// For a block whose size is an input, by its number of dimensions.
+const USUAL_SIDES: [i64; 3] = [256, 16, 8];
+
+type Filter<'f> = &'f dyn Fn(&Fault) -> bool;
+
+/// What a run shows to be worth another.
+pub(super) struct Leads {
+    log: Log,
+    modes: Vec<(Inputs, i64)>,
+    factors: Inputs,
+    carves: Inputs,
+    waits_for_block: Taint,
+}
+
+impl Leads {
+    pub fn of(checks: Checks) -> Leads {
+        let Checks { mut guesses, overflow, alignment, global, .. } = checks;
+        guesses.modes.retain(|(input, _)| guesses.operands & input == 0);
+        let (modes, factors, waits_for_block) = (guesses.modes, overflow.factors, alignment.waits_for_block);
+        Leads { log: global.into_log(), modes, factors, carves: alignment.carves, waits_for_block }
+    }
+}
+
+/// The launch with other picks, if its own suit no run.
+pub(super) fn fitted(launch: &Launch) -> Option<Launch> {
+    let is_int = |number: &Number| (0..=i32::MAX.into()).contains(&number.value);
+    let mut misfits = Vec::from_iter(launch.grid.iter().flatten().copied().filter(|it| it.value == 0 || !is_int(it)));
+    misfits.extend(
+        launch
+            .args
+            .iter()
+            .filter_map(|arg| if let Input::Int(it) = arg { Some(*it) } else { None })
+            .filter(|it| !is_int(it)),
+    );
+    let misfits = Vec::from_iter(misfits.into_iter().filter_map(|number| launch.formula(Some(number))));
+    if misfits.is_empty() {
+        return widened(launch);
+    }
+    // Too large a product wants all inputs smaller. What is left, such as a negative difference, is sought.
+    let mut system = launch.formulas.system.clone();
+    let is_large = misfits.iter().any(|it| launch.values.of(it) > Some(i32::MAX.into()));
+    let grid = launch.grid.iter().filter_map(|size| launch.formula(*size));
+    grid.for_each(|formula| system.require(formula, (1, i32::MAX.into())));
+    misfits.iter().for_each(|formula| system.require(formula, (0, i32::MAX.into())));
+    let values =
+        system.solve(|index| Wish::near(if is_large { MODEST_SIZE } else { launch.values.inputs()[index] }))?;
+    Some(launch.with(&values))
+}
+
+/// With larger picks, if its own fill only one tile.
+fn widened(launch: &Launch) -> Option<Launch> {
+    let tiles = launch.grid.iter().filter_map(|blocks| tile(launch, *blocks));
+    let size = tiles.filter(|tile| tile.extent <= tile.size).map(|tile| tile.size).max().filter(|size| *size > 256)?;
+    let of_block = launch.inputs_of(launch.block);
+    // All grow alike, since sizes that the caller must keep equal are equal only so.
+    let wish = |input, now| Wish::near(if input & of_block == 0 { size.saturating_mul(3) - 15 } else { now });
+    launch.wishing(wish).filter(|wider| has_grid(wider) && wider.block == launch.block)
+}
+
+fn can_run(launch: &Launch) -> bool {
+    let mut has_sizes = has_grid(launch) && is_block(first_setup(launch).shape);
+    launch.clone().each_number(&mut |number| has_sizes &= number.is_none_or(|it| !it.guessed || it.value >= 0));
+    has_sizes
+}
+
+impl Plan<'_, '_> {
+    /// Makes a run, and keeps those of its faults that are wanted and that hold up.
+    pub(super) fn judge(&mut self, launch: &Launch, setup: Setup, is_wanted: Filter) -> Findings {
+        let mut findings = self.run_as(launch, setup);
+        findings.races.retain(|it| is_wanted(&Fault::Race(it.race.clone())));
+        findings.faults.retain(|it| is_wanted(&it.fault));
+        let mut findings = self.confirmed(launch, findings, setup);
+        for suspect in &mut findings.faults {
+            let is_known = self.outcome.faults.iter().any(|it| is_same(&it.fault, &suspect.fault));
+            if suspect.doubt.is_some_and(|doubt| !is_known && self.holds_up(launch, setup, &suspect.fault, doubt)) {
+                suspect.doubt = None;
+            }
+        }
+        self.keep(findings.clone());
+        findings
+    }
+
+    fn holds_up(&mut self, launch: &Launch, setup: Setup, fault: &Fault, doubt: Doubt) -> bool {
+        let (kept, sizes) = match doubt {
+            Doubt::Keeping(kept) => (kept, &[None][..]),
+            Doubt::Varying(kept) => (kept, &ROUND_SIZES.map(Some)[..]),
+        };
+        sizes.iter().all(|size| {
+            let wish = |input, now| Wish::near(if input & kept == 0 { 1 } else { size.unwrap_or(now) });
+            launch.wishing(wish).filter(can_run).is_some_and(|other| {
+                let findings = self.run_as(&other, Setup { shape: first_setup(&other).shape, ..setup });
+                findings.faults.iter().any(|it| is_same(&it.fault, fault))
+            })
+        })
+    }
+
+    /// The runs after the first.
+    pub(super) fn follow_up(&mut self, launch: &Launch, first: &Findings, is_wanted: Filter) {
+        let (profile, setup) = (first.profile, first_setup(launch));
+        let several = || launch.grid.iter().flatten().filter(|size| size.value > 1);
+        let is_sized =
+            profile.uses_sized_buffer || several().any(|it| !it.guessed || tile(launch, Some(*it)).is_some());
+        if (several().count() > 0 && (is_sized || profile.uses_shared)) || (profile.uses_shared && profile.has_choice) {
+            self.judge(launch, Setup { block: Block::Last, takes_other_side: true, ..setup }, is_wanted);
+        }
+        (0..3).for_each(|axis| self.with_second_block(launch, first, axis));
+
+        let Leads { modes, factors, carves, .. } = &*first.leads;
+        let of_sizes = launch.inputs_of(launch.grid.into_iter().chain(launch.block).chain([launch.shared_bytes]));
+        let mode = |input: Inputs| modes.iter().find(|(other, _)| *other == input && input & of_sizes == 0);
+        if modes.iter().any(|(input, _)| mode(*input).is_some()) && self.cooperates() {
+            let wish = |input, now| mode(input).map_or(Wish::near(now), |(_, value)| Wish::firm(*value));
+            self.vary(launch, wish, Block::First, is_wanted);
+        }
+        // A pick that a limit has cut short is often a round number.
+        let at_limit = carves & launch.formulas.system.limited(TYPICAL_SIZE);
+        if at_limit != 0 {
+            let wish = |input, now| Wish::near(if input & at_limit != 0 { (now - 1) | 1 } else { now });
+            self.vary(launch, wish, Block::First, &|fault| matches!(fault, Fault::Misaligned(_)));
+        }
+        let is_bounded = |size: &Number| size.guessed && launch.most(*size).is_some();
+        let shrinks = profile.uses_shared && launch.block.iter().flatten().any(is_bounded);
+        if shrinks || (profile.starts_copies && launch.used_inputs() != 0) {
+            let is_wanted = |fault: &Fault| matches!(fault, Fault::UnsetRead(_) | Fault::CopyRace(_));
+            self.vary(launch, |_, _| Wish::near(SMALL_SIZE), Block::First, &is_wanted);
+        }
+        if *factors != 0 && profile.uses_sized_buffer && launch.limits(*factors) {
+            let wraps =
+                |fault: &Fault| matches!(fault, Fault::Overflow(it) if matches!(it.kind, OverflowKind::Wraps(_)));
+            let wish = |input, now| Wish::near(if input & factors != 0 { i32::MAX.into() } else { now });
+            self.vary(launch, wish, Block::Last, &wraps);
+        }
+    }
+
+    fn vary(&mut self, launch: &Launch, wish: impl Fn(Inputs, i64) -> Wish, block: Block, is_wanted: Filter) {
+        if let Some(other) = launch.wishing(wish).filter(can_run) {
+            self.judge(&other, Setup { block, ..first_setup(&other) }, is_wanted);
+        }
+    }
+
+    fn with_second_block(&mut self, launch: &Launch, first: &Findings, axis: usize) {
+        // A kernel that ignores an axis may rely on its caller to pass 1 for it.
+        let has_second =
+            launch.grid[axis].is_some_and(|it| it.value > 1 && (!it.guessed || first.profile.block_axes[axis]));
+        if has_second && (first.leads.log.may_meet(axis) || first.leads.waits_for_block.contains(Taint::block(axis))) {
+            let setup = Setup { block: Block::Second(axis), ..first_setup(launch) };
+            let second = self.judge(launch, setup, &|fault| matches!(fault, Fault::Misaligned(_)));
+            let race = first.leads.log.race(&second.leads.log).filter(|_| !second.profile.is_cut_short);
+            self.outcome.faults.extend(race.map(|it| Found { fault: Fault::GlobalRace(it), choices: second.choices }));
+        }
+    }
+
+    /// A block that follows from inputs has been tried in shapes of ours, for races. The other faults need its own.
+    pub(super) fn with_picked_shape(&mut self) {
+        let (launch, system) = (self.launch, &self.launch.formulas.system);
+        let is_input = |size: &Option<Number>| launch.formula(*size).is_some_and(|it| system.is_input(it));
+        let sides = launch.block.iter().filter(|size| size.is_none_or(|it| it.guessed || it.value > 1)).count();
+        let usual = match can_run(launch) {
+            true => launch.inputs_of(launch.block.into_iter().filter(is_input)),
+            false => launch.inputs_of(launch.block),
+        };
+        // An extent must stay a multiple of no block.
+        let wish = |input, now| Wish::near(if input & usual != 0 { USUAL_SIDES[sides.max(1) - 1] } else { now });
+        if let Some(launch) = launch.wishing(wish).filter(can_run) {
+            let is_wanted =
+                |fault: &Fault| !matches!(fault, Fault::Race(race) if race.kind != crate::RaceKind::Collective);
+            let first = self.judge(&launch, first_setup(&launch), &is_wanted);
+            self.follow_up(&launch, &first, &is_wanted);
+        }
+    }
+
+    /// The block is clamped to a limit, and the grid divided by its size from before that.
+    pub(super) fn with_clamped_block(&mut self) -> Option<()> {
+        let (launch, system) = (self.launch, &self.launch.formulas.system);
+        let divisor = launch.quotient(launch.grid[0])?.divisor;
+        let limit = system.limit_on(launch.formulas.block[0].as_ref()?, &divisor)?;
+        let (of_divisor, of_limit) = (system.inputs_of(&divisor), system.inputs_of(&limit));
+        let threads = launch.values.of(&limit).filter(|_| of_limit == 0).unwrap_or(SMALL_SIZE);
+        let wish = |input, _| match input {
+            _ if input & of_divisor != 0 => Wish::firm(2 * threads),
+            _ if input & of_limit != 0 => Wish::firm(threads),
+            _ => Wish::near(8 * threads - 15),
+        };
+        (1..MAX_THREADS as i64).contains(&threads).then_some(())?;
+        let mut clamped = launch.wishing(wish).filter(|it| it.values.of(&divisor) > Some(threads))?;
+        // A limit that the device reports has no formula, but the clamp is there because it may be lower.
+        clamped.block[0].get_or_insert(Number { value: threads, guessed: true, formula: None });
+        let setup = can_run(&clamped).then(|| Setup { block: Block::Last, ..first_setup(&clamped) })?;
+        self.judge(&clamped, setup, &|fault| matches!(fault, Fault::Shortfall(_)));
+        Some(())
+    }
+}
+
+fn is_same(a: &Fault, b: &Fault) -> bool {
+    (discriminant(a), a.span()) == (discriminant(b), b.span())
+}

@@ -1,0 +1,66 @@
+//! The usual ways in which a launch's sizes are made.
+
+use super::{Formula, Node, System, Values, evaluate};
+use crate::Poly;
+use cuda_lint_ir::BinaryOp;
+
+/// `extent / divisor`
+#[derive(Clone, Debug)]
+pub struct Quotient {
+    pub extent: Formula,
+    pub divisor: Formula,
+    pub rounding: Rounding,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rounding {
+    Down,
+    Up,
+    /// Down, and then one more, which is one too many for a multiple.
+    Over,
+}
+
+impl System {
+    /// The formula as a rounded quotient, if that is what it comes to for these values.
+    pub fn quotient(&self, formula: &Formula, values: &Values) -> Option<Quotient> {
+        let (dividend, divisor) = self.division(&formula.0, 3)?;
+        let (value, size) = (values.of(formula)?, evaluate(divisor, &values.nodes).filter(|size| *size > 1)?);
+        let rest = dividend.minus(divisor)?;
+        let has_divisor = match divisor.as_constant() {
+            Some(size) => dividend.constant_part() >= size - size / 4 - 1 && dividend.constant_part() > 0,
+            None => rest.terms().len() < dividend.terms().len(),
+        };
+        let is_exact = evaluate(dividend, &values.nodes)? / size == value;
+        let (extent, rounding) = match (has_divisor, is_exact) {
+            (true, true) if rest.constant_part() == 0 => (rest, Rounding::Over),
+            (true, true) => (rest.plus(&1.into())?, Rounding::Up),
+            (false, true) => (dividend.clone(), Rounding::Down),
+            (false, false) if dividend.constant_part() == -1 => (dividend.plus(&1.into())?, Rounding::Up),
+            (false, false) if formula.0.constant_part() == 1 => (dividend.clone(), Rounding::Over),
+            (false, false) => (dividend.clone(), Rounding::Up),
+            (true, false) => return None,
+        };
+        let needed = evaluate(&extent, &values.nodes).filter(|needed| *needed > 0)?;
+        let expected = match rounding {
+            Rounding::Down => needed / size,
+            Rounding::Up => (needed - 1) / size + 1,
+            Rounding::Over => needed / size + 1,
+        };
+        (value == expected).then(|| Quotient { extent: Formula(extent), divisor: Formula(divisor.clone()), rounding })
+    }
+
+    fn division(&self, poly: &Poly, depth: u32) -> Option<(&Poly, &Poly)> {
+        let mut alone = poly.terms().iter().filter(|(product, factor)| product.len() == 1 && *factor == 1 && depth > 0);
+        alone.find_map(|(product, _)| match &self.nodes[product[0].0 as usize].0 {
+            Node::Binary(BinaryOp::Div, dividend, divisor) => Some((dividend, divisor)),
+            Node::Either(sides) => sides.iter().find_map(|(_, side)| self.division(side, depth - 1)),
+            _ => None,
+        })
+    }
+
+    /// If the formula is the lesser of `size` and a limit, that limit.
+    pub fn limit_on(&self, formula: &Formula, size: &Formula) -> Option<Formula> {
+        let Node::Min(a, b) = self.node(&formula.0)? else { return None };
+        [(a, b), (b, a)].into_iter().find(|(own, _)| **own == size.0).map(|(_, limit)| Formula(limit.clone()))
+    }
+}

@@ -1,0 +1,152 @@
+//! Launches whose sizes are inputs.
+
+use crate::{check, check_rules};
+use cuda_lint_rules::Rule;
+
+const INDEX: &str = "#define INDEX int i = blockIdx.x * blockDim.x + threadIdx.x";
+
+#[test]
+fn a_rounded_up_grid_needs_a_strict_guard_before_each_access() {
+    check(&format!(
+        "{INDEX}
+        __global__ void none(float *o) {{ INDEX; o[i] = 1; }} //~ kernel-out-of-bounds
+        __global__ void loose(float *o, int n) {{ INDEX; if (i > n) return; o[i] = 1; }} //~ kernel-out-of-bounds
+        __global__ void late(int *g, float *o, int n) {{ INDEX; if (g[i] && i < n) o[i] = 1; }} //~ kernel-out-of-bounds
+        __global__ void sound(float *o, int n) {{ INDEX; if (n > i) o[i] = 1; }}
+        __global__ void clamped(const float *p, float *o, int n) {{ INDEX; float v = p[min(i, n - 1)]; if (i < n) o[i] = v; }}
+        void f(int *g, float *p, float *o, int n) {{
+          int blocks = (n + 127) / 128;
+          none<<<blocks, 128>>>(o); loose<<<blocks, 128>>>(o, n); late<<<blocks, 128>>>(g, o, n);
+          sound<<<blocks, 128>>>(o, n); clamped<<<blocks, 128>>>(p, o, n);
+        }}"
+    ));
+}
+
+#[test]
+fn every_way_of_rounding_up_counts() {
+    for blocks in ["(n - 1) / 256 + 1", "n / 256 + 1", "n / 256 + (n % 256 != 0)", "n % 256 ? n / 256 + 1 : n / 256"] {
+        check(&format!(
+            "{INDEX}
+            __global__ void k(float *o) {{ INDEX; o[i] = 1; }} //~ kernel-out-of-bounds
+            void f(float *o, int n) {{ k<<<{blocks}, 256>>>(o); }}"
+        ));
+    }
+}
+
+#[test]
+fn a_multiple_a_pitch_or_another_bound_may_cover_the_spare_threads() {
+    check(&format!(
+        "{INDEX}
+        __global__ void bare(float *o) {{ INDEX; o[i] = 1; }}
+        __global__ void pitched(float *o, int pitch) {{ INDEX; o[blockIdx.y * pitch + i] = 1; }}
+        __global__ void by_rows(float *o, int rows, int width) {{ INDEX; if (i / width < rows) o[i] = 1; }}
+        __global__ void offsets(int *o, int n) {{ INDEX; if (i <= n) o[i] = 1; }}
+        void a(float *o, int n) {{ if (n % 128) return; bare<<<(n + 127) / 128, 128>>>(o); }}
+        void b(float *o, int n, int pitch) {{ pitched<<<dim3((n + 127) / 128, 4), 128>>>(o, pitch); }}
+        void c(float *o, int n, int rows, int width) {{ by_rows<<<(n + 127) / 128, 128>>>(o, rows, width); }}
+        void d(int *o, int n) {{ offsets<<<n / 128 + 1, 128>>>(o, n); }}"
+    ));
+}
+
+#[test]
+fn a_grid_must_reach_the_bound_that_its_kernel_tests() {
+    check(&format!(
+        "{INDEX}
+        __global__ void k(float *o, int n) {{ INDEX; if (i < n) o[i] = 1; }}
+        __global__ void four(float *o, int n) {{ INDEX; if (4 * i < n) o[4 * i] = 1; }}
+        __global__ void strided(float *o, int n, int step) {{ INDEX; for (; i < n; i += step) o[i] = 1; }}
+        void down(float *o, int n) {{ k<<<n / 256, 256>>>(o, n); }} //~ launch-config
+        void coarse(float *o, int n) {{ k<<<(n + 511) / 512, 256>>>(o, n); }} //~ launch-config
+        void clamp(float *o, int n, int b, int most) {{ k<<<n / b + 1, min(b, most)>>>(o, n); }} //~ launch-config
+        void swapped(float *o, int n) {{ k<<<256, (n + 255) / 256>>>(o, n); }} //~ launch-config
+        void items(float *o, int n) {{ four<<<(n + 511) / 512, 128>>>(o, n); }}
+        void loops(float *o, int n) {{ strided<<<n / 256, 256>>>(o, n, n / 256 * 256); }}"
+    ));
+}
+
+#[test]
+fn a_limit_of_the_code_may_admit_too_much() {
+    check(
+        "__global__ void k(float *o) {}
+        void threads(float *o, int d) { k<<<1, min(d, 2048)>>>(o); } //~ launch-config
+        void area(float *o, int x, int y) { k<<<1, dim3(min(x, 64), min(y, 32))>>>(o); } //~ launch-config
+        void height(float *o, int y) { k<<<dim3(1, min(y, 65536)), 32>>>(o); } //~ launch-config
+        void bytes(float *o, int d) { if (d > 16384) return; k<<<1, 32, d * 4>>>(o); } //~ launch-config
+        void tied(float *o, int x, int y) { if (x > 64 || y > 32 || x * y > 1024) return; k<<<1, dim3(x, y)>>>(o); }
+        void free(float *o, int d) { k<<<dim3(1, d), d, d * 4>>>(o); }",
+    );
+}
+
+#[test]
+fn a_fixed_array_is_overrun_only_where_the_code_admits_it() {
+    check(
+        "__global__ void always(float *o, int n) {
+          float d[3];
+          if (threadIdx.x < n) for (int j = 0; j <= 3; j++) d[j] = o[j]; //~ kernel-out-of-bounds
+        }
+        __global__ void assumed(float *o, int n) { __shared__ float s[64]; if (threadIdx.x < n) s[threadIdx.x] = o[0]; }
+        __global__ void stated(float *o, int k) { float d[32]; for (int j = 0; j < k; j++) d[j] = o[j]; } //~ kernel-out-of-bounds
+        __global__ void moded(float *o, int mode) {
+          __shared__ float s[256];
+          if (mode == 1) s[2 * threadIdx.x] = o[0]; //~ kernel-out-of-bounds
+        }
+        void f(float *o, int n, int mode) { always<<<1, 256>>>(o, n); assumed<<<1, 256>>>(o, n); moded<<<1, 256>>>(o, mode); }
+        void g(float *o, int k) { if (k <= 64) stated<<<1, 32>>>(o, k); }",
+    );
+}
+
+#[test]
+fn a_shared_size_and_its_layout_may_both_be_inputs() {
+    check(
+        "__global__ void k(float *o, int r) { extern __shared__ float s[]; for (int j = threadIdx.x; j < 128 + 2 * r; j += 128) s[j] = 0; }
+        __global__ void same(float *o, int r) { extern __shared__ float s[]; for (int j = threadIdx.x; j < 128 + 2 * r; j += 128) s[j] = 0; }
+        void short_of(float *o, int r) { k<<<1, 128, (128 + r) * 4>>>(o, r); } //~ dynamic-shared-memory
+        void enough(float *o, int r) { same<<<1, 128, (128 + 2 * r) * 4>>>(o, r); }
+        void given(float *o, int r, int bytes) { same<<<1, 128, bytes>>>(o, r); }",
+    );
+}
+
+#[test]
+fn a_product_overflows_where_more_is_expected() {
+    check(
+        "__global__ void stored(float *o, int w) { size_t at = blockIdx.x * w; o[at] = 1; } //~ index-overflow
+        __global__ void added(char *o, const long *start, const int *row, int w) { o[start[0] + row[blockIdx.x] * w] = 1; } //~ index-overflow
+        __global__ void row(float *o, int heads, int w) { o[(size_t)(blockIdx.x * heads + 1) * w] = 1; }
+        __global__ void inner(float *o, long stride, int w) { o[blockIdx.y * stride + blockIdx.x * w] = 1; }
+        __device__ void put(float *o, size_t at) { o[at] = 1; }
+        __global__ void passed(float *o, int w) { put(o, blockIdx.x * w); }
+        __global__ void small(float *o, int w) { size_t at = blockIdx.x * w; o[at] = 1; }
+        void f(float *o, int rows, int w) { if (w <= 1024 && rows <= 1024) small<<<rows, 1>>>(o, w); }",
+    );
+}
+
+#[test]
+fn an_unchecked_input_is_a_matter_of_hardening() {
+    check_rules(
+        vec![Rule::UnboundedLaunch, Rule::NarrowIndex],
+        "__global__ void k(float *o, int w) { o[blockIdx.x * w] = 1; } //~ narrow-index
+        __global__ void none() {}
+        void empty(int n) { none<<<(n + 31) / 32, 32>>>(); } //~ unbounded-launch
+        void tall(int n) { if (n > 0) none<<<dim3(1, n), 32>>>(); } //~ unbounded-launch
+        void roomy(int n) { none<<<1, 32, n * 4>>>(); } //~ unbounded-launch
+        void sound(int n) { if (n > 0 && n < 65536) none<<<dim3(1, n), 32>>>(); }",
+    );
+}
+
+#[test]
+fn alignment_follows_from_the_offset() {
+    check(
+        "__global__ void mixed(float *o, const float *p) { o[threadIdx.x] = 0; *(float4 *)(o + 2 * threadIdx.x + 64) = {}; } //~ misaligned-access
+        __global__ void callers(float *o) { ((float4 *)(o + 1))[threadIdx.x] = {}; }
+        __global__ void tail(float *o, int w) {
+          float *row = o + (size_t)blockIdx.x * w;
+          for (int j = threadIdx.x; j < w / 4; j += 32) ((float4 *)row)[j] = {}; //~ misaligned-access
+          if (threadIdx.x < w % 4) row[w / 4 * 4 + threadIdx.x] = 0;
+        }
+        __global__ void whole(float *o, int w) { ((float4 *)(o + (size_t)blockIdx.x * w))[threadIdx.x] = {}; }
+        __global__ void bytes(float *o) { __shared__ char s[64]; float v = 1; memcpy((float *)(s + 1), &v, 4); }
+        void f(float *o, int rows, int w) {
+          mixed<<<1, 32>>>(o, o); callers<<<1, 32>>>(o); tail<<<rows, 32>>>(o, w); whole<<<rows, 32>>>(o, w); bytes<<<1, 1>>>(o);
+        }",
+    );
+}
