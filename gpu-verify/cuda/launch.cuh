@@ -38,6 +38,7 @@ constexpr size_t kSpacing = ROOM / 2 / ROOMY_BUFFERS / 512 * 512;
 static char* roomy() {
   static char* memory = allocate(ROOM);
   static size_t made = 0;
+  if (made == 0) std::printf("room: %p\n", memory);
   return memory + ROOM / 16 + made++ % ROOMY_BUFFERS * kSpacing;
 }
 

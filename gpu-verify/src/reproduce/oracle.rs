@@ -48,6 +48,8 @@ struct Observation {
     accesses: Vec<Vec<Line>>,
     /// The size of the allocation that an invalid access is nearest to.
     beside: Option<i64>,
+    /// It lies below all the buffers that have room to spare, where only a negative index leads.
+    is_below_room: bool,
 }
 
 impl Oracle {
@@ -61,7 +63,12 @@ impl Oracle {
                 Ok(Self::Racecheck)
             }
             ("divergent-barrier" | "uninitialized-shared-read", 1) => Ok(Self::Initcheck),
-            ("kernel-out-of-bounds" | "dynamic-shared-memory" | "misaligned-access", 1) => Ok(Self::Memcheck),
+            ("kernel-out-of-bounds" | "dynamic-shared-memory" | "misaligned-access" | "index-overflow", 1) => {
+                Ok(Self::Memcheck)
+            }
+            ("index-overflow" | "narrow-index", _) => {
+                Err("the product overflows only for sizes that the launch does not fix")
+            }
             _ => Err("no tool sees this kind of fault"),
         }
     }
@@ -114,6 +121,10 @@ impl Oracle {
         let direct = found(&Inlining::default());
         let inlined = || observations.first().and_then(|_| found(inlining()));
         match (direct.or_else(inlined), observations.first(), failure) {
+            (Some(it), ..) if finding.rule == "index-overflow" => {
+                let place = it.words.split(", beside").next().unwrap_or_default();
+                Sighting::Confirms(format!("{}: {place}, far before its buffer", tool.name()))
+            }
             (Some(it), ..) => Sighting::Confirms(format!("{}: {}", tool.name(), it.words)),
             _ if said("stopped: ").is_some() => Sighting::Stopped,
             (_, Some(it), failure) if failure.is_none() || self == Self::Memcheck => {
@@ -130,7 +141,10 @@ impl Oracle {
         let reports = lines.split(|line| line.is_empty());
         match self {
             Self::Racecheck => reports.flat_map(races).collect(),
-            _ => reports.filter_map(invalid_access).collect(),
+            _ => {
+                let room = output.lines().find_map(|line| address(line.strip_prefix("room: ")?));
+                reports.filter_map(|report| invalid_access(report, room)).collect()
+            }
         }
     }
 }
@@ -147,7 +161,8 @@ impl Observation {
         };
         // Another buffer may be used on the same line.
         let is_its_buffer = witness.overruns(Storage::Buffer).is_none_or(|it| self.beside == Some(it.size.max(1)));
-        let is_its_kind = (finding.rule == "misaligned-access") == self.words.ends_with("misaligned");
+        let is_its_kind = (finding.rule == "misaligned-access") == self.words.ends_with("misaligned")
+            && (finding.rule != "index-overflow" || self.is_below_room);
         match &self.accesses[..] {
             [only] => is_at(only, 0) && is_its_buffer && is_its_kind,
             [a, b] => (is_at(a, 0) && is_at(b, 1)) || (is_at(a, 1) && is_at(b, 0)),
@@ -185,11 +200,17 @@ fn races(report: &[&str]) -> Vec<Observation> {
         words: format!("a {verb} at {line} races with a {other_verb} at {other}"),
         accesses: vec![vec![line.clone()], vec![other]],
         beside: None,
+        is_below_room: false,
     };
     report[first + 1..].iter().filter(|line| line.starts_with("and ")).filter_map(|line| side(line)).map(race).collect()
 }
 
-fn invalid_access(report: &[&str]) -> Option<Observation> {
+/// The first that is written in the text.
+fn address(text: &str) -> Option<u64> {
+    u64::from_str_radix(text.split_once("0x")?.1.split(' ').next()?, 16).ok()
+}
+
+fn invalid_access(report: &[&str], room: Option<u64>) -> Option<Observation> {
     let head = report
         .iter()
         .find(|line| ["Invalid ", "Misaligned ", "Uninitialized "].iter().any(|it| line.starts_with(it)))?;
@@ -198,11 +219,13 @@ fn invalid_access(report: &[&str]) -> Option<Observation> {
     let size = report.iter().find_map(|line| line.split_once("nearest allocation")?.1.split_once(" of size "));
     let beside = size.and_then(|(_, size)| String::from_iter(size.chars().filter(char::is_ascii_digit)).parse().ok());
     let is_misaligned = report.iter().any(|line| line.to_lowercase().contains("misaligned"));
+    let at = report.iter().find(|line| line.ends_with("is out of bounds")).and_then(|line| address(line));
+    let is_below_room = head.contains("__global__") && at.zip(room).is_some_and(|(at, room)| at < room);
     let mut words = format!("{} at {}", head.to_lowercase(), lines.first()?);
     words += &match beside {
         _ if is_misaligned => ", which is misaligned".into(),
         Some(size) => format!(", beside an allocation of {size} bytes"),
         None => String::new(),
     };
-    Some(Observation { words, accesses: vec![lines], beside })
+    Some(Observation { words, accesses: vec![lines], beside, is_below_room })
 }

@@ -176,6 +176,11 @@ impl Trial<'_> {
                 let reason = "memcheck reports nothing, but it sees an array's overrun only where that leaves the memory of the block or thread";
                 (4, Verdict::NoOracle, reason.into())
             }
+            Sighting::Clean if self.program.finding.rule == "index-overflow" => (
+                4,
+                Verdict::NoOracle,
+                "memcheck reports nothing, but it sees a product wrap only if that turns negative".into(),
+            ),
             Sighting::Clean => (
                 4,
                 Verdict::NotReproduced,

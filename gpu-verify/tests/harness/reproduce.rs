@@ -128,6 +128,22 @@ fn an_overrun_is_confirmed_only_for_its_own_buffer() {
 }
 
 #[test]
+fn an_overflow_is_confirmed_only_by_an_access_before_the_buffers() {
+    let overflow = |code: &str, accesses| {
+        let code = format!("//$ echo 'room: 0x7f0000000000'\n{code}");
+        with(finding(&code), &[("/rule", json!("index-overflow")), ("/witness/accesses", accesses)])
+    };
+    let access = |address: &str| {
+        let at = format!("    Access to {address} is out of bounds");
+        prints(&["Invalid __global__ write of size 1 bytes", "    at k()+0x10 in src/a.cu:3", &at])
+    };
+    expect(overflow(&access("0x7eff84000000"), json!([place(3)])), 0, "confirmed", "far before its buffer");
+    expect(overflow(&access("0x7f0084000000"), json!([place(3)])), 1, "not-reproduced", "only other faults");
+    expect(overflow(RAN, json!([place(3)])), 0, "no-oracle", "turns negative");
+    expect(overflow(RAN, json!([])), 0, "no-oracle", "does not fix");
+}
+
+#[test]
 fn a_launch_is_confirmed_by_its_error() {
     let launch = |status: &str| {
         let changes = [("/rule", json!("launch-config")), ("/witness/block_index", Value::Null)];

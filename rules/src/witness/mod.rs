@@ -7,7 +7,7 @@ mod waits;
 pub use cuda_lint_kernel::Storage;
 
 use cuda_lint_ir::Program;
-use cuda_lint_kernel::{Fault, Found, Input, Launch, Number, RaceKind, Root};
+use cuda_lint_kernel::{Fault, Found, Input, Launch, Number, OverflowKind, RaceKind, Root};
 use cuda_lint_preprocess::{FileId, Span};
 use values::Describer;
 
@@ -152,6 +152,7 @@ fn accesses(fault: &Fault) -> Vec<Span> {
         Fault::GlobalRace(race) => vec![race.earlier.span, race.later.span],
         Fault::CopyRace(race) => vec![race.copy.span, race.other.span],
         Fault::Overrun(_) | Fault::UnsetRead(_) | Fault::Misaligned(_) => vec![fault.span()],
+        Fault::Overflow(it) if matches!(it.kind, OverflowKind::Wraps(_)) => vec![it.access],
         _ => Vec::new(),
     }
 }
