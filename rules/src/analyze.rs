@@ -137,7 +137,8 @@ fn tidy(findings: &mut Vec<Diagnostic>, sources: &Sources, settings: &Settings) 
     // Files that launch one kernel differently each find their own first product.
     let mut kernels = FxHashSet::default();
     let kernel = |finding: &Diagnostic| Some(finding.witness.as_ref()?.home?.kernel);
-    findings.retain(|it| it.rule != Rule::NarrowIndex || kernel(it).is_none_or(|kernel| kernels.insert(kernel)));
+    let is_product = |it: &Diagnostic| matches!(it.rule, Rule::NarrowIndex | Rule::IndexOverflow);
+    findings.retain(|it| !is_product(it) || kernel(it).is_none_or(|kernel| kernels.insert((it.rule, kernel))));
     for finding in findings {
         tidy(&mut finding.consequences, sources, settings);
         finding.related.retain(|label| !sources.is_builtin(label.span.file));

@@ -54,6 +54,7 @@ fn checkers() -> Vec<Box<dyn Checker>> {
         Box::<sizes::tensor_bytes::Counts>::default(),
         Box::<memory_spaces::non_contiguous_tensor::Layouts>::default(),
         Box::<synchronisation::wrong_stream::Streams>::default(),
+        Box::<hardening::narrow_index::Sizes>::default(),
         Box::<hardening::unchecked_tensor::Checks>::default(),
         Box::<hardening::missing_device_guard::Guards>::default(),
         Box::<hardening::wrong_device::Devices>::default(),

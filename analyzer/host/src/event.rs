@@ -39,6 +39,13 @@ pub enum Event<'a> {
     /// A multiple of this `sizeof` is multiplied by a size, and so serves as a count of elements.
     ScaledAgain(&'a Site),
 
+    /// An allocation's size is made from a 32-bit product that does not fit, or else whose factors nothing bounds.
+    NarrowSize {
+        allocation: &'a Site,
+        product: Span,
+        wraps: bool,
+    },
+
     Allocate(&'a Allocate),
     Free(&'a Free),
     /// A pointer to a live allocation of CUDA's is overwritten, or its variable ends.

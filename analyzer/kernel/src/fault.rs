@@ -1,5 +1,6 @@
 //! What a simulation finds. Each fault carries its witness.
 
+use cuda_lint_numbers::Inputs;
 use cuda_lint_preprocess::{Span, Symbol};
 
 /// A thread or block, by its coordinates.
@@ -131,8 +132,8 @@ pub enum OverflowKind {
 /// The values of ours on which a fault rests.
 #[derive(Clone, Debug, Default)]
 pub struct Assumed {
-    /// It rests on the host's picks too.
-    pub launch_picks: bool,
+    /// Those of the launcher's inputs that it rests on.
+    pub inputs: Inputs,
     /// For the kernel's arguments that the host knows nothing of.
     pub arguments: Vec<crate::Pick>,
     pub block: Option<Coordinates>,
@@ -179,6 +180,7 @@ pub struct Overrun {
     pub size: i64,
     /// The numbers are those for one value of a size that is not known.
     pub example: bool,
+    pub inputs: Inputs,
     /// No allocation is in sight, and the size is that of the extent which the kernel is launched for.
     pub is_implied: bool,
 }
@@ -192,8 +194,6 @@ pub struct Shortfall {
     /// The guard or the store that shows how many are needed.
     pub evidence: Span,
     pub guarded: bool,
-    /// The numbers are those for one value of a size that is not known.
-    pub example: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -4,9 +4,6 @@ use crate::launch::{Launch, Number, Pick};
 use cuda_lint_numbers::{Formula, Inputs, Quotient, System, Values, Wish};
 use cuda_lint_preprocess::Symbol;
 
-/// What an input gets in order to learn how large a number can be.
-const HUGE: i64 = 1 << 30;
-
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Formulas {
     pub system: System,
@@ -57,8 +54,7 @@ impl Launch {
     /// The most that a number can be, if the code limits it.
     pub fn most(&self, number: Number) -> Option<i64> {
         let Some(formula) = self.formula(Some(number)) else { return Some(number.value).filter(|_| !number.guessed) };
-        let at = |cap| self.formulas.system.raise(formula, &self.values, cap)?.of(formula);
-        at(HUGE).filter(|most| at(HUGE / 2) == Some(*most)).map(|most| most.max(number.value))
+        self.formulas.system.most(formula, &self.values)
     }
 
     /// Whether the code states a limit for each of these inputs that any size is computed from.

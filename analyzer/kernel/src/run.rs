@@ -197,6 +197,9 @@ impl<'a, 'p> Run<'a, 'p> {
         if op == BinaryOp::Add && result.target.is_none() {
             result.taint |= self.checks.tiles.sum(&self.state, &result);
         }
+        if op == BinaryOp::Eq {
+            self.checks.global.compare(&self.state, a, b);
+        }
         if !result.is_exact() {
             self.bound_data(op, [a, b], &mut result);
         }

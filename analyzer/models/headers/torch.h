@@ -238,3 +238,11 @@ template <> struct optional<at::Tensor> {
   at::Tensor value_or(const at::Tensor &other) const { if (engaged_) return tensor_; return other; }
 };
 }
+
+namespace at {
+template <class T> T ceil_div(T a, T b) { return (a + b - 1) / b; }
+template <class T> T round_up(T a, T b) { return ceil_div(a, b) * b; }
+namespace cuda {
+template <class T> T ATenCeilDiv(T a, T b) { return (a + b - 1) / b; }
+}
+}  // namespace at

@@ -22,7 +22,7 @@ pub(crate) fn report(context: &Context, call: Span, name: &str, fault: &MaskFaul
             format!(
                 "`{name}` gives thread {} the value of a lane that a block of {threads} threads does not have{}",
                 spell(thread),
-                context.picks()
+                context.picks(context.launch.inputs_of(context.launch.block))
             ),
             "round the block up to whole warps, or discard what comes from beyond its end",
         ),

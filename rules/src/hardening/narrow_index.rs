@@ -1,8 +1,50 @@
 //! A 32-bit product that nothing bounds, as an offset or a size.
 
+use crate::finding::{Blame, Finding};
+use crate::judge::Checker;
 use crate::kernels::wording::{Context, label};
-use crate::{Diagnostic, Rule};
+use crate::{Diagnostic, Report, Rule};
+use cuda_lint_host::{Event, Site, Slices};
 use cuda_lint_kernel::{Overflow, OverflowKind};
+use cuda_lint_preprocess::Span;
+
+/// The host's allocations.
+#[derive(Default)]
+pub(crate) struct Sizes {
+    has_reported: bool,
+    wrapped: Vec<Span>,
+}
+
+impl Checker for Sizes {
+    fn observe(&mut self, event: &Event, context: &cuda_lint_host::Context, _: &mut Slices) -> Vec<Report> {
+        let Event::NarrowSize { allocation, product, wraps } = *event else { return Vec::new() };
+        // A callee's products are judged in its own run, unless the caller's numbers make them wrap.
+        let is_own = context.entry().body.is_some_and(|body| body.contains(product));
+        let is_new = if wraps { !self.wrapped.contains(&product) } else { is_own && !self.has_reported };
+        self.has_reported |= is_new && !wraps;
+        self.wrapped.extend(wraps.then_some(product));
+        is_new.then(|| of_size(allocation, product, wraps)).flatten().into_iter().collect()
+    }
+}
+
+/// A size that is known to wrap is an `index-overflow`.
+fn of_size(allocation: &Site, product: Span, wraps: bool) -> Option<Report> {
+    let (rule, message) = match wraps {
+        true => (Rule::IndexOverflow, "this allocation's size comes from a 32-bit product, which wraps"),
+        false => {
+            (Rule::NarrowIndex, "this allocation's size comes from a 32-bit product of two numbers that nothing bounds")
+        }
+    };
+    let blame = Blame::climb(allocation, |call| {
+        call.callee.body.filter(|body| !body.contains(product)).map(|_| call.site.span)
+    });
+    Finding::new(rule, blame, message, "the size can wrap")
+        .related(&Site { span: product, call: None }, "multiplied in 32 bits")
+        .explain(
+            "past 2³¹ elements the allocation fails, or is too small for what is then written to it",
+            "cast the first factor to `size_t`",
+        )
+}
 
 pub(crate) fn in_kernel(context: &Context, overflow: &Overflow) -> Diagnostic {
     let message = match overflow.kind {

@@ -1,6 +1,6 @@
 //! Shared memory that is used while an asynchronous copy may still be at work on it.
 
-use super::wording::{Context, label, spell, verb};
+use super::wording::{Context, spell, verb};
 use crate::{Diagnostic, Rule};
 use cuda_lint_kernel::{CopyRace, CopyRaceKind, Race};
 
@@ -24,14 +24,14 @@ pub(super) fn report(context: &Context, race: &CopyRace) -> Diagnostic {
             "let each writer make a `fence.proxy.async`, and call `__syncthreads()` after that",
         ),
     };
-    let access = label(race.other.span, format!("thread {other} {} `{name}` here", verb(race.other.action)));
-    let copy = label(race.copy.span, "the copy starts here");
-    let [primary, related] = if race.kind == CopyRaceKind::Unfenced { [copy, access] } else { [access, copy] };
+    let access = context.places(&race.other, &format!("thread {other} {} `{name}` here", verb(race.other.action)));
+    let copy = context.places(&race.copy, "the copy starts here");
+    let [first, second] = if race.kind == CopyRaceKind::Unfenced { [copy, access] } else { [access, copy] };
     context.diagnostic(
         Rule::AsyncCopyRace,
         message + &context.proviso(&race.assumed),
-        primary,
-        [Some(related), context.call_label(&race.copy), context.call_label(&race.other)],
+        first.0,
+        [first.1, Some(second.0), second.1],
         [SYMPTOM, help],
     )
 }

@@ -13,7 +13,8 @@ use cuda_lint_preprocess::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
-const WARP: i64 = 32;
+/// A tree over fewer threads crosses between warps only in its first step.
+const SEVERAL_WARPS: i64 = 96;
 
 /// A kernel by its name's place, which is the same for every file, and the place that launches it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -31,8 +32,9 @@ impl KnownBlocks {
     pub fn overrule(&self, guess: LaunchSite, rule: Rule) -> bool {
         let is_same =
             |known: &LaunchSite| known.kernel == guess.kernel && guess.launch.is_none_or(|it| known.launch == Some(it));
-        matches!(rule, Rule::SharedMemoryRace | Rule::DivergentBarrier | Rule::ImplicitWarpSync)
-            && self.0.keys().any(is_same)
+        let is_of_block = matches!(rule, Rule::SharedMemoryRace | Rule::DivergentBarrier | Rule::ImplicitWarpSync);
+        // A launch knows more of its arguments than the kernel alone does.
+        (is_of_block || (rule == Rule::IndexOverflow && guess.launch.is_none())) && self.0.keys().any(is_same)
     }
 }
 
@@ -95,7 +97,7 @@ impl<'a, 'p> KernelChecker<'a, 'p> {
         for turn in std::mem::take(&mut self.vague) {
             let launch = &turn.launches[turn.index];
             let (site, has_block) = (self.site_of(launch), known_threads(launch).is_some());
-            let is_settled = self.known.0.get(&site).is_some_and(|threads| *threads > WARP)
+            let is_settled = self.known.0.get(&site).is_some_and(|threads| *threads >= SEVERAL_WARPS)
                 && (!has_block || self.sized.contains(&site));
             // Guessing a block takes several runs. With other sizes one is enough, and guidelines concern any size.
             if !is_settled || has_block {

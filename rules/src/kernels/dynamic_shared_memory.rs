@@ -18,7 +18,10 @@ pub(super) fn report(context: &Context, overrun: &Overrun) -> Option<Diagnostic>
             "the shared size is too small",
         ),
         (_, true) => (
-            format!("`{kernel}` is launched with {size} bytes of dynamic shared memory, but {deed}{}", context.picks()),
+            format!(
+                "`{kernel}` is launched with {size} bytes of dynamic shared memory, but {deed}{}",
+                context.picks(overrun.inputs)
+            ),
             "the shared size is too small",
         ),
     };

@@ -39,11 +39,12 @@ pub(super) fn report(context: &Context, race: &GlobalRace) -> Diagnostic {
     };
     let other =
         (race.earlier.span != race.later.span).then(|| label(race.earlier.span, format!("{first} {earlier} it here")));
+    let (primary, call) = context.places(&race.later, &format!("{second} gets here"));
     context.diagnostic(
         Rule::GlobalMemoryRace,
         message + &context.proviso(&race.assumed),
-        label(race.later.span, format!("{second} gets here")),
-        [other, context.call_label(&race.later)],
+        primary,
+        [other, call],
         ["the result depends on which thread goes first, and is wrong on some runs with no error", help],
     )
 }

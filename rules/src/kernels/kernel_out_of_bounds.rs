@@ -14,9 +14,11 @@ pub(super) fn report(context: &Context, overrun: &Overrun) -> Diagnostic {
     let deed = format!("{thread} {} {unit} {index} of {}", verb(overrun.by.action), named(name));
     let message = match (offset < 0, overrun.example) {
         (true, _) => format!("{deed}, which is before its start"),
-        _ if overrun.is_implied => format!("{deed}, though the data ends at {unit} {count}{}", context.picks()),
+        _ if overrun.is_implied => {
+            format!("{deed}, though the data ends at {unit} {count}{}", context.picks(overrun.inputs))
+        }
         (false, false) => format!("{deed}, which has {count}"),
-        (false, true) => format!("{deed}, which has {count}{}", context.picks()),
+        (false, true) => format!("{deed}, which has {count}{}", context.picks(overrun.inputs)),
     };
     let made = if overrun.storage == Storage::Buffer { "allocated" } else { "declared" };
     let origin = overrun.origin.map(|span| match overrun.example {

@@ -157,7 +157,7 @@ pub(super) fn report_shortfall(context: &Context, shortfall: &Shortfall, later: 
         message: format!(
             "the grid of `{}` has {covered} threads in {axis} for {needed} elements, so element {covered} and those after it are missed{}",
             context.kernel.name,
-            if shortfall.example { context.picks() } else { String::new() }
+            context.picks(context.launch.inputs_of([context.launch.grid[shortfall.axis], context.launch.block[shortfall.axis]]))
         ),
         primary: label(span, "the grid ends too soon"),
         related: vec![label(shortfall.evidence, evidence)],

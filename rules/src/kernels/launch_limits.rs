@@ -4,7 +4,7 @@ use super::launch_config::{MAX_BLOCK, MAX_GRID, MAX_SHARED_BYTES, MAX_THREADS, r
 use super::wording::Context;
 use crate::Diagnostic;
 use cuda_lint_kernel::{Launch, Number};
-use cuda_lint_numbers::Inputs;
+use cuda_lint_numbers::{Inputs, Rounding};
 
 pub(crate) const AXES: [char; 3] = ['x', 'y', 'z'];
 /// A limit of the code's that is more than this many times the hardware's is there for another reason.
@@ -79,7 +79,9 @@ pub(super) fn excess(context: &Context, shared_room: impl FnOnce() -> Option<i64
 /// `<<<256, (n + 255) / 256>>>`
 fn is_swapped(launch: &Launch) -> bool {
     launch.quotient(launch.block[0]).zip(launch.grid[0]).is_some_and(|(quotient, blocks)| {
-        let is_divisor = launch.formula(Some(blocks)).is_none_or(|it| *it == quotient.divisor);
+        let is_divisor = launch
+            .formula(Some(blocks))
+            .is_none_or(|it| *it == quotient.divisor && quotient.rounding != Rounding::Down);
         is_divisor && blocks.value >= 32 && launch.values.of(&quotient.divisor) == Some(blocks.value)
     })
 }

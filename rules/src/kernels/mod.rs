@@ -66,7 +66,7 @@ fn judge(context: &Context, fault: &Fault, later: &[Launch], run: usize) -> Opti
         {
             (Some(Subject::SharedSize(kernel, run)), dynamic_shared_memory::report(context, overrun)?)
         }
-        Fault::Overrun(overrun) if overrun.is_implied => {
+        Fault::Overrun(overrun) if overrun.example && overrun.storage == Storage::Buffer => {
             let subject = Subject::Named(Rule::KernelOutOfBounds, kernel, Symbol::default());
             (Some(subject), kernel_out_of_bounds::report(context, overrun))
         }

@@ -6,13 +6,14 @@ use cuda_lint_kernel::UnsetRead;
 
 pub(super) fn report(context: &Context, read: &UnsetRead) -> Diagnostic {
     let (deed, block) = (deed(&read.by, &read.element), spell(read.block));
+    let (primary, call) = context.places(&read.by, "this element holds whatever was there before");
     context.diagnostic(
         Rule::UninitializedSharedRead,
         format!("in block {block}, {deed}, which no thread has written{}", context.proviso(&read.assumed)),
-        label(read.by.span, "this element holds whatever was there before"),
+        primary,
         [
             Some(label(read.declared, "declared here")),
-            context.call_label(&read.by),
+            call,
             Some(label(read.used, "the value reaches global memory here")).filter(|it| it.span != read.by.span),
         ],
         [

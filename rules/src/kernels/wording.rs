@@ -3,6 +3,7 @@
 use crate::{Diagnostic, Label, Rule};
 use cuda_lint_ir::{Function, Program};
 use cuda_lint_kernel::{Action, Assumed, Coordinates, Launch, Pick, Race, Use};
+use cuda_lint_numbers::Inputs;
 use cuda_lint_preprocess::{Span, Symbol};
 use cuda_lint_sema::Unit;
 use std::rc::Rc;
@@ -116,6 +117,15 @@ impl<'a, 'p> Context<'a, 'p> {
         }
     }
 
+    /// An access, and the call that leads to it. A helper in another file serves other kernels too, so then the call
+    /// comes first.
+    pub fn places(&self, by: &Use, text: &str) -> (Label, Option<Label>) {
+        match by.call.filter(|call| call.file != by.span.file) {
+            Some(call) => (label(call, format!("{text}, in this call")), Some(label(by.span, text))),
+            None => (label(by.span, text), self.call_label(by)),
+        }
+    }
+
     /// The call in the kernel's own body that leads to an access.
     pub fn call_label(&self, by: &Use) -> Option<Label> {
         Some(label(by.call.filter(|call| *call != by.span)?, "in this call"))
@@ -123,14 +133,14 @@ impl<'a, 'p> Context<'a, 'p> {
 
     /// See [`when`].
     pub fn proviso(&self, assumed: &Assumed) -> String {
-        let mut picks = self.launch.picks(if assumed.launch_picks { self.launch.used_inputs() } else { 0 });
+        let mut picks = self.launch.picks(assumed.inputs);
         picks.extend(&assumed.arguments);
         when(picks, assumed.block)
     }
 
     /// The same for a fault that rests on the host's picks alone.
-    pub fn picks(&self) -> String {
-        self.proviso(&Assumed { launch_picks: true, ..Assumed::default() })
+    pub fn picks(&self, inputs: Inputs) -> String {
+        when(self.launch.picks(inputs), None)
     }
 
     pub fn text(&self, span: Span) -> &str {

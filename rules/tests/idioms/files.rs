@@ -125,3 +125,17 @@ fn an_operator_new_that_only_counts_gives_pageable_memory() {
         int main() { cudaDeviceSynchronize(); }",
     );
 }
+
+#[test]
+fn a_header_that_nothing_includes_lends_no_macros() {
+    check(
+        "#define WIDTH 256
+        #include \"staged.cu\"
+        void run(float *p) { staged<<<1, WIDTH>>>(p); }
+        //- leftover.h
+        #define WIDTH 32
+        #include \"staged.cu\"
+        //- staged.cu
+        __global__ void staged(float *p) { __shared__ float s[WIDTH]; s[threadIdx.x] = p[0]; }",
+    );
+}

@@ -21,6 +21,17 @@ fn updates_of_one_element_race() {
 }
 
 #[test]
+fn what_comes_out_the_same_in_any_order_is_no_race() {
+    check(
+        "struct Body { float x, v; }; __device__ int mode;
+        __global__ void set(int *o, int m) { mode = m; o[blockIdx.x * 256 + threadIdx.x] = mode; }
+        __global__ void whole(Body *b) { Body own = b[threadIdx.x]; own.v += b[0].x; b[threadIdx.x] = own; }
+        __global__ void pairs(float2 *o, int w) { for (int j = 2 * threadIdx.x; j < w; j += 512) o[(blockIdx.x * w + j) / 2].x *= 2; }
+        void f(int *o, Body *b, float2 *p, int m, int w) { set<<<4, 256>>>(o, m); whole<<<1, 256>>>(b); pairs<<<4, 256>>>(p, w); }",
+    );
+}
+
+#[test]
 fn a_barrier_orders_a_block_and_no_more() {
     let kernel = "{ int i = blockIdx.x * 256 + threadIdx.x; float v = o[i + 1]; __syncthreads(); o[i] = v; }";
     check(&format!(
@@ -40,12 +51,13 @@ fn a_barrier_orders_a_block_and_no_more() {
 
 #[test]
 fn the_last_block_needs_a_barrier_before_the_ticket() {
-    for (barrier, mark) in [("", "//~ global-memory-race"), ("__syncthreads();", "")] {
+    let fires = "//~ global-memory-race";
+    for (between, mark) in [("__threadfence();", fires), ("", fires), ("__threadfence(); __syncthreads();", "")] {
         check(&format!(
             "__global__ void k(float *parts, unsigned *tickets, float *o) {{
               __shared__ bool last;
               parts[blockIdx.x * 256 + threadIdx.x] = 1;
-              __threadfence(); {barrier}
+              {between}
               if (threadIdx.x == 0) last = atomicInc(tickets, gridDim.x) == gridDim.x - 1; {mark}
               __syncthreads();
               if (last) o[threadIdx.x] = parts[threadIdx.x];
@@ -105,6 +117,19 @@ fn a_bulk_store_follows_a_fence_and_then_a_barrier() {
             void f(float *o) {{ k<<<1, 256>>>(o); }}"#
         ));
     }
+}
+
+#[test]
+fn a_kernel_that_is_told_its_block_is_run_with_that() {
+    check(
+        "__global__ void k(float *o, int size) {
+          extern __shared__ float s[];
+          s[threadIdx.x] = o[threadIdx.x];
+          __syncthreads();
+          for (int half = size / 2; half > 0; half /= 2) if (threadIdx.x < half) s[threadIdx.x] += s[threadIdx.x + half]; //~ shared-memory-race
+        }
+        void f(float *o, int size) { k<<<1, size, size * 4>>>(o, size); }",
+    );
 }
 
 #[test]

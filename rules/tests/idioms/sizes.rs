@@ -113,10 +113,40 @@ fn a_product_overflows_where_more_is_expected() {
         __global__ void added(char *o, const long *start, const int *row, int w) { o[start[0] + row[blockIdx.x] * w] = 1; } //~ index-overflow
         __global__ void row(float *o, int heads, int w) { o[(size_t)(blockIdx.x * heads + 1) * w] = 1; }
         __global__ void inner(float *o, long stride, int w) { o[blockIdx.y * stride + blockIdx.x * w] = 1; }
+        __global__ void undone(float *o, int w) { int i = blockIdx.x * 256 + threadIdx.x, r = i / w; size_t at = r * w; o[at] = 1; }
+        __global__ void halo(float *o) { int i = (blockIdx.x * 8 - 1) * 32 + threadIdx.x; o[i + 32] = 1; }
         __device__ void put(float *o, size_t at) { o[at] = 1; }
         __global__ void passed(float *o, int w) { put(o, blockIdx.x * w); }
         __global__ void small(float *o, int w) { size_t at = blockIdx.x * w; o[at] = 1; }
         void f(float *o, int rows, int w) { if (w <= 1024 && rows <= 1024) small<<<rows, 1>>>(o, w); }",
+    );
+}
+
+#[test]
+fn an_allocations_size_may_wrap() {
+    check_rules(
+        vec![Rule::IndexOverflow, Rule::NarrowIndex],
+        "void known(float **o) { int n = 70000; cudaMalloc(o, n * n * sizeof(float)); } //~ index-overflow
+        void given(float **o, int w, int h) { cudaMalloc(o, w * h * sizeof(float)); } //~ narrow-index
+        void wide(float **o, int w, int h) { cudaMalloc(o, sizeof(float) * w * h); }
+        void tested(float **o, int w, int h) { if (w < 4096 && h < 4096) cudaMalloc(o, w * h * sizeof(float)); }",
+    );
+}
+
+#[test]
+fn sizes_in_a_struct_reach_the_kernel() {
+    check(
+        "struct Shape { int rows, columns; };
+        __global__ void k(float *o, Shape s) { int i = blockIdx.x * 256 + threadIdx.x; if (i < s.columns) o[i] = 1; }
+        void f(float *o, const Shape &s) { k<<<s.columns / 256, 256>>>(o, s); } //~ launch-config",
+    );
+}
+
+#[test]
+fn a_size_that_no_index_depends_on_is_the_callers_to_give() {
+    check(
+        "__global__ void k(float *o) { o[2048 + threadIdx.x] = 1; }
+        void f(int n) { float *o; cudaMalloc(&o, n * sizeof(float)); k<<<1, 32>>>(o); cudaFree(o); }",
     );
 }
 

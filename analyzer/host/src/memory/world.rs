@@ -6,6 +6,7 @@ use crate::value::Value;
 use cuda_lint_ir::BinaryOp;
 use cuda_lint_models::Space;
 use cuda_lint_numbers::{ANY, Definition, NATURAL, Numbers, Poly, Sym};
+use cuda_lint_preprocess::Span;
 use cuda_lint_preprocess::{FileId, Symbol};
 use cuda_lint_sema::{Scope, Type, TypeKind, Unit};
 use rustc_hash::FxHashMap;
@@ -23,6 +24,8 @@ pub(crate) struct World<'a, 'p> {
     pub steps: usize,
     /// It has looked at the low bits of an address.
     pub tests_addresses: bool,
+    /// The latest 32-bit products that may not fit, each with its factors unless it is known not to.
+    pub narrow_products: Vec<(Poly, Option<[Poly; 2]>, Span)>,
     objects: Vec<Object>,
     sources: u32,
     /// Where each unknown that came from memory was read.
@@ -50,6 +53,7 @@ impl<'a, 'p> World<'a, 'p> {
             globals,
             steps: 0,
             tests_addresses: false,
+            narrow_products: Vec::new(),
             objects: Vec::with_capacity(32),
             sources: 0,
             inputs,
@@ -200,6 +204,16 @@ impl<'a, 'p> World<'a, 'p> {
         }
         self.revealed.insert(key, value.clone());
         value
+    }
+
+    /// The numbers that the run has already read in unknown bytes, by their offsets.
+    pub fn revealed_numbers(&self, fill: Fill) -> impl Iterator<Item = (i64, &Value)> {
+        self.revealed.iter().filter_map(move |((other, position, _), value)| match fill {
+            Fill::Unknown { source, shift, .. } if source == *other && value.as_int().is_some() => {
+                Some((position.as_constant()?.checked_sub(shift)?, value))
+            }
+            _ => None,
+        })
     }
 
     /// The pointer that the run has already read at this offset of unknown bytes.

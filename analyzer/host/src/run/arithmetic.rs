@@ -7,9 +7,13 @@ use crate::memory::choice;
 use crate::path::Path;
 use crate::value::{Choice, Value};
 use cuda_lint_ir::{Binary, BinaryOp, is_comparison};
+use cuda_lint_numbers::Poly;
 use cuda_lint_preprocess::Span;
 use cuda_lint_sema::{Type, TypeKind, fold};
 use std::rc::Rc;
+
+/// A size is seldom made long before its allocation.
+const MAX_PRODUCTS: usize = 16;
 
 pub(super) fn binary<'p>(
     path: &mut Path<'_, 'p>,
@@ -63,9 +67,25 @@ pub(super) fn binary<'p>(
         (a, b) => {
             let [a, b] =
                 [a, b].map(|value| value.as_int().cloned().unwrap_or_else(|| Int::plain(path.world.lost_number())));
-            on_integers(path, side, op, [&a, &b], ty)
+            let result = on_integers(path, side, op, [&a, &b], ty);
+            if let (BinaryOp::Mul, TypeKind::Int { bytes: 4, .. }, Some(product)) = (op, unit.kind(ty), result.as_int())
+            {
+                note_product(path, [&a.poly, &b.poly], &product.poly, span);
+            }
+            result
         }
     }
+}
+
+fn note_product(path: &mut Path, [a, b]: [&Poly; 2], product: &Poly, span: Span) {
+    let factors = match (a.as_constant(), b.as_constant()) {
+        (Some(a @ 1..), Some(b @ 1..)) if a.checked_mul(b) != product.as_constant() => None,
+        (None, None) => Some([a.clone(), b.clone()]),
+        _ => return,
+    };
+    let products = &mut path.world.narrow_products;
+    products.truncate(MAX_PRODUCTS - 1);
+    products.insert(0, (product.clone(), factors, span));
 }
 
 fn on_integers<'p>(

@@ -11,7 +11,7 @@ use crate::state::{Extent, Touch, WorkKind};
 use crate::value::{Pointer, Value};
 use cuda_lint_ir::BinaryOp;
 use cuda_lint_models::{Allocator, Effect, HandleKind, Role, Space};
-use cuda_lint_numbers::{Definition, Fact};
+use cuda_lint_numbers::{Definition, Fact, Poly};
 use cuda_lint_preprocess::{Span, Symbol};
 use cuda_lint_sema::{Type, TypeKind};
 use std::rc::Rc;
@@ -52,6 +52,21 @@ fn product(path: &mut Path, a: &Int, b: &Int) -> Int {
     }
 }
 
+/// The 32-bit product of which a size is a small multiple, and whether that is known not to fit.
+fn narrow_factor(path: &Path, size: &Poly) -> Option<(Span, bool)> {
+    let (numbers, facts) = (&path.world.numbers, &path.state.facts);
+    let is_input = |sym| *numbers.definition(sym) == Definition::Input;
+    let is_free = |it: &Poly| it.syms().all(is_input) && numbers.range(it, facts).1 >= 1 << 16;
+    let (_, factors, span) = path.world.narrow_products.iter().find(|(product, factors, _)| {
+        let each = size.divided_exactly(product).and_then(|it| it.as_constant());
+        each.is_some_and(|each| (1..=64).contains(&each))
+            && factors
+                .as_ref()
+                .is_none_or(|it| it.iter().all(is_free) && numbers.range(product, facts).1 > i32::MAX.into())
+    })?;
+    Some((*span, factors.is_none()))
+}
+
 pub(super) fn allocate<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &ModelCall) -> Option<Value> {
     let (model, extent) = (call.model, call.passed(Role::Parameters));
     let mut size = call.int(Role::Size).cloned();
@@ -68,6 +83,11 @@ pub(super) fn allocate<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>,
     let pool = call.get(Role::Pool).filter(|_| call.get(Role::Stream).is_some());
     let space = pool.map_or(model.space, |pool| ordering::space_of_pool(path, &pool.value));
     let id = create(path, host, space, model.allocator, call.name, call.span);
+    if let Some((product, wraps)) =
+        size.as_ref().filter(|_| space.is_cuda()).and_then(|it| narrow_factor(path, &it.poly))
+    {
+        host.emit(path, Event::NarrowSize { allocation: &path.site(call.span), product, wraps });
+    }
     let stream_ordered = model.asynchronous || !path.state.streams.capturing.is_empty();
     let object = path.world.object_mut(id);
     (object.size, object.size_span) = (size, call.get(Role::Size).map(|size| size.span));

@@ -79,15 +79,27 @@ impl Description<'_, '_, '_> {
 
     fn record(&mut self, place: &Pointer, ty: Type, depth: usize) -> Input {
         let (path, mut parts) = (self.path, Vec::new());
-        for cell in path.state.contents(place.object).into_iter().flat_map(|contents| &contents.cells) {
-            let offset = cell.offset.minus(&place.offset).and_then(|it| u64::try_from(it.as_constant()?).ok());
-            parts.extend(
-                offset
-                    .filter(|at| *at < path.unit.room_of(ty))
-                    .map(|at| (at, self.scalar(&cell.value, cell.ty, depth))),
-            );
+        let contents = path.world.contents(&path.state, place.object);
+        let within = |offset: &Poly| {
+            u64::try_from(offset.minus(&place.offset)?.as_constant()?).ok().filter(|at| *at < path.unit.room_of(ty))
+        };
+        let mut members =
+            Vec::from_iter(contents.cells.iter().filter_map(|it| Some((within(&it.offset)?, &it.value, it.ty))));
+        // What the launcher has read of a struct that it was given, the kernel finds in its copy.
+        for fill in contents.regions.iter().map(|region| region.fill).chain([contents.fill]) {
+            let is_stored = |at: i64| {
+                contents
+                    .cells
+                    .iter()
+                    .any(|it| it.offset.as_constant().is_none_or(|start| (start..start + it.size).contains(&at)))
+            };
+            let read =
+                path.world.revealed_numbers(fill).filter(|(at, _)| contents.fill_at(*at) == fill && !is_stored(*at));
+            members.extend(read.filter_map(|(at, value)| Some((within(&at.into())?, value, Type::INT))));
         }
-        parts.sort_by_key(|(offset, _)| *offset);
+        members.sort_by_key(|(offset, ..)| *offset);
+        members.dedup_by_key(|(offset, ..)| *offset);
+        parts.extend(members.into_iter().map(|(offset, value, ty)| (offset, self.scalar(value, ty, depth))));
         Input::Record(parts)
     }
 

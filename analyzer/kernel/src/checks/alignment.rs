@@ -60,9 +60,14 @@ impl Alignment {
         };
         // A launcher that checks an input's range has said all that it asks of it.
         let is_checked = inputs & launch.formulas.system.limited(i64::MAX) != 0;
+        // A pitch that bounds no loop may be padded, whatever the lengths are.
+        let is_length = inputs & !(state.paths.control() | state.geometry.grid_taint()).inputs() == 0;
         if !is_at_input || (is_checked && !launch.formulas.has_unseen_tests) {
             self.keep(fault);
-        } else if self.waiting.iter().all(|(other, ..)| *other != target) && !launch.formulas.has_unseen_tests {
+        } else if is_length
+            && self.waiting.iter().all(|(other, ..)| *other != target)
+            && !launch.formulas.has_unseen_tests
+        {
             self.waiting.push((target, inputs, fault));
             self.settle(target);
         }

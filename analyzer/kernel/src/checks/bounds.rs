@@ -67,6 +67,7 @@ impl Bounds {
             width: state.room(place.ty),
             size: size.value,
             example: size.guessed || doubt.is_some(),
+            inputs: (place.taint | state.paths.control()).inputs() | state.geometry.launch.inputs_of([Some(size)]),
             is_implied: false,
         };
         self.found.push((overrun, doubt));
@@ -80,7 +81,7 @@ fn doubt(state: &State, access: &Access, size: Number, offset: i64) -> Option<Do
     state.unit.size_of(access.place.ty).filter(|_| geometry.is_witnessed(rests_on) && offset >= 0)?;
     if size.guessed {
         let own = launch.inputs_of([Some(size)]);
-        return (own != 0 && address.inputs() & !own == 0).then_some(Doubt::Varying(own));
+        return (rests_on.inputs() & own != 0 && address.inputs() & !own == 0).then_some(Doubt::Varying(own));
     }
     let of_block = launch.inputs_of(launch.block);
     let admitted = launch.formulas.system.limited(MAX_STATED_LIMIT) | (geometry.extents & of_block);

@@ -51,7 +51,7 @@ impl Coverage {
         let covered = blocks * threads;
         if state.geometry.block_index[axis] == blocks - 1 && (covered + 1..covered + threads).contains(&needed) {
             let guarded = self.is_guarded;
-            self.found.get_or_insert(Shortfall { axis, covered, needed, evidence, guarded, example: false });
+            self.found.get_or_insert(Shortfall { axis, covered, needed, evidence, guarded });
         }
     }
 }

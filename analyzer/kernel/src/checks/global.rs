@@ -5,6 +5,7 @@ use super::trace::Trace;
 use crate::fault::{Action, Assumed, Coordinates, GlobalRace, GlobalRaceKind, Use};
 use crate::state::State;
 use crate::values::{Form, Lanes, Mask, Taint, Value, WARP};
+use cuda_lint_ir::Builtin;
 use cuda_lint_preprocess::{Span, Symbol};
 use rustc_hash::FxHashMap;
 
@@ -24,6 +25,8 @@ struct Entry {
     action: Action,
     /// What all threads store, if it is a known number.
     constant: Option<i64>,
+    /// All threads of all blocks store the same.
+    is_uniform: bool,
     /// It stores something that depends on what the same threads read there.
     is_update: bool,
     control: Taint,
@@ -55,21 +58,31 @@ pub struct Global {
     pub accumulates: bool,
     /// By object: a write beyond the first warp since the last barrier.
     recent_writes: FxHashMap<u64, (Use, u32)>,
-    /// Such writes that a fence and an atomic have announced.
+    /// Such writes that came before an atomic of the first thread.
     announced: FxHashMap<u64, [Use; 2]>,
-    has_fenced: bool,
+    /// The atomic is meant for other blocks: a fence came before it, or its result is compared with their number.
+    is_publishing: bool,
 }
 
 impl Global {
     pub fn fence(&mut self) {
-        (self.is_closed, self.has_fenced) = (true, true);
+        (self.is_closed, self.is_publishing) = (true, true);
+    }
+
+    /// A test for equality.
+    pub fn compare(&mut self, state: &State, ticket: &Value, count: &Value) {
+        if !self.announced.is_empty() && !ticket.is_exact() && count.is_exact() {
+            let blocks = state.geometry.builtin(Builtin::GridSize, 0);
+            self.is_publishing |=
+                count.lanes == blocks.lanes.plus(-1) && count.taint.contains(blocks.taint) && count.lanes.at(0) > 0;
+        }
     }
 
     /// An atomic whose result is used, so that it may take a lock or a ticket.
     pub fn signal(&mut self, state: &State, trace: &Trace, span: Span) {
         self.is_closed = true;
         let (active, control) = (state.paths.active(), state.paths.control());
-        if self.has_fenced && active.count() == 1 && active.has(0) && !control.contains(Taint::OPAQUE) {
+        if active.count() == 1 && active.has(0) && !control.contains(Taint::OPAQUE) {
             let atomic = state.use_by(0, Action::Atomic, state.callers.visible(span));
             let recent = self.recent_writes.iter().filter(|(_, (_, interval))| *interval == trace.waits().0);
             self.announced.extend(recent.map(|(key, (write, _))| (*key, [*write, atomic])));
@@ -86,6 +99,7 @@ impl Global {
         {
             self.recent_writes.insert(object.key, (by(thread), interval));
         } else if access.action == Action::Read
+            && self.is_publishing
             && let Some([write, atomic]) = self.announced.remove(&object.key)
         {
             self.keep(state, object.name, None, [write, atomic], GlobalRaceKind::Unpublished, control);
@@ -96,15 +110,21 @@ impl Global {
             return;
         }
         let is_update = self.is_update(access, interval);
+        // A struct that is read and stored whole keeps most of its members as they were.
+        if is_update && state.unit.is_aggregate(place.ty) && !self.accumulates {
+            return;
+        }
         if access.action == Action::Read {
             self.reads.truncate(7);
             self.reads.insert(0, (state.identity_of_place(place), place.clone(), interval));
         }
         // Data that is tested for equality may single out one thread.
-        if is_update && !control.contains(Taint::MATCH) && !place.taint.intersects(Taint::UNFOUNDED) {
+        if is_update && !control.contains(Taint::MATCH) && !place.taint.intersects(Taint::UNFOUNDED | Taint::WRAPPED) {
             self.update(state, access);
         }
+        // A thread whose index is clamped reads only to stay in step, and drops the value.
         if place.is_exact()
+            && !(access.action == Action::Read && place.taint.contains(Taint::CLAMPED))
             && state.geometry.is_witnessed(place.taint)
             && self.log.entries.len() < MAX_ENTRIES
             && let Some((low, high)) = place.lanes.hull_of(active)
@@ -122,6 +142,8 @@ impl Global {
                     Form::Real(number) => Some(number.to_bits() as i64),
                     _ => it.common(active),
                 }),
+                is_uniform: !is_update
+                    && access.stored.is_some_and(|it| !it.derived_taint().intersects(Taint::VARIES | Taint::BLOCK)),
                 is_update,
                 control,
                 interval,
@@ -160,7 +182,7 @@ impl Global {
             let crowd = values.filter(|values| active.count() as i64 > *values || threads / 2 > *values);
             if let Some(values) = crowd.filter(|_| is_pure && !rests_on.contains(Taint::ASSUMED)) {
                 let kind = GlobalRaceKind::Crowded(values);
-                self.keep(state, name, None, [by(first), by(last)], kind, rests_on | Taint::GRID);
+                self.keep(state, name, None, [by(first), by(last)], kind, rests_on | state.geometry.grid_taint());
             }
         } else if let Some([a, b]) = collision(&place.lanes, active) {
             // The lanes of a warp that all hold the result of one reduction store the same.
@@ -192,7 +214,7 @@ impl Global {
 
     pub fn finish(&mut self, state: &State) -> impl Iterator<Item = GlobalRace> + use<> {
         (self.log.block, self.log.shape) = (state.geometry.block_index, state.geometry.setup.shape);
-        self.log.assumed = state.assumed(Taint::GRID);
+        self.log.assumed = state.assumed(state.geometry.grid_taint());
         let exchange = self.log.race(&self.log).filter(|race| self.found.iter().all(|other| other.name != race.name));
         std::mem::take(&mut self.found).into_iter().chain(exchange)
     }
@@ -230,12 +252,18 @@ impl Log {
             let writes = own.entries.iter().filter(|it| it.action == Action::Write);
             writes.flat_map(move |write| other.entries.iter().map(move |access| (logs, write, access)))
         });
-        let may_overlap = |&(_, a, b): &(_, &Entry, &Entry)| {
+        let may_overlap = |&([_, other], a, b): &([&Log; 2], &Entry, &Entry)| {
+            // The reader's block has stored the same there itself.
+            let is_repeated = || {
+                let mut own = other.entries.iter();
+                a.is_uniform && b.action == Action::Read && own.any(|it| it.span == a.span && it.hull == a.hull)
+            };
             let is_own = a.place.lanes.is_each() && a.place.lanes == b.place.lanes;
             a.key == b.key
                 && a.hull.0 < b.hull.1
                 && b.hull.0 < a.hull.1
                 && conflict(a, b)
+                && (is_within || !is_repeated())
                 && !(is_within && (a.interval != b.interval || is_own || (a.is_update && b.is_update)))
         };
         pairs.filter(may_overlap).take(MAX_COMPARISONS).find_map(|([own, other], write, access)| {
@@ -248,7 +276,7 @@ impl Log {
                 (!is_within || is_apart).then_some((writer, thread))
             };
             let (writer, thread) = access.threads.threads().find_map(meeting)?;
-            let is_picked = (write.place.taint | write.control | access.place.taint | access.control).inputs() != 0;
+            let inputs = (write.place.taint | write.control | access.place.taint | access.control).inputs();
             Some(GlobalRace {
                 name: write.name,
                 element: Some(write.place.lanes.at(writer) / write.width),
@@ -260,7 +288,10 @@ impl Log {
                 } else {
                     GlobalRaceKind::Exchange
                 },
-                assumed: Assumed { launch_picks: is_picked, ..self.assumed.clone() },
+                assumed: Assumed {
+                    inputs: inputs | if is_within { 0 } else { self.assumed.inputs },
+                    ..self.assumed.clone()
+                },
             })
         })
     }

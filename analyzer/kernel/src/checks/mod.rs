@@ -65,6 +65,8 @@ pub enum Doubt {
     Keeping(Inputs),
     /// These get round ones, large and small.
     Varying(Inputs),
+    /// None shrinks, and all are rounded up: the code may take them to be even.
+    Rounding,
 }
 
 impl Checks {
@@ -109,6 +111,14 @@ impl Checks {
             .chain(self.trace.collisions.drain(..).map(Fault::Race));
         let bounds = self.bounds.found.drain(..).filter(|(_, doubt)| doubt.is_none() || !self.guesses.is_contradicted);
         let bounds = bounds.map(|(overrun, doubt)| Suspect { fault: Fault::Overrun(overrun), doubt });
-        (bounds.chain(faults.map(|fault| Suspect { fault, doubt: None })).collect(), races)
+        (
+            bounds
+                .chain(faults.map(|fault| {
+                    let is_picked = matches!(&fault, Fault::GlobalRace(race) if race.assumed.inputs != 0);
+                    Suspect { fault, doubt: is_picked.then_some(Doubt::Rounding) }
+                }))
+                .collect(),
+            races,
+        )
     }
 }

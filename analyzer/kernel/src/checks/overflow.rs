@@ -1,8 +1,8 @@
 //! Offsets into global memory that come from a 32-bit product.
 
 use crate::fault::{self, OverflowKind};
-use crate::state::{Block, State};
-use crate::values::{Lanes, ObjectId, Taint, Value};
+use crate::state::State;
+use crate::values::{Form, Lanes, ObjectId, Taint, Value};
 use cuda_lint_ir::{BinaryOp, is_comparison};
 use cuda_lint_numbers::Inputs;
 use cuda_lint_preprocess::Span;
@@ -10,6 +10,9 @@ use cuda_lint_sema::{Type, TypeKind};
 
 /// A 64-bit product with a smaller constant only turns a count into bytes or components.
 const LEAST_ROW: i64 = 32;
+
+/// How far below 0 an index may go to reach a halo.
+const MAX_HALO: i64 = 1 << 16;
 
 #[derive(Clone, Copy)]
 struct Product {
@@ -26,6 +29,8 @@ pub struct Overflow {
     found: Vec<(fault::Overflow, Option<ObjectId>)>,
     products: [Option<Product>; Taint::PRODUCT_SLOTS],
     next_slot: usize,
+    /// The latest quotients, each with its divisor.
+    quotients: [Option<[(u64, Inputs); 2]>; 4],
     /// The objects that are indexed with a 64-bit product.
     wide_objects: Vec<ObjectId>,
     /// The sizes of the bounds that the global thread index has been compared with.
@@ -33,10 +38,17 @@ pub struct Overflow {
     has_narrow_guard: bool,
     /// The inputs of 32-bit products in the offsets of buffers with a size.
     pub factors: Inputs,
+    /// A product of our own guesses did not fit.
+    pub guess_wraps: bool,
 }
 
 fn bytes(state: &State, ty: Type) -> u8 {
     if let TypeKind::Int { bytes, .. } = state.unit.kind(ty) { bytes } else { 0 }
+}
+
+/// Tells a value from others that merely have the same number.
+fn trace(value: &Value) -> (u64, Inputs) {
+    (value.fingerprint(), (value.taint & Taint::BLOCK).bits() as Inputs)
 }
 
 /// The taint of the lesser of two numbers, given that of one made from both.
@@ -56,11 +68,16 @@ impl Overflow {
             _ if is_comparison(op) => result.taint -= Taint::MAGNITUDE,
             (BinaryOp::Rem, _) => result.taint = (result.taint - Taint::MAGNITUDE) | (b.taint & Taint::LARGE),
             (BinaryOp::BitAnd, _) => result.taint = of_lesser(a, b, result.taint),
+            (BinaryOp::Sub, _) if !a.taint.intersects(Taint::OF_PRODUCT) => {
+                result.taint -= Taint::OF_PRODUCT - Taint::WRAPPED
+            }
             (BinaryOp::Div | BinaryOp::Shr, _) => {
+                self.quotients.rotate_right(1);
+                self.quotients[0] = (op == BinaryOp::Div).then(|| [&*result, b].map(trace));
                 result.taint = (result.taint - Taint::MAGNITUDE) | (a.taint & Taint::LARGE)
             }
             (BinaryOp::Mul, 4) if state.callers.of_hidden_code.is_none() => self.product(state, [a, b], result, span),
-            (BinaryOp::Mul, 8) => {
+            (BinaryOp::Mul, 8) if state.callers.of_hidden_code.is_none() => {
                 let is_row = |it: &Value| is_large(it) || !matches!(it.lanes, Lanes::Same(..LEAST_ROW));
                 // The product numbers a row, and was widened before it met the row's length.
                 for (row, length) in [(a, b), (b, a)] {
@@ -76,6 +93,8 @@ impl Overflow {
                     bytes(state, narrow.ty) == 4
                         && narrow.taint.contains(Taint::NARROW)
                         && wide.taint & (Taint::LARGE | Taint::WIDE) == Taint::LARGE
+                        // A number of each thread's own is a place within the row, however wide its type.
+                        && !wide.lanes.is_each()
                 };
                 result.taint |= Taint::WIDENED.when(widens(a, b) || widens(b, a));
             }
@@ -84,16 +103,23 @@ impl Overflow {
     }
 
     fn product(&mut self, state: &State, [a, b]: [&Value; 2], result: &mut Value, span: Span) {
-        let last = state.paths.active().last().filter(|_| state.geometry.setup.block == Block::Last).unwrap_or(0);
-        let wraps = [a, b, result].iter().all(|it| it.is_exact())
-            && result.taint.intersects(Taint::BLOCK)
+        let last = state.paths.active().last().unwrap_or(0);
+        // An unsigned difference that is just below 0 is meant to wrap back.
+        let is_size = |it: &Value| it.is_exact() && (0..=i64::from(u32::MAX) - MAX_HALO).contains(&it.lanes.at(last));
+        let wraps = is_size(a)
+            && is_size(b)
+            && result.is_exact()
+            && result.taint.intersects(Taint::BLOCK | Taint::PICK | Taint::GUESS)
             && a.lanes.at(last).checked_mul(b.lanes.at(last)) != Some(result.lanes.at(last));
+        self.guess_wraps |= wraps && result.taint.contains(Taint::GUESS) && !result.lanes.is_each();
         let both = a.taint & b.taint;
         let is_block = |it: &Value| it.taint.contains(Taint::block(0) | Taint::LARGE) && !it.lanes.is_each();
         // A grid's y or z alone reaches 2¹⁶.
         let is_row =
             |row: &Value, length: &Value| row.taint.intersects(Taint::BLOCK) && length.taint.contains(Taint::LARGE);
-        let is_narrow = both.contains(Taint::LARGE) || is_row(a, b) || is_row(b, a);
+        // `i / n * n` is no larger than `i`.
+        let undoes = || self.quotients.iter().flatten().any(|it| *it == [a, b].map(trace) || *it == [b, a].map(trace));
+        let is_narrow = (both.contains(Taint::LARGE) || is_row(a, b) || is_row(b, a)) && !undoes();
         let taint = Taint::WRAPPED.when(wraps)
             | Taint::NARROW.when(is_narrow && !result.taint.contains(Taint::OPAQUE))
             | Taint::THREAD_INDEX.when(!is_narrow && (is_block(a) || is_block(b)));
@@ -108,7 +134,15 @@ impl Overflow {
             self.next_slot += 1;
             self.next_slot % Taint::PRODUCT_SLOTS
         });
-        let is_position = both.contains(Taint::LARGE) && result.taint.intersects(Taint::BLOCK | Taint::LOADED);
+        // What a launch does not tell of an argument, the host may have bounded.
+        let is_lost = |it: &Value| {
+            let is_argument = it.form == Form::Free || it.taint.contains(Taint::GUESS);
+            is_argument && !it.taint.intersects(Taint::LOADED | Taint::BLOCK) && state.geometry.launch.span.is_some()
+        };
+        let is_position = both.contains(Taint::LARGE)
+            && result.taint.intersects(Taint::BLOCK | Taint::LOADED)
+            && !is_lost(a)
+            && !is_lost(b);
         self.products[slot] = Some(Product { span, taint: taint | (result.taint & Taint::NARROWED), is_position });
         result.taint |= taint | Taint::product(slot);
     }
@@ -151,7 +185,7 @@ impl Overflow {
         let is_admitted =
             || geometry.launch.limits(taint.inputs()) && place.target.is_some_and(|it| state.memory[it].size.is_some());
         let wraps = taint.contains(Taint::WRAPPED)
-            && geometry.is_witnessed(taint - Taint::NOMINAL)
+            && geometry.is_witnessed(taint - Taint::NOMINAL - Taint::WRAPPED)
             && (!taint.intersects(Taint::PICKED) || is_admitted());
         let own = (0..Taint::PRODUCT_SLOTS).filter(|slot| taint.contains(Taint::product(*slot)));
         for product in own.filter_map(|slot| self.products[slot]) {
@@ -160,7 +194,8 @@ impl Overflow {
             let kinds = [
                 (wraps && both.contains(Taint::WRAPPED)).then_some(OverflowKind::Wraps(geometry.block_index)),
                 (is_narrow && product.is_position && is_widened).then_some(OverflowKind::Widened),
-                (is_narrow && product.is_position && both.contains(Taint::NARROWED)).then_some(OverflowKind::Narrowed),
+                (is_narrow && product.is_position && both.contains(Taint::NARROWED) && !taint.contains(Taint::WIDE))
+                    .then_some(OverflowKind::Narrowed),
                 is_narrow.then_some(OverflowKind::Unbounded),
                 (both.contains(Taint::THREAD_INDEX) && (is_widened || self.has_wide_guard))
                     .then_some(OverflowKind::Late),
@@ -172,7 +207,8 @@ impl Overflow {
                 if !self.found.iter().any(is_same) {
                     let assumed =
                         if let OverflowKind::Wraps(_) = kind { state.assumed(taint) } else { Default::default() };
-                    let access = state.callers.blame(span);
+                    let access = state.callers.outermost.filter(|call| call.file != span.file);
+                    let access = access.unwrap_or(state.callers.blame(span));
                     self.found.push((fault::Overflow { access, product: product.span, kind, assumed }, place.target));
                 }
             }

@@ -142,6 +142,7 @@ impl Tiles {
             width,
             size,
             example: true,
+            inputs: (place.taint | control).inputs(),
             is_implied: true,
         };
         if access.action == Action::Read {
@@ -183,7 +184,6 @@ impl Tiles {
                 needed: tile.extent,
                 evidence,
                 guarded: true,
-                example: true,
             })
         })
     }

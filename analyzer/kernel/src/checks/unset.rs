@@ -83,7 +83,7 @@ impl Unset {
             by: state.use_by(first, Action::Read, state.callers.visible(access.span)),
             used: access.span,
             block: geometry.block_index,
-            assumed: state.assumed(place.taint | control | geometry.shape_taint() | Taint::GRID),
+            assumed: state.assumed(place.taint | control | geometry.shape_taint() | geometry.grid_taint()),
         };
         Some(Reading::New(threads, Box::new(read)))
     }

@@ -115,6 +115,9 @@ fn assume(run: &mut Run, test: &Value, preference: Preference) -> (bool, Taint) 
 /// Tells the checks of a comparison.
 fn inspect_guard(run: &mut Run, op: BinaryOp, [a, b]: [&Value; 2], ends_loop: bool, span: Span) {
     let (state, checks) = (&run.state, &mut run.checks);
+    if matches!(op, BinaryOp::Eq | BinaryOp::Ne) {
+        checks.global.compare(state, a, b);
+    }
     if !(a.taint | b.taint).intersects(Taint::BLOCK | Taint::PICK) {
         return;
     }

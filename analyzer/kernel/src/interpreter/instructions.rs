@@ -42,6 +42,7 @@ impl<'p> Interpreter<'_, 'p> {
                     matches!(update, Some(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div));
                 let value = frame.value(&run.state, value).into_owned();
                 run.store(&frame.place(&run.state, place), value, *is_volatile, place.span);
+                run.checks.global.accumulates = false;
             }
             Op::Begin(local, _) => _ = frame.begin(&mut run.state, *local),
             Op::Bind(local, place) => frame.locals[*local] = Some(frame.place(&run.state, place).into_owned()),

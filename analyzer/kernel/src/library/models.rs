@@ -179,7 +179,8 @@ fn on_either_side(run: &mut Run, model: &Model, call: &Call, args: &[Value]) -> 
                 true => Value::exact(a.lanes.zip(&b.lanes, extreme), ty, a.taint | b.taint),
                 false => computed(run, call, &[a.clone(), b.clone()], ty),
             };
-            result.taint = of_lesser(&a, &b, result.taint);
+            let clamps = model.effect == Effect::Min && a.lanes.is_each() != b.lanes.is_each();
+            result.taint = of_lesser(&a, &b, result.taint) | Taint::CLAMPED.when(clamps);
             note_clamp(run, call, result)
         }
         (Effect::Ceil | Effect::Floor, [value]) => {

@@ -20,6 +20,9 @@ use variants::Leads;
 /// Values for unknown sizes: the usual one, and the one that must confirm what depends on it.
 const GUESSES: [i64; 2] = [2048, 512];
 
+/// By how much those shrink if a product of them does not fit. Neither is then a block's usual size.
+const SHRINKING: i64 = 128;
+
 /// Shapes to try for a block of one, two and three dimensions.
 const SHAPES: [&[Coordinates]; 3] = [
     &[[256, 1, 1], [128, 1, 1], [64, 1, 1]],
@@ -70,8 +73,8 @@ impl<'p> Simulator<'p> {
         match !is_shape_guessed || (is_block(shape) && picked.product::<i64>() % WARP as i64 == 0) {
             true => plan.with_shape(setup),
             false => {
-                plan.without_shape(known, Setup { keeps_picks: false, ..setup });
-                plan.with_picked_shape();
+                let axes = plan.without_shape(known, Setup { keeps_picks: false, ..setup });
+                plan.with_picked_shape(axes);
             }
         }
         plan.with_clamped_block();
@@ -116,6 +119,10 @@ impl Plan<'_, '_> {
         let Run { state, mut checks, mut profile, steps, gaps, .. } =
             Interpreter::run_kernel(self.program, self.code, run);
         self.outcome.steps += steps;
+        // A count that has wrapped to 0 would keep the threads from all the rest.
+        if checks.overflow.guess_wraps && GUESSES.contains(&setup.guess) {
+            return self.run_as(launch, Setup { guess: setup.guess / SHRINKING, ..setup });
+        }
         self.outcome.cut_short |= profile.is_cut_short;
         self.outcome.gaps.extend(gaps.sure);
         self.outcome.gaps.extend(gaps.possible_barriers.into_iter().filter(|_| profile.uses_shared));
@@ -176,8 +183,9 @@ impl Plan<'_, '_> {
         }
     }
 
-    /// Reports only what shows with every shape that the kernel's arrays and assertions allow.
-    fn without_shape(&mut self, known: [Option<i64>; 3], setup: Setup) {
+    /// Reports only what shows with every shape that the kernel's arrays and assertions allow. Returns the axes of
+    /// `threadIdx` that it reads.
+    fn without_shape(&mut self, known: [Option<i64>; 3], setup: Setup) -> [bool; 3] {
         let bound = self.program.launch_bound(self.launch.kernel);
         let complete = |shape: &Coordinates| [0, 1, 2].map(|axis| known[axis].unwrap_or(shape[axis]));
         let shapes = |dimensions: usize| {
@@ -193,7 +201,7 @@ impl Plan<'_, '_> {
         let faults = first.faults.iter().filter(|it| !is_about_mask(it) && !needs_shape(&it.fault)).cloned().collect();
         let profile = self.keep(Findings { faults, races: Vec::new(), ..first.clone() });
         if !profile.uses_shared && !self.cooperates() {
-            return;
+            return profile.axes;
         }
         let dimensions = (0..3).rfind(|axis| profile.axes[*axis] && known[*axis] != Some(1)).unwrap_or(0);
         let mut first = Some(first).filter(|_| flat.is_some() && dimensions == 0);
@@ -231,6 +239,7 @@ impl Plan<'_, '_> {
                 break;
             }
         }
+        profile.axes
     }
 }
 

@@ -5,7 +5,7 @@ use super::{Findings, Plan, first_setup, has_grid, is_block};
 use crate::checks::global::Log;
 use crate::checks::{Checks, Doubt};
 use crate::choices::Found;
-use crate::fault::{Fault, OverflowKind};
+use crate::fault::{Fault, OverflowKind, RaceKind};
 use crate::launch::{Input, Launch, Number};
 use crate::state::{Block, Setup, tile};
 use crate::values::{MAX_THREADS, Taint};
@@ -77,6 +77,12 @@ fn widened(launch: &Launch) -> Option<Launch> {
     launch.wishing(wish).filter(|wider| has_grid(wider) && wider.block == launch.block)
 }
 
+fn rounded(launch: &Launch) -> Option<Launch> {
+    launch.wishing(|_, now| {
+        Wish::near(if now > SMALL_SIZE { (now + SMALL_SIZE - 1) / SMALL_SIZE * SMALL_SIZE } else { now })
+    })
+}
+
 fn can_run(launch: &Launch) -> bool {
     let mut has_sizes = has_grid(launch) && is_block(first_setup(launch).shape);
     launch.clone().each_number(&mut |number| has_sizes &= number.is_none_or(|it| !it.guessed || it.value >= 0));
@@ -87,7 +93,8 @@ impl Plan<'_, '_> {
     /// Makes a run, and keeps those of its faults that are wanted and that hold up.
     pub(super) fn judge(&mut self, launch: &Launch, setup: Setup, is_wanted: Filter) -> Findings {
         let mut findings = self.run_as(launch, setup);
-        findings.races.retain(|it| is_wanted(&Fault::Race(it.race.clone())));
+        let suits = !findings.profile.rejects_shape || launch.block == self.launch.block;
+        findings.races.retain(|it| suits && is_wanted(&Fault::Race(it.race.clone())));
         findings.faults.retain(|it| is_wanted(&it.fault));
         let mut findings = self.confirmed(launch, findings, setup);
         for suspect in &mut findings.faults {
@@ -101,13 +108,16 @@ impl Plan<'_, '_> {
     }
 
     fn holds_up(&mut self, launch: &Launch, setup: Setup, fault: &Fault, doubt: Doubt) -> bool {
-        let (kept, sizes) = match doubt {
-            Doubt::Keeping(kept) => (kept, &[None][..]),
-            Doubt::Varying(kept) => (kept, &ROUND_SIZES.map(Some)[..]),
+        let with = |kept, size: Option<i64>| {
+            launch.wishing(|input, now| Wish::near(if input & kept == 0 { 1 } else { size.unwrap_or(now) }))
         };
-        sizes.iter().all(|size| {
-            let wish = |input, now| Wish::near(if input & kept == 0 { 1 } else { size.unwrap_or(now) });
-            launch.wishing(wish).filter(can_run).is_some_and(|other| {
+        let others = match doubt {
+            Doubt::Keeping(kept) => vec![with(kept, None)],
+            Doubt::Varying(kept) => ROUND_SIZES.map(|size| with(kept, Some(size))).into(),
+            Doubt::Rounding => vec![rounded(launch)],
+        };
+        others.into_iter().all(|other| {
+            other.filter(can_run).is_some_and(|other| {
                 let findings = self.run_as(&other, Setup { shape: first_setup(&other).shape, ..setup });
                 findings.faults.iter().any(|it| is_same(&it.fault, fault))
             })
@@ -166,24 +176,43 @@ impl Plan<'_, '_> {
             let setup = Setup { block: Block::Second(axis), ..first_setup(launch) };
             let second = self.judge(launch, setup, &|fault| matches!(fault, Fault::Misaligned(_)));
             let race = first.leads.log.race(&second.leads.log).filter(|_| !second.profile.is_cut_short);
+            let race = race.filter(|race| race.assumed.inputs == 0 || self.meets_when_rounded(launch, axis));
             self.outcome.faults.extend(race.map(|it| Found { fault: Fault::GlobalRace(it), choices: second.choices }));
         }
     }
 
+    fn meets_when_rounded(&mut self, launch: &Launch, axis: usize) -> bool {
+        let has_second = |it: &Launch| can_run(it) && it.grid[axis].is_some_and(|blocks| blocks.value > 1);
+        let Some(launch) = rounded(launch).filter(has_second) else { return false };
+        let [first, second] = [Block::First, Block::Second(axis)]
+            .map(|block| self.run_as(&launch, Setup { block, ..first_setup(&launch) }));
+        first.leads.log.race(&second.leads.log).is_some()
+    }
+
     /// A block that follows from inputs has been tried in shapes of ours, for races. The other faults need its own.
-    pub(super) fn with_picked_shape(&mut self) {
+    /// `axes` are those of `threadIdx` that the kernel reads.
+    pub(super) fn with_picked_shape(&mut self, axes: [bool; 3]) {
         let (launch, system) = (self.launch, &self.launch.formulas.system);
         let is_input = |size: &Option<Number>| launch.formula(*size).is_some_and(|it| system.is_input(it));
-        let sides = launch.block.iter().filter(|size| size.is_none_or(|it| it.guessed || it.value > 1)).count();
+        let unread =
+            launch.inputs_of((1..3).filter(|axis| !axes[*axis]).map(|axis| launch.block[axis]).filter(is_input));
+        let is_side =
+            |size: &&Option<Number>| size.is_some_and(|it| it.value > 1) && launch.inputs_of([**size]) & unread == 0;
+        let sides = launch.block.iter().filter(is_side).count();
         let usual = match can_run(launch) {
             true => launch.inputs_of(launch.block.into_iter().filter(is_input)),
             false => launch.inputs_of(launch.block),
         };
-        // An extent must stay a multiple of no block.
-        let wish = |input, now| Wish::near(if input & usual != 0 { USUAL_SIDES[sides.max(1) - 1] } else { now });
+        let wish = |input, now| match input {
+            _ if input & unread != 0 => Wish::near(1),
+            _ if input & usual != 0 => Wish::near(USUAL_SIDES[sides.max(1) - 1]),
+            _ => Wish::near(now),
+        };
         if let Some(launch) = launch.wishing(wish).filter(can_run) {
+            // A kernel that is told its block's size is meant for any, and only this run knows the two to be equal.
+            let is_told = usual != 0 && launch.block[0].is_some_and(|size| launch.args.contains(&Input::Int(size)));
             let is_wanted =
-                |fault: &Fault| !matches!(fault, Fault::Race(race) if race.kind != crate::RaceKind::Collective);
+                |fault: &Fault| is_told || !matches!(fault, Fault::Race(race) if race.kind != RaceKind::Collective);
             let first = self.judge(&launch, first_setup(&launch), &is_wanted);
             self.follow_up(&launch, &first, &is_wanted);
         }

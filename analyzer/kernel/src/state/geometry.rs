@@ -106,9 +106,14 @@ impl<'a> Geometry<'a> {
             | Taint::LARGE.when(number.guessed && is_large(self.launch, number))
     }
 
+    /// What it rests on that the grid has the blocks which it has.
+    pub fn grid_taint(&self) -> Taint {
+        Taint::of_inputs(self.grid_taints.iter().fold(0, |all, [_, of_size]| all | of_size.inputs()))
+    }
+
     /// Whether it holds for a launch that the code allows.
     pub fn is_witnessed(&self, taint: Taint) -> bool {
-        !taint.intersects(Taint::UNFOUNDED | Taint::NOMINAL | Taint::SHAPE.when(!self.is_as_launched))
+        !taint.intersects(Taint::UNFOUNDED | Taint::NOMINAL | Taint::WRAPPED | Taint::SHAPE.when(!self.is_as_launched))
     }
 
     /// A number of the launch, unless it is a pick that this run does without.
@@ -173,7 +178,8 @@ fn is_large(launch: &Launch, number: Number) -> bool {
 }
 
 pub fn tile(launch: &Launch, blocks: Option<Number>) -> Option<Tile> {
-    let quotient = launch.quotient(blocks)?;
+    // A known extent that is cut into tiles of an unknown size is that of buffers which have their own sizes.
+    let quotient = launch.quotient(blocks).filter(|it| launch.formulas.system.inputs_of(&it.extent) != 0)?;
     Some(Tile {
         extent: launch.values.of(&quotient.extent)?,
         inputs: launch.formulas.system.inputs_of(&quotient.extent),

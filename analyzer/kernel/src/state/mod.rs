@@ -168,7 +168,7 @@ impl<'a, 'p> State<'a, 'p> {
     pub fn assumed(&self, taint: Taint) -> Assumed {
         let setup = &self.geometry.setup;
         Assumed {
-            launch_picks: setup.keeps_picks && (taint.intersects(Taint::PICKED) || taint.inputs() != 0),
+            inputs: taint.inputs(),
             arguments: if taint.contains(Taint::GUESS) { self.unknowns.chosen_arguments() } else { Vec::new() },
             block: setup.is_shape_guessed.then_some(setup.shape),
         }

@@ -64,6 +64,8 @@ bitflags::bitflags! {
         const CONVERTED = 1 << 29;
         /// An index that leaves its shared array for the values that were picked, so no race may rest on it.
         const STRAY = 1 << 30;
+        /// An index that is the lesser of each thread's own and a limit.
+        const CLAMPED = 1 << 31;
         /// Which of the latest 32-bit products.
         const PRODUCTS = 0xff << FIRST_PRODUCT;
         /// Which of the launch's inputs.

@@ -6,6 +6,8 @@ use super::{Condition, Formula, Input, Inputs, System, Values, evaluate, holds};
 pub const TYPICAL_SIZE: i64 = 1009;
 /// Values that meet the usual tests of divisibility and of powers of two.
 const ROUND_SIZES: [i64; 6] = [1024, 256, 64, 8, 2, 1];
+/// What an input gets in order to learn how large a number can be.
+const HUGE: i64 = 1 << 30;
 const MAX_REPAIRS: usize = 12;
 
 #[derive(Clone, Copy)]
@@ -63,6 +65,18 @@ impl System {
 
     /// Values that make a formula as large as they can, with no input above `cap`. Other inputs stay as in `base`.
     pub fn raise(&self, formula: &Formula, base: &Values, cap: i64) -> Option<Values> {
+        let inputs = self.raised(formula, base, cap);
+        self.solve(|index| Wish::near(inputs[index]))
+    }
+
+    /// The most that a formula can be, if clamps or the ranges of its inputs limit it.
+    pub fn most(&self, formula: &Formula, base: &Values) -> Option<i64> {
+        let at = |cap| self.values(&self.raised(formula, base, cap)).of(formula);
+        let most = at(HUGE).filter(|most| at(HUGE / 2) == Some(*most))?;
+        Some(most.max(base.of(formula)?))
+    }
+
+    fn raised(&self, formula: &Formula, base: &Values, cap: i64) -> Vec<i64> {
         let mut inputs = base.inputs.to_vec();
         let own = || (0..self.inputs.len()).filter(|index| self.inputs_of(formula) >> index & 1 == 1);
         own().for_each(|index| inputs[index] = self.inputs[index].nearest(cap).unwrap_or(inputs[index]));
@@ -74,7 +88,7 @@ impl System {
                 inputs[index] = high;
             }
         }
-        self.solve(|index| Wish::near(inputs[index]))
+        inputs
     }
 
     fn unmet(&self, values: &Values) -> usize {

@@ -8,6 +8,8 @@ use crate::{FileId, Sources, Symbol, View};
 /// How many of a header's nearest includers are tried, in case the include is dead in some.
 const MAX_INCLUDERS: usize = 3;
 
+const SOURCE_SUFFIXES: [&str; 6] = ["cu", "hip", "c", "cc", "cpp", "cxx"];
+
 pub(crate) struct Plan {
     /// The file from whose first line the walk starts.
     pub root: FileId,
@@ -48,8 +50,11 @@ fn context<'a>(
     if names.is_empty() {
         return None;
     }
-    let includers = sources.includers(file).iter().take(MAX_INCLUDERS);
-    let roots = includers.flat_map(|&includer| [graph.translation_unit(sources, includer), includer]);
+    let mut includers = Vec::from_iter(sources.includers(file).iter().take(MAX_INCLUDERS));
+    // A header that no source includes is left over, and its macros are in no build.
+    let suffix = |&file: &FileId| sources.path(graph.translation_unit(sources, file)).extension();
+    includers.sort_by_key(|it| !suffix(it).is_some_and(|suffix| SOURCE_SUFFIXES.iter().any(|it| suffix == *it)));
+    let roots = includers.into_iter().flat_map(|&includer| [graph.translation_unit(sources, includer), includer]);
     let (root, walk) = roots.filter(|&root| root != file).find_map(|root| reach(sources, root, file))?;
     let is_borrowed = |&name: &Symbol| {
         walk.definer(name).is_some_and(|by| !own.contains(&by) && graph.definers(name).binary_search(&by).is_ok())
