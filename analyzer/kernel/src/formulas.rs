@@ -63,8 +63,10 @@ impl Launch {
         inputs & system.operands(numbers) & !system.limited(i64::MAX) == 0
     }
 
-    /// The values that were chosen for these inputs.
+    /// The values that were chosen for these inputs. One that only chooses among sizes is left out beside the others.
     pub fn picks(&self, inputs: Inputs) -> Vec<Pick> {
+        let operands = inputs & self.formulas.system.operands(&self.formulas.numbers);
+        let inputs = if operands == 0 { inputs } else { operands };
         let all = self.formulas.names.iter().zip(self.values.inputs()).enumerate();
         all.filter(|(index, _)| inputs >> index & 1 == 1).map(|(_, (&name, &value))| Pick { name, value }).collect()
     }

@@ -37,4 +37,3 @@ pub use formulas::Formulas;
 pub use gap::{Cause, Gap};
 pub use launch::{Buffer, Input, Launch, Number, Pick};
 pub use simulator::Simulator;
-#[rustfmt::skip] macro_rules! dbg_ { ($($t:tt)*) => { if *crate::DBG { eprintln!($($t)*) } } }

@@ -140,7 +140,9 @@ impl<'a, 'p> Run<'a, 'p> {
         } else if place.space().is_none_or(Space::is_global) && value.is_data() {
             match self.state.unit.kind(value.ty) {
                 TypeKind::Int { bytes: 1, .. } => value.taint |= self.few(256),
-                TypeKind::Int { bytes: 4.., .. } => value.taint |= Taint::LARGE | Taint::LOADED,
+                TypeKind::Int { bytes: 4.., .. } => {
+                    value.taint |= Taint::LARGE | Taint::LOADED.when(place.space() != Some(Space::Static))
+                }
                 _ => {}
             }
         }

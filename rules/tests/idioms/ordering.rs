@@ -133,6 +133,21 @@ fn a_kernel_that_is_told_its_block_is_run_with_that() {
 }
 
 #[test]
+fn a_loop_whose_test_is_not_linear_has_no_last_round_to_jump_to() {
+    check(
+        "__global__ void k(float *o) {
+          __shared__ float s[1024];
+          s[threadIdx.x] = o[threadIdx.x];
+          for (long u = 0; (1 << u) < 1024; u++) {
+            __syncthreads();
+            if (threadIdx.x < (1024 >> (u + 1))) s[(threadIdx.x * 2) << u] += s[(threadIdx.x * 2 + 1) << u];
+          }
+        }
+        void f(float *o) { k<<<1, 1024>>>(o); }",
+    );
+}
+
+#[test]
 fn a_named_barrier_orders_its_own_threads() {
     for (index, mark) in [("127 - threadIdx.x", ""), ("255 - threadIdx.x", "//~ shared-memory-race")] {
         check(&format!(

@@ -127,3 +127,16 @@ fn the_fix_passes_the_only_stream_in_scope() {
     assert_eq!(added("void f(float *p, cudaStream_t s, cudaStream_t t) { fill<<<1, 64>>>(p); }"), None);
     assert_eq!(added("void f(float *p, cudaStream_t s) { cudaMemset(p, 0, 4); }"), None);
 }
+
+#[test]
+fn a_stream_from_the_functions_own_table_may_be_blocking() {
+    check(
+        "void run(float *d, int n) {
+            cudaStream_t streams[64];
+            for (int i = 0; i < 64; i++) cudaStreamCreate(&streams[i]);
+            cudaMemset(d, 0, 4096);
+            fill<<<1, 32, 0, streams[n]>>>(d);
+            for (int i = 0; i < 64; i++) cudaStreamDestroy(streams[i]);
+        }",
+    );
+}

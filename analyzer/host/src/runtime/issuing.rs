@@ -35,6 +35,14 @@ pub(super) fn on<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, strea
                 None if host.analyzer.uses_invariants && crate::invariants::is_unset_global(path, handle.object) => {
                     On::Unknown
                 }
+                // The function has put it there itself, in a way that was not followed.
+                None if object
+                    .found
+                    .as_ref()
+                    .is_some_and(|it| path.object(it.holder).distinct && !path.object(it.holder).input) =>
+                {
+                    On::Unknown
+                }
                 _ => On::Other,
             }
         }

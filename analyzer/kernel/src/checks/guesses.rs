@@ -15,6 +15,8 @@ pub struct Guesses {
     pub rejects_shape: bool,
     /// The guessed values fail an assertion.
     pub is_contradicted: bool,
+    /// A test is decided by a product of guesses that did not fit.
+    pub wraps: bool,
     /// A guess decides where in shared memory each thread reads.
     pub steers_reads: bool,
     /// Inputs that the kernel compares with a small constant, which they are not.

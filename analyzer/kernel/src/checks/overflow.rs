@@ -38,8 +38,6 @@ pub struct Overflow {
     has_narrow_guard: bool,
     /// The inputs of 32-bit products in the offsets of buffers with a size.
     pub factors: Inputs,
-    /// A product of our own guesses did not fit.
-    pub guess_wraps: bool,
 }
 
 fn bytes(state: &State, ty: Type) -> u8 {
@@ -111,7 +109,7 @@ impl Overflow {
             && result.is_exact()
             && result.taint.intersects(Taint::BLOCK | Taint::PICK | Taint::GUESS)
             && a.lanes.at(last).checked_mul(b.lanes.at(last)) != Some(result.lanes.at(last));
-        self.guess_wraps |= wraps && result.taint.contains(Taint::GUESS) && !result.lanes.is_each();
+
         let both = a.taint & b.taint;
         let is_block = |it: &Value| it.taint.contains(Taint::block(0) | Taint::LARGE) && !it.lanes.is_each();
         // A grid's y or z alone reaches 2¹⁶.

@@ -2,7 +2,7 @@
 
 use super::graph::statements;
 use super::{Code, Effects};
-use cuda_lint_ir::{BinaryOp, BlockId, Body, Callee, Exit, Instr, LocalIndex, Op, Operand, Program, Source};
+use cuda_lint_ir::{BinaryOp, Block, BlockId, Body, Callee, Exit, Instr, LocalIndex, Op, Operand, Program, Source};
 use std::cell::OnceCell;
 use std::ops::Range;
 
@@ -46,7 +46,9 @@ impl LoopShape {
             after: blocks.clone().flat_map(exits).filter(|to| *to >= blocks.end).min(),
             has_other_exits: (test.end..blocks.end).any(leaves),
             assigned: around.assigned.clone(),
-            is_counted: !tested.is_empty() && tested.iter().all(|local| counters.contains(local)),
+            is_counted: !tested.is_empty()
+                && tested.iter().all(|local| counters.contains(local))
+                && is_linear(&body.blocks[test.clone()], &tested),
             owns_counters: counters.iter().all(|counter| ending().any(|local| local == *counter)),
             spins: OnceCell::new(),
             may_wait: OnceCell::new(),
@@ -84,6 +86,23 @@ impl LoopShape {
 
 fn loaded(instr: &Instr) -> Option<LocalIndex> {
     if let Op::Load { place: Operand { source: Source::Local(local), .. }, .. } = instr.op { Some(local) } else { None }
+}
+
+/// Whether the test comes nearer to failing by the same amount in each round, unlike `(1 << i) < n` or `i * i < n`.
+fn is_linear(test: &[Block], counters: &[LocalIndex]) -> bool {
+    let mut varying = Vec::new();
+    test.iter().flat_map(|block| &block.instrs).all(|instr| {
+        let varies = |it: &Operand| varying.contains(&it.source);
+        let is_linear = match &instr.op {
+            Op::Binary(it) if it.op == BinaryOp::Mul => !(varies(&it.left) && varies(&it.right)),
+            Op::Binary(it) if matches!(it.op, BinaryOp::Shl | BinaryOp::Shr | BinaryOp::Div) => !varies(&it.right),
+            _ => true,
+        };
+        let mut follows = loaded(instr).is_some_and(|local| counters.contains(&local));
+        instr.op.each_operand(&mut |it| follows |= varies(it));
+        varying.extend(follows.then_some(Source::Register(instr.dest)));
+        is_linear
+    })
 }
 
 /// The locals with one store in the loop, which adds to them and which no round that goes on can skip.

@@ -115,6 +115,8 @@ fn assume(run: &mut Run, test: &Value, preference: Preference) -> (bool, Taint) 
 /// Tells the checks of a comparison.
 fn inspect_guard(run: &mut Run, op: BinaryOp, [a, b]: [&Value; 2], ends_loop: bool, span: Span) {
     let (state, checks) = (&run.state, &mut run.checks);
+    checks.guesses.wraps |=
+        [a, b].iter().any(|it| it.taint.contains(Taint::WRAPPED | Taint::GUESS) && !it.lanes.is_each());
     if matches!(op, BinaryOp::Eq | BinaryOp::Ne) {
         checks.global.compare(state, a, b);
     }

@@ -120,7 +120,7 @@ impl Plan<'_, '_> {
             Interpreter::run_kernel(self.program, self.code, run);
         self.outcome.steps += steps;
         // A count that has wrapped to 0 would keep the threads from all the rest.
-        if checks.overflow.guess_wraps && GUESSES.contains(&setup.guess) {
+        if checks.guesses.wraps && GUESSES.contains(&setup.guess) {
             return self.run_as(launch, Setup { guess: setup.guess / SHRINKING, ..setup });
         }
         self.outcome.cut_short |= profile.is_cut_short;

@@ -78,9 +78,12 @@ fn widened(launch: &Launch) -> Option<Launch> {
 }
 
 fn rounded(launch: &Launch) -> Option<Launch> {
-    launch.wishing(|_, now| {
-        Wish::near(if now > SMALL_SIZE { (now + SMALL_SIZE - 1) / SMALL_SIZE * SMALL_SIZE } else { now })
-    })
+    let round = |now: i64| match now > SMALL_SIZE {
+        true => (now + SMALL_SIZE - 1) / SMALL_SIZE * SMALL_SIZE,
+        // A small pick lies at its limit.
+        false => now.checked_ilog2().map_or(now, |bits| 1 << bits),
+    };
+    launch.wishing(|_, now| Wish::near(round(now)))
 }
 
 fn can_run(launch: &Launch) -> bool {

@@ -46,7 +46,7 @@ bitflags::bitflags! {
 
         /// A number that may reach 2¹⁶, so that the product of two may not fit in 32 bits.
         const LARGE = 1 << 21;
-        /// An integer from global memory.
+        /// An integer from a buffer.
         const LOADED = 1 << 22;
         /// A large number that was cut from 64 bits to 32.
         const NARROWED = 1 << 23;

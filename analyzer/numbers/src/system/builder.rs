@@ -3,7 +3,8 @@
 use super::{Condition, Formula, Input, Node, System, Values};
 use crate::{Definition, Fact, Facts, Numbers, Poly, Sym};
 use cuda_lint_ir::BinaryOp;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 /// No size is picked to suit a larger one.
 const MAX_DIVISOR: i64 = 1 << 16;
@@ -54,8 +55,9 @@ impl<'a> Builder<'a> {
                 break;
             }
         }
+        let left_out = FxHashSet::from_iter(waiting.into_iter().flat_map(|fact| self.subjects(fact)));
         for index in 0..self.origins.len() {
-            self.system.spoiled |= u32::from(waiting.iter().any(|fact| self.names(fact, self.origins[index]))) << index;
+            self.system.spoiled |= u32::from(left_out.contains(&self.origins[index])) << index;
             self.make_multiple(index, &used);
         }
         let values = self.system.settle();
@@ -83,9 +85,11 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn names(&self, fact: &Fact, input: Sym) -> bool {
-        let (Fact::Within(poly, ..) | Fact::Differs(poly, _) | Fact::Checked(poly)) = fact else { return false };
-        self.numbers.parts(poly).contains(&input)
+    fn subjects(&self, fact: &Fact) -> SmallVec<[Sym; 8]> {
+        let (Fact::Within(poly, ..) | Fact::Differs(poly, _) | Fact::Checked(poly)) = fact else {
+            return SmallVec::new();
+        };
+        self.numbers.parts(poly)
     }
 
     fn concerns(&self, fact: &Fact, depth: u32) -> bool {

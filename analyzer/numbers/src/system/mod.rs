@@ -169,17 +169,23 @@ fn holds(condition: &Condition, nodes: &[Option<i64>]) -> Option<bool> {
     match condition {
         Condition::Within(poly, low, high) => Some((*low..=*high).contains(&evaluate(poly, nodes)?)),
         Condition::Differs(poly, other) => Some(evaluate(poly, nodes)? != *other),
-        Condition::Either(sides) => match sides.each_ref().map(|side| all_hold(side, nodes)) {
-            [Some(true), _] | [_, Some(true)] => Some(true),
-            [first, second] => first.and(second),
+        Condition::Either(sides) => match all_hold(&sides[0], nodes) {
+            Some(true) => Some(true),
+            first => all_hold(&sides[1], nodes).filter(|second| *second || first.is_some()),
         },
         Condition::Unknown => None,
     }
 }
 
 fn all_hold(conditions: &[Condition], nodes: &[Option<i64>]) -> Option<bool> {
-    let results = || conditions.iter().map(|condition| holds(condition, nodes));
-    if results().any(|it| it == Some(false)) { Some(false) } else { results().all(|it| it.is_some()).then_some(true) }
+    let mut result = Some(true);
+    for condition in conditions {
+        match holds(condition, nodes) {
+            Some(false) => return Some(false),
+            known => result = result.and(known),
+        }
+    }
+    result
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! Seeks values that meet a system's conditions: it starts from wishes, and mends one condition at a time.
 
 use super::{Condition, Formula, Input, Inputs, System, Values, evaluate, holds};
+use rustc_hash::FxHashSet;
 
 /// A prime, so that no block size divides it.
 pub const TYPICAL_SIZE: i64 = 1009;
@@ -96,14 +97,23 @@ impl System {
     }
 
     fn repaired(&self, mut values: Values, firm: Inputs) -> Values {
-        for _ in 0..MAX_REPAIRS {
+        let mut unmet = self.unmet(&values);
+        for _ in 0..if unmet == 0 { 0 } else { MAX_REPAIRS } {
             let failing = self.conditions.iter().filter(|(it, _)| holds(it, &values.nodes) == Some(false));
             let moves = failing.take(4).flat_map(|(condition, inputs)| self.moves(condition, inputs & !firm, &values));
-            let tried = moves.map(|inputs| self.values(&inputs)).map(|moved| (self.unmet(&moved), moved));
-            match tried.min_by_key(|(unmet, _)| *unmet) {
-                Some((unmet, better)) if unmet < self.unmet(&values) => values = better,
-                _ => break,
+            let (mut seen, mut best) = (FxHashSet::default(), None);
+            for inputs in moves.filter(|inputs| seen.insert(inputs.clone())) {
+                let moved = self.values(&inputs);
+                let left = self.unmet(&moved);
+                if left < unmet {
+                    (unmet, best) = (left, Some(moved));
+                }
+                if unmet == 0 {
+                    break;
+                }
             }
+            let Some(best) = best else { break };
+            values = best;
         }
         values
     }
