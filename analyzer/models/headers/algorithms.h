@@ -33,8 +33,8 @@ struct string {
   string &operator=(const string &) { renew(); return *this; }
   void renew() { text = (char *)__model_allocate_host(__model_unknown()); __model_touch(text); }
   char *data() const { __model_assume_host(text); return text; }
-  const char *c_str() const { return data(); }
-  char &operator[](size_t i) const { return data()[i]; }
+  const char *c_str() const { __model_assume_host(text); return text; }
+  char &operator[](size_t i) const { __model_assume_host(text); return text[i]; }
   size_t size() const { return __model_unknown(); }
   size_t length() const { return __model_unknown(); }
   bool empty() const { return __model_unknown(); }

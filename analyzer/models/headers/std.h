@@ -80,24 +80,25 @@ template <class T, class A = allocator<T>> struct vector {
   vector &operator=(initializer_list<T> list) { assign(list); return *this; }
   vector &operator=(vector &&other) { release(); items = other.items; count = other.count; other.items = nullptr; other.count = 0; return *this; }
   // Another allocator, or one that we cannot name, may hand out pinned or managed memory.
-  static bool on_heap() { return __model_certain(is_same<A, allocator<T>>::value); }
+#define ON_HEAP __model_certain(is_same<A, allocator<T>>::value)
   // The elements' destructors are not run, and may free what the elements hold.
   void drop() { if (!__model_certain(__is_pointer<T>::value)) __model_share(items); }
-  void release() { drop(); if (on_heap()) __model_free(items); else __model_escape(items); }
+  void release() { drop(); if (ON_HEAP) __model_free(items); else __model_escape(items); }
   // Within its capacity a vector keeps its storage, so the old is not freed and the new stays registered.
   T *renew(size_t n) { T *fresh = A().allocate(n); __model_may_be(fresh, items); return fresh; }
   void take(T *from, size_t n) { T *fresh = renew(n); __model_relocate(fresh, from, n * sizeof(T)); __model_escape(items); items = fresh; count = n; }
-  void grow(size_t n) { T *fresh = renew(n); __model_touch(fresh); __model_relocate(fresh, items, count * sizeof(T)); if (!on_heap()) __model_escape(items); items = fresh; }
+  void grow(size_t n) { T *fresh = renew(n); __model_touch(fresh); __model_relocate(fresh, items, count * sizeof(T)); if (!ON_HEAP) __model_escape(items); items = fresh; }
   // Which element ends up where is not kept.
   T *rearrange() { __model_escape(items); items = renew(__model_unknown()); __model_escape(items); count = __model_unknown(); return items + (long)__model_unknown(); }
-  T *data() const { if (on_heap()) __model_assume_host(items); return items; }
+  // The commonest calls of all, so they make none of their own.
+  T *data() const { if (ON_HEAP) __model_assume_host(items); return items; }
+  T &operator[](size_t i) const { if (ON_HEAP) __model_assume_host(items); return items[i]; }
   T *begin() const { return data(); }
   T *end() const { return data() + count; }
   T *cbegin() const { return data(); }
   T *cend() const { return data() + count; }
   size_t size() const { return count; }
   bool empty() const { return count == 0; }
-  T &operator[](size_t i) const { return data()[i]; }
   T &at(size_t i) const { return data()[i]; }
   T &front() const { return data()[0]; }
   T &back() const { return data()[count - 1]; }

@@ -91,6 +91,11 @@ pub(super) fn call_written<'p>(b: &mut Builder<'_, 'p>, callee: Modelled<'p>, ex
         conditions::assert(b, claim);
         return Term::unknown(Type::VOID, span);
     }
+    if let (Effect::Certain, [claim]) = (callee.model.effect, exprs)
+        && let Some(holds) = conditions::constant_truth(b, claim)
+    {
+        return Term::int(holds.into(), Type::BOOL, span);
+    }
     let args = expressions::arguments(b, exprs);
     call(b, callee, args, span)
 }
