@@ -139,6 +139,11 @@ impl<'a, 'p> Analyzer<'a, 'p> {
         crate::ownership::forgotten(&self.functions, function)
     }
 
+    /// What the function only lends to code out of sight, and never releases.
+    pub fn unreleased(&self, function: FunctionId) -> Vec<crate::Unreleased> {
+        crate::ownership::unreleased(&self.functions, function)
+    }
+
     /// What the function means to make once, and makes on every call.
     pub fn remade(&self, function: FunctionId) -> Vec<crate::Remade> {
         crate::ownership::remade(&self.functions, function)

@@ -59,6 +59,8 @@ pub enum Event<'a> {
 
     /// A function returns early, for no error, and no pointer to this allocation is left on that path.
     LeftBehind(ObjectId, &'a Site),
+    /// A function has returned here early, perhaps for an error.
+    GaveUp(&'a Site),
     HandleUse(&'a HandleUse<'a>),
     /// The time of an event that was made without timing is asked for.
     Untimed(&'a Site, ObjectId),

@@ -35,6 +35,7 @@ pub struct Shared {
     pub(crate) locals: Cache<Definition, Arc<Local>>,
     pub(crate) summaries: Cache<Definition, Arc<Summary>>,
     pub(crate) invariants: Knowledge,
+    pub(crate) pools: Cache<Definition, Option<crate::ownership::Pool>>,
     /// The files that replace the global `operator new` with one that allocates through CUDA.
     pub(crate) replacing_new: OnceLock<Vec<FileId>>,
     /// The names of the functions that each file hands to Python.
@@ -52,8 +53,8 @@ impl Shared {
             .chain(sources.files().iter().filter(is_for_nvcc))
             .copied()
             .collect();
-        let (locals, summaries, invariants, replacing_new, operators) = Default::default();
-        Shared { models, options, locals, summaries, invariants, replacing_new, operators, cuda_files }
+        let (locals, summaries, invariants, pools, replacing_new, operators) = Default::default();
+        Shared { models, options, locals, summaries, invariants, pools, replacing_new, operators, cuda_files }
     }
 
     /// Whether the file itself names a kernel, a GPU call or a GPU container.

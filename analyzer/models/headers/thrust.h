@@ -120,6 +120,7 @@ struct __on_device {
   int waits;
   cudaStream_t stream;
   __on_device on(cudaStream_t chosen) const { return {1, waits, chosen}; }
+  template <class A> __on_device operator()(A &&allocator) const { __model_escape(allocator); return *this; }
 };
 const __on_host host, seq;
 const __on_device device = {0, 1, nullptr};

@@ -4,8 +4,11 @@ use crate::finding::{Blame, Finding, memory};
 use crate::guidelines::leak_at_exit;
 use crate::judge::Checker;
 use crate::{Diagnostic, Report, Rule};
-use cuda_lint_host::{Allocator, Analyzer, Context, Event, Forgotten, Object, ObjectId, Remade, Site, Slice, Slices};
+use cuda_lint_host::{
+    Allocator, Analyzer, Context, Event, Forgotten, Object, ObjectId, Remade, Site, Slice, Slices, Unreleased,
+};
 use cuda_lint_ir::{FunctionId, Program};
+use cuda_lint_preprocess::Span;
 use rustc_hash::FxHashSet;
 
 #[derive(Default)]
@@ -17,6 +20,8 @@ pub(crate) struct Leaks {
     /// Those that an early return leaves. They are lost if another path frees them, and so shows whose they are.
     left: Vec<(ObjectId, Site)>,
     freed: FxHashSet<ObjectId>,
+    /// The returns that may answer an error. What their destructors lose is freed on the usual path.
+    failures: FxHashSet<Span>,
 }
 
 /// The allocations that have lost a pointer since the path last used the GPU.
@@ -43,9 +48,12 @@ impl Checker for Leaks {
             }
             Event::Unreachable { object, site, .. } if may_allocate_once(context.object(object), site, context) => {}
             Event::Unreachable { object, site, at_exit } => self.lost.push((object, site.clone(), at_exit)),
+            Event::GaveUp(site) => _ = self.failures.insert(site.span),
             Event::LeftBehind(object, site) => self.left.push((object, site.clone())),
             Event::Free(free) => self.freed.extend(free.pointer.value.as_pointer().map(|it| it.object)),
             Event::RunEnds => {
+                let is_on_failure = |site: &Site| self.failures.iter().any(|it| it.contains(site.visible().span));
+                self.lost.retain(|(id, site, _)| !(self.freed.contains(id) && is_on_failure(site)));
                 let left = self.left.drain(..).filter(|(id, _)| self.freed.contains(id));
                 self.lost.extend(left.map(|(id, site)| (id, site, false)));
                 return self
@@ -107,21 +115,24 @@ fn report(object: &Object, site: &Site) -> Option<Report> {
     .explain(SYMPTOM, help)
 }
 
-/// The leaks that need no run: members that a destructor forgets, and what is made again on every call.
+/// The leaks that need no run: members that a destructor forgets, what is only lent, and what is made again on every call.
 pub(crate) fn check_owner(analyzer: &Analyzer, program: &Program, function: FunctionId) -> Vec<Diagnostic> {
     let (at, named) = (|span| Site { span, call: None }, program.function(function));
-    let forgotten = |Forgotten { member, acquired, method, is_direct, declared }| {
+    let forgotten = |Forgotten { member, acquired }| {
         let [noun, made, released] = words(acquired.allocator, "memory");
-        // A helper that makes several members is innocent.
-        let place = declared.filter(|_| !is_direct).unwrap_or(acquired.span);
         let message =
             format!("the {noun} in `{member}` is {made} by its class, but not {released} by `{}`", named.name);
-        let label = if place == acquired.span { format!("{made} here") } else { "the class owns this".into() };
-        Finding::new(Rule::Leak, Blame::at(&at(place)), message, label)
-            .related(&at(if is_direct { acquired.span } else { method }), "this fills it")
+        Finding::new(Rule::Leak, Blame::at(&at(acquired.call)), message, format!("{made} here"))
             .related(&at(acquired.span), format!("it is {made} here"))
             .related(&at(named.span), "each object that ends loses it")
             .explain(SYMPTOM, "release it in the destructor")
+    };
+    let unreleased = |Unreleased { acquired, sibling }| {
+        let [noun, made, released] = words(acquired.allocator, "memory");
+        let message = format!("this {noun} is never {released}, and the program goes on without it");
+        Finding::new(Rule::Leak, Blame::at(&at(acquired.call)), message, format!("{made} here"))
+            .related(&at(sibling), "this is lent to the same function, and then released")
+            .explain(SYMPTOM, "release it before the function returns")
     };
     let remade = |Remade { acquired, flag, test }| {
         let [noun, made, _] = words(acquired.allocator, "memory");
@@ -131,7 +142,12 @@ pub(crate) fn check_owner(analyzer: &Analyzer, program: &Program, function: Func
             .explain(SYMPTOM, format!("set `{flag}` once it is {made}"))
     };
     let members = analyzer.forgotten_members(function).into_iter().filter_map(forgotten);
-    members.chain(analyzer.remade(function).into_iter().filter_map(remade)).map(|it| it.diagnostic).collect()
+    let locals = analyzer.unreleased(function).into_iter().filter_map(unreleased);
+    members
+        .chain(locals)
+        .chain(analyzer.remade(function).into_iter().filter_map(remade))
+        .map(|it| it.diagnostic)
+        .collect()
 }
 
 /// The allocation as it is written in the function that loses it: a helper that hands it out is innocent.

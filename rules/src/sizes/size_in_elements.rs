@@ -3,7 +3,7 @@
 use super::elements::{Elements, sized_elements};
 use crate::finding::{Blame, Finding, quote, source};
 use crate::{Applicability, Report, Rule, edits};
-use cuda_lint_host::{Argument, Context, Event, Int, Measure, Object, Site, Transfer};
+use cuda_lint_host::{Argument, Buffer, Context, Event, Int, Measure, Object, Poly, Side, Site, Transfer};
 use cuda_lint_sema::Type;
 
 const PART_ONLY: &str = "only the first part of the buffer is written";
@@ -11,31 +11,24 @@ const PART_ONLY: &str = "only the first part of the buffer is written";
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     match event {
         Event::Transfer(transfer) => in_transfer(transfer, context),
-        Event::DeviceUse(used) => in_kernel(used, context),
+        Event::DeviceUse(used)
+            if used.value.as_pointer().map(|it| it.object) == used.argument.value.as_pointer().map(|it| it.object) =>
+        {
+            on_device(&used.argument, &used.reach?.into(), &used.site, context)
+        }
+        Event::Reach(reach) => on_device(reach.argument, reach.bytes, reach.site, context),
         _ => None,
     }
 }
 
-/// The kernel uses as many elements as the allocation has bytes.
-fn in_kernel(used: &cuda_lint_host::DeviceUse, context: &Context) -> Option<Report> {
-    let buffer = cuda_lint_host::Buffer {
-        argument: used.argument.clone(),
-        side: cuda_lint_host::Side::Device,
-        reach: None,
-        pitch: None,
-    };
-    let elements =
-        sized_elements(&buffer, context).filter(|elements| used.value.points_into(elements.pointer.object))?;
+/// A kernel or a library uses as many elements as the allocation has bytes.
+fn on_device(argument: &Argument, reach: &Poly, site: &Site, context: &Context) -> Option<Report> {
+    let buffer = Buffer { argument: argument.clone(), side: Side::Device, reach: None, pitch: None };
+    let elements = sized_elements(&buffer, context)?;
     let total = elements.object.size.as_ref().filter(|total| matches!(total.measure, Measure::Plain))?;
-    (total.poly.times(&elements.size)?.as_constant()? == used.reach?).then_some(())?;
-    report(
-        &elements.object.origin.as_ref()?.at(elements.object.size_span?),
-        total,
-        &elements.object.name,
-        &elements,
-        Some(&used.site),
-        context,
-    )
+    (total.poly.times(&elements.size)? == *reach).then_some(())?;
+    let allocation = elements.object.origin.as_ref()?.at(elements.object.size_span?);
+    report(&allocation, total, &elements.object.name, &elements, Some(site), context)
 }
 
 fn in_transfer(transfer: &Transfer, context: &Context) -> Option<Report> {

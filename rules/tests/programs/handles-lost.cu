@@ -60,3 +60,11 @@ cudaStream_t made_once() {
   if (!ready) { cudaStreamCreate(&s); ready = true; }
   return s;
 }
+int step(cudaEvent_t);
+int gives_up_with_a_vector(cudaStream_t s) {
+  std::vector<cudaEvent_t> events(1);
+  cudaEventCreate(&events[0]);
+  if (int status = step(nullptr)) return status;
+  cudaEventDestroy(events[0]);
+  return 0;
+}

@@ -65,3 +65,16 @@ void every_range(thrust::device_vector<float> &v) {
   thrust::transform(thrust::device, v.begin(), v.end(), h, v.begin(), thrust::plus<float>()); //~ host-pointer-on-device
   thrust::copy(v.begin(), v.end(), h);
 }
+float neither_call_waits(float *d, cudaStream_t s, int device) {
+  float *pinned, own[64];
+  curandGenerator_t on_host;
+  curandCreateGeneratorHost(&on_host, CURAND_RNG_PSEUDO_DEFAULT);
+  cudaMallocHost(&pinned, 256);
+  cudaMemcpyAsync(pinned, d, 256, cudaMemcpyDeviceToHost, s);
+  curandGenerateUniform(on_host, own, 64);
+  cudaSetDevice(device);
+  float first = pinned[0]; //~ missing-sync-before-read
+  curandDestroyGenerator(on_host);
+  cudaFreeHost(pinned);
+  return first;
+}

@@ -15,8 +15,8 @@ struct Direct {
 };
 struct ThroughHelper {
   float *kept;
-  float *lost; //~ leak
-  ThroughHelper(int n) : kept(allocate<float>(n)), lost(allocate<float>(n)) {}
+  float *lost;
+  ThroughHelper(int n) : kept(allocate<float>(n)), lost(allocate<float>(n)) {} //~ leak
   ~ThroughHelper() { cudaFree(kept); }
 };
 struct Growing {

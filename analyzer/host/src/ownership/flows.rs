@@ -38,6 +38,8 @@ pub(super) struct Place {
     is_loaded: bool,
     /// It lies in an object that the root only points to.
     pub is_indirect: bool,
+    /// It was taken from a container.
+    pub is_element: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -45,8 +47,12 @@ pub(super) enum Act {
     Copy(Place, Place),
     /// With where the call is written.
     Release(Place, Span),
-    /// Code that we do not read gets it.
-    HandOn(Place),
+    /// Code that we cannot read gets it: a function of this name, or something else.
+    HandOn(Place, Option<Symbol>),
+    /// So does code that releases nothing, but may keep it.
+    Lend(Place, Option<Symbol>),
+    /// The allocator that returned it also keeps it, as a pool does.
+    Book(Place),
 }
 
 #[derive(Default)]
@@ -54,6 +60,7 @@ pub(super) struct Acts {
     /// In the order of the text.
     pub list: Vec<Act>,
     pub result: Places,
+    pub made: Vec<Acquired>,
 }
 
 type Places = SmallVec<[Place; 1]>;
@@ -65,6 +72,14 @@ struct Flow {
     local: Option<LocalIndex>,
 }
 
+impl Acts {
+    /// Whether it hands this to its caller, through its result or a parameter that is no class.
+    fn gives(&self, made: Acquired) -> bool {
+        let is_given = |act: &Act| matches!(act, Act::Copy(from, to) if from.root == Root::Made(made) && matches!(to.root, Root::Parameter(_)) && to.fields.is_empty());
+        self.result.iter().any(|place| place.root == Root::Made(made)) || self.list.iter().any(is_given)
+    }
+}
+
 impl Field {
     pub fn is(self, other: Field) -> bool {
         self.0 == other.0 && self.1.zip(other.1).is_none_or(|(own, other)| own == other)
@@ -73,7 +88,7 @@ impl Field {
 
 impl Place {
     fn at(root: Root) -> Place {
-        Place { root, fields: SmallVec::new(), is_loaded: false, is_indirect: false }
+        Place { root, fields: SmallVec::new(), is_loaded: false, is_indirect: false, is_element: false }
     }
 
     pub fn made(acquired: Acquired) -> Place {
@@ -97,6 +112,7 @@ impl Place {
             root: self.root,
             fields: self.fields.iter().chain(&inner.fields).copied().take(MAX_FIELDS).collect(),
             is_loaded: inner.is_loaded || (self.is_loaded && inner.fields.is_empty()),
+            is_element: self.is_element || inner.is_element,
             is_indirect: self.is_indirect || inner.is_indirect || (self.is_loaded && !inner.fields.is_empty()),
         }
     }
@@ -184,13 +200,17 @@ impl<'p> Reader<'_, '_, '_, 'p> {
     }
 
     fn hand_on(&mut self, flow: &Flow) {
-        flow.places.iter().for_each(|place| self.note(Act::HandOn(place.clone())));
+        flow.places.iter().for_each(|place| self.note(Act::HandOn(place.clone(), None)));
+    }
+
+    fn lend(&mut self, flow: &Flow, callee: Option<Symbol>) {
+        flow.places.iter().for_each(|place| self.note(Act::Lend(place.clone(), callee)));
     }
 
     fn write(&mut self, to: &Flow, values: &[Place]) {
         match to.local {
             Some(index) => add(&mut self.held[index], values.iter().cloned()),
-            None if to.places.is_empty() => values.iter().for_each(|value| self.note(Act::HandOn(value.clone()))),
+            None if to.places.is_empty() => values.iter().for_each(|value| self.note(Act::HandOn(value.clone(), None))),
             None => {
                 for place in &to.places {
                     values.iter().for_each(|value| self.note(Act::Copy(value.clone(), place.clone())));
@@ -243,7 +263,7 @@ impl<'p> Reader<'_, '_, '_, 'p> {
                 let own = lambda.as_ref().map_or(0, |(_, body)| body.parameters);
                 let args = std::iter::repeat_n(Flow::default(), own).chain(captures.iter().map(|it| self.flow(it)));
                 let args = Vec::from_iter(args);
-                self.apply(lambda.map(|(id, _)| id), &Flow::default(), &args)
+                self.apply(lambda.map(|(id, _)| id), None, &Flow::default(), &args, instr.span)
             }
             Op::Call(call) => self.call(call, instr.span),
             Op::Bind(index, place) => {
@@ -274,7 +294,9 @@ impl<'p> Reader<'_, '_, '_, 'p> {
         let in_role = |at: Option<usize>| at.and_then(|at| args.get(at));
         match &call.callee {
             Callee::Model(it) if it.model.acquires() => {
-                let made = Place::made(Acquired { span, function: it.name, allocator: it.model.allocator });
+                let acquired = Acquired { span, call: span, allocator: it.model.allocator };
+                let made = Place::made(acquired);
+                self.acts.made.push(acquired);
                 in_role(it.model.position(Role::Out))
                     .into_iter()
                     .for_each(|out| self.write(out, std::slice::from_ref(&made)));
@@ -285,12 +307,21 @@ impl<'p> Reader<'_, '_, '_, 'p> {
                 given.into_iter().flat_map(|it| &it.places).for_each(|it| self.note(Act::Release(it.clone(), span)));
             }
             Callee::Model(it) if matches!(it.model.effect, Effect::Reset | Effect::EndContext) => {
-                self.note(Act::HandOn(Place::at(Root::This)))
+                self.note(Act::HandOn(Place::at(Root::This), None))
             }
             Callee::Model(it) if it.model.effect == Effect::Identity => {
                 return args.into_iter().next().unwrap_or_default();
             }
-            Callee::Model(_) => {}
+            // The address of a variable that holds it may be copied from, or kept.
+            Callee::Model(it) => {
+                let is_kept = |(at, arg): &(usize, &Flow)| {
+                    matches!(
+                        (it.model.role(*at), arg.local),
+                        (Role::Unknown, _) | (Role::Source | Role::Parameters, Some(_))
+                    )
+                };
+                args.iter().enumerate().filter(is_kept).for_each(|(_, arg)| self.lend(arg, None));
+            }
             Callee::Function(id) if let Some(class) = program.function(*id).owner.filter(|it| unit.is_model(*it)) => {
                 let is_sequence = matches!(unit.record(class).name.as_str(), "vector" | "array");
                 let is_owner = matches!(unit.record(class).name.as_str(), "unique_ptr" | "shared_ptr");
@@ -300,10 +331,17 @@ impl<'p> Reader<'_, '_, '_, 'p> {
             }
             Callee::Unseen(it) if it.is_standard && call.this.is_some() => return self.container(this, &args, true),
             Callee::Unseen(it) if matches!(it.kind, UnseenKind::Operator) && it.name != "operator()" => {
-                return args.into_iter().next().unwrap_or_default();
+                let Some((first, rest)) = args.split_first() else { return Flow::default() };
+                rest.iter().for_each(|arg| self.lend(arg, None));
+                return first.clone();
             }
-            Callee::Function(id) | Callee::Virtual(id) => return self.apply(Some(*id), &this, &args),
-            _ => return self.apply(None, &this, &args),
+            Callee::Function(id) | Callee::Virtual(id) => {
+                return self.apply(Some(*id), Some(program.function(*id).name), &this, &args, span);
+            }
+            Callee::Unseen(it) if matches!(it.kind, UnseenKind::Function) => {
+                return self.apply(None, Some(it.name), &this, &args, span);
+            }
+            _ => return self.apply(None, None, &this, &args, span),
         }
         Flow::default()
     }
@@ -314,43 +352,68 @@ impl<'p> Reader<'_, '_, '_, 'p> {
             |place: &&Place| matches!(place.root, Root::Made(_)) || place.is_loaded || !place.fields.is_empty();
         let kept = Vec::from_iter(args.iter().flat_map(|arg| &arg.places).filter(is_made).cloned());
         self.write(&this, &kept);
-        this.places.iter_mut().for_each(|place| place.is_loaded |= !holds_elements);
+        this.places.iter_mut().for_each(|place| {
+            (place.is_loaded, place.is_element) = (place.is_loaded || !holds_elements, holds_elements)
+        });
         this
     }
 
-    fn apply(&mut self, callee: Option<FunctionId>, this: &Flow, args: &[Flow]) -> Flow {
-        let is_worth_reading = |id: &FunctionId| {
-            let summary = self.flows.functions.summary(*id);
-            summary.manages || summary.calls <= 4 || self.program.function(*id).is_hidden
+    fn apply(
+        &mut self,
+        callee: Option<FunctionId>,
+        name: Option<Symbol>,
+        this: &Flow,
+        args: &[Flow],
+        span: Span,
+    ) -> Flow {
+        let is_worth_reading = |id: FunctionId| {
+            let summary = self.flows.functions.summary(id);
+            summary.manages || summary.calls <= 4 || self.program.function(id).is_hidden
         };
-        let acts = match callee {
-            // It neither makes nor releases anything itself.
-            Some(id) if !is_worth_reading(&id) => return Flow::default(),
-            callee => callee.and_then(|id| self.flows.of(id)),
-        };
-        let Some(acts) = acts else {
-            args.iter().chain([this]).for_each(|arg| self.hand_on(arg));
+        if callee.is_some_and(|id| !is_worth_reading(id)) {
+            args.iter().chain([this]).for_each(|arg| self.lend(arg, name));
+            return Flow::default();
+        }
+        let Some(acts) = callee.and_then(|id| self.flows.of(id)) else {
+            let places = args.iter().chain([this]).flat_map(|arg| &arg.places);
+            places.for_each(|place| self.note(Act::HandOn(place.clone(), name)));
             return Flow::default();
         };
-        let outer = |place: &Place| {
-            let from = match place.root {
-                Root::This => this,
-                Root::Parameter(index) => return args.get(index).map_or(Flow::default(), |arg| extend(arg, place)),
-                _ => return Flow { places: [place.clone()].into(), local: None },
-            };
-            extend(from, place)
+        let outer = |place: &Place| match place.root {
+            Root::This => extend(this, place),
+            Root::Parameter(index) => args.get(index).map_or(Flow::default(), |arg| extend(arg, place)),
+            Root::Global => Flow { places: [place.clone()].into(), local: None },
+            Root::Made(made) => {
+                let root = Root::Made(if acts.gives(made) { Acquired { call: span, ..made } } else { made });
+                Flow { places: [Place { root, ..place.clone() }].into(), local: None }
+            }
         };
-        for act in &acts.list {
-            match act {
-                Act::Copy(from, to) => self.write(&outer(to), &outer(from).places),
-                Act::Release(place, span) => {
-                    outer(place).places.into_iter().for_each(|it| self.note(Act::Release(it, *span)))
+        let returned = Vec::from_iter(acts.result.iter().map(outer));
+        let list = Vec::from_iter(acts.list.iter().map(|act| match act {
+            Act::Copy(from, to) => (act, outer(from), Some(outer(to))),
+            Act::Release(place, _) | Act::HandOn(place, _) | Act::Lend(place, _) | Act::Book(place) => {
+                (act, outer(place), None)
+            }
+        }));
+        for (act, flow, to) in list {
+            let is_handed_out = |place: &Place| matches!(place.root, Root::Made(_)) && acts.result.contains(place);
+            match (act, to) {
+                (Act::Copy(from, _) | Act::HandOn(from, _) | Act::Lend(from, _), _) if is_handed_out(from) => {
+                    flow.places.into_iter().for_each(|it| self.note(Act::Book(it)))
                 }
-                Act::HandOn(place) => self.hand_on(&outer(place)),
+                (Act::Release(_, span), _) => flow.places.into_iter().for_each(|it| self.note(Act::Release(it, *span))),
+                (Act::HandOn(_, callee), _) => {
+                    flow.places.into_iter().for_each(|it| self.note(Act::HandOn(it, *callee)))
+                }
+                (Act::Book(_), _) => flow.places.into_iter().for_each(|it| self.note(Act::Book(it))),
+                (Act::Lend(_, callee), _) => self.lend(&flow, *callee),
+                (Act::Copy(..), to) => self.write(&to.unwrap_or_default(), &flow.places),
             }
         }
         let mut places = Places::new();
-        acts.result.iter().for_each(|place| add(&mut places, outer(place).places));
+        returned.into_iter().for_each(|flow| add(&mut places, flow.places));
+        let made = places.iter().filter_map(|place| if let Root::Made(made) = place.root { Some(made) } else { None });
+        self.acts.made.extend(made.filter(|made| made.call == span));
         Flow { places, local: None }
     }
 }

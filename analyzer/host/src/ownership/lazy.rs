@@ -100,7 +100,7 @@ pub(crate) fn remade(functions: &Functions, function: FunctionId) -> Vec<Remade>
                 let Callee::Model(it) = &call.callee else { return None };
                 let out = call.args.get(it.model.position(Role::Out).filter(|_| it.model.acquires())?)?;
                 behind(&body, arm, &out.operand, at)?;
-                Some(Acquired { span: instr.span, function: it.name, allocator: it.model.allocator })
+                Some(Acquired { span: instr.span, call: instr.span, allocator: it.model.allocator })
             })
         })?;
         (!body.instrs().any(releases) && is_never_set(functions, &body, flag)).then(|| Remade {

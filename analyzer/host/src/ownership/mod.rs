@@ -1,9 +1,13 @@
 //! Which members a class must release, and whether anything does. This needs no object of the class in sight.
 
+mod borrowed;
 mod flows;
 mod lazy;
+mod pools;
 
+pub(crate) use borrowed::unreleased;
 pub(crate) use lazy::remade;
+pub(crate) use pools::{Pool, pool};
 
 use crate::functions::Functions;
 use crate::invariants::mentioning;
@@ -23,7 +27,8 @@ const MAX_USERS: usize = 512;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Acquired {
     pub span: Span,
-    pub function: Symbol,
+    /// The outermost call that hands it out; with no helper, the same.
+    pub call: Span,
     pub allocator: Allocator,
 }
 
@@ -31,11 +36,6 @@ pub struct Acquired {
 pub struct Forgotten {
     pub member: Symbol,
     pub acquired: Acquired,
-    /// Where the method that fills it is named.
-    pub method: Span,
-    /// The call lies in that method, and serves no other member.
-    pub is_direct: bool,
-    pub declared: Option<Span>,
 }
 
 /// Something that is made under a test of a flag which nothing sets.
@@ -43,6 +43,12 @@ pub struct Remade {
     pub acquired: Acquired,
     pub flag: Symbol,
     pub test: Span,
+}
+
+/// Something that a function never releases, though it releases another that it lends to the same code.
+pub struct Unreleased {
+    pub acquired: Acquired,
+    pub sibling: Span,
 }
 
 struct Method {
@@ -60,19 +66,18 @@ struct Class<'f, 'a, 'p> {
 
 pub(crate) fn forgotten(functions: &Functions, destructor: FunctionId) -> Vec<Forgotten> {
     let Some(class) = Class::of(functions, destructor) else { return Vec::new() };
-    let mut found: Vec<Forgotten> = Vec::new();
+    let (mut found, mut judged) = (Vec::new(), Vec::new());
     for method in &class.methods {
         for act in &method.acts.list {
             let Act::Copy(Place { root: Root::Made(acquired), .. }, member) = act else { continue };
             let Some(field) = member.fields.last().filter(|_| member.root == Root::This && !member.is_indirect) else {
                 continue;
             };
-            if found.iter().all(|it| it.declared != field.1) && class.forgets(member, *acquired) {
-                let function = functions.program.function(method.id);
-                let body = function.instance().and_then(|it| Some(it.function.body.as_ref()?.span()));
-                let is_direct = body.is_some_and(|body| body.contains(acquired.span));
-                let (member, declared) = (field.0, field.1);
-                found.push(Forgotten { member, acquired: *acquired, method: function.span, is_direct, declared });
+            if !judged.contains(member) {
+                judged.push(member.clone());
+                found.extend(
+                    class.forgets(member, *acquired).then_some(Forgotten { member: field.0, acquired: *acquired }),
+                );
             }
         }
     }
@@ -127,7 +132,8 @@ impl<'f, 'a, 'p> Class<'f, 'a, 'p> {
     fn forgets(&self, member: &Place, acquired: Acquired) -> bool {
         let ends = |place: &Place| {
             self.end.list.iter().any(|act| match act {
-                Act::Release(other, _) | Act::HandOn(other) | Act::Copy(other, _) => {
+                Act::Lend(..) | Act::Book(_) => false,
+                Act::Release(other, _) | Act::HandOn(other, _) | Act::Copy(other, _) => {
                     other.covers(place)
                         || place.covers(other)
                         || place.fields.last().is_some_and(|it| other.ends_in(*it))
@@ -142,24 +148,18 @@ impl<'f, 'a, 'p> Class<'f, 'a, 'p> {
         let mut holders = vec![member.clone()];
         for method in &self.methods {
             let fills = |to: &Place| method.acts.list.contains(&Act::Copy(Place::made(acquired), to.clone()));
-            // One helper may make several members, each with the same call.
-            let is_single = || {
-                self.functions
-                    .program
-                    .body(method.id, View::Host)
-                    .is_some_and(|body| body.instrs().any(|it| it.span == acquired.span))
-            };
             for act in &method.acts.list {
                 match act {
-                    Act::HandOn(place) if place.root == Root::Made(acquired) => return false,
-                    Act::HandOn(place) if !is_owner && place.covers(member) && !place.fields.is_empty() => {
+                    Act::Book(place) if place.root == Root::Made(acquired) && !is_owner => return false,
+                    Act::HandOn(place, _) if place.root == Root::Made(acquired) && !is_owner => return false,
+                    Act::HandOn(place, _) if !is_owner && place.covers(member) && !place.fields.is_empty() => {
                         return false;
                     }
                     Act::Copy(from, to) if from.root == Root::Made(acquired) && fills(member) && !to.covers(member) => {
                         if to.root != Root::This || to.is_indirect {
                             return false;
                         }
-                        holders.extend(is_single().then(|| to.clone()));
+                        holders.push(to.clone());
                     }
                     Act::Copy(from, to) if from.covers(member) && !from.fields.is_empty() => {
                         if to.fields.is_empty() && !is_owner {

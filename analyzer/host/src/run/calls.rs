@@ -77,7 +77,8 @@ pub(crate) fn invoke<'p>(path: &mut Path<'_, 'p>, side: &mut dyn Side<'p>, call:
     let may_run =
         !is_recursive && path.at.depth < MAX_CALL_DEPTH && (side.view() == View::Device || !function.is_device_only());
     let has_body = function.instance().is_none_or(|instance| instance.function.body.is_some());
-    let body = (may_run && has_body && side.should_run(path, call))
+    let known = if has_body { side.known_result(path, call) } else { None };
+    let body = (may_run && has_body && known.is_none() && side.should_run(path, call))
         .then(|| program.body(call.function, side.view()))
         .flatten();
     side.calls(path, call, body.is_some());
@@ -86,7 +87,7 @@ pub(crate) fn invoke<'p>(path: &mut Path<'_, 'p>, side: &mut dyn Side<'p>, call:
             miss(path, side, &call.args, call.span, Cause::UnseenCallee(function.name));
         }
         unseen::apply_summary(path, side, call);
-        return unknown_result(path, ty);
+        return known.unwrap_or_else(|| unknown_result(path, ty));
     };
     let result = enter(path, side, &body, call);
     let is_address = |ty| unit.as_record(ty).is_some() || unit.referent(ty).is_some();

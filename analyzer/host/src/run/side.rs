@@ -52,6 +52,11 @@ pub(crate) trait Side<'p> {
     /// Whether to run a callee that has a body, instead of applying its summary.
     fn should_run(&mut self, path: &mut Path<'_, 'p>, call: &Invocation) -> bool;
 
+    /// The result of a call that gets its summary, where the side knows more of that result than a run would tell.
+    fn known_result(&mut self, path: &mut Path<'_, 'p>, call: &Invocation) -> Option<Value> {
+        None
+    }
+
     /// A function is about to be run, or to have its summary applied.
     fn calls(&mut self, path: &mut Path<'_, 'p>, call: &Invocation, is_run: bool) {}
 

@@ -3,10 +3,10 @@
 use super::{Host, ordering, reachability};
 use crate::event::{Allocate, Argument, Event, Free};
 use crate::measure::{Int, Measure};
-use crate::memory::{Fill, Freed, Life, Object, ObjectId, bytes, cells, choice};
+use crate::memory::{Fill, Freed, Life, Object, ObjectId, Usage, bytes, cells, choice};
 use crate::path::Path;
 use crate::run::library::{ModelCall, store_out};
-use crate::run::{Passed, Side, access, unseen};
+use crate::run::{Invocation, Passed, Side, access, unseen};
 use crate::state::{Extent, Touch, WorkKind};
 use crate::value::{Pointer, Value};
 use cuda_lint_ir::BinaryOp;
@@ -120,6 +120,19 @@ pub(super) fn allocate<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>,
         None => store_pointer(path, host, call, out, id),
     }
     Some(Value::int(0))
+}
+
+/// A block from a pool of the project's own, if the call is of one. The pool still knows it, and may have filled it.
+pub(super) fn from_pool<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &Invocation) -> Option<Value> {
+    let (pool, function) =
+        (crate::ownership::pool(path.functions, call.function)?, path.functions.program.function(call.function));
+    let (ty, size) = (path.unit.element(function.instance()?.result)?, pool.size.and_then(|at| call.args.get(at)));
+    let bytes = size.and_then(|size| size.peek(path).as_int().cloned());
+    let id = create(path, host, pool.space, Allocator::Library, function.name, call.span);
+    let object = path.world.object_mut(id);
+    (object.ty, object.size, object.size_span, object.is_placed) = (ty, bytes, size.map(|size| size.span), false);
+    path.mark(id, Usage::escape);
+    Some(Value::pointer(id, ty))
 }
 
 fn store_pointer<'p>(

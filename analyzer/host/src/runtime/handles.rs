@@ -57,7 +57,8 @@ pub(super) fn create_plain<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 
         cells::store(path, &Pointer { offset: (8 * index as i64).into(), ..made.clone() }, Type::VOID_POINTER, value);
     }
     if matches!(call.model.handle_kind(), Some(HandleKind::Library | HandleKind::Plan)) {
-        let binding = Binding { stream: Value::int(0), pointer_mode: Value::int(0), is_new: true, is_stale: false };
+        let pointer_mode = Value::int(i64::from(call.model.sides.0 == cuda_lint_models::Side::Device));
+        let binding = Binding { stream: Value::int(0), pointer_mode, is_new: true, is_stale: false };
         path.state.handles.bind(made.object, binding);
     }
 }

@@ -52,6 +52,11 @@ pub(super) fn work<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, cal
         return Some(Value::Unknown);
     }
     let (caller, binding) = (Caller::of(path, call), handles::binding(path, call));
+    let mode = path.resolve(binding.pointer_mode).as_constant();
+    if let Some(output) = call.get(Role::Generated).filter(|_| mode == Some(0)) {
+        touch(path, host, call, output, Role::Write);
+        return Some(call.success());
+    }
     let stream = match model.effect {
         _ if model.position(Role::Library).is_some() => Some(binding.stream),
         Effect::TwoPhaseWork => stream_by_type(path, call),
@@ -64,7 +69,7 @@ pub(super) fn work<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, cal
     issuing::library(path, host, call, caller.function, on, &call.args);
 
     let mut work = ordering::work(path, host, WorkKind::Library, caller.function, call.span, stream.as_ref());
-    let (mut waits, mode) = (model.waits, path.resolve(binding.pointer_mode).as_constant());
+    let mut waits = model.waits;
     for (index, arg) in call.args.iter().enumerate() {
         let space = arg.value.as_pointer().map(|pointer| path.object(pointer.object).space);
         let role = match (model.role(index), mode) {
@@ -74,7 +79,7 @@ pub(super) fn work<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, cal
             (Role::Scalar, _) => Role::Ignored,
             // A result in host mode reaches device memory too.
             (Role::Result, _) => Role::Either,
-            (Role::Generated, _) if binding.is_new || space == Some(Space::Device) => Role::DeviceWrite,
+            (Role::Generated, _) if mode == Some(1) || space == Some(Space::Device) => Role::DeviceWrite,
             (Role::Generated, _) => Role::Either,
             (role, _) => role,
         };

@@ -158,6 +158,10 @@ impl<'p> Side<'p> for Host<'_, '_, 'p> {
         specialise::should_run(path, self, call)
     }
 
+    fn known_result(&mut self, path: &mut Path<'_, 'p>, call: &Invocation) -> Option<Value> {
+        self.analyzer.uses_invariants.then(|| allocation::from_pool(path, self, call))?
+    }
+
     fn calls(&mut self, path: &mut Path<'_, 'p>, call: &Invocation, is_run: bool) {
         issuing::function(path, self, call, is_run);
         if !is_run {
@@ -316,11 +320,8 @@ impl<'p> Side<'p> for Host<'_, '_, 'p> {
                 {
                     self.emit(path, Event::ChoosesDevice(&path.site(call.span)));
                 }
-                // The default stream of another device is another stream, which we do not tell apart.
-                if device.is_none() || std::mem::replace(&mut path.state.device.current, device.clone()) != device {
-                    path.state.device.current = device;
-                    self.may_wait(path);
-                }
+                // All devices' default streams count as one, and a wait for one device as a wait for all.
+                path.state.device.current = device;
             }
             Effect::Exit => {
                 first.is_null().then(|| self.program_ends(path, call.span));

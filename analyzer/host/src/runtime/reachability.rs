@@ -50,8 +50,11 @@ pub(super) fn returns<'p>(
 ) {
     let locals = Vec::from_iter(locals.take_while(|_| !host.allocations.is_empty()));
     let is_early = || body.blocks[block + 1..].iter().any(|later| !later.instrs.is_empty());
-    if !locals.is_empty() && !path.at.function.is_model && is_early() && !may_follow_error(path, body, block, result) {
-        leave_behind(path, host, &locals, result, span);
+    if !host.allocations.is_empty() && !path.at.function.is_model && is_early() {
+        match may_follow_error(path, body, block, result) {
+            true => host.emit(path, Event::GaveUp(&path.site(span))),
+            false => leave_behind(path, host, &locals, result, span),
+        }
     }
     for local in locals {
         path.world.steps += 1;

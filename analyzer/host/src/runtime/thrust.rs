@@ -10,6 +10,7 @@ use crate::run::{Passed, access, unseen};
 use crate::state::{Extent, Touch, WorkKind};
 use crate::value::Value;
 use cuda_lint_models::{Role, Space};
+use cuda_lint_numbers::Poly;
 use cuda_lint_preprocess::Symbol;
 use cuda_lint_sema::Type;
 
@@ -122,8 +123,7 @@ fn on_device<'p>(
         if range.role.is_device_buffer() && range.system != System::Unknown {
             // Those that take storage may write fewer elements than they read.
             let count = count.as_ref().filter(|_| index == 0 || !call.model.has_storage);
-            let each = path.unit.element(range.argument.ty).and_then(|ty| path.unit.size_of(ty));
-            let bytes = count.zip(each).and_then(|(count, each)| count.times(&(each as i64).into()));
+            let bytes = count.and_then(|count| count.times(&element_size(path, range)?));
             let covered = bytes.map(|bytes| Covered { bytes, is_dense: true, columns: None });
             work.touches.extend(use_buffer(path, host, &caller, &range.argument, range.role, covered));
         } else {
@@ -137,13 +137,18 @@ fn on_device<'p>(
     }
 }
 
+fn element_size(path: &mut Path, range: &Range) -> Option<Poly> {
+    let ty = path.unit.element(range.argument.ty)?;
+    (path.unit.size_of(ty).is_some() || path.unit.is_placeholder(ty)).then(|| path.world.size_of(ty))
+}
+
 /// How many elements the first range has.
-fn count(path: &Path, ranges: &[Range]) -> Option<cuda_lint_numbers::Poly> {
+fn count(path: &mut Path, ranges: &[Range]) -> Option<Poly> {
     let [first, last, ..] = ranges else { return None };
-    let each = path.unit.size_of(path.unit.element(first.argument.ty)?)? as i64;
     let (start, end) = (first.argument.value.as_pointer()?, last.argument.value.as_pointer()?);
     (start.object == end.object).then_some(())?;
-    end.offset.minus(&start.offset)?.divided_exactly(&each.into()).filter(|count| count.as_constant() != Some(0))
+    let count = end.offset.minus(&start.offset)?.divided_exactly(&element_size(path, first)?);
+    count.filter(|count| count.as_constant() != Some(0))
 }
 
 /// A function object is given a pointer to device memory in order to use it, and so at least reads it.
