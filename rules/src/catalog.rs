@@ -87,7 +87,7 @@ rules! {
         ["SIGSEGV"];
     HostPointerOnDevice: MemorySpaces, "host-pointer-on-device", "memory_spaces/host_pointer_on_device.md",
         "The GPU dereferences pageable host memory",
-        ["cudaErrorIllegalAddress"];
+        ["cudaErrorIllegalAddress", "cudaErrorInvalidPc"];
     CopyDirection: MemorySpaces, "copy-direction", "memory_spaces/copy_direction.md",
         "A copy or memset goes the wrong way",
         ["cudaErrorInvalidValue", "cudaErrorInvalidMemcpyDirection"];

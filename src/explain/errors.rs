@@ -37,6 +37,7 @@ const ERRORS: &[(u32, &str, &[&str])] = &[
     (715, "cudaErrorIllegalInstruction", &["illegal instruction was encountered"]),
     (716, "cudaErrorMisalignedAddress", &["misaligned address"]),
     (717, "cudaErrorInvalidAddressSpace", &["global/shared address space"]),
+    (718, "cudaErrorInvalidPc", &["invalid program counter"]),
     (719, "cudaErrorLaunchFailure", &["unspecified launch failure", "launch failed"]),
     (720, "cudaErrorCooperativeLaunchTooLarge", &["too many blocks in cooperative launch"]),
     (900, "cudaErrorStreamCaptureUnsupported", &["not permitted when stream is capturing"]),

@@ -140,3 +140,25 @@ fn a_stream_from_the_functions_own_table_may_be_blocking() {
         }",
     );
 }
+
+#[test]
+fn memory_and_handles_belong_to_the_device_that_made_them() {
+    let program = "void memory() { float *p; cudaSetDevice(0); cudaMalloc(&p, 256); cudaSetDevice(1);
+            fill<<<1, 64>>>(p); //~ wrong-device
+        }
+        void stream(float *p, int device) { cudaStream_t s; cudaSetDevice(device); cudaStreamCreate(&s); cudaSetDevice(device + 1);
+            fill<<<1, 64, 0, s>>>(p); //~ wrong-device
+        }
+        void event() { cudaEvent_t e; cudaSetDevice(0); cudaEventCreate(&e); cudaSetDevice(1);
+            cudaEventRecord(e); //~ wrong-device
+        }
+        struct Shared { float *table; Shared() { cudaMalloc(&table, 256); }
+            void run(int devices) { for (int at = 0; at < devices; at++) { cudaSetDevice(at);
+                fill<<<1, 64>>>(table); //~ wrong-device
+            } }
+        };
+        void callers_device() { float *p; cudaMalloc(&p, 256); cudaSetDevice(1); fill<<<1, 64>>>(p); }
+        void pinned() { float *p; cudaSetDevice(0); cudaMallocHost(&p, 256); cudaSetDevice(1); fill<<<1, 64>>>(p); }
+        void waits() { cudaEvent_t e; cudaSetDevice(0); cudaEventCreate(&e); cudaEventRecord(e); cudaSetDevice(1); cudaStreamWaitEvent(0, e); }";
+    crate::check_rules(vec![cuda_lint_rules::Rule::WrongDevice], program);
+}
