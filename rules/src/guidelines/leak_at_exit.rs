@@ -1,19 +1,13 @@
 //! `leak-at-exit`
 
-use crate::finding::{Finding, memory};
-use crate::lifetimes::leak::{allocation, words};
+use crate::finding::{Blame, Finding, memory};
+use crate::lifetimes::leak::words;
 use crate::{Report, Rule};
-use cuda_lint_host::{Object, Site};
+use cuda_lint_host::Object;
 
-pub(crate) fn report(object: &Object, site: &Site) -> Option<Report> {
+pub(crate) fn report(object: &Object, blame: Blame) -> Option<Report> {
     let [noun, made, released] = words(object.allocator?, memory(object.space));
-    Finding::new(
-        Rule::LeakAtExit,
-        allocation(object, site)?,
-        format!("this {noun} is never {released}"),
-        format!("{made} here"),
-    )
-    .explain(
+    Finding::new(Rule::LeakAtExit, blame, format!("this {noun} is never {released}"), format!("{made} here")).explain(
         "none, since the driver takes it back at exit; but leak checkers report it",
         if object.handle_kind().is_some() {
             "destroy it before the program ends"

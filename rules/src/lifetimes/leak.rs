@@ -9,7 +9,7 @@ use cuda_lint_host::{
 };
 use cuda_lint_ir::{FunctionId, Program};
 use cuda_lint_preprocess::Span;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Default)]
 pub(crate) struct Leaks {
@@ -22,6 +22,8 @@ pub(crate) struct Leaks {
     freed: FxHashSet<ObjectId>,
     /// The returns that may answer an error. What their destructors lose is freed on the usual path.
     failures: FxHashSet<Span>,
+    /// The function in which each handle last lost a copy.
+    droppers: FxHashMap<ObjectId, FunctionId>,
 }
 
 /// The allocations that have lost a pointer since the path last used the GPU.
@@ -41,6 +43,7 @@ impl Checker for Leaks {
         match *event {
             Event::Dropped(id) => {
                 self.outlived.remove(&id);
+                self.droppers.extend(context.object(id).handle_kind().map(|_| (id, context.function().id)));
                 (!dropped.contains(&id)).then(|| slices.update(|it: &mut Dropped| it.0.push(id)));
             }
             Event::GpuUsed if !dropped.is_empty() => {
@@ -71,11 +74,12 @@ impl Checker for Leaks {
 impl Leaks {
     fn judge(&self, id: ObjectId, site: &Site, at_exit: bool, context: &Context) -> Option<Report> {
         let (unit, object) = (context.unit(), context.object(id));
+        let blame = allocation(object, site, self.droppers.get(&id).copied())?;
         // A function of a program is judged in the run from its `main`, which knows what comes after it.
         if !unit.project().defines_main(unit.root()) || (self.outlived.contains(&id) && !at_exit) {
-            return report(object, site);
+            return report(object, blame, site);
         }
-        context.entry().is_main.then(|| leak_at_exit::report(object, site))?
+        context.entry().is_main.then(|| leak_at_exit::report(object, blame))?
     }
 }
 
@@ -95,7 +99,7 @@ pub(crate) fn words(allocator: Allocator, memory: &'static str) -> [&'static str
     }
 }
 
-fn report(object: &Object, site: &Site) -> Option<Report> {
+fn report(object: &Object, blame: Blame, site: &Site) -> Option<Report> {
     let [noun, made, released] = words(object.allocator?, memory(object.space));
     let (label, help) = match object.handle_kind() {
         Some(_) => {
@@ -107,7 +111,7 @@ fn report(object: &Object, site: &Site) -> Option<Report> {
     };
     Finding::new(
         Rule::Leak,
-        allocation(object, site)?,
+        blame,
         format!("this {noun} is never {released}, and the program goes on without it"),
         format!("{made} here"),
     )
@@ -151,8 +155,10 @@ pub(crate) fn check_owner(analyzer: &Analyzer, program: &Program, function: Func
 }
 
 /// The allocation as it is written in the function that loses it: a helper that hands it out is innocent.
-pub(crate) fn allocation(object: &Object, lost: &Site) -> Option<Blame> {
+/// The `dropper` did not hand it out.
+fn allocation(object: &Object, lost: &Site, dropper: Option<FunctionId>) -> Option<Blame> {
     Some(Blame::climb(object.origin.as_ref()?, |call| {
-        (!lost.is_within(call) && !call.callee.is_method && call.callee.allocates_for_caller).then_some(call.site.span)
+        let hands_out = !call.callee.is_method && call.callee.allocates_for_caller && Some(call.callee.id) != dropper;
+        (!lost.is_within(call) && hands_out).then_some(call.site.span)
     }))
 }

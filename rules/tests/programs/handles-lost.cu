@@ -68,3 +68,8 @@ int gives_up_with_a_vector(cudaStream_t s) {
   cudaEventDestroy(events[0]);
   return 0;
 }
+void keeps_its_event(float **result) {
+  cudaEvent_t e;
+  cudaEventCreate(&e); //~ leak
+}
+void innocent_caller(float *p) { keeps_its_event(&p); }
