@@ -106,7 +106,12 @@ impl Signature {
 /// Whether it is `cudaStream_t`, or a library's class for one.
 pub fn is_stream(unit: &Unit, ty: Type) -> bool {
     let name_of = |ty| match unit.kind(ty) {
-        TypeKind::Record(record) => Some(unit.record(record).name),
+        // A project's own class may have the name of a library's.
+        TypeKind::Record(record) => {
+            let (class, namespace) = (unit.record(record), unit.namespace_of(unit.record(record).scope));
+            let is_librarys = unit.is_model(record) || matches!(namespace.as_str(), "" | "c10::cuda" | "rmm" | "cuda");
+            is_librarys.then_some(class.name)
+        }
         TypeKind::Opaque(name) if !unit.is_placeholder(ty) => Some(name),
         _ => None,
     };

@@ -78,3 +78,5 @@ float neither_call_waits(float *d, cudaStream_t s, int device) {
   cudaFreeHost(pinned);
   return first;
 }
+namespace own { struct CUDAStream { int id; }; }
+void namesake_of_a_stream(float *d, own::CUDAStream &log) { fill<<<1, 64>>>(d); }
