@@ -336,7 +336,7 @@ pub struct Launch {
     pub discarded: Option<Symbol>,
     /// How many of the grid, the block, the shared size and the stream are written.
     pub written: usize,
-    /// From the kernel's name to the `>>>`, without the arguments.
+    /// From the kernel's name to the `>>>`, or a call up to its last size or stream: without the kernel's arguments.
     pub head: Span,
 }
 

@@ -90,6 +90,7 @@ fn emit(
     span: Span,
 ) {
     let written = config.iter().flatten().count();
+    let last = config.iter().flatten().map(Term::span).filter(|it| span.exact && span.contains(*it)).map(|it| it.end).max();
     let [grid, block, shared, stream] = config;
     let [grid, block] = [grid, block].map(|size| dimensions(b, &size.unwrap_or(Term::unknown(Type::UNKNOWN, span))));
     let mut or_zero = |term: Option<Term>, ty| conversions::convert(b, &term.unwrap_or(Term::int(0, ty, span)), ty);
@@ -102,7 +103,8 @@ fn emit(
         .ok()
         .and_then(|it| it.as_str().get(span.start as usize..span.end as usize));
     let length = text.and_then(|text| text.find(">>>")).filter(|_| span.exact);
-    let head = length.map_or(span, |length| Span { end: span.start + length as u32 + 3, ..span });
+    let end = length.map(|length| span.start + length as u32 + 3).or(last.filter(|_| has_status));
+    let head = Span { end: end.unwrap_or(span.end), ..span };
     b.emit(
         Op::Launch(Box::new(Launch {
             kernel,
