@@ -13,11 +13,12 @@ fn a_rounded_up_grid_needs_a_strict_guard_before_each_access() {
         __global__ void loose(float *o, int n) {{ INDEX; if (i > n) return; o[i] = 1; }} //~ kernel-out-of-bounds
         __global__ void late(int *g, float *o, int n) {{ INDEX; if (g[i] && i < n) o[i] = 1; }} //~ kernel-out-of-bounds
         __global__ void sound(float *o, int n) {{ INDEX; if (n > i) o[i] = 1; }}
+        __global__ void edge(int *g, float *o, int n) {{ INDEX; if (i < n) o[i] = g[i] - (i < n - 1 ? g[i + 1] : 0); }}
         __global__ void clamped(const float *p, float *o, int n) {{ INDEX; float v = p[min(i, n - 1)]; if (i < n) o[i] = v; }}
         void f(int *g, float *p, float *o, int n) {{
           int blocks = (n + 127) / 128;
           none<<<blocks, 128>>>(o); loose<<<blocks, 128>>>(o, n); late<<<blocks, 128>>>(g, o, n);
-          sound<<<blocks, 128>>>(o, n); clamped<<<blocks, 128>>>(p, o, n);
+          sound<<<blocks, 128>>>(o, n); edge<<<blocks, 128>>>(g, o, n); clamped<<<blocks, 128>>>(p, o, n);
         }}"
     ));
 }

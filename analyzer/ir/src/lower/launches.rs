@@ -90,7 +90,8 @@ fn emit(
     span: Span,
 ) {
     let written = config.iter().flatten().count();
-    let last = config.iter().flatten().map(Term::span).filter(|it| span.exact && span.contains(*it)).map(|it| it.end).max();
+    let last =
+        config.iter().flatten().map(Term::span).filter(|it| span.exact && span.contains(*it)).map(|it| it.end).max();
     let [grid, block, shared, stream] = config;
     let [grid, block] = [grid, block].map(|size| dimensions(b, &size.unwrap_or(Term::unknown(Type::UNKNOWN, span))));
     let mut or_zero = |term: Option<Term>, ty| conversions::convert(b, &term.unwrap_or(Term::int(0, ty, span)), ty);

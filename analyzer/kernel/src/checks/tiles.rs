@@ -10,6 +10,8 @@ use cuda_lint_preprocess::Span;
 
 /// An index that is compared with a smaller constant is tested for an edge, and not for a capacity.
 const LEAST_CAPACITY: i64 = 64;
+/// A bound that fewer threads pass tells the edge of the data from its inside.
+const MAX_EDGE: i64 = 8;
 /// In bytes of source: a test that starts this soon after a read is part of the same condition.
 const SAME_CONDITION: u32 = 80;
 
@@ -111,6 +113,7 @@ impl Tiles {
             && inputs == bound.taint.inputs()
             && state.geometry.is_witnessed(bound.taint)
             && index.lanes.map(|index| index.wrapping_mul(overrun.width)) == place.lanes
+            && index.lanes.hull_of(&threads).is_some_and(|(_, last)| last >= size.saturating_add(MAX_EDGE))
             && let Some(thread) = threads.threads().find(|thread| index.lanes.at(*thread) == size)
         {
             let (by, size) = (state.use_by(thread, Action::Read, read), size * overrun.width);

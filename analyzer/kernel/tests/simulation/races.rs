@@ -211,6 +211,18 @@ fn kernel_with_no_barrier_is_for_one_warp_only_if_it_says_volatile() {
 }
 
 #[test]
+fn guard_on_an_unknown_constant_hides_nothing_behind_it() {
+    let text = "template <int N> __global__ void k(int* g) {
+        __shared__ int s[128];
+        if (N > 4) return;
+        s[threadIdx.x] = g[threadIdx.x];
+        g[threadIdx.x] = s[127 - threadIdx.x]; //~ race
+    }";
+    check(block_of(128), text);
+    check(block_of(128), &text.replace("N > 4", "threadIdx.x > N").replace("//~ race", ""));
+}
+
+#[test]
 fn block_size_that_the_path_has_chosen_is_used() {
     let text = "__global__ void k(int* g) {
         extern __shared__ int s[];
