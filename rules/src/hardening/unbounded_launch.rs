@@ -25,7 +25,7 @@ fn empty_grid(launch: &Launch) -> Option<Excess> {
         Some(Excess {
             fault: format!("a grid whose {} is 0", launch_limits::AXES[axis]),
             help: "round the division up, or skip the launch when there is no work",
-            inputs: launch.inputs_of([launch.grid[axis]]),
+            inputs: if size == 0 { inputs } else { launch.inputs_of([launch.grid[axis]]) },
             is_admitted: false,
             launch,
         })

@@ -38,6 +38,8 @@ enum Subject {
     SharedSize(Kernel, usize),
     /// What a rule says of one of a kernel's pointers or arrays; or of the whole kernel, with no name.
     Named(Rule, Kernel, Symbol),
+    /// The threads that one function's launches give a kernel.
+    Grid(Kernel, Option<Span>, i64),
     /// The launches of one function.
     Launcher(Option<Span>),
     Place(Rule, Span),
@@ -73,7 +75,11 @@ fn judge(context: &Context, fault: &Fault, later: &[Launch], run: usize) -> Opti
         Fault::Overrun(overrun) => {
             (Some(Subject::Object(kernel, overrun.origin)), kernel_out_of_bounds::report(context, overrun))
         }
-        Fault::Shortfall(shortfall) => (None, launch_config::report_shortfall(context, shortfall, later)?),
+        Fault::Shortfall(shortfall) => (
+            // A launcher that chooses among a template's instances gives them all one grid.
+            Some(Subject::Grid(kernel, context.launch.launcher, shortfall.covered)),
+            launch_config::report_shortfall(context, shortfall, later)?,
+        ),
         Fault::WarpMask { call, name, fault } => (None, warp_mask::report(context, *call, name, fault)),
         Fault::GlobalRace(race) => {
             (Some(Subject::Named(Rule::GlobalMemoryRace, kernel, race.name)), global_memory_race::report(context, race))

@@ -60,6 +60,7 @@ fn a_grid_must_reach_the_bound_that_its_kernel_tests() {
         void coarse(float *o, int n) {{ k<<<(n + 511) / 512, 256>>>(o, n); }} //~ launch-config
         void clamp(float *o, int n, int b, int most) {{ k<<<n / b + 1, min(b, most)>>>(o, n); }} //~ launch-config
         void swapped(float *o, int n) {{ k<<<256, (n + 255) / 256>>>(o, n); }} //~ launch-config
+        void chosen(float *o, int n, int b) {{ k<<<n / b, b>>>(o, n); }}
         void items(float *o, int n) {{ four<<<(n + 511) / 512, 128>>>(o, n); }}
         void loops(float *o, int n) {{ strided<<<n / 256, 256>>>(o, n, n / 256 * 256); }}"
     ));
@@ -114,6 +115,7 @@ fn a_product_overflows_where_more_is_expected() {
         __global__ void added(char *o, const long *start, const int *row, int w) { o[start[0] + row[blockIdx.x] * w] = 1; } //~ index-overflow
         __global__ void row(float *o, int heads, int w) { o[(size_t)(blockIdx.x * heads + 1) * w] = 1; }
         __global__ void inner(float *o, long stride, int w) { o[blockIdx.y * stride + blockIdx.x * w] = 1; }
+        __global__ void within(float *o, long stride, int w) { int at = blockIdx.x * w; o[blockIdx.y * stride + (long)at] = 1; }
         __global__ void undone(float *o, int w) { int i = blockIdx.x * 256 + threadIdx.x, r = i / w; size_t at = r * w; o[at] = 1; }
         __global__ void halo(float *o) { int i = (blockIdx.x * 8 - 1) * 32 + threadIdx.x; o[i + 32] = 1; }
         __device__ void put(float *o, size_t at) { o[at] = 1; }

@@ -58,8 +58,10 @@ pub(super) fn describe(
         has_unseen_tests: path.state.facts.all().any(|fact| matches!(fact, Fact::Opaque)),
         tests_addresses: path.world.tests_addresses,
     };
-    let (launcher, formulas) =
-        (path.site(span).call.map_or(path.entry.body, |call| call.callee.body), Rc::new(formulas));
+    // The outermost, so that a dispatch's lambdas count with their function.
+    let site = path.site(span);
+    let bodies = site.calls().map(|call| call.callee.body).chain([path.entry.body]);
+    let (launcher, formulas) = (bodies.flatten().filter(|body| body.contains(span)).last(), Rc::new(formulas));
     Launch { span: Some(span), launcher, grid, block, shared_bytes, args, formulas, ..Launch::unknown(kernel, 0) }
         .with(&values)
 }

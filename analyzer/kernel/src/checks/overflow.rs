@@ -95,6 +95,9 @@ impl Overflow {
                         && !wide.lanes.is_each()
                 };
                 result.taint |= Taint::WIDENED.when(widens(a, b) || widens(b, a));
+                let widened = Taint::WIDENED | Taint::CONVERTED;
+                let is_row = |it: &Value| it.taint & (Taint::WIDE | widened) == Taint::WIDE;
+                result.taint -= widened.when(is_row(a) || is_row(b));
             }
             _ => {}
         }
@@ -205,8 +208,9 @@ impl Overflow {
                 if !self.found.iter().any(is_same) {
                     let assumed =
                         if let OverflowKind::Wraps(_) = kind { state.assumed(taint) } else { Default::default() };
-                    let access = state.callers.outermost.filter(|call| call.file != span.file);
-                    let access = access.unwrap_or(state.callers.blame(span));
+                    // A helper in another file only uses what it is given.
+                    let access = Some(state.callers.blame(span)).filter(|it| it.file == product.span.file);
+                    let access = access.unwrap_or(product.span);
                     self.found.push((fault::Overflow { access, product: product.span, kind, assumed }, place.target));
                 }
             }

@@ -179,10 +179,14 @@ fn is_large(launch: &Launch, number: Number) -> bool {
 
 pub fn tile(launch: &Launch, blocks: Option<Number>) -> Option<Tile> {
     // A known extent that is cut into tiles of an unknown size is that of buffers which have their own sizes.
-    let quotient = launch.quotient(blocks).filter(|it| launch.formulas.system.inputs_of(&it.extent) != 0)?;
+    let (quotient, system) = (launch.quotient(blocks)?, &launch.formulas.system);
+    let [of_extent, of_size] = [&quotient.extent, &quotient.divisor].map(|it| system.inputs_of(it));
+    // An extent that is made from the tile's size is padded. A caller that gives the size may take care that it divides.
+    let is_free = of_extent & of_size == 0 && (of_size == 0 || quotient.rounding != Rounding::Down);
+    (of_extent != 0 && is_free).then_some(())?;
     Some(Tile {
         extent: launch.values.of(&quotient.extent)?,
-        inputs: launch.formulas.system.inputs_of(&quotient.extent),
+        inputs: of_extent,
         size: launch.values.of(&quotient.divisor)?,
         rounding: quotient.rounding,
     })
