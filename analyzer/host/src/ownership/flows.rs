@@ -258,6 +258,8 @@ impl<'p> Reader<'_, '_, '_, 'p> {
                 places.iter_mut().for_each(|place| place.is_loaded |= local.is_none());
                 Flow { places, local: None }
             }
+            // An address may be kept in an integer.
+            Op::Binary(it) if unit.size_of(instr.ty) == Some(8) && !self.is_number(instr.ty) => self.flow(&it.left),
             Op::Closure(id, captures) => {
                 let lambda = self.program.lambda(*id).and_then(|id| Some((id, self.program.body(id, View::Host)?)));
                 let own = lambda.as_ref().map_or(0, |(_, body)| body.parameters);
@@ -326,7 +328,8 @@ impl<'p> Reader<'_, '_, '_, 'p> {
                 let is_sequence = matches!(unit.record(class).name.as_str(), "vector" | "array");
                 let is_owner = matches!(unit.record(class).name.as_str(), "unique_ptr" | "shared_ptr");
                 // A smart pointer's deleter is taken to be right.
-                args.iter().filter(|_| is_owner).for_each(|arg| self.hand_on(arg));
+                let given = args.iter().filter(|_| is_owner).flat_map(|arg| &arg.places);
+                given.for_each(|place| self.note(Act::Release(place.clone(), span)));
                 return self.container(this, &args, is_sequence);
             }
             Callee::Unseen(it) if it.is_standard && call.this.is_some() => return self.container(this, &args, true),

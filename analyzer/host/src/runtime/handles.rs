@@ -128,8 +128,14 @@ pub(super) fn configure<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>
         Effect::BindStream => Binding { stream: given, ..old },
         _ => Binding { pointer_mode: given, ..old },
     };
-    // Two handles from outside may be one.
     let handle = call.get(Role::Library).and_then(|it| it.value.as_pointer());
+    // The handle holds its stream, which is not lost while it does.
+    match handle.filter(|_| call.model.effect == Effect::BindStream) {
+        Some(handle) => cells::store(path, handle, Type::VOID_POINTER, new.stream.clone()),
+        None if call.model.effect == Effect::BindStream => path.escape(&new.stream),
+        None => {}
+    }
+    // Two handles from outside may be one.
     if handle.is_none_or(|handle| !path.object(handle.object).distinct) {
         path.state.handles.doubt_bindings();
     }
