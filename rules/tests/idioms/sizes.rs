@@ -41,6 +41,8 @@ fn a_multiple_a_pitch_or_another_bound_may_cover_the_spare_threads() {
         __global__ void bare(float *o) {{ INDEX; o[i] = 1; }}
         __global__ void pitched(float *o, int pitch) {{ INDEX; o[blockIdx.y * pitch + i] = 1; }}
         __global__ void by_rows(float *o, int rows, int width) {{ INDEX; if (i / width < rows) o[i] = 1; }}
+        __global__ void most(float *o) {{ INDEX; o[i] = 1; }}
+        void e(float *o, int skipped) {{ most<<<(100000 - skipped) / 128, 128>>>(o); }}
         __global__ void offsets(int *o, int n) {{ INDEX; if (i <= n) o[i] = 1; }}
         void a(float *o, int n) {{ if (n % 128) return; bare<<<(n + 127) / 128, 128>>>(o); }}
         void b(float *o, int n, int pitch) {{ pitched<<<dim3((n + 127) / 128, 4), 128>>>(o, pitch); }}
@@ -61,6 +63,7 @@ fn a_grid_must_reach_the_bound_that_its_kernel_tests() {
         void clamp(float *o, int n, int b, int most) {{ k<<<n / b + 1, min(b, most)>>>(o, n); }} //~ launch-config
         void swapped(float *o, int n) {{ k<<<256, (n + 255) / 256>>>(o, n); }} //~ launch-config
         void chosen(float *o, int n, int b) {{ k<<<n / b, b>>>(o, n); }}
+        void one_of(float *o, int n, int b) {{ int blocks = n / b; if (b == 256) k<<<blocks, 256>>>(o, n); }}
         void items(float *o, int n) {{ four<<<(n + 511) / 512, 128>>>(o, n); }}
         void loops(float *o, int n) {{ strided<<<n / 256, 256>>>(o, n, n / 256 * 256); }}"
     ));

@@ -1,7 +1,7 @@
 //! Copies numbers out of a run, with the facts that concern their inputs.
 
 use super::{Condition, Formula, Input, Node, System, Values};
-use crate::{Definition, Fact, Facts, Numbers, Poly, Sym};
+use crate::{Definition, Fact, Facts, Numbers, Poly, Range, Sym};
 use cuda_lint_ir::BinaryOp;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -141,13 +141,24 @@ impl<'a> Builder<'a> {
             return copy.clone();
         }
         let (numbers, range) = (self.numbers, self.numbers.range_of(sym, self.facts));
-        let mut copy = |poly: &Poly| self.copy(poly, depth + 1);
+        let next = depth + 1;
         let node = match numbers.definition(sym) {
             _ if depth > MAX_DEPTH => Node::Lost,
-            Definition::Binary(op, a, b) => Node::Binary(*op, copy(a), copy(b)),
-            Definition::Min(a, b) => Node::Min(copy(a), copy(b)),
-            Definition::Max(a, b) => Node::Max(copy(a), copy(b)),
-            Definition::Test(op, gap) => Node::Binary(*op, copy(gap), 0.into()),
+            // A divisor that the path has tested to be one number is still the caller's choice.
+            Definition::Binary(BinaryOp::Div, a, b)
+                if let Some(divisor) = b.as_sym().filter(|it| *numbers.definition(*it) == Definition::Input)
+                    && let Some(value) = numbers.value(b, self.facts)
+                    && !numbers.parts(a).contains(&divisor)
+                    && self.origins.len() + 1 < System::MAX_INPUTS =>
+            {
+                let divisor = self.input(divisor, (value, value));
+                let divisor = self.add(divisor);
+                Node::Binary(BinaryOp::Div, self.copy(a, next), divisor)
+            }
+            Definition::Binary(op, a, b) => Node::Binary(*op, self.copy(a, next), self.copy(b, next)),
+            Definition::Min(a, b) => Node::Min(self.copy(a, next), self.copy(b, next)),
+            Definition::Max(a, b) => Node::Max(self.copy(a, next), self.copy(b, next)),
+            Definition::Test(op, gap) => Node::Binary(*op, self.copy(gap, next), 0.into()),
             _ if self.system.nodes.len() < MAX_NODES
                 && let Some((junction, sides)) = numbers.choices.get(&sym) =>
             {
@@ -162,17 +173,19 @@ impl<'a> Builder<'a> {
             }
             _ if range.0 == range.1 => return range.0.into(),
             // Booleans get no value: either choice could pick a path that no caller takes.
-            Definition::Input if range.1 > 1 && self.origins.len() < System::MAX_INPUTS => {
-                let is_limited = range.1 < numbers.unknowns[sym.0 as usize].range.1;
-                self.system.inputs.push(Input { range, unit: 1, is_limited });
-                self.origins.push(sym);
-                Node::Input(self.origins.len() - 1)
-            }
+            Definition::Input if range.1 > 1 && self.origins.len() < System::MAX_INPUTS => self.input(sym, range),
             _ => Node::Lost,
         };
         let copy = self.add(node);
         self.copies.insert(sym, copy.clone());
         copy
+    }
+
+    fn input(&mut self, sym: Sym, range: Range) -> Node {
+        let is_limited = range.1 < self.numbers.unknowns[sym.0 as usize].range.1;
+        self.system.inputs.push(Input { range, unit: 1, is_limited });
+        self.origins.push(sym);
+        Node::Input(self.origins.len() - 1)
     }
 
     /// A test of a choice is one of the input that it may be.

@@ -27,7 +27,7 @@ impl System {
         let (value, size) = (values.of(formula)?, evaluate(divisor, &values.nodes).filter(|size| *size > 1)?);
         let rest = dividend.minus(divisor)?;
         let has_divisor = match divisor.as_constant() {
-            Some(size) => dividend.constant_part() >= size - size / 4 - 1 && dividend.constant_part() > 0,
+            Some(size) => ((size - size / 4 - 1).max(1)..=size).contains(&dividend.constant_part()),
             None => rest.terms().len() < dividend.terms().len(),
         };
         let is_exact = evaluate(dividend, &values.nodes)? / size == value;
