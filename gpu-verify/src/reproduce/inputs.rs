@@ -24,8 +24,8 @@ pub struct Inputs {
     pub has_chosen_sizes: bool,
     /// The fault does not depend on how the sizes compare.
     may_round: bool,
-    /// The buffers that the fault may overrun, by their numbers.
-    exact: Vec<usize>,
+    /// The sizes of the buffers that the fault may overrun, by their numbers.
+    exact: BTreeMap<usize, i64>,
     /// Each buffer's variable, and the offset that it stands for.
     buffers: BTreeMap<usize, (String, i64)>,
     /// Values come after all contents, which would overwrite them.
@@ -64,9 +64,8 @@ impl Inputs {
                 let number = kind.map_or(literal(*value), |kind| format!("{kind}({value})"));
                 self.values += &format!("  set({place}, {number});{note}\n");
             }
-            Value::Pointer { buffer, offset, size, contents } => {
-                let (name, (memory, length)) =
-                    (format!("pointer{}", self.pointers), self.memory(*buffer, *offset, *size));
+            Value::Pointer { buffer, offset, contents, .. } => {
+                let (name, (memory, length)) = (format!("pointer{}", self.pointers), self.memory(*buffer, *offset));
                 self.pointers += 1;
                 // A pointer that lies in a buffer is set after that is filled.
                 self.statements += &format!("  auto* {name} = point({place}, {memory});{note}\n");
@@ -101,8 +100,8 @@ impl Inputs {
     }
 
     /// Where a pointer points; and, if that memory is new, the last argument of its `fill`.
-    fn memory(&mut self, buffer: usize, offset: i64, size: Option<i64>) -> (String, Option<String>) {
-        let exact = size.filter(|_| self.exact.contains(&buffer));
+    fn memory(&mut self, buffer: usize, offset: i64) -> (String, Option<String>) {
+        let exact = self.exact.get(&buffer).copied();
         let is_near = |(_, start): &&(String, i64)| exact.is_some() || offset.abs_diff(*start) <= MAX_SPREAD as u64;
         let known = self.buffers.get(&buffer).filter(is_near).cloned();
         let length = known.is_none().then(|| match exact {
@@ -135,7 +134,7 @@ fn literal(value: i64) -> String {
 }
 
 /// memcheck stops a kernel at its first fault, so the other buffers get more room than the launch gave them.
-fn overrun_buffers(witness: &Witness) -> Vec<usize> {
+fn overrun_buffers(witness: &Witness) -> BTreeMap<usize, i64> {
     fn collect<'w>(name: &'w str, value: &'w Value, found: &mut Vec<(&'w str, usize, Option<i64>)>) {
         if let Value::Pointer { buffer, size, .. } = value {
             found.push((name, *buffer, *size));
@@ -147,11 +146,12 @@ fn overrun_buffers(witness: &Witness) -> Vec<usize> {
             }
         }
     }
-    let (Some(overrun), mut found) = (witness.overruns(Storage::Buffer), Vec::new()) else { return Vec::new() };
+    let (Some(overrun), mut found) = (witness.overruns(Storage::Buffer), Vec::new()) else { return BTreeMap::new() };
     witness.arguments.iter().for_each(|argument| collect(&argument.name, &argument.value, &mut found));
-    found.retain(|(_, _, size)| *size == Some(overrun.size));
+    // With no allocation in sight, the size is the extent that the kernel is launched for.
+    found.retain(|(name, _, size)| size.map_or(*name == overrun.name, |size| size == overrun.size));
     if found.iter().any(|(name, ..)| *name == overrun.name) {
         found.retain(|(name, ..)| *name == overrun.name);
     }
-    found.into_iter().map(|(_, buffer, _)| buffer).collect()
+    found.into_iter().map(|(_, buffer, _)| (buffer, overrun.size)).collect()
 }

@@ -10,6 +10,7 @@ use super::verdict::{Verdict, printable};
 pub const SIGNATURE: &str = "Written by gpu-verify reproduce.";
 const LAUNCH: &str = include_str!("../../cuda/launch.cuh");
 const ONE_BLOCK: &str = include_str!("../../cuda/one_block.cuh");
+const OLD_SHUFFLES: &str = include_str!("../../cuda/old_shuffles.cuh");
 const HEADERS: [&str; 6] = ["cstdint", "cstdio", "cstdlib", "cstring", "tuple", "type_traits"];
 const MAX_NAME: usize = 48;
 /// What a kernel gets without asking for more.
@@ -118,7 +119,12 @@ impl Program {
         let includes = Vec::from_iter(kernel.split_inclusive('\n').take_while(|line| line.starts_with("#include")));
         let (groups, others): (Vec<&str>, Vec<&str>) =
             includes.iter().partition(|it| it.contains("<cooperative_groups"));
-        text += &[&others.concat(), &one_block(witness), &groups.concat(), &kernel[includes.concat().len()..]].concat();
+        let mut words = kernel.split(|c: char| !c.is_alphanumeric() && c != '_');
+        let is_old = words.any(|word| matches!(word, "__shfl" | "__shfl_up" | "__shfl_down" | "__shfl_xor"));
+        let shuffles = if is_old { OLD_SHUFFLES } else { "" };
+        text +=
+            &[&others.concat(), &one_block(witness), &groups.concat(), shuffles, &kernel[includes.concat().len()..]]
+                .concat();
         text += &format!("\n#line {} \"{name}.cu\"\n", text.lines().count() + 3);
         text += "#undef blockIdx\n#undef gridDim\n\n";
         text += &instance(witness)?;

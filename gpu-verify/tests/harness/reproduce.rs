@@ -227,6 +227,24 @@ fn writing_needs_no_gpu_and_the_script_runs_each_program() {
 }
 
 #[test]
+fn a_buffer_with_no_allocation_in_sight_gets_the_size_that_is_overrun() {
+    let (project, mut finding) = (Project::new(), overrun("", "buffer"));
+    (0..2).for_each(|index| finding["witness"]["arguments"][index]["size"] = Value::Null);
+    reproduce(&project, &[finding], &["--write", "out"], &[]);
+    let program = project.read("out/001-kernel-out-of-bounds-k.cu");
+    assert!(program.contains("buffer0 = roomy();") && program.contains("buffer1 = allocate(4036);"), "{program}");
+}
+
+#[test]
+fn only_a_kernel_that_calls_an_old_shuffle_is_given_them() {
+    let project = Project::new();
+    let findings = ["v = __shfl_down (v, 1);\n", "v = __shfl_down_sync(m, v, 1);\n"].map(finding);
+    reproduce(&project, &findings, &["--write", "out"], &[]);
+    let has_them = |number| project.read(&format!("out/00{number}-shared-memory-race-k.cu")).contains("OLD_SHUFFLE");
+    assert_eq!([1, 2].map(has_them), [true, false]);
+}
+
+#[test]
 fn names_and_paths_stay_text() {
     let (project, text) = (Project::new(), json!("$(touch hit)`touch hit`\ntouch hit\r#error hit\u{1b}[0m \\"));
     let mut odd = with(finding(RAN), &[("/path", text.clone()), ("/message", text.clone())]);
