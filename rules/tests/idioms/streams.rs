@@ -162,3 +162,31 @@ fn memory_and_handles_belong_to_the_device_that_made_them() {
         void waits() { cudaEvent_t e; cudaSetDevice(0); cudaEventCreate(&e); cudaEventRecord(e); cudaSetDevice(1); cudaStreamWaitEvent(0, e); }";
     crate::check_rules(vec![cuda_lint_rules::Rule::WrongDevice], program);
 }
+
+#[test]
+fn streams_in_a_members_array_of_structs_are_known_to_be_blocking() {
+    let program = "struct Part { float *data; cudaStream_t stream; };
+        struct Solver {
+            int count; Part parts[16];
+            Solver(int n) : count(n) { for (int i = 0; i < n; i++) CREATE; }
+            ~Solver() { for (int i = 0; i < count; i++) cudaStreamDestroy(parts[i].stream); }
+            void step(float *d, int i) {
+                fill<<<1, 32>>>(d); MARK
+                scale<<<1, 32, 0, parts[i].stream>>>(d);
+            }
+        };";
+    let run = |create, mark| check(&program.replace("CREATE", create).replace("MARK", mark));
+    run("cudaStreamCreate(&parts[i].stream)", "");
+    run("cudaStreamCreateWithFlags(&parts[i].stream, cudaStreamNonBlocking)", "//~ wrong-stream");
+}
+
+#[test]
+fn a_call_under_a_test_for_no_storage_only_asks_for_its_size() {
+    check(
+        "void sum(void *storage, size_t &bytes, float *in, float *out, int n, cudaStream_t stream) {
+            if (bytes == 0 || !storage) cub::DeviceReduce::Sum(storage, bytes, in, out, n);
+            else cub::DeviceReduce::Sum(storage, bytes, in, out, n); //~ wrong-stream
+            scale<<<1, 32, 0, stream>>>(out);
+        }",
+    );
+}

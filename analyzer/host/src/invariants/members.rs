@@ -51,14 +51,14 @@ pub(super) fn locate_by_type(
         location.files.push(origin.span.file);
     }
     let (mut ty, mut rest) = (unit.innermost_element(object.ty), offset.constant_part().max(0) as u64);
-    if offset.as_constant().is_none() && offset.stride() % unit.room_of(ty).max(1) as i64 != 0 {
-        return None;
-    }
+    // An unknown index must step over whole objects, or over the elements of a member that is an array.
+    let steps_over = |ty: Type| offset.stride() % unit.room_of(ty).max(1) as i64 == 0;
+    let mut is_placed = steps_over(ty);
     while location.members.len() < MAX_DEPTH {
         rest %= unit.room_of(ty).max(1);
         match unit.kind(ty) {
             _ if is_sought(ty) && rest == 0 && !location.members.is_empty() => {
-                return Some(location);
+                return is_placed.then_some(location);
             }
             TypeKind::Record(record) if !unit.record(record).definition.union => {
                 let field = unit.field_at(record, rest)?;
@@ -74,6 +74,8 @@ pub(super) fn locate_by_type(
                 location.files.push(declared.file);
                 let start =
                     offset.minus(&(rest as i64).into()).filter(|_| unit.innermost_element(field.ty) == field.ty);
+                is_placed |=
+                    unit.innermost_element(field.ty) != field.ty && steps_over(unit.innermost_element(field.ty));
                 location.class = start.map(|start| (record, start));
                 (ty, rest) = (unit.innermost_element(field.ty), rest - field.offset);
             }

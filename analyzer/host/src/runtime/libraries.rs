@@ -12,7 +12,7 @@ use crate::state::{Extent, Touch, WorkKind};
 use crate::value::Value;
 use cuda_lint_ir::BinaryOp;
 use cuda_lint_models::{Effect, Role, Shape, Space};
-use cuda_lint_numbers::Poly;
+use cuda_lint_numbers::{Fact, Poly};
 use cuda_lint_preprocess::Symbol;
 use cuda_lint_sema::{Type, TypeKind};
 
@@ -39,10 +39,23 @@ pub(super) struct Covered {
     pub columns: Option<(Argument, Poly)>,
 }
 
+/// Whether the storage is null, or the path is the one for that among others, as after `!storage || size == 0`.
+fn asks_for_size(path: &Path, storage: &Value) -> bool {
+    let address = path.world.as_number(storage);
+    let is_null = |fact: &Fact| matches!(fact, Fact::Within(core, 0, 0) if Some(core) == address.as_ref());
+    let admits_null = |fact: &Fact| match fact {
+        Fact::Either(junction) => {
+            [true, false].iter().any(|first| path.world.numbers.side(*junction, *first).any(is_null))
+        }
+        _ => false,
+    };
+    storage.as_pointer().is_none() || path.state.facts.iter().any(admits_null)
+}
+
 /// None if the call is not what its model describes.
 pub(super) fn work<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &ModelCall) -> Option<Value> {
     let model = call.model;
-    if model.effect == Effect::TwoPhaseWork && call.args.first().is_none_or(|it| it.value.as_pointer().is_none()) {
+    if model.effect == Effect::TwoPhaseWork && call.args.first().is_none_or(|it| asks_for_size(path, &it.value)) {
         ask_for_size(path, host, call);
         return Some(call.success());
     }
