@@ -45,7 +45,8 @@ struct Search<'a> {
 
 /// For a file and the guesses that are off, the lines that the host's view and the device's leave out.
 #[derive(Default)]
-struct DeadLines(BTreeMap<(FileId, Vec<Guess>), [Vec<RangeInclusive<u32>>; 2]>);
+struct DeadLines(BTreeMap<(FileId, Vec<Guess>), [Lines; 2]>);
+type Lines = Vec<RangeInclusive<u32>>;
 
 impl Search<'_> {
     /// The guesses without any one of which the finding's own lines are not compiled. That takes no analysis to tell.
