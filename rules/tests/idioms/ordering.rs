@@ -148,6 +148,20 @@ fn a_loop_whose_test_is_not_linear_has_no_last_round_to_jump_to() {
 }
 
 #[test]
+fn a_ticket_may_reach_its_test_through_shared_memory() {
+    check(
+        "__global__ void k(float *parts, unsigned *tickets, float *o) {
+          __shared__ unsigned ticket;
+          parts[blockIdx.x * 256 + threadIdx.x] = 1;
+          if (threadIdx.x == 0) ticket = atomicAdd(tickets, 1); //~ global-memory-race
+          __syncthreads();
+          if (ticket == gridDim.x - 1) o[threadIdx.x] = parts[threadIdx.x];
+        }
+        void f(float *p, unsigned *t, float *o) { k<<<8, 256>>>(p, t, o); }",
+    );
+}
+
+#[test]
 fn a_named_barrier_orders_its_own_threads() {
     for (index, mark) in [("127 - threadIdx.x", ""), ("255 - threadIdx.x", "//~ shared-memory-race")] {
         check(&format!(

@@ -91,6 +91,11 @@ fn a_fixed_array_is_overrun_only_where_the_code_admits_it() {
         }
         __global__ void assumed(float *o, int n) { __shared__ float s[64]; if (threadIdx.x < n) s[threadIdx.x] = o[0]; }
         __global__ void stated(float *o, int k) { float d[32]; for (int j = 0; j < k; j++) d[j] = o[j]; } //~ kernel-out-of-bounds
+        __global__ void later(float *o, int n) {
+          __shared__ float s[256];
+          for (int j = 1; j < n; j++) o[threadIdx.x] = s[threadIdx.x + 128]; //~ kernel-out-of-bounds
+        }
+        void h(float *o, int n) { later<<<1, 256>>>(o, n); }
         __global__ void moded(float *o, int mode) {
           __shared__ float s[256];
           if (mode == 1) s[2 * threadIdx.x] = o[0]; //~ kernel-out-of-bounds

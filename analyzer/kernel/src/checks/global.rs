@@ -71,7 +71,7 @@ impl Global {
 
     /// A test for equality.
     pub fn compare(&mut self, state: &State, ticket: &Value, count: &Value) {
-        if !self.announced.is_empty() && !ticket.is_exact() && count.is_exact() {
+        if !self.announced.is_empty() && ticket.taint.intersects(Taint::DATA | Taint::GUESS) && count.is_exact() {
             let blocks = state.geometry.builtin(Builtin::GridSize, 0);
             self.is_publishing |=
                 count.lanes == blocks.lanes.plus(-1) && count.taint.contains(blocks.taint) && count.lanes.at(0) > 0;

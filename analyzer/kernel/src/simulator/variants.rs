@@ -14,6 +14,8 @@ use std::mem::discriminant;
 
 /// A fault that shows with both of these is no matter of divisibility, nor of a size being larger than the block.
 const ROUND_SIZES: [i64; 2] = [1024, 32];
+/// The least with which a loop that starts at 1 has a round.
+const LEAST_SIZE: i64 = 2;
 /// A size that fills a small block, or one tile.
 const SMALL_SIZE: i64 = 128;
 /// A prime whose fifth power fits in an `int`.
@@ -112,7 +114,9 @@ impl Plan<'_, '_> {
 
     fn holds_up(&mut self, launch: &Launch, setup: Setup, fault: &Fault, doubt: Doubt) -> bool {
         let with = |kept, size: Option<i64>| {
-            launch.wishing(|input, now| Wish::near(if input & kept == 0 { 1 } else { size.unwrap_or(now) }))
+            launch.wishing(|input, now| {
+                Wish::near(if input & kept == 0 { now.min(LEAST_SIZE) } else { size.unwrap_or(now) })
+            })
         };
         let others = match doubt {
             Doubt::Keeping(kept) => vec![with(kept, None)],
