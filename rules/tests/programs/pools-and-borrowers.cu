@@ -38,3 +38,7 @@ void one_may_be_adopted(int n) {
   solver_invert(matrix, workspace);
   give_back(matrix);
 }
+void block_may_be_in_use(float **out, cudaStream_t stream) {
+  *out = (float *)take(sizeof(float));
+  cudaMemset(*out, 0, sizeof(float)); //~ wrong-stream
+}

@@ -8,3 +8,8 @@ int main() {
   printf("enqueue %f\n", std::chrono::duration<double>(t1 - t0).count());
   cudaDeviceSynchronize();
 }
+double copy_of_nothing(float *to, float *from) {
+  double start = omp_get_wtime();
+  cudaMemcpyAsync(to, from, 0, cudaMemcpyDeviceToDevice);
+  return omp_get_wtime() - start;
+}

@@ -32,6 +32,8 @@ pub struct Object {
     pub tensor: Option<Rc<Tensor>>,
     /// It stands for the host's virtual table of a class. Its origin is the copy that took its address to the device.
     pub is_virtual_table: bool,
+    /// It comes from a pool of the project's own, so earlier work may have used the same memory.
+    pub is_pooled: bool,
     /// We saw it come to be, so no other object is the same memory.
     pub distinct: bool,
     /// Its own id; for a stand-in for several allocations, that of the first.
@@ -100,6 +102,7 @@ impl Object {
             pitch: None,
             tensor: None,
             is_virtual_table: false,
+            is_pooled: false,
             distinct: true,
             identity: None,
             permanent: false,

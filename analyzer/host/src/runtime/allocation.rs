@@ -131,6 +131,7 @@ pub(super) fn from_pool<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>
     let id = create(path, host, pool.space, Allocator::Library, function.name, call.span);
     let object = path.world.object_mut(id);
     (object.ty, object.size, object.size_span, object.is_placed) = (ty, bytes, size.map(|size| size.span), false);
+    object.is_pooled = true;
     path.mark(id, Usage::escape);
     Some(Value::pointer(id, ty))
 }

@@ -48,7 +48,7 @@ pub(super) fn transfer<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>,
     if !succeeds {
         fail(path, host, call, &transfer);
     } else {
-        (!on_host).then(|| order(path, host, call, &transfer));
+        (!on_host).then(|| order(path, host, call, &transfer, is_empty));
         move_contents(path, call, &transfer);
     }
     Some(if on_host { transfer.destination.argument.value } else { call.success() })
@@ -190,7 +190,13 @@ fn assemble(path: &Path, call: &ModelCall, destination: Buffer, size: Argument) 
     }
 }
 
-fn order<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &ModelCall, transfer: &Transfer) {
+fn order<'p>(
+    path: &mut Path<'_, 'p>,
+    host: &mut Host<'_, '_, 'p>,
+    call: &ModelCall,
+    transfer: &Transfer,
+    is_empty: bool,
+) {
     let model = call.model;
     let space = |buffer: &Buffer| match (
         buffer.pointer().map(|pointer| (pointer.object, path.object(pointer.object).space)),
@@ -244,6 +250,7 @@ fn order<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &ModelC
     }
     (work.stream, work.staged) =
         (if model.serial { Stream::Unidentified } else { work.stream }, model.asynchronous && to == Space::Heap);
+    work.is_empty = is_empty;
     ordering::enqueue(path, host, work, waits, !model.asynchronous || to == Space::Unknown);
 }
 

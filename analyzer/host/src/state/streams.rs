@@ -47,7 +47,7 @@ pub struct Work {
     pub prints: Option<Span>,
     /// It needs no wait to be seen by the host, though the documentation asks for one.
     pub staged: bool,
-    /// It is a kernel that does nothing.
+    /// It is a kernel that does nothing, or a copy of no bytes.
     pub is_empty: bool,
     pub(crate) stream: Stream,
     pub(crate) lane: Lane,

@@ -64,6 +64,8 @@ impl Macro {
             "__LINE__" => Behaviour::Line,
             "__FILE__" => Behaviour::File,
             "__COUNTER__" => Behaviour::Counter,
+            // CUTLASS lets a project rename its namespace so. It is still the library that the models describe.
+            "cutlass" if parameters.is_none() && body.len() == 1 => Behaviour::Keep,
             name if is_never_expanded(name) => Behaviour::Keep,
             name if body.first().is_some_and(|first| renames_cuda_api(name, &first.text)) => Behaviour::Keep,
             _ => Behaviour::Replace,
