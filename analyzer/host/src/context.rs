@@ -171,6 +171,13 @@ impl<'p> Context<'_, 'p> {
         })
     }
 
+    /// Whether one of the path's latest tests found a flag to be 0 whose value we had lost, as in a loop's later rounds.
+    pub fn is_under_lost_flag(&self) -> bool {
+        let is_lost = |sym| *self.path.world.numbers.definition(sym) == Definition::Lost;
+        let mut latest = self.path.state.facts.iter().take(4);
+        latest.any(|fact| matches!(fact, Fact::Within(core, low, 0) if *low <= 0 && core.as_sym().is_some_and(is_lost)))
+    }
+
     pub fn value_of(&self, poly: &Poly) -> Option<i64> {
         self.path.world.numbers.value(poly, &self.path.state.facts)
     }

@@ -20,7 +20,7 @@ pub(crate) struct Leaks {
     /// Those that an early return leaves. They are lost if another path frees them, and so shows whose they are.
     left: Vec<(ObjectId, Site)>,
     freed: FxHashSet<ObjectId>,
-    /// The returns that may answer an error. What their destructors lose is freed on the usual path.
+    /// The returns that may answer an error. What their destructors lose is not reported.
     failures: FxHashSet<Span>,
     /// The function in which each handle last lost a copy.
     droppers: FxHashMap<ObjectId, FunctionId>,
@@ -56,7 +56,7 @@ impl Checker for Leaks {
             Event::Free(free) => self.freed.extend(free.pointer.value.as_pointer().map(|it| it.object)),
             Event::RunEnds => {
                 let is_on_failure = |site: &Site| self.failures.iter().any(|it| it.contains(site.visible().span));
-                self.lost.retain(|(id, site, _)| !(self.freed.contains(id) && is_on_failure(site)));
+                self.lost.retain(|(_, site, _)| !is_on_failure(site));
                 let left = self.left.drain(..).filter(|(id, _)| self.freed.contains(id));
                 self.lost.extend(left.map(|(id, site)| (id, site, false)));
                 return self
@@ -86,7 +86,7 @@ impl Leaks {
 /// Whether it is lost to its own allocation, which is made again under a test of a value that we lost track of.
 fn may_allocate_once(object: &Object, lost: &Site, context: &Context) -> bool {
     object.origin.as_ref().is_some_and(|origin| lost.span.contains(origin.span))
-        && lost.calls().take(2).any(|call| context.is_in_doubt_within(call))
+        && (context.is_under_lost_flag() || lost.calls().take(2).any(|call| context.is_in_doubt_within(call)))
 }
 
 const SYMPTOM: &str = "memory fills up, until an allocation fails with `cudaErrorMemoryAllocation`";

@@ -155,7 +155,8 @@ fn held(site: &Site, context: &Context) -> Vec<HeldStream> {
 /// `other` is work on another stream that shares a buffer with it.
 fn check(issue: &Issue, other: Option<&Issue>, context: &Context) -> Option<Report> {
     let has_tensor = context.may_have_side_stream() && objects(issue).any(|id| context.object(id).tensor.is_some());
-    let is_private = !issue.buffers.is_empty() && objects(issue).map(|id| context.object(id)).all(|it| it.distinct && !it.is_pooled);
+    let is_private =
+        !issue.buffers.is_empty() && objects(issue).map(|id| context.object(id)).all(|it| it.distinct && !it.is_pooled);
     let stream = held(&issue.site, context)
         .pop()
         .filter(|_| issue.on == On::Omitted && issue.kind != IssueKind::Download && !is_private);

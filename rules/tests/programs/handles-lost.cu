@@ -73,3 +73,21 @@ void keeps_its_event(float **result) {
   cudaEventCreate(&e); //~ leak
 }
 void innocent_caller(float *p) { keeps_its_event(&p); }
+void made_in_the_first_round(cudaGraph_t graph, cudaStream_t s, int rounds) {
+  cudaGraphExec_t exec;
+  bool is_made = false;
+  for (int round = 0; round < rounds; round++) {
+    if (!is_made) { cudaGraphInstantiate(&exec, graph, 0); is_made = true; }
+    cudaGraphLaunch(exec, s);
+  }
+  if (is_made) cudaGraphExecDestroy(exec);
+}
+void made_in_the_first_of_many(cudaGraph_t graph, cudaStream_t s) {
+  cudaGraphExec_t exec;
+  bool is_made = false;
+  for (int round = 0; round < 1000; round++) {
+    if (!is_made) { cudaGraphInstantiate(&exec, graph, 0); is_made = true; }
+    cudaGraphLaunch(exec, s);
+  }
+  cudaGraphExecDestroy(exec);
+}
