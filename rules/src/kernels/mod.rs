@@ -92,8 +92,13 @@ fn judge(context: &Context, fault: &Fault, later: &[Launch], run: usize) -> Opti
             Some(Subject::SharedVariable { kernel, declared: read.declared, is_default: true }),
             uninitialized_shared_read::report(context, read),
         ),
+        // One input puts all of a kernel's buffers off at once.
         Fault::Misaligned(access) => (
-            Some(Subject::Named(Rule::MisalignedAccess, kernel, access.name)),
+            Some(Subject::Named(
+                Rule::MisalignedAccess,
+                kernel,
+                if access.assumed.inputs == 0 { access.name } else { Symbol::default() },
+            )),
             misaligned_access::report(context, access),
         ),
         Fault::Overflow(overflow) => {

@@ -17,6 +17,8 @@ pub struct Alignment {
     pub waits_for_block: Taint,
     /// The inputs by which wide arrays are carved from shared memory.
     pub carves: Inputs,
+    /// The inputs whose picks put a wide access off its alignment, whether or not that is a fault.
+    pub skewed: Inputs,
     /// Faults at an input's multiple in global memory. They count if the kernel shows that it expects such an input.
     waiting: Vec<(ObjectId, Inputs, Misaligned)>,
     /// The inputs in the offsets of each object's accesses that need less alignment.
@@ -43,6 +45,7 @@ impl Alignment {
         }
         let (object, launch) = (&state.memory[target], state.geometry.launch);
         let Some(thread) = misplaced(state, place, alignment) else { return };
+        self.skewed |= inputs;
         // Where the start is the caller's business, only offsets that differ among themselves prove anything.
         let has_start = target.space != Space::Unsized
             && (target.space != Space::Buffer || (object.origin.is_some() && !launch.formulas.tests_addresses));

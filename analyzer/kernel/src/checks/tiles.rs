@@ -166,7 +166,8 @@ impl Tiles {
                 && !has_pitch
                 && starts_whole_rows(state, place.lanes.at(thread) - lanes.at(thread) * stride, stride, tile)
             {
-                *found = Some(overrun(thread, place.lanes.at(thread) - (lanes.at(thread) - tile.extent) * stride));
+                let whole = overrun(thread, place.lanes.at(thread) - (lanes.at(thread) - tile.extent) * stride);
+                *found = Some(if state.unit.size_of(place.ty).is_some() { whole } else { of_floats(whole) });
             }
         }
     }
@@ -190,6 +191,12 @@ impl Tiles {
             })
         })
     }
+}
+
+/// A witness for a type that is not known is one for `float`.
+fn of_floats(overrun: Overrun) -> Overrun {
+    let bytes = |room: i64| room / overrun.width * 4;
+    Overrun { offset: overrun.offset.map(bytes), size: bytes(overrun.size), width: 4, ..overrun }
 }
 
 /// Whether the part of an offset that is not the index's own leaves no room for padding: it lies within one item, or

@@ -31,6 +31,7 @@ pub(super) struct Leads {
     modes: Vec<(Inputs, i64)>,
     factors: Inputs,
     carves: Inputs,
+    skewed: Inputs,
     waits_for_block: Taint,
 }
 
@@ -39,7 +40,14 @@ impl Leads {
         let Checks { mut guesses, overflow, alignment, global, .. } = checks;
         guesses.modes.retain(|(input, _)| guesses.operands & input == 0);
         let (modes, factors, waits_for_block) = (guesses.modes, overflow.factors, alignment.waits_for_block);
-        Leads { log: global.into_log(), modes, factors, carves: alignment.carves, waits_for_block }
+        Leads {
+            log: global.into_log(),
+            modes,
+            factors,
+            carves: alignment.carves,
+            skewed: alignment.skewed,
+            waits_for_block,
+        }
     }
 }
 
@@ -79,13 +87,13 @@ fn widened(launch: &Launch) -> Option<Launch> {
     launch.wishing(wish).filter(|wider| has_grid(wider) && wider.block == launch.block)
 }
 
-fn rounded(launch: &Launch) -> Option<Launch> {
+fn rounded(launch: &Launch, inputs: Inputs) -> Option<Launch> {
     let round = |now: i64| match now > SMALL_SIZE {
         true => (now + SMALL_SIZE - 1) / SMALL_SIZE * SMALL_SIZE,
         // A small pick lies at its limit.
         false => now.checked_ilog2().map_or(now, |bits| 1 << bits),
     };
-    launch.wishing(|_, now| Wish::near(round(now)))
+    launch.wishing(|input, now| Wish::near(if input & inputs == 0 { now } else { round(now) }))
 }
 
 fn can_run(launch: &Launch) -> bool {
@@ -121,7 +129,7 @@ impl Plan<'_, '_> {
         let others = match doubt {
             Doubt::Keeping(kept) => vec![with(kept, None)],
             Doubt::Varying(kept) => ROUND_SIZES.map(|size| with(kept, Some(size))).into(),
-            Doubt::Rounding => vec![rounded(launch)],
+            Doubt::Rounding => vec![rounded(launch, Inputs::MAX)],
         };
         others.into_iter().all(|other| {
             other.filter(can_run).is_some_and(|other| {
@@ -138,7 +146,11 @@ impl Plan<'_, '_> {
         let is_sized =
             profile.uses_sized_buffer || several().any(|it| !it.guessed || tile(launch, Some(*it)).is_some());
         if (several().count() > 0 && (is_sized || profile.uses_shared)) || (profile.uses_shared && profile.has_choice) {
-            self.judge(launch, Setup { block: Block::Last, takes_other_side: true, ..setup }, is_wanted);
+            // On a GPU, a misaligned access would stop the kernel before it got to any other fault.
+            let lengths = first.leads.skewed & !launch.inputs_of(launch.grid.into_iter().chain(launch.block));
+            let aligned = (lengths != 0).then(|| rounded(launch, lengths)).flatten().filter(can_run);
+            let last = Setup { block: Block::Last, takes_other_side: true, ..setup };
+            self.judge(aligned.as_ref().unwrap_or(launch), last, is_wanted);
         }
         (0..3).for_each(|axis| self.with_second_block(launch, first, axis));
 
@@ -190,7 +202,7 @@ impl Plan<'_, '_> {
 
     fn meets_when_rounded(&mut self, launch: &Launch, axis: usize) -> bool {
         let has_second = |it: &Launch| can_run(it) && it.grid[axis].is_some_and(|blocks| blocks.value > 1);
-        let Some(launch) = rounded(launch).filter(has_second) else { return false };
+        let Some(launch) = rounded(launch, Inputs::MAX).filter(has_second) else { return false };
         let [first, second] = [Block::First, Block::Second(axis)]
             .map(|block| self.run_as(&launch, Setup { block, ..first_setup(&launch) }));
         first.leads.log.race(&second.leads.log).is_some()
