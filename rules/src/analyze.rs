@@ -54,7 +54,7 @@ pub fn analyze(
     results.iter_mut().for_each(|(_, result)| explanations.extend(std::mem::take(&mut result.explanations)));
     let mut total = Analysis::default();
     let mut foreign = Vec::new();
-    for (file, FileAnalysis { analysis, guessed, .. }) in results {
+    for ((file, FileAnalysis { analysis, guessed, .. }), (_, own)) in results.into_iter().zip(&known_blocks) {
         total.crashes.extend(analysis.crashes);
         total.coverage.add(analysis.coverage, |file| is_target.contains(&file));
         let sure = analysis.diagnostics.into_iter().flat_map(|it| explanations.sift(it)).map(|finding| (None, finding));
@@ -67,6 +67,9 @@ pub fn analyze(
                 continue;
             }
             let mut others = known_blocks.iter().filter(|(other, _)| *other != file);
+            if own.picked_for(&finding).is_some_and(|site| others.clone().any(|(_, it)| it.gives_sizes(site))) {
+                continue;
+            }
             if !guess.is_some_and(|site| others.any(|(_, known)| known.overrule(site, finding.rule))) {
                 if home == file { total.diagnostics.push(finding) } else { foreign.push((file, finding)) }
             }

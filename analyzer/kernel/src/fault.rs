@@ -177,6 +177,8 @@ pub struct Overrun {
     /// In bytes. None if the index is not known, which only an empty object can prove wrong.
     pub offset: Option<i64>,
     pub width: i64,
+    /// That of the object's own elements, of which the access may take a part or several.
+    pub element_size: i64,
     pub size: i64,
     /// The numbers are those for one value of a size that is not known.
     pub example: bool,

@@ -25,7 +25,14 @@ pub(crate) struct LaunchSite {
 
 /// The launches that ran with a block that was no guess, and the most threads that each had.
 #[derive(Default)]
-pub(crate) struct KnownBlocks(FxHashMap<LaunchSite, i64>);
+pub(crate) struct KnownBlocks {
+    threads: FxHashMap<LaunchSite, i64>,
+    /// Those of the sites at which the grid had a value too.
+    sized: FxHashSet<LaunchSite>,
+    /// The findings that need the sizes which were picked for a launcher of this file.
+    picked: FxHashMap<(Rule, Span), LaunchSite>,
+    is_program: bool,
+}
 
 impl KnownBlocks {
     /// Which threads meet depends on the block. For a kernel that its own file does not launch, any launch counts.
@@ -34,7 +41,17 @@ impl KnownBlocks {
             |known: &LaunchSite| known.kernel == guess.kernel && guess.launch.is_none_or(|it| known.launch == Some(it));
         let is_of_block = matches!(rule, Rule::SharedMemoryRace | Rule::DivergentBarrier | Rule::ImplicitWarpSync);
         // A launch knows more of its arguments than the kernel alone does.
-        (is_of_block || (rule == Rule::IndexOverflow && guess.launch.is_none())) && self.0.keys().any(is_same)
+        (is_of_block || (rule == Rule::IndexOverflow && guess.launch.is_none())) && self.threads.keys().any(is_same)
+    }
+
+    /// The launch whose picked sizes the finding needs.
+    pub fn picked_for(&self, finding: &Diagnostic) -> Option<LaunchSite> {
+        self.picked.get(&(finding.rule, finding.primary.span)).copied()
+    }
+
+    /// A program that calls a launcher says which sizes it gets, and its own run reports what is wrong with those.
+    pub fn gives_sizes(&self, site: LaunchSite) -> bool {
+        self.is_program && self.sized.contains(&site)
     }
 }
 
@@ -54,8 +71,6 @@ pub(crate) struct KernelChecker<'a, 'p> {
     /// Launches whose block or sizes we would have to guess.
     vague: Vec<Turn>,
     pub known: KnownBlocks,
-    /// Those of the known sites at which the grid had a value too.
-    sized: FxHashSet<LaunchSite>,
     reported: FxHashSet<Subject>,
     coverage: Coverage,
     run: usize,
@@ -63,8 +78,10 @@ pub(crate) struct KernelChecker<'a, 'p> {
 
 impl<'a, 'p> KernelChecker<'a, 'p> {
     pub fn new(program: &'a Program<'a, 'p>, analyzer: &'a Analyzer<'a, 'p>) -> Self {
-        let (runs, vague, known, sized, reported, coverage) = Default::default();
-        KernelChecker { program, analyzer, runs, vague, known, sized, reported, coverage, run: 0 }
+        let (runs, vague, reported, coverage) = Default::default();
+        let is_program = program.unit.project().defines_main(program.unit.root());
+        let known = KnownBlocks { is_program, ..KnownBlocks::default() };
+        KernelChecker { program, analyzer, runs, vague, known, reported, coverage, run: 0 }
     }
 
     /// The findings in one run's launches that no earlier launch gave. Vague ones wait for [`Self::finish`].
@@ -83,9 +100,9 @@ impl<'a, 'p> KernelChecker<'a, 'p> {
                 continue;
             };
             let site = self.site_of(launch);
-            let most = self.known.0.entry(site).or_default();
+            let most = self.known.threads.entry(site).or_default();
             *most = threads.max(*most);
-            self.sized.extend(launch.grid.iter().all(Option::is_some).then_some(site));
+            self.known.sized.extend(launch.grid.iter().all(Option::is_some).then_some(site));
             found.extend(self.simulate(&turn));
         }
         found
@@ -97,8 +114,8 @@ impl<'a, 'p> KernelChecker<'a, 'p> {
         for turn in std::mem::take(&mut self.vague) {
             let launch = &turn.launches[turn.index];
             let (site, has_block) = (self.site_of(launch), known_threads(launch).is_some());
-            let is_settled = self.known.0.get(&site).is_some_and(|threads| *threads >= SEVERAL_WARPS)
-                && (!has_block || self.sized.contains(&site));
+            let is_settled = self.known.threads.get(&site).is_some_and(|threads| *threads >= SEVERAL_WARPS)
+                && (!has_block || self.known.sized.contains(&site));
             // Guessing a block takes several runs. With other sizes one is enough, and guidelines concern any size.
             if !is_settled || has_block {
                 let findings = self.simulate(&turn).into_iter();
@@ -164,6 +181,11 @@ impl<'a, 'p> KernelChecker<'a, 'p> {
             }
         }
         self.coverage.kernels.entry(kernel.span).or_default().add(checked);
+        if has_picks(launch) && !self.known.is_program {
+            let site = self.site_of(launch);
+            let of_sizes = found.iter().filter(|it| needs_sizes(it.rule));
+            self.known.picked.extend(of_sizes.map(|it| ((it.rule, it.primary.span), site)));
+        }
         found
     }
 
@@ -188,6 +210,11 @@ fn basis(launch: &Launch) -> Basis {
 fn has_picks(launch: &Launch) -> bool {
     launch.args.iter().any(|arg| matches!(arg, Input::Int(number) if number.guessed))
         || launch.grid.iter().flatten().any(|size| size.guessed)
+}
+
+/// Whether other sizes may avoid what the rule reports.
+fn needs_sizes(rule: Rule) -> bool {
+    matches!(rule, Rule::KernelOutOfBounds | Rule::LaunchConfig | Rule::MisalignedAccess | Rule::DynamicSharedMemory)
 }
 
 /// Of the faults with one subject, the one that says most comes first.

@@ -43,6 +43,8 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     };
     if owner == Some(free.frees) {
         (object.distinct && context.holds(&pointer.offset, BinaryOp::Ne, &0.into())).then_some(())?;
+        // An arena looks a pointer up, and frees only those that it did not carve from its block.
+        free.site.call.as_ref().is_none_or(|call| !context.is_in_doubt_within(call)).then_some(())?;
         return Finding::new(
             Rule::MismatchedFree,
             blame,

@@ -91,3 +91,39 @@ fn a_store_that_a_thread_skips_for_another_reason_is_not_skipped_with_the_barrie
 fn the_limits_hold_for_a_kernel_that_is_not_in_sight() {
     check("void run(void (*kernel)(float *), float *p) { kernel<<<1, 2048>>>(p); } //~ launch-config");
 }
+
+#[test]
+fn a_program_in_another_file_says_which_sizes_a_launcher_gets() {
+    let run = |size: &str, mark: &str| {
+        check(&format!(
+            "void clear(float *p, int n);
+            int main(int, char **argv) {{
+                float *p; int n = {size};
+                cudaMalloc(&p, n * sizeof(float));
+                clear(p, n);
+                cudaFree(p);
+            }}
+            //- clear.cu
+            __global__ void zero(float *p) {{ p[blockIdx.x * blockDim.x + threadIdx.x] = 0; }} {mark}
+            void clear(float *p, int n) {{ zero<<<(n + 255) / 256, 256>>>(p); }}"
+        ))
+    };
+    run("1024", "");
+    run("1000", "//~ kernel-out-of-bounds");
+    run("atoi(argv[1])", "//~ kernel-out-of-bounds");
+}
+
+#[test]
+fn an_entry_of_a_table_lies_between_its_least_and_its_greatest() {
+    let run = |last: i32, mark: &str| {
+        check(&format!(
+            "void run(float *p, int choice) {{
+                const int depths[] = {{1, 4, 16, {last}}};
+                int z = depths[choice];
+                if (2 * z == 256) fill<<<1, dim3(2, 1, z)>>>(p); {mark}
+            }}"
+        ))
+    };
+    run(64, "");
+    run(128, "//~ launch-config");
+}

@@ -48,3 +48,19 @@ fn a_check_that_names_its_argument_again_repeats_the_call() {
         BY_SWITCH(n, PRINTED(cudaMemset(d, 0, 4))); //~ check-macro-repeats-call",
     );
 }
+
+#[test]
+fn an_undeclared_name_may_be_the_address_of_any_handle() {
+    let run = |out: &str, mark: &str| {
+        super::check(&format!(
+            "cudaStream_t other;
+            void run(float *p) {{
+                cudaStream_t stream;
+                cudaStreamCreate({out});
+                cudaStreamSynchronize(stream); {mark}
+            }}"
+        ))
+    };
+    run("WHERE", "");
+    run("&other", "//~ invalid-handle");
+}

@@ -86,3 +86,18 @@ fn a_skipped_barrier_names_the_picked_size() {
         void run(float *o, int length) { early<<<(length + 255) / 256, 256>>>(o, length); }",
     );
 }
+
+#[test]
+fn an_element_is_counted_as_its_buffer_is_declared() {
+    for (ty, access, said) in [
+        ("float4", "p[threadIdx.x].y = 0", "element 64 of `p`, which has 64"),
+        ("float", "((float4 *)p)[threadIdx.x] = float4{}", "element 256 of `p`, which has 256"),
+    ] {
+        let program = format!(
+            "__global__ void k({ty} *p) {{ {access}; }}
+            void run() {{ {ty} *p; cudaMalloc(&p, 64 * sizeof(float4)); k<<<1, 128>>>(p); cudaFree(p); }}"
+        );
+        let message = lint(default_rules(), &program).1.diagnostics.remove(0).message;
+        assert!(message.ends_with(said), "{message}");
+    }
+}

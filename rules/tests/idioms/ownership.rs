@@ -260,3 +260,21 @@ fn a_temporary_allocation_is_lost() {
         void run() { fill<<<1, 64>>>(make()); } //~ leak",
     );
 }
+
+#[test]
+fn an_arena_frees_only_what_it_finds_in_its_table() {
+    let run = |test: &str, mark: &str| {
+        check(&format!(
+            "struct Arena {{
+                char *block;
+                std::unordered_map<void *, size_t> large;
+                Arena() {{ cudaMalloc(&block, 4096); }}
+                ~Arena() {{ cudaFree(block); }}
+                void give_back(void *p) {{ if ({test}) cudaFree(p); }} {mark}
+            }};
+            void run() {{ Arena arena; arena.give_back(arena.block + 256); }}"
+        ))
+    };
+    run("large.find(p) != large.end()", "");
+    run("p", "//~ mismatched-free");
+}

@@ -37,13 +37,27 @@ pub(super) fn read(world: &mut World, state: &State, place: &Pointer, ty: Type) 
                     aliased.extend(contents.cells.iter().filter(overlaps).map(|cell| cell.value.clone()));
                     world.unknown_fill(common_space(world, &contents, place, None, &state.facts))
                 }
-                _ => return (Value::Unknown, aliased),
+                _ => {
+                    let range = range_of_table(world, &contents, place, ty);
+                    let entry = range.map(|range| Value::int(world.numbers.fresh(Definition::Lost, range)));
+                    return (entry.unwrap_or_default(), aliased);
+                }
             };
             world.reveal(Found { holder: place.object, offset: place.offset.clone(), fill }, ty)
         }
     };
     let is_empty = matches!(value, Value::Undefined) || (value.is_null() && unit.is_pointer(ty));
     (if is_empty && may_be_set_unseen { Value::Unknown } else { value }, aliased)
+}
+
+/// The least and the greatest entry of an object that is full of constants of this type.
+fn range_of_table(world: &World, contents: &Contents, place: &Pointer, ty: Type) -> Option<(i64, i64)> {
+    let (size, room) = (world.unit.room_of(ty) as i64, world.object(place.object).size.as_ref()?.poly.as_constant()?);
+    (world.unit.is_integer(ty) && contents.cells.len() as i64 * size == room).then_some(())?;
+    contents.cells.iter().try_fold((i64::MAX, i64::MIN), |(low, high), cell| {
+        let value = cell.value.as_constant().filter(|_| cell.ty == ty && cell.offset.as_constant().is_some())?;
+        Some((low.min(value), high.max(value)))
+    })
 }
 
 /// What was last stored at a place, with no unknown made for it if nothing was.

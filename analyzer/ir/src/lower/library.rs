@@ -2,12 +2,12 @@
 
 use super::builder::Builder;
 use super::term::Term;
-use super::{calls, conditions, conversions, expressions, launches};
+use super::{calls, conditions, conversions, expressions, launches, names};
 use crate::body::*;
 use cuda_lint_models::{Effect, Model, Role, is_cuda_call};
 use cuda_lint_preprocess::{Span, Symbol};
 use cuda_lint_sema::{Callable, Entity, Type, TypeKind};
-use cuda_lint_syntax::ast::{Expr, Path};
+use cuda_lint_syntax::ast::{Expr, ExprKind, Path};
 
 /// The model of what a name resolves to, unless that is a function of the project's own.
 pub(super) fn find<'p>(b: &Builder<'_, 'p>, path: &'p Path, entity: &Entity<'p>) -> Option<(Symbol, &'p Model)> {
@@ -96,8 +96,24 @@ pub(super) fn call_written<'p>(b: &mut Builder<'_, 'p>, callee: Modelled<'p>, ex
     {
         return Term::int(holds.into(), Type::BOOL, span);
     }
+    if let Some(ExprKind::Name(out)) = callee.model.position(Role::Out).and_then(|at| Some(&exprs.get(at)?.kind))
+        && matches!(b.unit.lookup(out, b.scope), Entity::Unknown)
+    {
+        expose_pointers(b, span);
+    }
     let args = expressions::arguments(b, exprs);
     call(b, callee, args, span)
+}
+
+/// An undeclared name may be a macro for the address of any pointer or handle in scope.
+fn expose_pointers(b: &mut Builder, span: Span) {
+    let pointers = b.body.locals.iter().skip(b.body.parameters).filter(|it| b.unit.is_pointer(it.ty));
+    for name in Vec::from_iter(pointers.map(|it| it.name)) {
+        if let entity @ Entity::Local(..) = b.unit.lookup_name(name, b.scope) {
+            let variable = names::entity(b, entity, name, span);
+            conversions::escape(b, &variable);
+        }
+    }
 }
 
 pub(super) fn call<'p>(b: &mut Builder<'_, 'p>, callee: Modelled<'p>, terms: Vec<Term>, span: Span) -> Term {

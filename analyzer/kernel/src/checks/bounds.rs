@@ -65,6 +65,7 @@ impl Bounds {
             block: state.geometry.block_index,
             offset: Some(offset).filter(|_| !is_empty || (place.is_exact() && address.is_empty())),
             width: state.room(place.ty),
+            element_size: state.element_size(access.object, place.ty),
             size: size.value,
             example: size.guessed || doubt.is_some(),
             inputs: (place.taint | state.paths.control()).inputs() | state.geometry.launch.inputs_of([Some(size)]),

@@ -20,7 +20,7 @@ struct Entry {
     place: Value,
     /// The least offset, and the end of the greatest.
     hull: (i64, i64),
-    width: i64,
+    element_size: i64,
     threads: Mask,
     action: Action,
     /// What all threads store, if it is a known number.
@@ -135,7 +135,7 @@ impl Global {
                 name: object.name,
                 place: place.clone(),
                 hull: (low, high + width),
-                width,
+                element_size: state.element_size(access.object, place.ty),
                 threads: *active,
                 action: access.action,
                 constant: access.stored.filter(|it| it.target.is_none()).and_then(|it| match it.form {
@@ -191,7 +191,7 @@ impl Global {
                     .stored
                     .is_some_and(|it| it.taint.contains(Taint::MIXED) || !it.derived_taint().contains(Taint::VARIES));
             if !may_agree {
-                let element = Some(place.lanes.at(a) / width);
+                let element = Some(place.lanes.at(a) / state.element_size(access.object, place.ty));
                 self.keep(state, name, element, [by(a), by(b)], GlobalRaceKind::Update, rests_on);
             }
         }
@@ -279,7 +279,7 @@ impl Log {
             let inputs = (write.place.taint | write.control | access.place.taint | access.control).inputs();
             Some(GlobalRace {
                 name: write.name,
-                element: Some(write.place.lanes.at(writer) / write.width),
+                element: Some(write.place.lanes.at(writer) / write.element_size),
                 earlier: own.use_by(write, writer),
                 later: other.use_by(access, thread),
                 blocks: [own.block, other.block],

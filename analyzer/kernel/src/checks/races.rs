@@ -396,7 +396,7 @@ impl Search<'_, '_> {
             kind,
             by_data: a.by_data || b.by_data,
             is_copy: a.is_copy || b.is_copy,
-            assumed: self.state.assumed(a.address | a.control | b.address | b.control),
+            assumed: self.state.assumed_at(a.address | b.address, a.control | b.control),
         };
         Some(Candidate {
             race,

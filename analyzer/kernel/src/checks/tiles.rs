@@ -143,6 +143,7 @@ impl Tiles {
             block: state.geometry.block_index,
             offset: Some(place.lanes.at(thread)),
             width,
+            element_size: state.element_size(access.object, place.ty),
             size,
             example: true,
             inputs: (place.taint | control).inputs(),
@@ -196,7 +197,7 @@ impl Tiles {
 /// A witness for a type that is not known is one for `float`.
 fn of_floats(overrun: Overrun) -> Overrun {
     let bytes = |room: i64| room / overrun.width * 4;
-    Overrun { offset: overrun.offset.map(bytes), size: bytes(overrun.size), width: 4, ..overrun }
+    Overrun { offset: overrun.offset.map(bytes), size: bytes(overrun.size), width: 4, element_size: 4, ..overrun }
 }
 
 /// Whether the part of an offset that is not the index's own leaves no room for padding: it lies within one item, or

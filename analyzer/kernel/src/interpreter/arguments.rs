@@ -53,7 +53,10 @@ fn store(program: &Program, run: &mut Run, place: &Value, input: &Input, id: u64
         _ => {
             let value = run.state.refine(Value::unknown(id, ty, Taint::DATA));
             run.state.unknowns.name_argument(&value, name);
-            value.target.into_iter().for_each(|target| run.state.memory[target].name = name);
+            if let Some(target) = value.target {
+                let object = &mut run.state.memory[target];
+                (object.name, object.pointee) = (name, unit.element(ty));
+            }
             value
         }
     };
@@ -70,9 +73,10 @@ fn pointer(run: &mut Run, buffer: &Buffer, id: u64, name: Symbol, ty: Type) -> V
     let state = &mut run.state;
     let (offset, size) = (state.geometry.known(buffer.offset), state.geometry.known(buffer.size));
     run.profile.uses_sized_buffer |= size.is_some();
+    let pointee = state.unit.element(ty);
     let target = state.memory.named(identity(("buffer", buffer.id)), || {
         let mut object = Object::new(Space::Buffer, name, Type::UNKNOWN);
-        (object.size, object.origin) = (size, buffer.allocated);
+        (object.size, object.origin, object.pointee) = (size, buffer.allocated, pointee);
         object
     });
     state.origins.pointer(id, target, offset.map_or(0, |offset| offset.value));

@@ -13,6 +13,8 @@ pub struct Object {
     pub space: Space,
     pub name: Symbol,
     pub ty: Type,
+    /// What the parameter that names a buffer points to.
+    pub pointee: Option<Type>,
     pub origin: Option<Span>,
     /// Only for an object whose accesses are checked against it.
     pub size: Option<Number>,
@@ -32,7 +34,7 @@ pub struct Object {
 impl Object {
     pub fn new(space: Space, name: Symbol, ty: Type) -> Object {
         let (origin, size, is_volatile, key, owners, contents, made, stored, scope) = Default::default();
-        Object { space, name, ty, origin, size, is_volatile, key, owners, contents, made, stored, scope }
+        Object { space, name, ty, pointee: None, origin, size, is_volatile, key, owners, contents, made, stored, scope }
     }
 }
 

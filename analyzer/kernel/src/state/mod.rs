@@ -21,7 +21,7 @@ pub use unknowns::Unknowns;
 use crate::choices::{Choices, Chosen};
 use crate::fault::{Action, Assumed, Use};
 use crate::launch::{Launch, Number};
-use crate::values::{Form, Mask, Space, Taint, Value};
+use crate::values::{Form, Mask, ObjectId, Space, Taint, Value};
 use cuda_lint_ir::{BlockId, Builtin};
 use cuda_lint_preprocess::{Span, symbol};
 use cuda_lint_sema::{Type, TypeKind, Unit};
@@ -160,16 +160,30 @@ impl<'a, 'p> State<'a, 'p> {
         merged
     }
 
+    /// The size of one element as the kernel declares the object, which may not be that of what an access takes.
+    pub fn element_size(&self, object: ObjectId, accessed: Type) -> i64 {
+        let object = &self.memory[object];
+        let element = self.unit.innermost_element(object.pointee.unwrap_or(object.ty));
+        let declared = self.unit.size_of(element).filter(|size| *size > 0 && self.unit.size_of(accessed).is_some());
+        declared.map_or(self.room(accessed), |size| size as i64)
+    }
+
     pub fn use_by(&self, thread: usize, action: Action, span: Span) -> Use {
         Use { thread: self.geometry.coordinates(thread), action, span, call: self.callers.outermost }
     }
 
     /// The values of ours behind something with this taint.
     pub fn assumed(&self, taint: Taint) -> Assumed {
-        let setup = &self.geometry.setup;
+        self.assumed_at(taint, taint)
+    }
+
+    /// The same for an access. Unless its address is a guess, a size that no test asked for does not matter to it.
+    pub fn assumed_at(&self, address: Taint, control: Taint) -> Assumed {
+        let (setup, taint) = (&self.geometry.setup, address | control);
+        let arguments = || self.unknowns.chosen_arguments(address.contains(Taint::GUESS));
         Assumed {
             inputs: taint.inputs(),
-            arguments: if taint.contains(Taint::GUESS) { self.unknowns.chosen_arguments() } else { Vec::new() },
+            arguments: if taint.contains(Taint::GUESS) { arguments() } else { Vec::new() },
             block: setup.is_shape_guessed.then_some(setup.shape),
         }
     }

@@ -13,6 +13,8 @@ struct FreeInteger {
     rank: usize,
     chosen: Option<i64>,
     is_argument: bool,
+    /// No test asked for its value.
+    is_arbitrary: bool,
 }
 
 pub struct Unknowns<'a, 'p> {
@@ -62,8 +64,9 @@ impl<'a, 'p> Unknowns<'a, 'p> {
         self.free.iter().filter_map(|(id, free)| Some((*id, free.chosen?)))
     }
 
-    pub fn chosen_arguments(&self) -> Vec<Pick> {
-        self.arguments.iter().filter_map(|&(id, name)| Some(Pick { name, value: self.free[&id].chosen? })).collect()
+    pub fn chosen_arguments(&self, with_arbitrary: bool) -> Vec<Pick> {
+        let told = self.arguments.iter().filter(|(id, _)| with_arbitrary || !self.free[id].is_arbitrary);
+        told.filter_map(|&(id, name)| Some(Pick { name, value: self.free[&id].chosen? })).collect()
     }
 
     /// Whether it is a free integer from memory, which nothing has yet used as a size.
@@ -86,6 +89,7 @@ impl<'a, 'p> Unknowns<'a, 'p> {
             _ if self.are_sizes_equal => self.guess,
             _ => self.guess << (free.rank % 4),
         };
+        free.is_arbitrary |= free.chosen.is_none() && preferred.is_none() && usual != 1;
         let chosen = self.unit.wrap(*free.chosen.get_or_insert(preferred.unwrap_or(usual)), value.ty);
         Value::int(chosen, value.ty).tainted((value.taint - Taint::DATA) | Taint::GUESS)
     }
