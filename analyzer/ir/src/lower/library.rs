@@ -111,7 +111,7 @@ fn expose_pointers(b: &mut Builder, span: Span) {
     for name in Vec::from_iter(pointers.map(|it| it.name)) {
         if let entity @ Entity::Local(..) = b.unit.lookup_name(name, b.scope) {
             let variable = names::entity(b, entity, name, span);
-            conversions::escape(b, &variable);
+            conversions::forget(b, &variable);
         }
     }
 }
