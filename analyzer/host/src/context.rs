@@ -77,6 +77,20 @@ impl<'p> Context<'_, 'p> {
         crate::operators::is_operator(functions.program, &functions.summaries, self.path.entry.id)
     }
 
+    /// A parameter that the function never uses, though its class gives a stream.
+    pub fn ignored_carrier(&self, function: &Signature) -> Option<crate::HeldStream> {
+        crate::carriers::ignored(self.path.functions.program, function.id)
+    }
+
+    /// The innermost call that is under way and whose caller cannot rely on its waits.
+    pub fn call_that_waits_for_itself(&self) -> Option<std::rc::Rc<crate::Call>> {
+        let mut calls = std::iter::successors(self.path.at.call.as_ref(), |call| call.site.call.as_ref());
+        let is_large = |call: &&std::rc::Rc<crate::Call>| {
+            self.path.functions.summary(call.callee.id).waits_for_itself(self.unit(), call.args.iter().map(|it| it.ty))
+        };
+        calls.find(is_large).cloned()
+    }
+
     /// The run may have made a device current.
     pub fn has_chosen_device(&self) -> bool {
         self.path.state.device.is_chosen

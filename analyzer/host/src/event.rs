@@ -96,6 +96,8 @@ pub enum Event<'a> {
     Issue(&'a Issue),
     /// It makes the host or a stream wait for the GPU, by a call that is there for that.
     Waited,
+    /// As `Waited`, within a large function that is not run.
+    MayHaveWaited,
     /// The time between the work of these two sites is asked for.
     Timed(&'a Site, &'a Site),
     /// It makes a device current, by a number that is an input of the run.

@@ -13,6 +13,7 @@
 mod addresses;
 mod analyzer;
 mod cache;
+mod carriers;
 mod context;
 mod environment;
 mod event;
@@ -40,7 +41,7 @@ pub use cuda_lint_models::{Allocator, HandleKind, Side, Space};
 pub use cuda_lint_numbers::Poly;
 pub use event::*;
 pub use gap::{Cause, Gap};
-pub use measure::{Int, Measure, SizeOf};
+pub use measure::{Int, Measure, Partial, SizeOf};
 pub use memory::{Freed, Object, ObjectId, Tensor, Usage};
 pub use ownership::{Acquired, Forgotten, Remade, Unreleased};
 pub use shared::{Options, Shared};

@@ -23,6 +23,8 @@ pub enum Measure {
     Bytes,
     /// A multiple of one `sizeof`.
     SizeOf(Rc<SizeOf>),
+    /// A multiple of one `sizeof`, plus a plain number. Otherwise it is as `Mixed`.
+    Partial(Rc<Partial>),
     /// Made from the stand-in size of a class whose layout we do not know. It is as `Bytes`, or else as `Mixed`.
     Rough { bytes: bool },
 }
@@ -35,6 +37,13 @@ pub struct SizeOf {
     pub(crate) rough: bool,
     pub ty: Type,
     pub site: Site,
+}
+
+#[derive(Debug)]
+pub struct Partial {
+    pub of: Rc<SizeOf>,
+    /// The terms that were not multiplied.
+    pub rest: Poly,
 }
 
 impl Int {
@@ -85,17 +94,31 @@ impl Measure {
         }
     }
 
+    /// That of a sum with a plain term.
+    fn with_rest(&self, term: &Poly) -> Option<Measure> {
+        let (of, rest) = match self {
+            Measure::SizeOf(of) if of.factors > 0 && !of.rough => (of, term.clone()),
+            Measure::Partial(sum) => (&sum.of, sum.rest.plus(term)?),
+            _ => return None,
+        };
+        (rest.as_constant() != Some(0)).then(|| Measure::Partial(Rc::new(Partial { of: of.clone(), rest })))
+    }
+
     /// The measure of `a op b`.
     pub(crate) fn of(op: BinaryOp, a: &Int, b: &Int) -> Measure {
-        use Measure::{Mixed, Plain};
+        use Measure::{Mixed, Partial, Plain};
         match (op, &a.measure, &b.measure) {
             (_, Plain, Plain) => Plain,
+            (BinaryOp::Add, scaled, Plain) if let Some(sum) = scaled.with_rest(&b.poly) => sum,
+            (BinaryOp::Add, Plain, scaled) if let Some(sum) = scaled.with_rest(&a.poly) => sum,
             (BinaryOp::Add | BinaryOp::Sub, ..) => Measure::of_either(a, b),
-            (BinaryOp::Mul, Measure::SizeOf(of), Plain | Mixed)
-            | (BinaryOp::Mul, Plain | Mixed, Measure::SizeOf(of)) => {
+            (BinaryOp::Mul, Measure::SizeOf(of), Plain | Mixed | Partial(_))
+            | (BinaryOp::Mul, Plain | Mixed | Partial(_), Measure::SizeOf(of)) => {
                 Measure::SizeOf(Rc::new(SizeOf { factors: of.factors + 1, site: of.site.clone(), ..**of }))
             }
-            (BinaryOp::Mul, bytes, Plain | Mixed) | (BinaryOp::Mul, Plain | Mixed, bytes) if bytes.is_bytes() => {
+            (BinaryOp::Mul, bytes, Plain | Mixed | Partial(_)) | (BinaryOp::Mul, Plain | Mixed | Partial(_), bytes)
+                if bytes.is_bytes() =>
+            {
                 bytes.clone()
             }
             (BinaryOp::Div, x, y) if x.is_bytes() && y.is_bytes() => Plain,

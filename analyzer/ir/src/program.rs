@@ -40,8 +40,8 @@ pub(crate) enum Origin<'p> {
     Special(Special, Type),
     /// Makes the global in `this`.
     Initializer(Global<'p>),
-    /// Takes a function value and arguments as they are written, and makes the call.
-    Adapter(CallableId),
+    /// Takes a function value and arguments as they are written, at these places, and makes the call.
+    Adapter(CallableId, Rc<[Span]>),
 }
 
 /// What the compiler writes for a class or an array. A copy takes its source as the one argument.
@@ -84,7 +84,7 @@ enum Key {
     Written(*const ast::Function, Scope, Vec<Type>),
     Special(Special, Type),
     Initializer(*const ast::Variable, Scope),
-    Adapter(CallableId, Box<[(Type, Passing)]>),
+    Adapter(CallableId, Span, Box<[(Type, Passing)]>),
 }
 
 pub struct Program<'u, 'p> {
@@ -250,14 +250,15 @@ impl<'u, 'p> Program<'u, 'p> {
     /// For a [`crate::Callee::Value`]: a function that takes the value and then the call's arguments.
     pub fn adapter(&self, callee: CallableId, args: &[Argument], span: Span) -> FunctionId {
         let shapes: Box<[_]> = args.iter().map(|arg| (arg.operand.ty, arg.passing)).collect();
-        self.intern(Key::Adapter(callee, shapes.clone()), || {
+        self.intern(Key::Adapter(callee, span, shapes.clone()), || {
             let passed = |(ty, passing): &(Type, Passing)| match passing {
                 Passing::Value => *ty,
                 Passing::Place => self.unit.intern(TypeKind::Reference(*ty)),
                 Passing::Expiring => self.unit.intern(TypeKind::RvalueReference(*ty)),
             };
             let params = [Type::FUNCTION].into_iter().chain(shapes.iter().map(passed)).collect();
-            Function { params, ..hidden(symbol!(""), span, Origin::Adapter(callee)) }
+            let places = [span].into_iter().chain(args.iter().map(|arg| arg.operand.span)).collect();
+            Function { params, ..hidden(symbol!(""), span, Origin::Adapter(callee, places)) }
         })
     }
 

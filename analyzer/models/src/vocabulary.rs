@@ -147,6 +147,10 @@ vocabulary!(Effect {
     Max = "max",
     Ceil = "ceil",
     Floor = "floor",
+    /// Returns the length of the string that its first argument points to.
+    TextLength = "text-length",
+    /// Copies its second argument's string, with the terminator, to its first.
+    TextCopy = "text-copy",
     /// For the models: a pointer from outside is to memory of this space.
     Assume = "assume",
     /// For the models: copies bytes with no access by the program.

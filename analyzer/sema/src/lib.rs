@@ -5,6 +5,7 @@
 
 mod clang;
 mod constant;
+mod constness;
 mod deduce;
 mod definitions;
 mod entity;

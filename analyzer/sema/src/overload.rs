@@ -142,7 +142,7 @@ impl<'p> Unit<'p> {
         &self,
         callable: Callable<'p>,
         bindings: &Bindings<'p>,
-        params: Vec<Type>,
+        mut params: Vec<Type>,
         prototype: Option<Callable<'p>>,
     ) -> Rc<Instance<'p>> {
         let rebind = |other: &Callable<'p>| {
@@ -152,6 +152,11 @@ impl<'p> Unit<'p> {
         let definition = self.definition_of(callable).unwrap_or(callable);
         let declaration = prototype.unwrap_or(callable);
         let scope = rebind(&definition);
+        // A public header may only declare the class that the definition sees whole.
+        let defined = definition.function.params.iter().filter(|it| definition.file != callable.file && !it.pack);
+        for (ty, param) in params.iter_mut().zip(defined).filter(|(ty, _)| self.leads_to_unseen(**ty)) {
+            *ty = Some(self.parameter_type(&param.ty, scope)).filter(|it| !self.leads_to_unseen(*it)).unwrap_or(*ty);
+        }
         Rc::new(Instance {
             function: definition.function,
             scope,
@@ -162,6 +167,13 @@ impl<'p> Unit<'p> {
             params,
             result: self.resolve_type(&definition.function.result, scope),
         })
+    }
+
+    fn leads_to_unseen(&self, ty: Type) -> bool {
+        match self.element(ty).or(self.referent(ty)) {
+            Some(inner) => self.leads_to_unseen(inner),
+            None => self.is_unresolved(ty) && !self.is_placeholder(ty),
+        }
     }
 
     fn candidate(

@@ -1,5 +1,6 @@
 //! Classes, and instances of class templates.
 
+use crate::constness::Written;
 use crate::deduce::{Deduction, Match};
 use crate::entity::{Arg, Callable, Entity, Template};
 use crate::layout::Layout;
@@ -53,7 +54,7 @@ impl<'p> Unit<'p> {
         bindings: Bindings<'p>,
         args: Rc<[Arg<'p>]>,
     ) -> Type {
-        self.record_ids.get_or((address(definition), outer, args.clone()), || {
+        self.record_ids.get_or((address(definition), outer, args.clone(), Written::default()), || {
             if !args.is_empty() && self.is_full() {
                 return Type::UNKNOWN;
             }
@@ -70,7 +71,7 @@ impl<'p> Unit<'p> {
         })
     }
 
-    pub(crate) fn instantiate(&self, template: &Template<'p>, args: &[Arg<'p>]) -> Type {
+    pub(crate) fn instantiate(&self, template: &Template<'p>, args: &[Arg<'p>], written: Written) -> Type {
         let records = match template {
             Template::Alias(alias, scope) => {
                 let bindings = self.bind_params(alias.template.as_deref().unwrap_or(&[]), args, *scope);
@@ -82,18 +83,22 @@ impl<'p> Unit<'p> {
         let bindings =
             primary.map(|(record, scope)| self.bind_params(record.template.as_deref().unwrap_or(&[]), args, *scope));
         let args: Rc<[Arg<'p>]> = bindings.as_ref().map_or_else(|| args.into(), spread);
-        let key = (address(records[0].0) + 1, records[0].1, args.clone());
+        let written = if records.len() > 1 { written } else { Written::default() };
+        let key = (address(records[0].0) + 1, records[0].1, args.clone(), written);
         self.record_ids.get_or(key, || {
-            let mut best: Option<(u32, &'p Record, Scope, Bindings<'p>)> = None;
+            let mut best: Option<((u32, i32), &'p Record, Scope, Bindings<'p>)> = None;
             for &(record, scope) in records.iter() {
                 let Some(patterns) = &record.name.last().args else { continue };
                 let mut deduction = Deduction::new(self, record.template.as_deref().unwrap_or(&[]), scope);
-                match deduction.match_list(patterns, &args) {
+                let matched = deduction.match_list(patterns, &args);
+                let (fit, merit) = if matched == Match::No { (matched, 0) } else { written.fit(record) };
+                let rank = (deduction.specificity, merit);
+                match matched.min(fit) {
                     Match::No => {}
                     Match::Maybe if primary.is_some_and(|(primary, _)| hands_out_shared_memory(primary)) => {}
                     Match::Maybe => return Type::UNKNOWN,
-                    Match::Yes if best.as_ref().is_some_and(|best| best.0 >= deduction.specificity) => {}
-                    Match::Yes => best = Some((deduction.specificity, record, scope, deduction.finish())),
+                    Match::Yes if best.as_ref().is_some_and(|best| best.0 >= rank) => {}
+                    Match::Yes => best = Some((rank, record, scope, deduction.finish())),
                 }
             }
             match (best, primary, bindings) {

@@ -1,5 +1,6 @@
 //! From types and template arguments as written to what they mean.
 
+use crate::constness::Written;
 use crate::entity::{Arg, Entity, Global};
 use crate::scope::{Bindings, Scope, ScopeKind};
 use crate::types::{Type, TypeKind};
@@ -184,10 +185,12 @@ impl<'p> Unit<'p> {
 
     pub(crate) fn apply_arguments(&self, entity: Entity<'p>, segment: &'p Segment, scope: Scope) -> Entity<'p> {
         let Some(args) = &segment.args else { return entity };
-        let args = self.template_args(args, scope);
+        let (written, args) = (Written::of(args), self.template_args(args, scope));
         match entity {
             Entity::Functions(functions, _) => Entity::Functions(functions, Some(args)),
-            Entity::Template(template) => Entity::Type(self.instantiate(&template, &args)),
+            Entity::Template(template) => Entity::Type(self.instantiate(&template, &args, written)),
+            // The `const` does not reach the trait that this is short for.
+            Entity::Global(_) if segment.name == "is_same_v" && written.has_const() => Entity::Unknown,
             Entity::Global(Global { variable, scope }) => match &variable.template {
                 Some(params) if self.declared(self.context(scope), segment.name).len() <= 1 => {
                     Entity::Global(Global { variable, scope: self.bind(scope, self.bind_params(params, &args, scope)) })

@@ -35,7 +35,7 @@ pub struct Unit<'p> {
     pub(crate) scopes: RefCell<Vec<ScopeData<'p>>>,
     pub(crate) records: RefCell<Vec<Rc<RecordInfo<'p>>>>,
     pub(crate) scope_ids: Memo<ScopeKey<'p>, Scope>,
-    pub(crate) record_ids: Memo<(usize, Scope, Rc<[Arg<'p>]>), Type>,
+    pub(crate) record_ids: Memo<(usize, Scope, Rc<[Arg<'p>]>, crate::constness::Written), Type>,
     pub(crate) past_locals: Memo<(Scope, Symbol), Scope>,
     pub(crate) trivial: Memo<RecordId, bool>,
     pub(crate) overriders: Memo<(usize, RecordId), Option<Instances<'p>>>,

@@ -29,6 +29,8 @@ pub(crate) struct KnownBlocks {
     threads: FxHashMap<LaunchSite, i64>,
     /// Those of the sites at which the grid had a value too.
     sized: FxHashSet<LaunchSite>,
+    /// Those at which no size was picked either.
+    given: FxHashSet<LaunchSite>,
     /// The findings that need the sizes which were picked for a launcher of this file.
     picked: FxHashMap<(Rule, Span), LaunchSite>,
     is_program: bool,
@@ -51,7 +53,7 @@ impl KnownBlocks {
 
     /// A program that calls a launcher says which sizes it gets, and its own run reports what is wrong with those.
     pub fn gives_sizes(&self, site: LaunchSite) -> bool {
-        self.is_program && self.sized.contains(&site)
+        self.is_program && self.given.contains(&site)
     }
 }
 
@@ -103,6 +105,7 @@ impl<'a, 'p> KernelChecker<'a, 'p> {
             let most = self.known.threads.entry(site).or_default();
             *most = threads.max(*most);
             self.known.sized.extend(launch.grid.iter().all(Option::is_some).then_some(site));
+            self.known.given.extend(matches!(basis(launch), Basis::AsLaunched).then_some(site));
             found.extend(self.simulate(&turn));
         }
         found

@@ -14,8 +14,9 @@ pub(super) fn report(context: &Context, overrun: &Overrun) -> Diagnostic {
     let deed = format!("{thread} {} {unit} {index} of {}", verb(overrun.by.action), named(name));
     let message = match (offset < 0, overrun.example) {
         (true, _) => format!("{deed}, which is before its start"),
+        // The extent that the grid is made from may be that of one row among others.
         _ if overrun.is_implied => {
-            format!("{deed}, though the data ends at {unit} {count}{}", context.picks(overrun.inputs))
+            format!("{deed}, past the end of its row or buffer{}", context.picks(overrun.inputs))
         }
         (false, false) => format!("{deed}, which has {count}"),
         (false, true) => format!("{deed}, which has {count}{}", context.picks(overrun.inputs)),

@@ -52,7 +52,8 @@ fn overrun(transfer: &Transfer, buffer: &Buffer, context: &Context) -> Option<Re
     let object = context.object(pointer.object);
     let total = object.size.as_ref()?;
     let is_sure = |int: &cuda_lint_host::Int| {
-        int.is_exact() && !matches!(int.measure, cuda_lint_host::Measure::Mixed if unit.size_of(object.ty).is_none())
+        int.is_exact()
+            && !matches!(int.measure, cuda_lint_host::Measure::Mixed | cuda_lint_host::Measure::Partial(_) if unit.size_of(object.ty).is_none())
     };
     let has_sure_layout = unit.size_of(unit.innermost_element(object.ty)).is_some()
         || unit.is_unresolved(unit.innermost_element(object.ty)) && object.allocator.is_some();

@@ -3,9 +3,11 @@
 use super::elements::{Elements, sized_elements};
 use crate::finding::{Blame, Finding, quote, source};
 use crate::{Applicability, Report, Rule, edits};
-use cuda_lint_host::{Argument, Buffer, Context, Event, Int, Measure, Object, Poly, Side, Site, Transfer};
+use cuda_lint_host::{Argument, Buffer, Context, Event, Int, Measure, Object, Partial, Poly, Side, Site, Transfer};
 use cuda_lint_sema::Type;
 
+/// More bytes than this are no padding or header.
+const MAX_PADDING: i64 = 1 << 16;
 const PART_ONLY: &str = "only the first part of the buffer is written";
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
@@ -36,6 +38,9 @@ fn in_transfer(transfer: &Transfer, context: &Context) -> Option<Report> {
     let buffers: Vec<_> = transfer.buffers().filter_map(|buffer| sized_elements(buffer, context)).collect();
     if transfer.on_host && !buffers.iter().any(|buffer| context.concerns_cuda(buffer.pointer.object)) {
         return None;
+    }
+    if let Measure::Partial(sum) = &size.measure {
+        return partly_scaled(transfer, size, sum, &buffers, context);
     }
     if size.measure.is_bytes() {
         let short = buffers.iter().find(|buffer| is_allocated_short(buffer, size, transfer))?;
@@ -70,6 +75,33 @@ fn in_transfer(transfer: &Transfer, context: &Context) -> Option<Report> {
         Some((short, site)) => report(&site, size, &short.object.name, short, Some(&transfer.site), context),
         None => report(&transfer.site.at(transfer.size.span), size, &transfer.function, counted, None, context),
     }
+}
+
+/// `n * sizeof(T) + 1`, where the parentheses are missing.
+fn partly_scaled(
+    transfer: &Transfer,
+    size: &Int,
+    sum: &Partial,
+    buffers: &[Elements],
+    context: &Context,
+) -> Option<Report> {
+    let (each, scaled) = (context.size_of(sum.of.ty)?, size.poly.minus(&sum.rest)?);
+    let holds_type = |buffer: &Elements| buffer.size == each && buffer.pointer.pointee == buffer.ty;
+    (buffers.len() == transfer.buffers().count() && buffers.iter().all(holds_type)).then_some(())?;
+    let is_count = match sum.rest.as_constant() {
+        Some(rest) => rest > MAX_PADDING || each.as_constant().map_or(rest == 1, |each| rest > 0 && rest % each != 0),
+        None => {
+            sum.rest.grows() && context.is_plain_size(&sum.rest) && (sum.rest.is_made_of(&scaled) || scaled == each)
+        }
+    };
+    is_count.then_some(())?;
+    let (blame, element) = (Blame::at(&transfer.site.at(transfer.size.span)), context.unit().spell(sum.of.ty));
+    let name = quote(context, blame.span, "this size");
+    let message = format!("a term of {name} counts elements, but `{}` takes a size in bytes", transfer.function);
+    Finding::new(Rule::SizeInElements, blame, message, format!("each `{element}` takes more than one byte"))
+        .related(&sum.of.site, "this multiplies only one term of the sum")
+        .origin(buffers[0].object)
+        .explain(PART_ONLY, format!("put the sum in parentheses, and multiply it by `sizeof({element})`"))
 }
 
 fn is_allocated_short(buffer: &Elements, size: &Int, transfer: &Transfer) -> bool {

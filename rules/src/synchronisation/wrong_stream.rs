@@ -4,7 +4,8 @@ use crate::finding::{Blame, Finding, source};
 use crate::judge::Checker;
 use crate::{Applicability, Diagnostic, Fix, Report, Rule, edits};
 use cuda_lint_host::{
-    Context, Event, HeldStream, Issue, IssueKind, ObjectId, On, Opening, Site, Slice, Slices, is_stream,
+    Call, Context, Event, HeldStream, Issue, IssueKind, ObjectId, On, Opening, Signature, Site, Slice, Slices,
+    is_stream,
 };
 use cuda_lint_ir::{Body, Callee, Exit, Op, Program};
 use cuda_lint_preprocess::Span;
@@ -34,13 +35,28 @@ struct Unwaited {
     work: Vec<Rc<Issue>>,
     /// The path has waited, and given another stream nothing since.
     is_settled: bool,
+    /// That holds only until this call returns.
+    settled_within: Option<Rc<Call>>,
+}
+
+impl Unwaited {
+    fn settles(&self, site: &Site) -> bool {
+        self.is_settled && self.settled_within.as_ref().is_none_or(|call| site.is_within(call))
+    }
+
+    fn wait(&mut self, within: Option<Rc<Call>>) {
+        let lasts = self.is_settled && self.settled_within.is_none();
+        *self = Unwaited { work: Vec::new(), is_settled: true, settled_within: within.filter(|_| !lasts) };
+    }
 }
 
 impl Slice for Unwaited {
     /// A wait on either path counts.
     fn join(&mut self, other: &Self) {
         self.work.retain(|own| other.work.iter().any(|other| Rc::ptr_eq(own, other)));
-        self.is_settled |= other.is_settled;
+        if other.is_settled && (!self.is_settled || other.settled_within.is_none()) {
+            (self.is_settled, self.settled_within) = (true, other.settled_within.clone());
+        }
     }
 }
 
@@ -55,7 +71,8 @@ fn objects(issue: &Issue) -> impl Iterator<Item = ObjectId> {
 impl Checker for Streams {
     fn observe(&mut self, event: &Event, context: &Context, slices: &mut Slices) -> Vec<Report> {
         match *event {
-            Event::Waited => slices.update(|it: &mut Unwaited| *it = Unwaited { work: Vec::new(), is_settled: true }),
+            Event::Waited => slices.update(|it: &mut Unwaited| it.wait(context.call_that_waits_for_itself())),
+            Event::MayHaveWaited => slices.update(|it: &mut Unwaited| it.work.clear()),
             Event::Issue(issue) if issue.on != On::Unknown => {
                 let issue = Rc::new(issue.clone());
                 self.judge(&issue, slices.get().unwrap_or(&Unwaited::default()), context);
@@ -86,7 +103,7 @@ impl Streams {
                 && other.site.span != issue.site.span
                 && objects(other).eq(objects(issue))
                 && !path.work.iter().any(|it| Rc::ptr_eq(it, other))
-                && !path.is_settled
+                && !path.settles(&issue.site)
         };
         if let Some(twin) = self.issued.iter().rev().take(2).find(is_twin) {
             self.alternatives.push(if is_default(issue) { issue } else { twin }.site.span);
@@ -94,7 +111,7 @@ impl Streams {
         let shares = |other: &&Rc<Issue>| objects(other).any(|id| objects(issue).any(|own| own == id));
         let found = match issue.on {
             _ if matches!(issue.kind, IssueKind::Record | IssueKind::Upload) => None,
-            On::Omitted | On::Zero if !path.is_settled => {
+            On::Omitted | On::Zero if !path.settles(&issue.site) => {
                 let other = path.work.iter().rfind(|it| it.on == On::Other && issue.on == On::Omitted && shares(it));
                 let other = other.filter(|it| !self.named.contains(&it.site.span));
                 self.named.extend(other.map(|it| it.site.span));
@@ -145,11 +162,14 @@ impl Streams {
 
 /// The streams that the functions around a place have by then.
 fn held(site: &Site, context: &Context) -> Vec<HeldStream> {
-    let (site, is_before) =
-        (site.visible(), |it: &&HeldStream| it.is_parameter || it.span.end <= site.visible().span.start);
+    let is_before = |it: &&HeldStream| it.is_parameter || it.span.end <= site.visible().span.start;
+    around(site, context).flat_map(|function| function.streams.iter().filter(is_before).copied()).collect()
+}
+
+fn around<'a>(site: &'a Site, context: &'a Context) -> impl Iterator<Item = &'a Signature> {
+    let site = site.visible();
     let functions = site.calls().map(|call| &*call.callee).chain([context.entry()]);
-    let around = functions.filter(|function| function.body.is_some_and(|body| body.contains(site.span)));
-    around.flat_map(|function| function.streams.iter().filter(is_before).copied()).collect()
+    functions.filter(|function| function.body.is_some_and(|body| body.contains(site.span)))
 }
 
 /// `other` is work on another stream that shares a buffer with it.
@@ -157,14 +177,15 @@ fn check(issue: &Issue, other: Option<&Issue>, context: &Context) -> Option<Repo
     let has_tensor = context.may_have_side_stream() && objects(issue).any(|id| context.object(id).tensor.is_some());
     let is_private =
         !issue.buffers.is_empty() && objects(issue).map(|id| context.object(id)).all(|it| it.distinct && !it.is_pooled);
-    let stream = held(&issue.site, context)
-        .pop()
-        .filter(|_| issue.on == On::Omitted && issue.kind != IssueKind::Download && !is_private);
+    let is_meant_for_held = issue.on == On::Omitted && issue.kind != IssueKind::Download && !is_private;
+    let stream = held(&issue.site, context).pop().filter(|_| is_meant_for_held);
+    let has_no_reason = is_meant_for_held && !has_tensor && stream.is_none() && other.is_none();
+    let carrier = around(&issue.site, context).filter(|_| has_no_reason).find_map(|it| context.ignored_carrier(it));
     let reason = match (stream, other) {
         _ if has_tensor => "its tensors belong to PyTorch's current stream".into(),
         (_, Some(other)) => format!("`{}` uses its buffer on another", other.name),
         (Some(stream), _) => format!("the function works on `{}`", stream.name),
-        _ => return None,
+        _ => format!("the function is given a stream in `{}`, which it never uses", carrier?.name),
     };
     let is_zero = |arg: &&cuda_lint_host::Argument| {
         issue.on == On::Zero && arg.value.is_null() && is_stream(context.unit(), arg.ty)
@@ -180,6 +201,9 @@ fn check(issue: &Issue, other: Option<&Issue>, context: &Context) -> Option<Repo
     if let Some(stream) = stream {
         finding = finding.related(&issue.site.visible().at(stream.span), "this is the stream");
     }
+    if let Some(carrier) = carrier {
+        finding = finding.related(&issue.site.visible().at(carrier.span), "this has the stream");
+    }
     if let Some(other) = other {
         finding = finding.related(&other.site, "nothing orders it with this");
     }
@@ -188,6 +212,7 @@ fn check(issue: &Issue, other: Option<&Issue>, context: &Context) -> Option<Repo
             "use the call's `Async` form, on that stream".into()
         }
         Some(stream) => format!("pass `{}`", stream.name),
+        None if let Some(carrier) = carrier => format!("pass the stream of `{}`", carrier.name),
         None if has_tensor => format!("pass `{CURRENT}`"),
         None => "pass that stream, or order the two with an event".into(),
     };

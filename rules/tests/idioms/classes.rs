@@ -288,3 +288,48 @@ fn a_member_that_holds_bytes_is_no_count_though_an_allocation_multiplies_it() {
     check(program);
     check(&program.replace("count * sizeof(float)", "count").replace("// MARK", "//~ size-in-elements"));
 }
+
+#[test]
+fn a_guard_of_an_unseen_class_may_wait_as_it_ends() {
+    let run = |guard: &str, mark: &str| {
+        check(&format!(
+            "float run() {{
+                float *p; cudaMallocManaged(&p, 256);
+                {{ {guard} fill<<<1, 64>>>(p); }}
+                float first = p[0]; {mark}
+                cudaFree(p);
+                return first;
+            }}"
+        ))
+    };
+    run("Scope scope;", "");
+    run("timing::Scope<int> scope(\"fill\");", "");
+    for other in ["std::scoped_lock lock(mutex);", "real unused = 1;", "Index used; printf(\"%d\", used);"] {
+        run(other, "//~ missing-sync-before-read");
+    }
+}
+
+#[test]
+fn const_tells_template_arguments_apart() {
+    let run = |test: &str, mark: &str| {
+        check(&format!(
+            "template <class T> struct Kind {{ static constexpr int value = 0; }};
+            template <class T> struct Kind<const T> {{ static constexpr int value = 1; }};
+            template <class T> struct Kind<const T *> {{ static constexpr int value = 2; }};
+            template <class T> struct Kind<T *> {{ static constexpr int value = 3; }};
+            void run(float *p) {{ fill<<<1, ({test}) ? 2048 : 64>>>(p); }} {mark}"
+        ))
+    };
+    for holds in [
+        "std::is_same<const float, const float>::value",
+        "!std::is_same<const float, float>::value",
+        "!std::is_same<float *, const float *>::value",
+        "Kind<float>::value == 0",
+        "Kind<const float>::value == 1",
+        "Kind<const float *>::value == 2",
+        "Kind<float *>::value == 3",
+    ] {
+        run(holds, "//~ launch-config");
+        run(&format!("!({holds})"), "");
+    }
+}

@@ -139,3 +139,34 @@ fn a_header_that_nothing_includes_lends_no_macros() {
         __global__ void staged(float *p) { __shared__ float s[WIDTH]; s[threadIdx.x] = p[0]; }",
     );
 }
+
+#[test]
+fn a_definition_sees_the_struct_that_its_header_only_declares() {
+    for (release, mark) in [("cudaFree(codec->table);", ""), ("", "//~ leak")] {
+        check(&format!(
+            "#include \"codec.h\"
+            int main() {{
+                Codec *codec = open_codec(); {mark}
+                run_codec(*codec);
+                close_codec(codec);
+                fill<<<1, 64>>>(scratch());
+            }}
+            //- codec.h
+            struct Codec;
+            Codec *open_codec();
+            void run_codec(Codec &codec);
+            void close_codec(Codec *codec);
+            float *scratch();
+            //- codec.cu
+            #include \"codec.h\"
+            struct Codec {{ int rows; float *table; }};
+            Codec *open_codec() {{
+                Codec *codec = (Codec *)calloc(1, sizeof(Codec));
+                cudaMalloc(&codec->table, 256);
+                return codec;
+            }}
+            void run_codec(Codec &codec) {{ cudaMemset(codec.table, 0, 256); }}
+            void close_codec(Codec *codec) {{ {release} free(codec); }}"
+        ));
+    }
+}

@@ -101,3 +101,29 @@ fn an_element_is_counted_as_its_buffer_is_declared() {
         assert!(message.ends_with(said), "{message}");
     }
 }
+
+#[test]
+fn a_call_through_a_pointer_names_its_own_argument() {
+    let program = "void twice(float *p) { scale<<<1, 64>>>(p); }
+        void measure(void (*work)(float *)) {
+            float *set, *unset;
+            cudaMalloc(&set, 256); cudaMalloc(&unset, 256); cudaMemset(set, 0, 256);
+            work(set);
+            work(unset);
+            cudaFree(set); cudaFree(unset);
+        }
+        void run() { measure(twice); }";
+    let message = lint(default_rules(), program).1.diagnostics.remove(0).message;
+    assert_eq!(message, "`scale` reads `unset`, which nothing has written");
+}
+
+#[test]
+fn the_end_of_a_row_is_not_called_the_end_of_the_data() {
+    let program = "__global__ void k(float *p, int n) {
+            int column = blockIdx.x * blockDim.x + threadIdx.x;
+            for (int row = 0; row < 4; row++) p[row * n + column] = 0;
+        }
+        void run(float *p, int n) { k<<<(n + 255) / 256, 256>>>(p, n); }";
+    let message = lint(default_rules(), program).1.diagnostics.remove(0).message;
+    assert!(message.contains("element 1009 of `p`, past the end of its row or buffer"), "{message}");
+}

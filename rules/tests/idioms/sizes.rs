@@ -191,3 +191,39 @@ fn alignment_follows_from_the_offset() {
         }",
     );
 }
+
+#[test]
+fn sizeof_must_multiply_the_whole_sum() {
+    let run = |size: &str, mark: &str| {
+        check(&format!(
+            "void upload(int *device, const int *host, int n, int extra) {{
+                cudaMemcpy(device, host, {size}, cudaMemcpyHostToDevice); {mark}
+            }}"
+        ))
+    };
+    for size in ["sizeof(int) * n + 1", "n + 1 * sizeof(int)", "sizeof(int) * n * n + 2 * n + 2"] {
+        run(size, "//~ size-in-elements");
+    }
+    for size in ["sizeof(int) * (n + 1)", "sizeof(int) * n + 64", "sizeof(int) * n + extra", "sizeof(int) + n"] {
+        run(size, "");
+    }
+    check(
+        "void upload(char *device, const void *host, int n) { cudaMemcpy(device, host, n * sizeof(int) + n, cudaMemcpyDefault); }",
+    );
+}
+
+#[test]
+fn a_string_needs_room_for_its_terminator() {
+    for text in ["\"name\"", "given"] {
+        for (spare, mark) in [(0, "//~ out-of-bounds-copy"), (1, "")] {
+            check(&format!(
+                "char *share(const char *given) {{
+                    char *copy;
+                    cudaMallocManaged(&copy, strlen({text}) + {spare});
+                    strcpy(copy, {text}); {mark}
+                    return copy;
+                }}"
+            ));
+        }
+    }
+}

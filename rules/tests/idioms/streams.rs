@@ -190,3 +190,44 @@ fn a_call_under_a_test_for_no_storage_only_asks_for_its_size() {
         }",
     );
 }
+
+#[test]
+fn a_context_that_is_never_used_was_given_for_its_stream() {
+    let run = |members: &str, body: &str, other_file: &str| {
+        check(&format!(
+            "#include \"context.h\"
+            void run(const Context &context, float *p) {{
+                {body}
+            }}
+            //- context.h
+            struct Context {{ int device; {members} }};
+            //- stream.h
+            #include \"context.h\"
+            {other_file}"
+        ))
+    };
+    let omits = "fill<<<1, 64>>>(p); //~ wrong-stream";
+    run("cudaStream_t queue;", omits, "");
+    run("cudaStream_t queue() const;", omits, "");
+    run("", omits, "cudaStream_t queue_of(const Context &context);");
+    run("", "fill<<<1, 64>>>(p);", "cudaStream_t queue_of(int device);");
+    run("cudaStream_t queue;", "fill<<<1, 64, 0, context.queue>>>(p);", "");
+    run("cudaStream_t queue;", "cudaSetDevice(context.device); fill<<<1, 64>>>(p);", "");
+}
+
+#[test]
+fn a_large_function_waits_for_ends_of_its_own() {
+    for (calls, mark) in [(1, ""), (120, "//~ wrong-stream")] {
+        check(&format!(
+            "void note(int step);
+            void step(int n) {{ for (int i = 0; i < n; i++) printf(\"%d\", i); tidy(); }}
+            void tidy() {{ note(0); }}
+            int tune(int n) {{ if (n) cudaDeviceSynchronize(); {} return 64; }}
+            void run(float *p, int n, cudaStream_t stream) {{
+                tune(n);
+                fill<<<1, 64>>>(p); {mark}
+            }}",
+            "step(n);".repeat(calls)
+        ));
+    }
+}

@@ -45,6 +45,8 @@ pub(super) fn locate_by_type(
     is_sought: impl Fn(Type) -> bool,
 ) -> Option<Location> {
     let (unit, object) = (path.unit, path.object(holder));
+    // That far out lie the members that we cannot see.
+    (offset.constant_part() < 1 << 45).then_some(())?;
     let mut location = Location { members: Vec::new(), files: Vec::new(), class: None };
     if let Some(origin) = object.origin.as_ref().filter(|_| object.permanent && object.space == Space::Global) {
         location.members.push(Member { name: object.name, field: None, aggregate: None, is_preset: false });

@@ -4,11 +4,13 @@ use super::{Cell, Contents, Fill, Found, ObjectId, Region, World};
 use crate::path::Path;
 use crate::state::State;
 use crate::value::{Pointer, Value};
-use cuda_lint_numbers::{Definition, Facts};
+use cuda_lint_numbers::{Definition, Facts, Poly};
 use cuda_lint_sema::Type;
 
 /// Beyond this many cells, a store forgets the oldest number.
 const MAX_CELLS: usize = 160;
+/// The length of a string of unknown bytes is kept this far from its start.
+const TEXT_LENGTH: i64 = 1 << 45;
 
 pub(crate) fn load(path: &mut Path, place: &Pointer, ty: Type) -> Value {
     let (value, aliased) = read(&mut path.world, &path.state, place, ty);
@@ -58,6 +60,19 @@ fn range_of_table(world: &World, contents: &Contents, place: &Pointer, ty: Type)
         let value = cell.value.as_constant().filter(|_| cell.ty == ty && cell.offset.as_constant().is_some())?;
         Some((low.min(value), high.max(value)))
     })
+}
+
+/// That of a literal, or an unknown that stays the same for as long as the bytes do.
+pub(crate) fn text_length(path: &mut Path, text: &Value) -> Option<Poly> {
+    let start = text.as_pointer().filter(|it| it.offset.as_constant() == Some(0))?;
+    let (object, contents) = (path.object(start.object), path.world.contents(&path.state, start.object));
+    if object.read_only && object.permanent && object.origin.is_none() && !object.name.contains('\\') {
+        return Some((object.name.len() as i64).into());
+    }
+    let is_whole = contents.cells.is_empty() && contents.regions.is_empty();
+    let fill = Some(contents.fill).filter(|fill| is_whole && matches!(fill, Fill::Unknown { .. }))?;
+    let length = path.world.reveal(Found { holder: start.object, offset: TEXT_LENGTH.into(), fill }, Type::SIZE);
+    Some(length.as_int()?.poly.clone())
 }
 
 /// What was last stored at a place, with no unknown made for it if nothing was.

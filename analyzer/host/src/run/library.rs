@@ -203,6 +203,7 @@ fn apply_common_effect(path: &mut Path, call: &ModelCall, ty: Type) -> Option<Va
             }
         }
         Effect::Relocate => relocate(path, call),
+        Effect::TextLength => return Some(cells::text_length(path, first).map_or(Value::Unknown, Value::int)),
         Effect::Min | Effect::Max => {
             let [a, b] = &call.args[..] else { return Some(Value::Unknown) };
             // A clamp to a limit that is lost is still a clamp.

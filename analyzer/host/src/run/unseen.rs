@@ -209,7 +209,8 @@ pub(super) fn apply_summary<'p>(path: &mut Path<'_, 'p>, side: &mut dyn Side<'p>
         (path.state.device.current, path.state.device.is_chosen) = (None, true);
     }
     if summary.synchronises {
-        side.emit(path, Event::Waited);
+        let is_incidental = summary.waits_for_itself(path.unit, call.args.iter().map(|arg| arg.ty));
+        side.emit(path, if is_incidental { Event::MayHaveWaited } else { Event::Waited });
     }
     let this = call.this.iter().map(|this| (Parameters::THIS, this, function.traits.is_const));
     let args =

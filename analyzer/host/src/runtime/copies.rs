@@ -1,9 +1,9 @@
 //! Copies and memsets.
 
 use super::{Host, addresses, issuing, ordering};
-use crate::event::{Argument, Buffer, Event, IssueKind, Transfer};
+use crate::event::{Argument, Buffer, Event, IssueKind, Reach, Transfer};
 use crate::measure::{Int, Measure};
-use crate::memory::{Fill, bytes, choice};
+use crate::memory::{Fill, bytes, cells, choice};
 use crate::path::Path;
 use crate::run::library::ModelCall;
 use crate::run::{Access, AccessKind, Passed, Side as _, access, unseen};
@@ -52,6 +52,17 @@ pub(super) fn transfer<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>,
         move_contents(path, call, &transfer);
     }
     Some(if on_host { transfer.destination.argument.value } else { call.success() })
+}
+
+/// `strcpy`, whose roles have done the rest.
+pub(super) fn text<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &ModelCall) {
+    if let [argument, source] = &call.args[..]
+        && argument.value.as_pointer().is_some_and(|to| path.object(to.object).space.is_cuda())
+        && let Some(bytes) = cells::text_length(path, &source.value).and_then(|length| length.plus(&1.into()))
+    {
+        let (site, function) = (&path.site(call.span), call.name);
+        host.emit(path, Event::Reach(&Reach { site, function, argument, bytes: &bytes, columns: None }));
+    }
 }
 
 /// Whether the call cannot use the buffer as it is told to.

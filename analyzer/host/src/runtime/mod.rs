@@ -265,6 +265,10 @@ impl<'p> Side<'p> for Host<'_, '_, 'p> {
         match call.model.effect {
             Effect::Allocate | Effect::Reallocate => return allocation::allocate(path, self, call),
             Effect::Copy | Effect::Memset => return copies::transfer(path, self, call),
+            Effect::TextCopy => {
+                copies::text(path, self, call);
+                return Some(first.clone());
+            }
             Effect::Clock => return Some(self.read_clock(path, call)),
             Effect::Query => {
                 self.emit(path, Event::Waited);

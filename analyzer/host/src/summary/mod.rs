@@ -9,7 +9,7 @@ mod local;
 use crate::shared::Shared;
 use cuda_lint_ir::{FunctionId, Program};
 use cuda_lint_preprocess::{FileId, Symbol};
-use cuda_lint_sema::Callable;
+use cuda_lint_sema::{Callable, Type, Unit};
 use cuda_lint_syntax::ast;
 pub(crate) use homes::{Homes, with_homes};
 pub(crate) use local::Local;
@@ -19,6 +19,9 @@ use std::sync::Arc;
 
 /// A function that names more globals is taken to change any.
 const MAX_GLOBALS: usize = 256;
+
+/// A function that leads to more calls is not there only to wait.
+const MAX_WAITING_CALLS: u32 = 32;
 
 /// A set of a function's parameters. The last bit is `this`, a lambda's captures, and any parameter past the 63rd.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -154,6 +157,11 @@ impl Summary {
             Some(names) => names.iter().for_each(|name| self.use_global(*name)),
             None => self.globals = None,
         }
+    }
+
+    /// Whether any wait of a call with such arguments serves the function's own ends, and not its caller's.
+    pub fn waits_for_itself(&self, unit: &Unit, mut args: impl Iterator<Item = Type>) -> bool {
+        self.calls > MAX_WAITING_CALLS && !args.any(|ty| crate::is_stream(unit, ty))
     }
 
     fn may_use_policy(&mut self) {

@@ -1,7 +1,6 @@
 //! The body in the making: its blocks, registers, locals and temporaries.
 
 use super::jumps::{Jumps, Label, ResultType};
-use super::special;
 use super::term::{Kind, Term};
 use crate::body::*;
 use crate::program::Program;
@@ -208,8 +207,7 @@ impl<'a, 'p> Builder<'a, 'p> {
 
     /// Runs a local's destructor and takes its memory away.
     pub fn end_life(&mut self, index: LocalIndex, span: Span) {
-        let ty = self.body.locals[index].ty;
-        special::destroy(self, &Term::place(Operand { source: Source::Local(index), ty, span }));
+        super::jumps::destroy_local(self, index, span);
         self.emit(Op::End(index), span);
     }
 

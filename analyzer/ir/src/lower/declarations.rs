@@ -36,9 +36,24 @@ pub(super) fn local<'p>(b: &mut Builder<'_, 'p>, variable: &'p Variable, element
     if !name.is_empty() {
         b.unit.set_local_type(scope, place.ty());
     }
+    if let (Source::Local(index), true) = (place.operand.source, may_be_guard(b, variable, declared)) {
+        b.jumps.add_guard(id, index);
+    }
     b.rebind(id, place.clone());
     b.end_statement();
     place
+}
+
+/// Whether its class is not in sight, so that its destructor may wait for the GPU.
+fn may_be_guard(b: &Builder, variable: &Variable, ty: Type) -> bool {
+    let is_of_library =
+        |path: &Path| matches!(path.segments[0].name.as_str(), "std" | "nvtx3" | "pybind11" | "at" | "c10" | "torch");
+    b.unit.is_unresolved(ty)
+        && b.view == cuda_lint_preprocess::View::Host
+        && !variable.is_static
+        && !matches!(&variable.init, Init::Value(value) if !matches!(value.kind, ExprKind::List(..)))
+        && matches!(&variable.ty, TypeExpr::Named(path) if !is_of_library(path))
+        && !b.unit.is_placeholder(ty)
 }
 
 fn static_local<'p>(b: &mut Builder<'_, 'p>, global: Global<'p>) -> Term {

@@ -2,10 +2,10 @@
 
 use super::builder::Builder;
 use super::term::{Kind, Term};
-use super::{conversions, is_deduced, objects, special};
+use super::{calls, conversions, is_deduced, objects, special};
 use crate::body::*;
 use cuda_lint_preprocess::{Span, Symbol, symbol};
-use cuda_lint_sema::{Type, TypeKind, Unit};
+use cuda_lint_sema::{LocalId, Type, TypeKind, Unit};
 use rustc_hash::FxHashMap;
 
 /// A place to jump to, whose block may not exist yet.
@@ -25,6 +25,8 @@ pub(super) struct Jumps {
     pub live: Vec<LocalIndex>,
     /// Those of them that have a destructor.
     destructible: Vec<LocalIndex>,
+    /// Those of a class that we cannot see, which nothing has named again. Such a one is there for its destructor.
+    guards: Vec<(LocalId, LocalIndex)>,
     /// The local that was the last one alive when each was declared.
     outer: FxHashMap<LocalIndex, LocalIndex>,
     pub on_break: Option<Target>,
@@ -82,6 +84,15 @@ impl Jumps {
         self.named.insert(name, (label, self.live.last().copied()));
     }
 
+    pub fn add_guard(&mut self, id: LocalId, index: LocalIndex) {
+        self.guards.push((id, index));
+        self.destructible.push(index);
+    }
+
+    pub fn note_use(&mut self, id: LocalId) {
+        self.guards.retain(|(guard, _)| *guard != id);
+    }
+
     pub fn mark(&self) -> usize {
         self.gotos.len()
     }
@@ -103,6 +114,14 @@ pub(super) fn keep_alive(b: &mut Builder, index: LocalIndex) {
     jumps.outer.extend(jumps.live.last().map(|outer| (index, *outer)));
     jumps.live.push(index);
     jumps.destructible.extend(has_destructor.then_some(index));
+}
+
+pub(super) fn destroy_local(b: &mut Builder, index: LocalIndex, span: Span) {
+    if b.jumps.guards.iter().any(|(_, guard)| *guard == index) {
+        calls::unseen(b, calls::plain(symbol!("~"), UnseenKind::Function), None, Vec::new(), span);
+    }
+    let ty = b.body.locals[index].ty;
+    special::destroy(b, &Term::place(Operand { source: Source::Local(index), ty, span }));
 }
 
 pub(super) fn scoped<'p, T>(b: &mut Builder<'_, 'p>, span: Span, inside: impl FnOnce(&mut Builder<'_, 'p>) -> T) -> T {
@@ -150,8 +169,7 @@ pub(super) fn leave(b: &mut Builder, value: Option<Term>, span: Span) {
     let (operand, moved) = value.map_or((None, None), |value| make_result(b, value));
     b.end_temporaries(0);
     for index in b.jumps.destructible.clone().into_iter().rev().filter(|index| Some(*index) != moved) {
-        let ty = b.body.locals[index].ty;
-        special::destroy(b, &Term::place(Operand { source: Source::Local(index), ty, span }));
+        destroy_local(b, index, span);
     }
     b.exit(Exit::Return(operand, span));
     b.end_statement();

@@ -170,6 +170,7 @@ fn result_type(b: &Builder, model: &Model, args: &[Argument]) -> Type {
         Effect::Certain | Effect::ChooseDevice => Type::BOOL,
         Effect::CurrentStream => Type::VOID_POINTER,
         Effect::Tensor => Type::LONG,
+        Effect::TextLength => Type::SIZE,
         Effect::Allocate => Type::INT,
         _ if model.reads_input => Type::LONG,
         _ if model.status => Type::INT,

@@ -49,7 +49,7 @@ pub(crate) fn function<'p>(
             b.scope = global.scope;
             declarations::initialize_global(&mut b, &this, global.variable);
         }
-        Origin::Adapter(callee) => adapter(&mut b, function, *callee),
+        Origin::Adapter(callee, places) => adapter(&mut b, function, *callee, places),
     }
     jumps::leave(
         &mut b,
@@ -98,11 +98,16 @@ fn written<'p>(b: &mut Builder<'_, 'p>, function: &Function<'p>, instance: &Inst
     Some(())
 }
 
-fn adapter<'p>(b: &mut Builder<'_, 'p>, function: &Function<'p>, callee: CallableId) {
+fn adapter<'p>(
+    b: &mut Builder<'_, 'p>,
+    function: &Function<'p>,
+    callee: CallableId,
+    places: &[cuda_lint_preprocess::Span],
+) {
     let span = function.span;
     let mut args = Vec::new();
-    for ty in &function.params {
-        let param = b.parameter(symbol!(""), span, *ty);
+    for (ty, place) in function.params.iter().zip(places) {
+        let param = b.parameter(symbol!(""), *place, *ty);
         args.push(match b.unit.kind(*ty) {
             TypeKind::Reference(_) => param,
             TypeKind::RvalueReference(_) => Term { kind: Kind::Expiring, ..param },

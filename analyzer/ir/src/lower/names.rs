@@ -28,7 +28,10 @@ pub(super) fn entity<'p>(b: &mut Builder<'_, 'p>, found: Entity<'p>, name: Symbo
         Entity::Local(id, variable, scope) => match b.binding(id).cloned() {
             Some(pack) if pack.is_pack && b.pack_index.is_none() => Some(Term::list(pack.terms, span)),
             Some(pack) if pack.is_pack => b.pack_index.and_then(|index| pack.terms.get(index).cloned()),
-            Some(binding) => binding.terms.into_iter().next(),
+            Some(binding) => {
+                b.jumps.note_use(id);
+                binding.terms.into_iter().next()
+            }
             // A lambda or a local class needs no capture for a constant or a static.
             None => variable.and_then(|variable| {
                 let is_common = variable.is_static || variable.space != MemorySpace::Plain;
