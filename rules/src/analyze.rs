@@ -67,7 +67,8 @@ pub fn analyze(
                 continue;
             }
             let mut others = known_blocks.iter().filter(|(other, _)| *other != file);
-            if own.picked_for(&finding).is_some_and(|site| others.clone().any(|(_, it)| it.gives_sizes(site))) {
+            let all_give = |site| others.clone().filter_map(|(_, it)| it.gives_sizes(site)).reduce(|a, b| a && b);
+            if own.picked_for(&finding).and_then(all_give) == Some(true) {
                 continue;
             }
             if !guess.is_some_and(|site| others.any(|(_, known)| known.overrule(site, finding.rule))) {

@@ -29,8 +29,8 @@ pub(crate) struct KnownBlocks {
     threads: FxHashMap<LaunchSite, i64>,
     /// Those of the sites at which the grid had a value too.
     sized: FxHashSet<LaunchSite>,
-    /// Those at which no size was picked either.
-    given: FxHashSet<LaunchSite>,
+    /// For each site, whether all its launches had their sizes given.
+    given: FxHashMap<LaunchSite, bool>,
     /// The findings that need the sizes which were picked for a launcher of this file.
     picked: FxHashMap<(Rule, Span), LaunchSite>,
     is_program: bool,
@@ -51,9 +51,9 @@ impl KnownBlocks {
         self.picked.get(&(finding.rule, finding.primary.span)).copied()
     }
 
-    /// A program that calls a launcher says which sizes it gets, and its own run reports what is wrong with those.
-    pub fn gives_sizes(&self, site: LaunchSite) -> bool {
-        self.is_program && self.given.contains(&site)
+    /// A program that calls a launcher may say which sizes it gets, and its own run reports what is wrong with those.
+    pub fn gives_sizes(&self, site: LaunchSite) -> Option<bool> {
+        self.given.get(&site).copied().filter(|_| self.is_program)
     }
 }
 
@@ -97,15 +97,15 @@ impl<'a, 'p> KernelChecker<'a, 'p> {
                 run: self.run,
                 awaits_caller: is_entry_called && has_picks(launch),
             };
+            let site = self.site_of(launch);
+            *self.known.given.entry(site).or_insert(true) &= matches!(basis(launch), Basis::AsLaunched);
             let Some(threads) = known_threads(launch).filter(|_| !turn.awaits_caller) else {
                 self.vague.push(turn);
                 continue;
             };
-            let site = self.site_of(launch);
             let most = self.known.threads.entry(site).or_default();
             *most = threads.max(*most);
             self.known.sized.extend(launch.grid.iter().all(Option::is_some).then_some(site));
-            self.known.given.extend(matches!(basis(launch), Basis::AsLaunched).then_some(site));
             found.extend(self.simulate(&turn));
         }
         found
