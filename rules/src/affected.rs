@@ -1,7 +1,7 @@
 //! The files whose findings an edit to other files can change.
 
 use crate::Analysis;
-use crate::users::{items, with_users};
+use crate::users::{items, users};
 
 use cuda_lint_models::HEADERS;
 use cuda_lint_preprocess::{FileId, Sources, Symbol};
@@ -40,7 +40,7 @@ fn affected(project: &Project, changed: &[FileId]) -> FxHashSet<FileId> {
     new.par_extend(changed.par_iter().flat_map_iter(|&file| macro_users(sources, file)));
     new.sort_unstable();
     new.dedup();
-    with_users(project, &new)
+    users(project, &new).into_keys().chain(new).collect()
 }
 
 /// A header may use the macros of its includer.

@@ -9,7 +9,7 @@ use cuda_lint_models::{HEADERS, Models};
 use cuda_lint_preprocess::{FileId, Sources};
 use cuda_lint_sema::Project;
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -27,20 +27,22 @@ pub fn analyze(
     let reach = Reach::new(&project, &shared);
     let is_target: FxHashSet<_> = targets.iter().copied().collect();
 
-    let mut files = targets.to_vec();
+    let (mut files, mut users) = (targets.to_vec(), FxHashMap::default());
     if let Some(callers) = &settings.callers {
         files.extend(callers.iter().filter(|caller| is_target.contains(&caller.home)).map(|caller| caller.file));
     } else if sources.files().iter().any(|file| !is_target.contains(file)) {
         // A fault that depends on a caller is found in the caller's run.
         let used = Vec::from_iter(targets.iter().copied().filter(|file| reach.may_use_cuda(*file)));
-        files.extend(crate::users::with_users(&project, &used).into_iter().filter(|file| reach.may_use_cuda(*file)));
+        users = crate::users::users(&project, &used);
+        files.extend(users.keys().filter(|file| reach.may_use_cuda(**file)));
     }
     // The largest first, so that no long file is left to run alone at the end.
     files.sort_by_cached_key(|file| (std::cmp::Reverse(sources.identifiers(*file).len()), *file));
     files.dedup();
     let done = AtomicUsize::new(0);
     let run = |file: &FileId| {
-        let analysis = guarded(*file, || analyze_file(&project, &shared, &reach, settings, *file));
+        let focus = settings.focus.as_ref().or(users.get(file)).map(Vec::as_slice);
+        let analysis = guarded(*file, || analyze_file(&project, &shared, &reach, settings, *file, focus));
         progress(done.fetch_add(1, Ordering::Relaxed) + 1, files.len());
         (*file, analysis.unwrap_or_else(|crash| Analysis { crashes: vec![crash], ..Analysis::default() }.into()))
     };

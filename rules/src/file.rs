@@ -14,6 +14,7 @@ use cuda_lint_ir::{FunctionId, Program};
 use cuda_lint_kernel::Launch;
 use cuda_lint_preprocess::{FileId, Span, View};
 use cuda_lint_sema::{Instance, Project, Unit};
+use cuda_lint_syntax::ast::Function;
 use rustc_hash::FxHashSet;
 
 #[derive(Default)]
@@ -38,6 +39,7 @@ pub(crate) fn analyze_file<'p>(
     reach: &Reach,
     settings: &Settings,
     file: FileId,
+    focus: Option<&[Span]>,
 ) -> FileAnalysis {
     let mut analysis = Analysis::default();
     let whole = |reason: String| {
@@ -64,7 +66,8 @@ pub(crate) fn analyze_file<'p>(
     }
     let unit = Unit::new(project, file).with_outside(outside.flatten());
     let program = Program::new(&unit, &shared.models);
-    let mut result = Analyzer::with(&program, shared, |analyzer| run_all(&program, analyzer, settings, analysis));
+    let mut result =
+        Analyzer::with(&program, shared, |analyzer| run_all(&program, analyzer, settings, focus, analysis));
     result.analysis.coverage.tell_left_out_from_unparsed(project);
     result
 }
@@ -73,11 +76,14 @@ fn run_all<'p>(
     program: &Program<'_, 'p>,
     analyzer: &Analyzer<'_, 'p>,
     settings: &Settings,
+    focus: Option<&[Span]>,
     mut analysis: Analysis,
 ) -> FileAnalysis {
     let file = program.unit.root();
-    let functions =
-        program.unit.functions_of(file, &mut |function| function.traits.global || analyzer.is_entry(function));
+    let functions = program.unit.functions_of(file, &mut |function| {
+        focus.is_none_or(|places| holds_any(function, places))
+            && (function.traits.global || analyzer.is_entry(function))
+    });
     let (kernels, entries): (Vec<_>, Vec<_>) = functions.into_iter().partition(|function| function.traits().global);
     let mut skip = |function: &Instance, reason| {
         analysis.skipped.push(Skipped {
@@ -160,6 +166,11 @@ fn run_all<'p>(
     }));
     analysis.diagnostics = judge.mistakes.into_findings();
     FileAnalysis { analysis, guessed, known_blocks: checker.known, explanations: judge.hindsight.seen }
+}
+
+fn holds_any(function: &Function, places: &[Span]) -> bool {
+    let (name, end) = (function.name_span, function.body.as_ref().map_or(0, |body| body.span().end));
+    places.iter().any(|place| place.file == name.file && place.start < end.max(name.end) && name.start < place.end)
 }
 
 /// The rules that need no run.

@@ -1,7 +1,7 @@
 //! What a project can tell the analysis.
 
 use crate::{Caller, Rule};
-use cuda_lint_preprocess::FileId;
+use cuda_lint_preprocess::{FileId, Span};
 use cuda_lint_sema::{Clang, Parses};
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -23,6 +23,8 @@ pub struct Settings {
     pub coverage: bool,
     /// The files to run beside the targets, for faults that they cause there. None for all that use the targets.
     pub callers: Option<BTreeSet<Caller>>,
+    /// Only the functions that hold one of these places are run. None for all.
+    pub focus: Option<Vec<Span>>,
     /// What earlier analyses of the same sources have parsed.
     pub parses: Option<Arc<Parses>>,
     /// Once set, no further file is begun, and the result is worthless.

@@ -3,8 +3,8 @@
 //! It goes by names, one declaration at a time, and errs towards more. A class counts as a whole, since a template or
 //! a virtual call reaches a method without naming it, but an object only comes from something that names its class.
 
-use cuda_lint_preprocess::{FileId, Sources, Symbol, View};
-use cuda_lint_sema::{MAX_FILES_OF_BASE, Project, visit_names};
+use cuda_lint_preprocess::{FileId, Sources, Span, Symbol, View};
+use cuda_lint_sema::{MAX_FILES_OF_BASE, Project, visit_functions, visit_names};
 use cuda_lint_syntax::ast::{Item, Record, TypeExpr};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -33,9 +33,10 @@ enum Link {
 /// A file's items by the names in them. A name is taken out once it has been followed.
 type Uses<'p> = FxHashMap<Symbol, Vec<&'p Item>>;
 
-/// These files, and those that use what they declare, directly or not.
-pub(crate) fn with_users(project: &Project, files: &[FileId]) -> FxHashSet<FileId> {
-    let (mut found, mut seen) = (FxHashSet::from_iter(files.iter().copied()), FxHashSet::default());
+/// The other files that use what these declare, directly or not, each with the names of its functions that do.
+pub(crate) fn users(project: &Project, files: &[FileId]) -> FxHashMap<FileId, Vec<Span>> {
+    let (mut found, mut seen, mut followed) =
+        (FxHashMap::<_, Vec<_>>::default(), FxHashSet::default(), FxHashSet::default());
     let mut uses = FxHashMap::from_iter(files.iter().map(|file| (*file, Uses::default())));
     let all_leads = |&file: &FileId| items(project, file).into_iter().flat_map(move |item| leads(project, file, item));
     let mut new = Vec::from_par_iter(files.par_iter().flat_map_iter(all_leads));
@@ -51,8 +52,10 @@ pub(crate) fn with_users(project: &Project, files: &[FileId]) -> FxHashSet<FileI
         uses.par_extend(unread.into_par_iter().map(|user| (user, uses_of(project, user))));
         new.clear();
         for (user, name) in reached {
-            for item in uses.get_mut(&user).and_then(|uses| uses.remove(&name)).unwrap_or_default() {
-                found.insert(user);
+            let items = uses.get_mut(&user).and_then(|uses| uses.remove(&name)).unwrap_or_default();
+            for item in items.into_iter().filter(|item| followed.insert(std::ptr::from_ref(*item))) {
+                let functions = found.entry(user).or_default();
+                visit_functions(std::slice::from_ref(item), &mut |function| functions.push(function.name_span));
                 new.extend(leads(project, user, item));
             }
         }

@@ -2,7 +2,7 @@
 
 use crate::finding::{Check, Finding};
 use crate::place::Place;
-use cuda_lint_preprocess::{FileId, Guess, LeftOut, Sources, View};
+use cuda_lint_preprocess::{FileId, Guess, LeftOut, Sources, Span, View};
 use cuda_lint_rules::{Diagnostic, Settings, analyze};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
@@ -15,7 +15,8 @@ pub fn weigh(findings: Vec<Finding>, sources: &Sources, settings: &Settings) -> 
         by_guesses.entry(guesses.collect()).or_default().push(index);
     }
     let needs = vec![Vec::new(); findings.len()];
-    let mut search = Search { sources, settings, needs, findings, dead_lines: DeadLines::default() };
+    let mut search =
+        Search { sources, settings, needs, findings, dead_lines: DeadLines::default(), is_local: BTreeMap::new() };
     for (guesses, suspects) in by_guesses {
         let mut by_enclosing: BTreeMap<Vec<Guess>, Vec<usize>> = BTreeMap::new();
         for index in suspects {
@@ -41,6 +42,8 @@ struct Search<'a> {
     /// For each finding, the guesses that it rests on.
     needs: Vec<Vec<Guess>>,
     dead_lines: DeadLines,
+    /// Whether a finding is made by the functions that it points into, once that has been tried.
+    is_local: BTreeMap<usize, bool>,
 }
 
 /// For a file and the guesses that are off, the lines that the host's view and the device's leave out.
@@ -76,13 +79,28 @@ impl Search<'_> {
     }
 
     /// The findings that are made without `off` too, and the others.
-    fn divide(&self, off: &[Guess], suspects: &[usize]) -> (Vec<usize>, Vec<usize>) {
+    /// Where the functions that a finding points into are enough to make it, only those are run.
+    fn divide(&mut self, off: &[Guess], suspects: &[usize]) -> (Vec<usize>, Vec<usize>) {
+        let (mut kept, lost) = self.remake(off, suspects, true);
+        let untried = Vec::from_iter(lost.iter().copied().filter(|index| !self.is_local.contains_key(index)));
+        let local = self.remake(&[], &untried, true).0;
+        self.is_local.extend(untried.iter().map(|index| (*index, local.contains(index))));
+        let (mut lost, others): (Vec<_>, Vec<_>) = lost.into_iter().partition(|index| self.is_local[index]);
+        let (more_kept, more_lost) = self.remake(off, &others, false);
+        kept.extend(more_kept);
+        lost.extend(more_lost);
+        (kept, lost)
+    }
+
+    fn remake(&self, off: &[Guess], suspects: &[usize], is_focused: bool) -> (Vec<usize>, Vec<usize>) {
         let home = |index: &usize| self.sources.id(self.findings[*index].place().path());
         let homes = Vec::from_iter(BTreeSet::from_iter(suspects.iter().filter_map(home)));
         if homes.is_empty() {
             return Default::default();
         }
-        let again = analyze(&without(self.sources, off), &homes, self.settings, &|_, _| {}).diagnostics;
+        let places = suspects.iter().flat_map(|index| spans(&self.findings[*index], self.sources));
+        let settings = Settings { focus: is_focused.then(|| places.collect()), ..self.settings.clone() };
+        let again = analyze(&without(self.sources, off), &homes, &settings, &|_, _| {}).diagnostics;
         let again = Vec::from_iter(again.iter().flat_map(|leader| [leader].into_iter().chain(&leader.consequences)));
         suspects.iter().partition(|index| {
             again
@@ -150,5 +168,12 @@ fn with_guesses(mut finding: Finding, needs: &[Guess], sources: &Sources) -> Opt
 }
 
 fn files(finding: &Finding, sources: &Sources) -> impl Iterator<Item = FileId> {
-    [&finding.primary].into_iter().chain(&finding.related).filter_map(|label| sources.id(label.place.path()))
+    spans(finding, sources).map(|span| span.file)
+}
+
+fn spans(finding: &Finding, sources: &Sources) -> impl Iterator<Item = Span> {
+    [&finding.primary].into_iter().chain(&finding.related).filter_map(|label| {
+        let (start, end) = (label.place.range.start as u32, label.place.range.end as u32);
+        Some(Span { file: sources.id(label.place.path())?, start, end, exact: false })
+    })
 }

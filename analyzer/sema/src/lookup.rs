@@ -12,25 +12,15 @@ use std::rc::Rc;
 
 impl<'p> Unit<'p> {
     pub fn lookup(&self, path: &'p Path, scope: Scope) -> Entity<'p> {
-        // Most names are locals, and each declaration makes a new scope, so remembering them would not pay.
-        if let ([Segment { name, args: None, .. }], false) = (&path.segments[..], path.global)
-            && let Some(local) = self.nearest_local(*name, scope)
-        {
-            return local;
+        // Each local makes a new scope, so remembering a plain name would not pay. The outer scopes remember their own.
+        if let ([Segment { name, args: None, .. }], false) = (&path.segments[..], path.global) {
+            return self.unqualified(*name, false, scope);
         }
         self.paths.get_or_recursive(
             (address(path), scope),
             || Entity::Unknown,
             || self.bounded(|| self.lookup_segments(path.global, &path.segments, scope)).unwrap_or(Entity::Unknown),
         )
-    }
-
-    fn nearest_local(&self, name: Symbol, scope: Scope) -> Option<Entity<'p>> {
-        let scope = self.skip_other_locals(scope, name);
-        match self.scopes.borrow()[scope.0 as usize].kind {
-            ScopeKind::Local { id, variable, .. } => Some(Entity::Local(id, variable, scope)),
-            _ => None,
-        }
     }
 
     pub(crate) fn lookup_segments(&self, global: bool, segments: &'p [Segment], scope: Scope) -> Entity<'p> {

@@ -5,16 +5,43 @@
 use super::flows::{Act, Flows, Place, Root};
 use super::{Acquired, Unreleased};
 use crate::functions::Functions;
-use cuda_lint_ir::FunctionId;
+use cuda_lint_ir::{Argument, Callee, FunctionId, Instr, Op};
+use cuda_lint_preprocess::View;
+use cuda_lint_sema::{Type, TypeKind};
 
 fn made(place: &Place) -> Option<Acquired> {
     if let (Root::Made(acquired), true) = (place.root, place.fields.is_empty()) { Some(acquired) } else { None }
 }
 
+/// Whether the function's own text has a call that may give it something new. That is far cheaper than its flows.
+fn may_receive(functions: &Functions, function: FunctionId) -> bool {
+    let (program, unit) = (functions.program, functions.program.unit);
+    let is_wide = |ty: Type| {
+        use TypeKind::{Bool, Enum, Float, Int, Void};
+        !matches!(unit.kind(ty), Void | Bool | Float { .. } | Enum { .. } | Int { bytes: ..8, .. })
+    };
+    let can_be_set = |arg: &Argument| match arg.is_place() {
+        true => is_wide(arg.operand.ty),
+        false => is_wide(unit.element(arg.operand.ty).unwrap_or(arg.operand.ty)),
+    };
+    let receives = |instr: &Instr| match &instr.op {
+        Op::Closure(id, _) => program.lambda(*id).is_some_and(|lambda| functions.summary(lambda).manages),
+        Op::Call(call) => match &call.callee {
+            Callee::Model(it) => it.model.acquires(),
+            Callee::Function(id) | Callee::Virtual(id) => {
+                (is_wide(instr.ty) || call.args.iter().any(can_be_set)) && functions.summary(*id).manages
+            }
+            _ => false,
+        },
+        _ => false,
+    };
+    program.body(function, View::Host).is_some_and(|body| body.instrs().any(receives))
+}
+
 pub(crate) fn unreleased(functions: &Functions, function: FunctionId) -> Vec<Unreleased> {
     let (project, summary) = (functions.program.unit.project(), functions.summary(function));
     // What a program loses at its end is no leak, and only a run from its `main` can tell.
-    if !summary.allocates || project.defines_main(functions.program.unit.root()) {
+    if !summary.allocates || project.defines_main(functions.program.unit.root()) || !may_receive(functions, function) {
         return Vec::new();
     }
     let Some(acts) = Flows::new(functions).of(function) else { return Vec::new() };

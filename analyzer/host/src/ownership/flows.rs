@@ -73,10 +73,14 @@ struct Flow {
 }
 
 impl Acts {
-    /// Whether it hands this to its caller, through its result or a parameter that is no class.
-    fn gives(&self, made: Acquired) -> bool {
-        let is_given = |act: &Act| matches!(act, Act::Copy(from, to) if from.root == Root::Made(made) && matches!(to.root, Root::Parameter(_)) && to.fields.is_empty());
-        self.result.iter().any(|place| place.root == Root::Made(made)) || self.list.iter().any(is_given)
+    /// What it hands to its caller, through its result or a parameter that is no class.
+    fn given(&self) -> SmallVec<[Acquired; 2]> {
+        let set = self.list.iter().filter_map(|act| match act {
+            Act::Copy(from, Place { root: Root::Parameter(_), fields, .. }) if fields.is_empty() => Some(from),
+            _ => None,
+        });
+        let made = |place: &Place| if let Root::Made(made) = place.root { Some(made) } else { None };
+        self.result.iter().chain(set).filter_map(made).collect()
     }
 }
 
@@ -158,6 +162,9 @@ impl<'f, 'a, 'p> Flows<'f, 'a, 'p> {
         let registers = vec![Flow::default(); body.registers];
         let mut reader = Reader { flows: self, program, body: &body, registers, held, acts: Acts::default() };
         for block in &body.blocks {
+            if reader.acts.list.len() >= MAX_ACTS {
+                break;
+            }
             block.instrs.iter().for_each(|instr| reader.instruction(instr));
             if let Exit::Return(Some(result), _) = &block.exit {
                 let places = reader.flow(result).places;
@@ -382,23 +389,24 @@ impl<'p> Reader<'_, '_, '_, 'p> {
             places.for_each(|place| self.note(Act::HandOn(place.clone(), name)));
             return Flow::default();
         };
+        let given = acts.given();
         let outer = |place: &Place| match place.root {
             Root::This => extend(this, place),
             Root::Parameter(index) => args.get(index).map_or(Flow::default(), |arg| extend(arg, place)),
             Root::Global => Flow { places: [place.clone()].into(), local: None },
             Root::Made(made) => {
-                let root = Root::Made(if acts.gives(made) { Acquired { call: span, ..made } } else { made });
+                let root = Root::Made(if given.contains(&made) { Acquired { call: span, ..made } } else { made });
                 Flow { places: [Place { root, ..place.clone() }].into(), local: None }
             }
         };
         let returned = Vec::from_iter(acts.result.iter().map(outer));
-        let list = Vec::from_iter(acts.list.iter().map(|act| match act {
-            Act::Copy(from, to) => (act, outer(from), Some(outer(to))),
-            Act::Release(place, _) | Act::HandOn(place, _) | Act::Lend(place, _) | Act::Book(place) => {
-                (act, outer(place), None)
-            }
-        }));
-        for (act, flow, to) in list {
+        for act in &acts.list {
+            let (flow, to) = match act {
+                Act::Copy(from, to) => (outer(from), Some(outer(to))),
+                Act::Release(place, _) | Act::HandOn(place, _) | Act::Lend(place, _) | Act::Book(place) => {
+                    (outer(place), None)
+                }
+            };
             let is_handed_out = |place: &Place| matches!(place.root, Root::Made(_)) && acts.result.contains(place);
             match (act, to) {
                 (Act::Copy(from, _) | Act::HandOn(from, _) | Act::Lend(from, _), _) if is_handed_out(from) => {
