@@ -2,6 +2,7 @@
 
 use cuda_lint_host::{Event, Pointer, Site};
 use cuda_lint_preprocess::Symbol;
+use smallvec::{SmallVec, smallvec};
 
 pub(crate) struct Use<'a> {
     pub pointer: &'a Pointer,
@@ -13,9 +14,9 @@ pub(crate) struct Use<'a> {
     pub in_kernel: bool,
 }
 
-pub(crate) fn uses<'a>(event: &Event<'a>) -> Vec<Use<'a>> {
+pub(crate) fn uses<'a>(event: &Event<'a>) -> SmallVec<[Use<'a>; 2]> {
     match *event {
-        Event::HostAccess(access) => vec![Use {
+        Event::HostAccess(access) => smallvec![Use {
             pointer: &access.pointer,
             site: access.site.clone(),
             by: access.through,
@@ -43,6 +44,6 @@ pub(crate) fn uses<'a>(event: &Event<'a>) -> Vec<Use<'a>> {
                 .into_iter()
                 .collect()
         }
-        _ => Vec::new(),
+        _ => SmallVec::new(),
     }
 }

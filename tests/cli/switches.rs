@@ -101,3 +101,12 @@ fn a_guess_brings_the_switch_that_an_error_asks_for() {
     sandbox.write("b.cu", program(&format!("#ifdef FP8\n    {TOUCH}\n#endif")));
     assert_eq!(assumptions(&sandbox, ""), ["`USE_PINNED` is defined)", "`FP8` is defined)"]);
 }
+
+#[test]
+fn the_guard_of_a_toolkit_header_is_no_switch() {
+    let text = format!("#ifdef CUSOLVER_COMMON_H_\n{}#endif\n", function("a", TOUCH));
+    let sandbox = Sandbox::repository().with("a.cu", &text);
+    assert_eq!(assumptions(&sandbox, ""), [""; 0]);
+    sandbox.write("a.cu", format!("#include <cusolverDn.h>\n{text}"));
+    assert_eq!(assumptions(&sandbox, ""), [""]);
+}

@@ -37,7 +37,13 @@ impl<'p> Program<'_, 'p> {
 
     /// One of the functions of an [`crate::UnseenKind::OneOf`], with its template parameters unbound.
     pub fn candidate(&self, overload: sema::Callable<'p>) -> FunctionId {
-        self.declared(&self.unit.generic_instance(overload))
+        let key = (std::ptr::from_ref(overload.function), overload.scope);
+        let known = self.candidates.borrow().get(&key).copied();
+        known.unwrap_or_else(|| {
+            let id = self.declared(&self.unit.generic_instance(overload));
+            self.candidates.borrow_mut().insert(key, id);
+            id
+        })
     }
 
     /// The first argument of a kernel's `__launch_bounds__`.

@@ -93,6 +93,7 @@ pub struct Program<'u, 'p> {
     functions: RefCell<Vec<Rc<Function<'p>>>>,
     ids: RefCell<FxHashMap<Key, FunctionId>>,
     callables: RefCell<Vec<Callable<'p>>>,
+    pub(crate) candidates: RefCell<FxHashMap<(*const ast::Function, Scope), FunctionId>>,
     pub(crate) classes: RefCell<FxHashMap<RecordId, lower::ClassTraits>>,
     depth: Cell<usize>,
     lowered: Cell<usize>,
@@ -142,8 +143,8 @@ impl<'p> Function<'p> {
 
 impl<'u, 'p> Program<'u, 'p> {
     pub fn new(unit: &'u Unit<'p>, models: &'p Models) -> Self {
-        let (functions, ids, callables, classes, depth, lowered) = Default::default();
-        Program { unit, models, functions, ids, callables, classes, depth, lowered }
+        let (functions, ids, callables, candidates, classes, depth, lowered) = Default::default();
+        Program { unit, models, functions, ids, callables, candidates, classes, depth, lowered }
     }
 
     pub fn function(&self, id: FunctionId) -> Rc<Function<'p>> {

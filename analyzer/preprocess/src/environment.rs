@@ -17,22 +17,33 @@ static TORCH: LazyLock<Outline> = LazyLock::new(|| Outline::new(NO_FILE, include
 static NVCC: LazyLock<Outline> = LazyLock::new(|| Outline::new(NO_FILE, include_str!("predefined/nvcc.h")));
 
 /// The include guards of toolkit headers, by which projects test what has been included.
+const GUARD_NAMES: &[(&str, &[&str])] = &[
+    ("cuda_runtime.h", &["__CUDA_RUNTIME_H__", "__CUDA_RUNTIME_API_H__", "__DRIVER_TYPES_H__"]),
+    ("cuda_runtime_api.h", &["__CUDA_RUNTIME_API_H__", "__DRIVER_TYPES_H__"]),
+    ("driver_types.h", &["__DRIVER_TYPES_H__"]),
+    ("cuda_gl_interop.h", &["__CUDA_RUNTIME_API_H__", "__DRIVER_TYPES_H__"]),
+    ("cuda.h", &["__cuda_cuda_h__"]),
+    ("cublas_v2.h", &["CUBLAS_API_H_", "__DRIVER_TYPES_H__"]),
+    ("cublas.h", &["CUBLAS_API_H_", "__DRIVER_TYPES_H__"]),
+    ("cufft.h", &["_CUFFT_H_", "__DRIVER_TYPES_H__"]),
+    ("curand.h", &["CURAND_H_", "__CUDA_RUNTIME_H__", "__DRIVER_TYPES_H__"]),
+    ("cusparse.h", &["CUSPARSEAPI", "__DRIVER_TYPES_H__"]),
+    ("cusparse_v2.h", &["CUSPARSEAPI", "__DRIVER_TYPES_H__"]),
+    ("cusolverDn.h", &["CUSOLVER_COMMON_H_"]),
+    ("cusolverSp.h", &["CUSOLVER_COMMON_H_"]),
+    ("cusolverRf.h", &["CUSOLVER_COMMON_H_"]),
+    ("nvjpeg.h", &["NVJPEGAPI"]),
+];
+
 static GUARDS: LazyLock<Vec<(&str, Outline)>> = LazyLock::new(|| {
-    let guards: [(&str, &[&str]); 10] = [
-        ("cuda_runtime.h", &["__CUDA_RUNTIME_H__", "__CUDA_RUNTIME_API_H__", "__DRIVER_TYPES_H__"]),
-        ("cuda_runtime_api.h", &["__CUDA_RUNTIME_API_H__", "__DRIVER_TYPES_H__"]),
-        ("driver_types.h", &["__DRIVER_TYPES_H__"]),
-        ("cuda_gl_interop.h", &["__CUDA_RUNTIME_API_H__", "__DRIVER_TYPES_H__"]),
-        ("cuda.h", &["__cuda_cuda_h__"]),
-        ("cublas_v2.h", &["CUBLAS_API_H_", "__DRIVER_TYPES_H__"]),
-        ("cublas.h", &["CUBLAS_API_H_", "__DRIVER_TYPES_H__"]),
-        ("cufft.h", &["_CUFFT_H_", "__DRIVER_TYPES_H__"]),
-        ("curand.h", &["CURAND_H_", "__CUDA_RUNTIME_H__", "__DRIVER_TYPES_H__"]),
-        ("cusparse.h", &["CUSPARSEAPI", "__DRIVER_TYPES_H__"]),
-    ];
     let text = |names: &[&str]| names.iter().map(|name| format!("#define {name}\n")).collect::<String>();
-    guards.into_iter().map(|(header, names)| (header, Outline::new(NO_FILE, &text(names)))).collect()
+    GUARD_NAMES.iter().map(|(header, names)| (*header, Outline::new(NO_FILE, &text(names)))).collect()
 });
+
+/// An include defines such a name, so it is no switch of the build.
+pub(crate) fn is_toolkit_guard(name: &str) -> bool {
+    GUARD_NAMES.iter().any(|(_, names)| names.contains(&name))
+}
 
 impl Language {
     /// For a file of which no command says it. Headers count as CUDA, since that is the case in which they matter.

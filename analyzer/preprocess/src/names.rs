@@ -53,7 +53,7 @@ pub(crate) fn is_platform_macro(name: &str) -> bool {
 
 pub(crate) fn may_be_assumed(name: &str) -> bool {
     let is_not_cuda = |word: &str| NOT_CUDA.iter().any(|other| other.eq_ignore_ascii_case(word));
-    !is_platform_macro(name) && !name.split('_').any(is_not_cuda)
+    !is_platform_macro(name) && !crate::environment::is_toolkit_guard(name) && !name.split('_').any(is_not_cuda)
 }
 
 /// The analysis needs to see these as they are, whatever a project defines them as.

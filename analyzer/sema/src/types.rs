@@ -2,7 +2,7 @@
 
 use crate::entity::Arg;
 use crate::unit::Unit;
-use cuda_lint_preprocess::Symbol;
+use cuda_lint_preprocess::{Symbol, symbol};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -56,8 +56,8 @@ impl Type {
 
 pub(crate) struct TypeTable {
     kinds: Vec<TypeKind>,
-    /// The pointer to each type, once it is made.
-    pointers: Vec<Option<Type>>,
+    /// The pointer and the reference to each type, once they are made.
+    derived: Vec<[Option<Type>; 2]>,
     ids: FxHashMap<TypeKind, Type>,
 }
 
@@ -79,15 +79,20 @@ impl TypeTable {
             TypeKind::Function,
         ];
         let ids = kinds.iter().enumerate().map(|(id, kind)| (*kind, Type(id as u32))).collect();
-        TypeTable { pointers: vec![None; kinds.len()], kinds, ids }
+        TypeTable { derived: vec![[None; 2]; kinds.len()], kinds, ids }
     }
 
     fn intern(&mut self, kind: TypeKind) -> Type {
         *self.ids.entry(kind).or_insert_with(|| {
             self.kinds.push(kind);
-            self.pointers.push(None);
+            self.derived.push([None; 2]);
             Type(self.kinds.len() as u32 - 1)
         })
+    }
+
+    fn derive(&mut self, from: Type, slot: usize, kind: TypeKind) -> Type {
+        let ty = self.derived[from.0 as usize][slot].unwrap_or_else(|| self.intern(kind));
+        *self.derived[from.0 as usize][slot].insert(ty)
     }
 }
 
@@ -102,17 +107,16 @@ impl Unit<'_> {
         match kind {
             TypeKind::Int { bytes: 4, signed: true } => Type::INT,
             TypeKind::Int { bytes: 4, signed: false } => Type::UNSIGNED,
+            TypeKind::Int { bytes: 8, signed: true } => Type::LONG,
+            TypeKind::Int { bytes: 8, signed: false } => Type::SIZE,
+            TypeKind::Pointer(ty) => self.types.borrow_mut().derive(ty, 0, kind),
+            TypeKind::Reference(ty) => self.types.borrow_mut().derive(ty, 1, kind),
             _ => self.types.borrow_mut().intern(kind),
         }
     }
 
     pub fn pointer_to(&self, ty: Type) -> Type {
-        if ty == Type::FUNCTION {
-            return ty;
-        }
-        let mut table = self.types.borrow_mut();
-        let pointer = table.pointers[ty.0 as usize].unwrap_or_else(|| table.intern(TypeKind::Pointer(ty)));
-        *table.pointers[ty.0 as usize].insert(pointer)
+        if ty == Type::FUNCTION { ty } else { self.intern(TypeKind::Pointer(ty)) }
     }
 
     /// What a pointer points to, or an array holds.
@@ -164,7 +168,7 @@ impl Unit<'_> {
 
     pub fn is_callable(&self, ty: Type) -> bool {
         match self.kind(ty) {
-            TypeKind::Record(record) => self.member(record, "operator()".into()).is_some(),
+            TypeKind::Record(record) => self.member(record, symbol!("operator()")).is_some(),
             kind => matches!(kind, TypeKind::Function | TypeKind::Closure(_)),
         }
     }

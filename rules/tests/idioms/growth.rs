@@ -148,3 +148,18 @@ fn functions_that_call_each_other_and_launch() {
         }",
     );
 }
+
+#[test]
+fn checks_of_a_status_do_not_make_a_function_too_heavy_to_follow() {
+    let checked = "verify(cudaEventRecord(mark, 0));\n".repeat(40);
+    check(&format!(
+        "const char *describe(cudaError_t status) {{ return cudaGetErrorName(status); }}
+        void verify(cudaError_t status) {{ if (status) {{ puts(describe(status)); exit(1); }} }}
+        void measure() {{
+            cudaEvent_t mark;
+            verify(cudaEventCreate(&mark)); //~ leak
+            {checked}
+        }}
+        int main() {{ measure(); float *p; cudaMalloc(&p, 128); fill<<<1, 32>>>(p); cudaFree(p); }}"
+    ));
+}

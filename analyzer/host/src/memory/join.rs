@@ -34,7 +34,7 @@ fn join(path: &mut Path, mut first: State, second: &State, junction: Option<Junc
     }
     let joined = path.within(first.clone(), |path| {
         // Usage goes first, since a pointer that is lost in the join of one object's cells changes that of another.
-        let mut in_both = Vec::new();
+        let mut in_both = smallvec::SmallVec::<[_; 16]>::new();
         for id in differences.into_iter().map(ObjectId) {
             match (first.contents(id), second.contents(id), path.object(id).is_made_by_a_path()) {
                 (Some(_), None, true) => {}

@@ -7,7 +7,7 @@ use cuda_lint_ir::{
     Body, Call, Callee, Exit, FunctionId, Instr, LocalIndex, Op, Operand, Program, Source, Storage, UnseenKind,
 };
 use cuda_lint_models::{Effect, Role};
-use cuda_lint_preprocess::{Span, Symbol, View};
+use cuda_lint_preprocess::{Span, Symbol, View, symbol};
 use cuda_lint_sema::{Type, TypeKind};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -134,11 +134,15 @@ pub(super) struct Flows<'f, 'a, 'p> {
     /// None while it is being read.
     known: FxHashMap<FunctionId, Option<Rc<Acts>>>,
     depth: usize,
+    /// cuFFT's handles are the only ones that are an `int`.
+    has_int_handles: bool,
 }
 
 impl<'f, 'a, 'p> Flows<'f, 'a, 'p> {
     pub fn new(functions: &'f Functions<'a, 'p>) -> Self {
-        Flows { functions, known: FxHashMap::default(), depth: 0 }
+        let has_int_handles =
+            !functions.program.unit.project().sources().files_mentioning(symbol!("cufftHandle")).is_empty();
+        Flows { functions, known: FxHashMap::default(), depth: 0, has_int_handles }
     }
 
     /// None if it cannot be read.
@@ -227,7 +231,10 @@ impl<'p> Reader<'_, '_, '_, 'p> {
     }
 
     fn is_number(&self, ty: Type) -> bool {
-        matches!(self.program.unit.kind(ty), TypeKind::Bool | TypeKind::Float { .. } | TypeKind::Enum { .. })
+        match self.program.unit.kind(ty) {
+            TypeKind::Int { bytes: ..8, .. } => !self.flows.has_int_handles,
+            kind => matches!(kind, TypeKind::Bool | TypeKind::Float { .. } | TypeKind::Enum { .. }),
+        }
     }
 
     fn member(&self, whole: &Operand, field: Option<Field>) -> Flow {
@@ -242,6 +249,7 @@ impl<'p> Reader<'_, '_, '_, 'p> {
     fn instruction(&mut self, instr: &Instr<'p>) {
         let unit = self.program.unit;
         self.registers[instr.dest] = match &instr.op {
+            Op::Global(_) | Op::Part { .. } if self.is_number(instr.ty) => Flow::default(),
             Op::Global(global) => {
                 let fields = [Field(global.variable.name.last().name, None)].into_iter().collect();
                 Flow { places: [Place { fields, ..Place::at(Root::Global) }].into(), local: None }
@@ -279,6 +287,7 @@ impl<'p> Reader<'_, '_, '_, 'p> {
                 let places = self.flow(place).places;
                 return add(&mut self.held[*index], places);
             }
+            Op::Store { value, .. } if self.is_number(value.ty) => return,
             Op::Store { place, value: source, .. } | Op::Copy { to: place, from: source, .. } => {
                 return self.write(&self.flow(place), &self.flow(source).places);
             }

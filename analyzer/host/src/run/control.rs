@@ -17,12 +17,24 @@ pub(crate) fn must_stop(path: &Path) -> bool {
     path.world.steps > MAX_STEPS || path.world.next_object().0 as usize > CAPACITY / 2
 }
 
+/// From the path's current state.
+pub(super) fn run_body(frame: &mut Frame) {
+    let (end, mut next) = (frame.body.blocks.len(), 0);
+    if frame.body.blocks[0].header_of.is_some() || frame.path.is_over || must_stop(frame.path) {
+        let state = frame.path.suspend();
+        send(frame, 0, state, false);
+    } else {
+        next = run_straight(frame, 0, end) + 1;
+    }
+    run_blocks(frame, next..end);
+}
+
 pub(super) fn run_blocks(frame: &mut Frame, blocks: Range<BlockId>) {
     let mut next = blocks.start;
     while next < blocks.end && !must_stop(frame.path) {
         let id = next;
         next += 1;
-        let Some((state, _)) = frame.waiting[id].take() else { continue };
+        let Some(state) = take(frame, id) else { continue };
         match &frame.body.blocks[id].header_of {
             Some(around) => {
                 loops::run(frame, id, around, state);
@@ -34,6 +46,11 @@ pub(super) fn run_blocks(frame: &mut Frame, blocks: Range<BlockId>) {
             }
         }
     }
+}
+
+/// The state that is waiting at a block.
+pub(super) fn take(frame: &mut Frame, id: BlockId) -> Option<State> {
+    frame.waiting[id].take().map(|waiting| waiting.0)
 }
 
 pub(super) fn run_block(frame: &mut Frame, id: BlockId, state: State) {
@@ -93,14 +110,16 @@ fn step(frame: &mut Frame, id: BlockId) -> Option<(BlockId, bool)> {
 pub(super) fn send(frame: &mut Frame, target: BlockId, state: Option<State>, from_test: bool) {
     let Some(state) = state else { return };
     frame.waiting[target] = Some(match frame.waiting[target].take() {
-        None => (state, from_test),
-        Some((waiting, was_from_test)) => {
+        None => Box::new((state, from_test)),
+        Some(mut slot) => {
+            let (waiting, was_from_test) = *slot;
             let (mut joined, junction) = crate::memory::join::merge(frame.path, waiting, &state);
             // The join drops both tests of an `a || b`, yet the path is no more certain than under one.
             if from_test && was_from_test {
                 joined.facts.push(Fact::Either(junction));
             }
-            (joined, from_test && was_from_test)
+            *slot = (joined, from_test && was_from_test);
+            slot
         }
     });
 }

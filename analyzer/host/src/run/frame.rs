@@ -59,7 +59,7 @@ pub(super) struct Frame<'r, 'a, 'p> {
     pub locals: Vec<Local>,
     signature: Rc<Signature>,
     /// The state in which each block is waiting to run, and whether it has come straight from a test.
-    pub waiting: Vec<Option<(State, bool)>>,
+    pub waiting: Vec<Option<Box<(State, bool)>>>,
     pub returned: Outcome,
     pub selections: Selections,
     /// How far apart the constants in the latest test were, from which a loop's length is told.
@@ -124,8 +124,7 @@ pub(crate) fn run<'p>(path: &mut Path<'_, 'p>, side: &mut dyn Side<'p>, body: &B
         written_at: function.instance().is_none().then_some((function.span, call.span)),
     };
     frame.bind(call);
-    frame.waiting[0] = frame.path.suspend().map(|state| (state, false));
-    control::run_blocks(&mut frame, 0..body.blocks.len());
+    control::run_body(&mut frame);
     let returned = frame.returned.take().filter(|_| !control::must_stop(frame.path));
     let result = frame.path.resume_with(returned);
     own_locals(body).for_each(|index| frame.discard(index));

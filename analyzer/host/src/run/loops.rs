@@ -1,6 +1,6 @@
 //! Loops: a few real rounds, then one that stands for all the rest.
 
-use super::control::{run_block, run_blocks, send};
+use super::control::{run_block, run_blocks, send, take};
 use super::frame::Frame;
 use crate::measure::Int;
 use crate::memory::{cells, join};
@@ -43,7 +43,7 @@ fn test(frame: &mut Frame, header: BlockId, around: &Loop, head: State) -> (Opti
     run_block(frame, header, head);
     run_blocks(frame, header + 1..around.body);
     let left = std::mem::replace(&mut frame.waiting[around.end], left_earlier);
-    (frame.waiting[around.body].take().map(|(state, _)| state), left.map(|(state, _)| state))
+    (take(frame, around.body), left.map(|left| left.0))
 }
 
 fn has_test(frame: &Frame, header: BlockId, around: &Loop) -> bool {
@@ -59,14 +59,14 @@ fn body(frame: &mut Frame, header: BlockId, around: &Loop, state: Option<State>)
         run_block(frame, header, state?);
         run_blocks(frame, header + 1..around.end);
     }
-    frame.waiting[header].take().map(|(state, _)| state)
+    take(frame, header)
 }
 
 fn general_round(frame: &mut Frame, header: BlockId, around: &Loop, head: State) {
     if !has_test(frame, header, around) {
         let back = body(frame, header, around, Some(head));
         // A `break` near the top may follow any number of whole rounds.
-        if let Some((back, (left, _))) = back.zip(frame.waiting.get_mut(around.end).and_then(Option::as_mut)) {
+        if let Some((back, (left, _))) = back.zip(frame.waiting.get_mut(around.end).and_then(Option::as_deref_mut)) {
             *left = join::include_usage(frame.path, std::mem::take(left), &back);
         }
         return;

@@ -2,7 +2,7 @@
 
 use super::Host;
 use crate::event::Event;
-use crate::memory::{ObjectId, Usage, bytes};
+use crate::memory::{Contents, ObjectId, Usage, bytes};
 use crate::path::Path;
 use crate::run::{Passed, Side, unseen};
 use crate::site::Site;
@@ -32,7 +32,8 @@ pub(super) fn drop_values<'p>(
         return;
     }
     // Where the pointer depends on the path, so may the free.
-    for value in bytes::held(path, place, size) {
+    let holds_pointers = path.state.contents(place.object).is_some_and(Contents::may_hold_pointers);
+    for value in if holds_pointers { bytes::held(path, place, size) } else { Vec::new() } {
         if let Some(pointer) = value.as_pointer().filter(|pointer| is_owned(path, pointer.object)) {
             host.suspects.0.push((pointer.object, Some(path.at.depth)));
             host.emit(path, Event::Dropped(pointer.object));

@@ -92,7 +92,15 @@ pub(super) fn should_run<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p
     let is_heavy = if summary.uses_gpu { summary.gpu_calls > LIGHT_GPU_CALLS } else { summary.calls > HEAVY_CALLS };
     let is_light = !is_heavy && (summary.uses_gpu || summary.calls <= LIGHT_CALLS);
     let says_more = match summary.uses_gpu {
-        _ if !host.analyzer.uses_invariants => has_output || gives_address,
+        // Nothing comes after it, and only a run from `main` judges how the program ends.
+        _ if summary.never_returns && !host.from_main => false,
+        // Such a run only asks what is stored, and a callee that stores to a member gets a run of its own.
+        true if !host.analyzer.uses_invariants => {
+            gives_address || sets_argument || (summary.manages && summary.names_holder)
+        }
+        false if !host.analyzer.uses_invariants => {
+            gives_address || sets_argument || (has_output && result != Type::VOID)
+        }
         true => {
             summary.calls <= THIN_CALLS
                 || (summary.manages && (gives_address || sets_argument || summary.names_holder))

@@ -21,6 +21,7 @@ impl<T: Clone> Clone for Node<T> {
     }
 }
 
+type Keys = smallvec::SmallVec<[u32; 16]>;
 type Link<T> = Option<Rc<Node<T>>>;
 
 #[derive(Clone)]
@@ -95,8 +96,8 @@ impl<T: Clone> Table<T> {
     }
 
     /// The keys whose entries the two do not share, in order.
-    pub fn differences(&self, other: &Table<T>) -> Vec<u32> {
-        fn walk<T>(a: &Link<T>, b: &Link<T>, prefix: u32, level: u32, found: &mut Vec<u32>) {
+    pub fn differences(&self, other: &Table<T>) -> Keys {
+        fn walk<T>(a: &Link<T>, b: &Link<T>, prefix: u32, level: u32, found: &mut Keys) {
             fn children<T>(link: &Link<T>) -> &[Link<T>; 1 << BITS] {
                 match link.as_deref() {
                     Some(Node::Branch(children)) => children,
@@ -112,9 +113,11 @@ impl<T: Clone> Table<T> {
                 }
             }
         }
-        let mut found = Vec::new();
-        for (tree, levels) in TREE_LEVELS.into_iter().enumerate() {
-            walk(&self.0[tree], &other.0[tree], 0, levels, &mut found);
+        let mut found = Keys::new();
+        for ((a, b), levels) in self.0.iter().zip(&other.0).zip(TREE_LEVELS) {
+            if a.as_ref().map(Rc::as_ptr) != b.as_ref().map(Rc::as_ptr) {
+                walk(a, b, 0, levels, &mut found);
+            }
         }
         found
     }
@@ -128,7 +131,7 @@ impl<T: Clone> Table<T> {
         }
     }
 
-    pub fn keys(&self) -> Vec<u32> {
+    pub fn keys(&self) -> Keys {
         self.differences(&Table::default())
     }
 }
@@ -144,7 +147,7 @@ mod tests {
         let mut copy = table.clone();
         *copy.get_or_insert(17, || 0) = 1;
         copy.remove(4500);
-        assert_eq!(table.differences(&copy), [17, 4500]);
+        assert_eq!(table.differences(&copy)[..], [17, 4500]);
         assert_eq!((table.get(17), copy.get(17), copy.get(4500)), (Some(&17), Some(&1), None));
     }
 }

@@ -62,7 +62,7 @@ pub(crate) struct Summary {
     pub is_trivial: bool,
     /// How many calls of the project's other functions one call of it leads to, with each loop counted once.
     pub calls: u32,
-    /// Those of them that use the GPU.
+    /// Those of them that use the GPU, but for checks of a status.
     pub gpu_calls: u32,
 }
 
@@ -162,6 +162,11 @@ impl Summary {
     /// Whether any wait of a call with such arguments serves the function's own ends, and not its caller's.
     pub fn waits_for_itself(&self, unit: &Unit, mut args: impl Iterator<Item = Type>) -> bool {
         self.calls > MAX_WAITING_CALLS && !args.any(|ty| crate::is_stream(unit, ty))
+    }
+
+    /// Such a function calls CUDA only to learn of an error, or to give up.
+    fn is_check(&self) -> bool {
+        self.may_stop && self.calls <= 2 && !self.allocates && !self.issues_work
     }
 
     fn may_use_policy(&mut self) {
@@ -295,7 +300,7 @@ fn combine(local: &Local, of_callee: impl Fn(Definition) -> Arc<Summary>) -> Sum
     for ((callee, args), count) in &local.calls {
         let callee = of_callee(*callee);
         summary.include(&callee, args);
-        let gpu_calls = if callee.uses_gpu { callee.gpu_calls.saturating_add(1) } else { 0 };
+        let gpu_calls = if callee.uses_gpu && !callee.is_check() { callee.gpu_calls.saturating_add(1) } else { 0 };
         summary.gpu_calls = summary.gpu_calls.saturating_add(gpu_calls.saturating_mul(*count));
         summary.calls = summary
             .calls

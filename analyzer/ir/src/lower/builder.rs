@@ -51,7 +51,8 @@ pub(super) struct Builder<'a, 'p> {
 impl<'a, 'p> Builder<'a, 'p> {
     pub fn new(program: &'a Program<'a, 'p>, view: View, number: usize, span: Span) -> Self {
         let (locals, captures) = Default::default();
-        let blocks = vec![empty_block()];
+        let mut blocks = Vec::with_capacity(8);
+        blocks.push(Block { instrs: Vec::with_capacity(16), ..empty_block() });
         Builder {
             program,
             unit: program.unit,
@@ -115,9 +116,14 @@ impl<'a, 'p> Builder<'a, 'p> {
 
     /// Ends the current block, and opens one that nothing leads to yet.
     pub fn exit(&mut self, exit: Exit) {
-        self.body.blocks[self.current].exit = exit;
+        let block = &mut self.body.blocks[self.current];
+        // The buffer that has grown serves the next block, and this one gets just the room that it needs.
+        let mut buffer = std::mem::take(&mut block.instrs);
+        block.instrs.reserve_exact(buffer.len());
+        block.instrs.append(&mut buffer);
+        block.exit = exit;
         self.current = self.body.blocks.len();
-        self.body.blocks.push(empty_block());
+        self.body.blocks.push(Block { instrs: buffer, ..empty_block() });
     }
 
     /// Names the block that the last exit opened.

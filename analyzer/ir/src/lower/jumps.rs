@@ -221,7 +221,7 @@ pub(super) fn finish<'p>(mut b: Builder<'_, 'p>) -> Option<Body<'p>> {
     connect_gotos(&mut b);
     drop_unreachable(&mut b.body);
     (0..b.body.blocks.len()).for_each(|header| describe_loop(&mut b.body, header));
-    b.body.blocks.iter_mut().for_each(|block| block.instrs.shrink_to_fit());
+
     b.body.blocks.shrink_to_fit();
     b.body.result = b.result.settled.unwrap_or(Type::VOID);
     (!b.is_too_large()).then_some(b.body)

@@ -134,6 +134,8 @@ impl Search<'_, '_> {
             if time >= settled {
                 return;
             }
+            // The last pair that had nothing more to show. Neighbouring threads mostly ask about the same.
+            let mut spent = None;
             for thread in access.threads.threads() {
                 for cell in cells(access, thread) {
                     let Some(&(mut next, owner)) = writes.heads.get(cell) else { continue };
@@ -144,12 +146,14 @@ impl Search<'_, '_> {
                         next = earlier;
                         let same_warp = self.state.geometry.share_a_warp(write.thread, thread);
                         if write.thread == thread
+                            || spent == Some((write.time, same_warp))
                             || (same_warp && log[write.time].warp_barriers != access.warp_barriers)
                         {
                             continue;
                         }
                         let tries = judged.entry((time, write.time, same_warp)).or_default();
                         if *tries >= 4 {
+                            spent = Some((write.time, same_warp));
                             continue;
                         }
                         *tries += 1;
