@@ -5,6 +5,9 @@ const float INFINITY = 1 / 0.f, NAN = 0 / 0.f, HUGE_VALF = INFINITY, CUDART_INF_
 const double HUGE_VAL = INFINITY, CUDART_INF = INFINITY, M_PI = 3.141592653589793, M_SQRT2 = 1.4142135623730951,
   M_SQRT1_2 = 0.7071067811865476, M_2_SQRTPI = 1.1283791670955126, M_LOG2E = 1.4426950408889634, M_LN2 = 0.6931471805599453;
 
+void cudaGridDependencySynchronize() { asm volatile("griddepcontrol.wait;"); }
+void cudaTriggerProgrammaticLaunchCompletion() {}
+
 namespace cooperative_groups {
 
 enum { __whole_block = 0, __some_lanes = -1, __other = -2 };
@@ -112,6 +115,9 @@ namespace cuda {
 
 enum thread_scope { thread_scope_system, thread_scope_device, thread_scope_block, thread_scope_thread = 10 };
 
+template <class T, class U> auto ceil_div(T a, U b) { return (a + b - 1) / b; }
+template <class T, class U> auto round_up(T a, U b) { return ceil_div(a, b) * b; }
+
 template <thread_scope S> struct pipeline { __rest rest; };
 // A thread's own pipeline waits for no other thread.
 template <> struct pipeline<thread_scope_thread> {
@@ -134,11 +140,13 @@ namespace cub {
   TempStorage *storage;                   \
   name() : storage(nullptr) {}            \
   name(TempStorage &given) : storage(&given) {}
-#define REDUCES(name) template <class I, class... A> T name(I, A...) { return __model_collective(storage); }
+// Unless it is told how many are valid, it needs a value from each of its threads.
+#define REDUCES(name, extras) \
+  template <class I, class... A> T name(I, A...) { return __model_collective(storage, sizeof...(A) > extras ? 0 : X); }
 #define SCANS(name) template <class I, class O, class... A> void name(I, O &out, A &&...rest) { __model_collective(storage, &out, &rest...); }
 #define SORTS(name) template <class... A> void name(A &&...items) { __model_collective(storage, &items...); }
 
-template <class T, int X, int... R> struct BlockReduce { HOLDS_STORAGE(BlockReduce) REDUCES(Sum) REDUCES(Reduce) };
+template <class T, int X, int... R> struct BlockReduce { HOLDS_STORAGE(BlockReduce) REDUCES(Sum, 0) REDUCES(Reduce, 1) };
 template <class T, int X, int... R> struct BlockScan {
   HOLDS_STORAGE(BlockScan) SCANS(InclusiveSum) SCANS(ExclusiveSum) SCANS(InclusiveScan) SCANS(ExclusiveScan)
 };

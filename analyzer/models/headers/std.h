@@ -24,6 +24,13 @@ template <> struct numeric_limits<int> { static int max() { return 2147483647; }
 template <> struct numeric_limits<unsigned int> { static unsigned int max() { return 4294967295u; } };
 template <> struct numeric_limits<float> { static float max() { return 3.40282347e+38f; } static float lowest() { return -3.40282347e+38f; } };
 
+// With a power of two, as for the width of a vector, it is the other's lowest bit.
+template <class A, class B> B gcd(A a, B b) {
+  if (__model_certain(a > 0 && (a & (a - 1)) == 0)) return min((B)a, -b & b);
+  if (__model_certain(b > 0 && (b & (b - 1)) == 0)) return min(b, (B)(-a & a));
+  return __model_unknown();
+}
+
 template <class T> T &&move(T &value) { return value; }
 template <class T> T &forward(T &value) { return value; }
 template <class T> T *addressof(T &value) { return &value; }

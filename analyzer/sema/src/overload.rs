@@ -90,6 +90,15 @@ impl<'p> Unit<'p> {
         if !alone || viable.iter().any(|candidate| !candidate.fits.contains(&Fit::No)) {
             viable.retain(|candidate| !candidate.fits.contains(&Fit::No));
         }
+        // A template stands for its specialisations while its arguments are open, as it does when they are written.
+        let is_special = |it: &Candidate| it.callable.function.name.last().args.is_some();
+        if viable.iter().any(|it| !is_special(it) && it.callable.function.body.is_some()) {
+            viable.retain(|it| !is_special(it) || !it.fits.contains(&Fit::Unknown));
+        }
+        if let Some(single) = viable.iter().position(|it| self.is_single_precision(it, &viable, args)) {
+            let params = viable[single].params.clone();
+            viable.retain(|it| it.params == params);
+        }
         let rank = |candidate: &Candidate| {
             let fit: u32 = candidate.fits.iter().map(|fit| *fit as u32).sum();
             (fit, candidate.preference, candidate.callable.function.body.is_some())
@@ -112,10 +121,13 @@ impl<'p> Unit<'p> {
         };
         // A model's overloads come in the order in which they should be tried.
         let is_model = self.project.sources().is_builtin(best.callable.file);
+        // What a `dim3` is made from is a number, be its type a template's or out of sight.
+        let is_extent = best.callable.function.name.last().name == "dim3"
+            && matches!(args, [only] if matches!(self.kind(only.ty), TypeKind::Opaque(_)));
         if viable.iter().any(|other| {
             !std::ptr::eq(other, best)
                 && rivals(other)
-                && !(is_model && best.fits.iter().all(|fit| *fit != Fit::Unknown))
+                && !(is_model && (is_extent || best.fits.iter().all(|fit| *fit != Fit::Unknown)))
         }) {
             return Selection::Ambiguous;
         }
@@ -127,6 +139,37 @@ impl<'p> Unit<'p> {
             best.params.clone(),
             prototype.map(|other| other.callable),
         ))
+    }
+
+    /// Whether a host function has a twin for `double`, and only an open type's arrays would tell them apart. A template
+    /// that calls such twins is meant for both, and no size is too small for `float` alone.
+    fn is_single_precision(&self, own: &Candidate, all: &[Candidate], args: &[Argument]) -> bool {
+        let differences = |other: &Candidate| {
+            Vec::from_iter((0..args.len().min(own.params.len())).filter(|index| self.differ_at(own, other, *index)))
+        };
+        let is_twin = |other: &Candidate| {
+            let is_precision = |index: &usize| {
+                let types = [args[*index].ty, own.params[*index], other.params[*index]];
+                matches!(
+                    types.map(|ty| self.kind(self.innermost(ty))),
+                    [TypeKind::Opaque(_), TypeKind::Float { bytes: 4 }, TypeKind::Float { bytes: 8 }]
+                )
+            };
+            other.params.len() == own.params.len() && differences(other).iter().all(is_precision)
+        };
+        let has_array = |other: &Candidate| differences(other).iter().any(|index| self.is_pointer(own.params[*index]));
+        all.len() > 1
+            && own.fits.contains(&Fit::Unknown)
+            && !own.callable.function.traits.device
+            && !self.project.sources().is_builtin(own.callable.file)
+            && all.iter().all(is_twin)
+            && all.iter().any(has_array)
+    }
+
+    /// The type behind all references and pointers.
+    fn innermost(&self, ty: Type) -> Type {
+        let ty = self.without_reference(ty);
+        self.element(ty).filter(|element| *element != ty).map_or(ty, |element| self.innermost(element))
     }
 
     fn differ_at(&self, a: &Candidate, b: &Candidate, index: usize) -> bool {
@@ -300,6 +343,9 @@ impl<'p> Unit<'p> {
         match (self.kind(from), self.kind(param)) {
             (Unknown, _) | (_, Unknown) => Fit::Unknown,
             _ if from == param => Fit::Exact,
+            // Whatever a type turns out to be, it is no pointer to itself.
+            (Opaque(_), Pointer(_)) if self.innermost(param) == from => Fit::No,
+            (Pointer(_), Opaque(_)) if self.innermost(from) == param => Fit::No,
             (Opaque(_), _) | (_, Opaque(_)) => Fit::Unknown,
             (_, Pointer(_) | Function) if arg.null => Fit::Conversion,
             (Bool | Int { .. } | Enum { .. }, Int { .. }) | (Float { .. }, Float { .. }) => Fit::Conversion,

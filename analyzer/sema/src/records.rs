@@ -87,6 +87,7 @@ impl<'p> Unit<'p> {
         let key = (address(records[0].0) + 1, records[0].1, args.clone(), written);
         self.record_ids.get_or(key, || {
             let mut best: Option<((u32, i32), &'p Record, Scope, Bindings<'p>)> = None;
+            let mut is_doubtful = false;
             for &(record, scope) in records.iter() {
                 let Some(patterns) = &record.name.last().args else { continue };
                 let mut deduction = Deduction::new(self, record.template.as_deref().unwrap_or(&[]), scope);
@@ -96,12 +97,15 @@ impl<'p> Unit<'p> {
                 match matched.min(fit) {
                     Match::No => {}
                     Match::Maybe if primary.is_some_and(|(primary, _)| hands_out_shared_memory(primary)) => {}
+                    // It is for a type that is not in sight, which is hardly one that has a specialisation of its own.
+                    Match::Maybe if args.iter().all(|arg| self.is_simple(arg)) => is_doubtful = true,
                     Match::Maybe => return Type::UNKNOWN,
                     Match::Yes if best.as_ref().is_some_and(|best| best.0 >= rank) => {}
                     Match::Yes => best = Some((rank, record, scope, deduction.finish())),
                 }
             }
             match (best, primary, bindings) {
+                (None, ..) if is_doubtful => Type::UNKNOWN,
                 (None, Some((record, _)), _) if self.may_be_specialised_later(record, &args) => Type::UNKNOWN,
                 (Some((_, record, scope, bindings)), ..) | (None, Some(&(record, scope)), Some(bindings)) => {
                     self.make_record(record, scope, bindings, args.clone())
@@ -109,6 +113,17 @@ impl<'p> Unit<'p> {
                 _ => Type::UNKNOWN,
             }
         })
+    }
+
+    /// A number, an arithmetic type or a class that is no template's.
+    fn is_simple(&self, arg: &Arg<'p>) -> bool {
+        match arg {
+            Arg::Type(ty) => match self.kind(*ty) {
+                TypeKind::Record(record) => self.record(record).args.is_empty(),
+                kind => matches!(kind, TypeKind::Bool | TypeKind::Int { .. } | TypeKind::Float { .. }),
+            },
+            arg => matches!(arg, Arg::Value(_)),
+        }
     }
 
     /// Whether a trait's arguments are still open, and a file that this one does not see specialises it.

@@ -131,7 +131,9 @@ fn dimensions(b: &mut Builder, size: &Term) -> [Operand; 3] {
         (_, TypeKind::Record(record)) if b.unit.field(record, symbol!("x")).is_some() => {
             ["x", "y", "z"].map(|axis| names::field(b, size, axis.into()).unwrap_or(unknown.clone()))
         }
-        (_, TypeKind::Unknown | TypeKind::Opaque(_) | TypeKind::Record(_)) => [(); 3].map(|()| unknown.clone()),
+        // It has a value only if it is a number.
+        (_, TypeKind::Opaque(_)) => [size.clone(), unknown.clone(), unknown],
+        (_, TypeKind::Unknown | TypeKind::Record(_)) => [(); 3].map(|()| unknown.clone()),
         _ => [size.clone(), one.clone(), one],
     };
     terms.map(|term| conversions::convert(b, &term, Type::LONG))

@@ -162,6 +162,10 @@ pub(super) fn member(b: &mut Builder, object: &Term, name: Symbol) -> Term {
     }
     match b.unit.as_record(object.ty()).and_then(|record| b.unit.member(record, name)) {
         Some(found @ (Entity::Global(_) | Entity::Constant(..))) => entity(b, found, name, object.span()),
+        // Every GPU since compute capability 2.0 reports this.
+        _ if name == "maxThreadsPerBlock" && b.unit.spell(object.ty()) == "cudaDeviceProp" => {
+            Term::int(1024, Type::INT, object.span())
+        }
         _ => Term::place(b.compute(Op::UnseenMember(object.operand, name), Type::UNKNOWN, object.span())),
     }
 }
