@@ -46,6 +46,12 @@ pub enum Event<'a> {
         wraps: bool,
     },
 
+    /// A kernel gets a tensor's count of elements, which nothing bounds, after it was cut to 32 bits.
+    NarrowCount {
+        launch: &'a Site,
+        cut: Span,
+    },
+
     Allocate(&'a Allocate),
     Free(&'a Free),
     /// A pointer to a live allocation of CUDA's is overwritten, or its variable ends.

@@ -18,6 +18,8 @@ pub enum Value {
     /// A null pointer is the integer 0.
     Int(Int),
     Float(f64),
+    /// A floating-point number that is one integer over another.
+    Ratio(Rc<[Poly; 2]>),
     /// Also when it is held in an integer.
     Pointer(Pointer),
     /// A function or a lambda, with the address of each thing that it captured.
@@ -175,6 +177,7 @@ impl Value {
             (Value::Function(a, x), Value::Function(b, y)) => {
                 a == b && x.iter().zip(y.iter()).all(|(x, y)| x.is_same(y))
             }
+            (Value::Ratio(a), Value::Ratio(b)) => a == b,
             (Value::Time(a), Value::Time(b)) => a == b,
             (Value::Choice(a), Value::Choice(b)) => Rc::ptr_eq(a, b),
             _ => false,

@@ -102,6 +102,7 @@ pub(crate) fn copy(path: &mut Path, to: &Pointer, from: &Pointer, size: Option<i
         return drop(forget(path, to, size));
     };
     let source = path.world.contents(&path.state, from.object).into_owned();
+    path.world.note_copy(from.object, source.fill);
     // A copy of unknown length is taken to cover whatever was stored in the source.
     let (end, shift) = (size.map_or(i64::MAX, |size| start.saturating_add(size)), start.wrapping_sub(target));
     let may_be_set_unseen = source.usage.escaped && !matches!(source.fill, Fill::Unknown { .. });

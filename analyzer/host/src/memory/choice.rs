@@ -20,7 +20,8 @@ pub(crate) fn choose(path: &mut Path, junction: Junction, first: Value, second: 
         return first;
     }
     let depth = first.depth().max(second.depth()) + 1;
-    let numeric = |value: &Value| matches!(value, Value::Unknown | Value::Float(_) | Value::Undefined);
+    let numeric =
+        |value: &Value| matches!(value, Value::Unknown | Value::Float(_) | Value::Ratio(_) | Value::Undefined);
     if numeric(&first) && numeric(&second) {
         return Value::Unknown;
     }

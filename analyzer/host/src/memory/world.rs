@@ -26,7 +26,11 @@ pub(crate) struct World<'a, 'p> {
     pub tests_addresses: bool,
     /// The latest 32-bit products that may not fit, each with its factors unless it is known not to.
     pub narrow_products: Vec<(Poly, Option<[Poly; 2]>, Span)>,
+    /// The inputs that were cut from 64 bits to 32, and where.
+    pub cut_inputs: Vec<(Sym, Span)>,
     objects: Vec<Object>,
+    /// The sources of bytes from outside that were copied, and are no less inputs in the copy.
+    copied_inputs: SmallVec<[u32; 4]>,
     sources: u32,
     /// Where each unknown that came from memory was read.
     inputs: FxHashMap<Sym, Found>,
@@ -54,6 +58,8 @@ impl<'a, 'p> World<'a, 'p> {
             steps: 0,
             tests_addresses: false,
             narrow_products: Vec::new(),
+            cut_inputs: Vec::new(),
+            copied_inputs: SmallVec::new(),
             objects: Vec::with_capacity(32),
             sources: 0,
             inputs,
@@ -81,6 +87,18 @@ impl<'a, 'p> World<'a, 'p> {
         self.arguments.iter().find(|it| matches!(fill, Fill::Unknown { source, .. } if source == it.source))
     }
 
+    /// Bytes with this fill are copied out of an object.
+    pub fn note_copy(&mut self, holder: ObjectId, fill: Fill) {
+        let holder = self.object(holder);
+        if let Fill::Unknown { source, .. } = fill
+            && fill == holder.initial
+            && (!holder.distinct || holder.input)
+            && !self.copied_inputs.contains(&source)
+        {
+            self.copied_inputs.push(source);
+        }
+    }
+
     pub fn has_arguments(&self) -> bool {
         !self.arguments.is_empty()
     }
@@ -89,6 +107,11 @@ impl<'a, 'p> World<'a, 'p> {
     pub fn lend(&mut self, fill: Fill) {
         let Fill::Unknown { source, .. } = fill else { return };
         self.arguments.iter_mut().for_each(|it| it.is_lent |= it.source == source);
+    }
+
+    /// Whether these are the bytes of one of the entry's tensors, which code that was not run may have checked.
+    pub fn is_lent(&self, fill: Fill) -> bool {
+        self.argument(fill).is_some_and(|it| it.is_lent)
     }
 
     /// The name of the entry's tensor that has this storage, if the run has seen all that was done with that tensor.
@@ -192,7 +215,8 @@ impl<'a, 'p> World<'a, 'p> {
         }
         let holder = self.object(place.holder);
         // What a forgotten object holds was computed by the program, and is no free input.
-        let is_lost = holder.distinct && !holder.input && self.argument(place.fill).is_none();
+        let is_given = holder.input || self.copied_inputs.contains(&source) || self.argument(place.fill).is_some();
+        let is_lost = holder.distinct && !is_given;
         let definition = if is_lost { Definition::Lost } else { Definition::Input };
         let value = match self.unit.kind(ty) {
             TypeKind::Pointer(pointee) => Value::pointer(self.outside_object(pointee, like), pointee),

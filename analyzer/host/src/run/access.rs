@@ -97,7 +97,7 @@ fn announce_copy<'p>(path: &mut Path<'_, 'p>, side: &mut dyn Side<'p>, place: &P
         .cells
         .iter()
         .filter(|cell| cell.offset.as_constant().is_some_and(|at| at >= start && Some(at - start) < size));
-    let pointers = copied.filter(|cell| !matches!(cell.value, Value::Int(_) | Value::Float(_)));
+    let pointers = copied.filter(|cell| !matches!(cell.value, Value::Int(_) | Value::Float(_) | Value::Ratio(_)));
     for (offset, value) in Vec::from_iter(pointers.map(|cell| (cell.offset.clone(), cell.value.clone()))) {
         side.emit(path, Event::Store(&Pointer { offset, ..place.clone() }, &value));
     }

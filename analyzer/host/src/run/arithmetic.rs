@@ -1,13 +1,13 @@
 //! Arithmetic, comparison and conversion.
 
-use super::{Passed, Side, pointers};
+use super::{Passed, Side, pointers, ratios};
 use crate::event::Event;
 use crate::measure::{Int, Measure};
 use crate::memory::choice;
 use crate::path::Path;
 use crate::value::{Choice, Value};
 use cuda_lint_ir::{Binary, BinaryOp, is_comparison};
-use cuda_lint_numbers::Poly;
+use cuda_lint_numbers::{Definition, Poly};
 use cuda_lint_preprocess::Span;
 use cuda_lint_sema::{Type, TypeKind, fold};
 use std::rc::Rc;
@@ -58,8 +58,9 @@ pub(super) fn binary<'p>(
             (BinaryOp::Sub, Some((a, b))) => Value::Float(a - b),
             (BinaryOp::Mul, Some((a, b))) => Value::Float(a * b),
             (BinaryOp::Div, Some((a, b))) => Value::Float(a / b),
-            _ => Value::Unknown,
+            _ => ratios::binary(op, &left.value, &right.value),
         },
+        (a @ Value::Ratio(_), b) | (a, b @ Value::Ratio(_)) => ratios::binary(op, a, b),
         _ if matches!(unit.kind(ty), TypeKind::Float { .. }) => Value::Unknown,
         // An output stream, or a number whose width we do not know.
         _ if op == BinaryOp::Shl && left.ty == Type::UNKNOWN => Value::Unknown,
@@ -68,9 +69,15 @@ pub(super) fn binary<'p>(
             let [a, b] =
                 [a, b].map(|value| value.as_int().cloned().unwrap_or_else(|| Int::plain(path.world.lost_number())));
             let result = on_integers(path, side, op, [&a, &b], ty);
-            if let (BinaryOp::Mul, TypeKind::Int { bytes: 4, .. }, Some(product)) = (op, unit.kind(ty), result.as_int())
-            {
-                note_product(path, [&a.poly, &b.poly], &product.poly, span);
+            match (op, unit.kind(ty), result.as_int()) {
+                (BinaryOp::Mul, TypeKind::Int { bytes: 4, .. }, Some(product)) => {
+                    note_product(path, [&a.poly, &b.poly], &product.poly, span)
+                }
+                // A product of twos, whose size rests on the count alone.
+                (BinaryOp::Shl, TypeKind::Int { bytes: 4, .. }, Some(power)) if b.poly.as_constant().is_none() => {
+                    note_product(path, [&b.poly, &b.poly], &power.poly, span)
+                }
+                _ => {}
             }
             result
         }
@@ -86,6 +93,17 @@ fn note_product(path: &mut Path, [a, b]: [&Poly; 2], product: &Poly, span: Span)
     let products = &mut path.world.narrow_products;
     products.truncate(MAX_PRODUCTS - 1);
     products.insert(0, (product.clone(), factors, span));
+}
+
+/// Keeps the conversion of an input from 64 bits to 32.
+pub(super) fn note_cut(path: &mut Path, value: &Value, types: [Type; 2], span: Span) {
+    if let Some(input) = value.as_int().and_then(|it| it.poly.as_sym())
+        && let [TypeKind::Int { bytes: 8, .. }, TypeKind::Int { bytes: 4, .. }] = types.map(|ty| path.unit.kind(ty))
+        && *path.world.numbers.definition(input) == Definition::Input
+    {
+        path.world.cut_inputs.truncate(MAX_PRODUCTS - 1);
+        path.world.cut_inputs.insert(0, (input, span));
+    }
 }
 
 fn on_integers<'p>(
@@ -195,9 +213,11 @@ pub(super) fn cast(path: &mut Path, value: &Value, from: Type, to: Type) -> Valu
             None if bytes < 4 => Value::Unknown,
             None => Value::Int(int),
         },
-        (Value::Int(int), TypeKind::Float { .. }) => {
-            int.poly.as_constant().map_or(Value::Unknown, |constant| Value::Float(constant as f64))
+        (value @ Value::Int(_), TypeKind::Float { .. }) => {
+            value.as_constant().map_or_else(|| ratios::of_integer(&value), |constant| Value::Float(constant as f64))
         }
+        (Value::Ratio(parts), TypeKind::Int { bytes: 4.., .. }) => ratios::truncated(path, &parts),
+        (Value::Ratio(_), kind) if !matches!(kind, TypeKind::Float { .. }) => Value::Unknown,
         (Value::Float(value), TypeKind::Int { .. }) if value.abs() < 1e15 => {
             Value::Int(Int::mixed(unit.wrap(value as i64, to)))
         }

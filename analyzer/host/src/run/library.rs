@@ -222,7 +222,8 @@ fn apply_common_effect(path: &mut Path, call: &ModelCall, ty: Type) -> Option<Va
                 Value::Float(value) => {
                     Value::Float(if call.model.effect == Effect::Ceil { value.ceil() } else { value.floor() })
                 }
-                value => value.as_constant().map_or(Value::Unknown, |whole| Value::Float(whole as f64)),
+                value if let Some(whole) = value.as_constant() => Value::Float(whole as f64),
+                value => super::ratios::rounded(path, value, call.model.effect == Effect::Ceil),
             });
         }
         _ => return None,

@@ -10,6 +10,7 @@ mod instructions;
 pub(crate) mod library;
 mod loops;
 pub(crate) mod pointers;
+mod ratios;
 mod selection;
 mod side;
 pub(crate) mod unseen;

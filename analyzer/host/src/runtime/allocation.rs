@@ -52,14 +52,14 @@ fn product(path: &mut Path, a: &Int, b: &Int) -> Int {
     }
 }
 
-/// The 32-bit product of which a size is a small multiple, and whether that is known not to fit.
+/// The 32-bit product of which a size is a multiple, and whether that is known not to fit.
 fn narrow_factor(path: &Path, size: &Poly) -> Option<(Span, bool)> {
     let (numbers, facts) = (&path.world.numbers, &path.state.facts);
     let is_input = |sym| *numbers.definition(sym) == Definition::Input;
     let is_free = |it: &Poly| it.syms().all(is_input) && numbers.range(it, facts).1 >= 1 << 16;
     let (_, factors, span) = path.world.narrow_products.iter().find(|(product, factors, _)| {
-        let each = size.divided_exactly(product).and_then(|it| it.as_constant());
-        each.is_some_and(|each| (1..=64).contains(&each))
+        let is_rest = |rest: Poly| rest.as_constant().map_or(factors.is_some(), |each| (1..=64).contains(&each));
+        size.divided_exactly(product).is_some_and(is_rest)
             && factors
                 .as_ref()
                 .is_none_or(|it| it.iter().all(is_free) && numbers.range(product, facts).1 > i32::MAX.into())

@@ -2,6 +2,7 @@
 
 use super::{Host, issuing, ordering, witness};
 use crate::event::{DeviceUse, Event, Issue, IssueKind, Opening};
+use crate::invariants::members;
 use crate::memory::{cells, choice};
 use crate::path::Path;
 use crate::run::{Passed, Side, pointers};
@@ -9,7 +10,7 @@ use crate::state::WorkKind;
 use crate::thread::{self, Sizes};
 use crate::value::Value;
 use cuda_lint_ir::{FunctionId, Kernel, Launch, LaunchArguments};
-use cuda_lint_numbers::Poly;
+use cuda_lint_numbers::{Fact, Poly, Sym};
 use cuda_lint_preprocess::{Span, View};
 use cuda_lint_sema::Type;
 
@@ -54,6 +55,9 @@ pub(super) fn launch<'p>(
             path,
             Event::Launch(&site, &cuda_lint_kernel::Launch { is_hip: host.analyzer.environment.is_hip, ..described }),
         );
+        if let Some(cut) = cut_count(path, &args) {
+            host.emit(path, Event::NarrowCount { launch: &site.at(launch.head), cut });
+        }
     } else if host.observer.wants_kernels() {
         host.miss(path, span, crate::Cause::UnseenKernel(name));
     }
@@ -82,6 +86,29 @@ pub(super) fn launch<'p>(
     if !launch.has_status {
         host.emit(path, Event::SilentLaunch(&site));
     }
+}
+
+/// Where a tensor's count of elements was cut to the 32 bits in which a kernel gets it, if it may need more.
+fn cut_count(path: &Path, args: &[Passed]) -> Option<Span> {
+    let (world, facts) = (&path.world, &path.state.facts);
+    let is_passed = |count: Sym| {
+        let holds =
+            |value: &Value, size: i64| size == 4 && value.as_int().is_some_and(|it| it.poly.as_sym() == Some(count));
+        args.iter().any(|arg| match arg.value.as_pointer().filter(|_| arg.is_place()) {
+            Some(place) => world.contents(&path.state, place.object).cells.iter().any(|it| holds(&it.value, it.size)),
+            None => holds(&arg.value, path.unit.room_of(arg.ty) as i64),
+        })
+    };
+    let is_count = |count: Sym| {
+        let found = world.found(count).filter(|found| !world.is_lent(found.fill));
+        let member = found.and_then(|found| members::locate(path, found.holder, &found.offset)?.members.pop());
+        member.is_some_and(|it| it.name == "numel_")
+    };
+    let is_unbounded = |count: Sym| {
+        let is_checked = |fact: &Fact| matches!(fact, Fact::Checked(number) if number.syms().any(|it| it == count));
+        world.numbers.range(&count.into(), facts).1 > u32::MAX.into() && !facts.iter().any(is_checked)
+    };
+    world.cut_inputs.iter().find(|(it, _)| is_passed(*it) && is_count(*it) && is_unbounded(*it)).map(|(_, span)| *span)
 }
 
 /// The kernel, if we can tell which, and its arguments.

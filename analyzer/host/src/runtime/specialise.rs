@@ -11,7 +11,7 @@ use crate::signature::{calls_cuda, effect};
 use crate::state::{Stream, Work};
 use crate::summary::{Parameters, Summary};
 use crate::value::{Pointer, Value};
-use cuda_lint_ir::{Block, Callee, FunctionId, Op, Passing, Program};
+use cuda_lint_ir::{Block, Callee, Exit, FunctionId, Op, Passing, Program};
 use cuda_lint_models::{Effect, Space};
 use cuda_lint_numbers::{Poly, Sym};
 use cuda_lint_preprocess::Span;
@@ -32,6 +32,8 @@ const LIGHT_GPU_CALLS: u32 = 32;
 const LONG_STEPS: usize = 400;
 /// A guard against extreme input: past this many steps, a run applies summaries only, and counts as cut short.
 const MAX_SPECIALISED_STEPS: usize = 500_000;
+/// The instructions of a loop that only sets extents.
+const MAX_AXIS_STEPS: usize = 128;
 /// How many objects are looked at for what a call is given.
 const MAX_REACHED: usize = 256;
 
@@ -117,6 +119,7 @@ pub(super) fn should_run<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p
             summary.calls <= THIN_CALLS
                 || (summary.manages && (gives_address || sets_argument || summary.names_holder))
                 || summary.captures
+                || (host.uses_gpu && is_query(&summary) && path.unit.is_integer(result))
                 || cares_about_work(path, host)
         }
         // A long computation on the host that returns no integer or address mostly fills or compares data.
@@ -146,6 +149,12 @@ pub(super) fn should_run<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p
         let context = (known, Vec::from_iter(bound.iter().map(|arg| outline(path.unit, arg))));
         judged.calls.borrow_mut().insert((address(program, call.function), FxBuildHasher.hash_one(context)))
     }
+}
+
+/// It only asks the runtime something, such as a limit that a launch may be made from.
+fn is_query(summary: &Summary) -> bool {
+    summary.calls <= LIGHT_CALLS
+        && !(summary.manages || summary.issues_work || summary.synchronises || summary.sets_device)
 }
 
 fn may_hold_address(unit: &Unit, ty: Type) -> bool {
@@ -303,5 +312,14 @@ pub(super) fn wants_rounds<'p>(
     };
     let is_eventful = || blocks.iter().flat_map(|block| &block.instrs).any(matters);
     path.world.steps <= MAX_SPECIALISED_STEPS
-        && (!path.state.streams.pending.is_empty() || (!assigns && host.from_main) || is_eventful())
+        && (!path.state.streams.pending.is_empty()
+            || (!assigns && host.from_main)
+            || is_over_axes(blocks)
+            || is_eventful())
+}
+
+/// A short loop over a few axes, as sets the extents that a launch is made from.
+fn is_over_axes(blocks: &[Block]) -> bool {
+    let is_few = matches!(&blocks[0].exit, Exit::Branch { test, .. } if matches!(test.right.as_int(), Some(2..=4)));
+    is_few && blocks.iter().map(|block| block.instrs.len()).sum::<usize>() <= MAX_AXIS_STEPS
 }

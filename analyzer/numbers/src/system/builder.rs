@@ -57,7 +57,8 @@ impl<'a> Builder<'a> {
         }
         let left_out = FxHashSet::from_iter(waiting.into_iter().flat_map(|fact| self.subjects(fact)));
         for index in 0..self.origins.len() {
-            self.system.spoiled |= u32::from(left_out.contains(&self.origins[index])) << index;
+            let (low, high) = self.system.inputs[index].range;
+            self.system.spoiled |= u32::from(low < high && left_out.contains(&self.origins[index])) << index;
             self.make_multiple(index, &used);
         }
         let values = self.system.settle();

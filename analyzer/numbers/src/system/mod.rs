@@ -20,6 +20,12 @@ pub type Inputs = u32;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Formula(Poly);
 
+impl Formula {
+    pub fn constant_part(&self) -> i64 {
+        self.0.constant_part()
+    }
+}
+
 /// Equal for numbers that are made in the same way, whichever run they come from.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct System {

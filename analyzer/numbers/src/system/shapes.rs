@@ -49,6 +49,15 @@ impl System {
         (value == expected).then(|| Quotient { extent: Formula(extent), divisor: Formula(divisor.clone()), rounding })
     }
 
+    /// The dividend of a quotient, if it takes one input from another, as the length of a range does.
+    pub fn divided_difference(&self, formula: &Formula) -> Option<Formula> {
+        let (dividend, _) = self.division(&formula.0, 3)?;
+        let is_input = |sym: &crate::Sym| matches!(self.nodes[sym.0 as usize].0, Node::Input(_));
+        let has =
+            |sign| dividend.terms().iter().any(|(product, factor)| *factor == sign && product.iter().all(is_input));
+        (has(1) && has(-1)).then(|| Formula(dividend.clone()))
+    }
+
     fn division(&self, poly: &Poly, depth: u32) -> Option<(&Poly, &Poly)> {
         let mut alone = poly.terms().iter().filter(|(product, factor)| product.len() == 1 && *factor == 1 && depth > 0);
         alone.find_map(|(product, _)| match &self.nodes[product[0].0 as usize].0 {
