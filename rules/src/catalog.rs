@@ -188,6 +188,9 @@ rules! {
     MisalignedAccess: Kernels, "misaligned-access", "kernels/misaligned_access.md",
         "A wide access lies at an offset that is no multiple of its alignment",
         ["cudaErrorMisalignedAddress"];
+    GridStrideMisuse: Kernels, "grid-stride-misuse", "kernels/grid_stride_misuse.md",
+        "A loop that strides by the grid is right only in its first round",
+        ["cudaErrorIllegalAddress"];
     IndexOverflow: Kernels, "index-overflow", "kernels/index_overflow.md",
         "An offset wraps in 32 bits, where the code shows that it expects more",
         ["cudaErrorIllegalAddress"];
@@ -197,6 +200,9 @@ rules! {
     NarrowIndex: Hardening, "narrow-index", "hardening/narrow_index.md",
         "An offset or a size is a 32-bit product of numbers that nothing bounds",
         ["cudaErrorIllegalAddress"];
+    DependentLaunchOrder: Hardening, "dependent-launch-order", "hardening/dependent_launch_order.md",
+        "A kernel uses global memory before it waits for the grid that it depends on",
+        [];
     UncheckedTensor: Hardening, "unchecked-tensor", "hardening/unchecked_tensor.md",
         "An operator gives a kernel an argument's pointer without checking its device or contiguity",
         ["cudaErrorIllegalAddress"];

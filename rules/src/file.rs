@@ -4,7 +4,7 @@ use crate::coverage::{Gap, Kernel, Reason};
 use crate::guidelines::{check_macro_repeats_call, unchecked_error};
 use crate::hindsight::Explanations;
 use crate::judge::Judge;
-use crate::kernels::{KernelChecker, KnownBlocks, LaunchSite};
+use crate::kernels::{KernelChecker, KnownBlocks, LaunchSite, grid_helpers};
 use crate::lifetimes::leak;
 use crate::reach::Reach;
 use crate::synchronisation::wrong_stream;
@@ -135,7 +135,7 @@ fn run_all<'p>(
         (Judge::default(), KernelChecker::new(program, analyzer), FxHashSet::default());
     analysis.stats.functions = kernels.len();
     for id in functions {
-        check_body(program, id, settings, &mut judge);
+        check_body(program, id, settings, analyzer.is_hip(), &mut judge);
         leak::check_owner(analyzer, program, id).into_iter().for_each(|finding| judge.mistakes.add(finding));
         let function = program.function(id);
         let Some(entry) = function.instance().filter(|_| !function.is_lambda() || !analyzer.has_run(id)) else {
@@ -174,9 +174,10 @@ fn holds_any(function: &Function, places: &[Span]) -> bool {
 }
 
 /// The rules that need no run.
-fn check_body(program: &Program, function: FunctionId, settings: &Settings, judge: &mut Judge) {
+fn check_body(program: &Program, function: FunctionId, settings: &Settings, is_hip: bool, judge: &mut Judge) {
     let Some(body) = program.body(function, View::Host) else { return };
     wrong_stream::check_statics(&body, program).for_each(|finding| judge.mistakes.add(finding));
+    grid_helpers::check(&body, program).filter(|_| !is_hip).into_iter().for_each(|finding| judge.mistakes.add(finding));
     if ![Rule::UncheckedError, Rule::CheckMacroRepeatsCall].iter().any(|rule| settings.rules.contains(rule)) {
         return;
     }

@@ -1,5 +1,6 @@
 //! What a simulation finds. Each fault carries its witness.
 
+use crate::code::StrideFlaw;
 use cuda_lint_numbers::Inputs;
 use cuda_lint_preprocess::{Span, Symbol};
 
@@ -32,6 +33,10 @@ pub struct Race {
     pub earlier: Use,
     pub later: Use,
     pub kind: RaceKind,
+    /// Where the thread that skips a barrier has left the kernel, if it has.
+    pub exit: Option<Span>,
+    /// For an access in a helper of one statement, the call that gives it its index.
+    pub accessors: [Option<Span>; 2],
     /// One of the indices depends on data, so `element` is one of those that it can be.
     pub by_data: bool,
     /// One of the two is an asynchronous copy.
@@ -129,6 +134,25 @@ pub enum OverflowKind {
     Late,
 }
 
+/// A thread has a second round in a loop that strides by the grid, and that is right only for one.
+#[derive(Clone, Debug)]
+pub struct Stride {
+    pub flaw: StrideFlaw,
+    /// The loop's.
+    pub test: Span,
+    pub thread: Coordinates,
+    pub block: Coordinates,
+    pub assumed: Assumed,
+}
+
+/// A thread uses global memory, and only then waits for the grid before its own.
+#[derive(Clone, Debug)]
+pub struct EarlyAccess {
+    pub name: Symbol,
+    pub by: Use,
+    pub wait: Span,
+}
+
 /// The values of ours on which a fault rests.
 #[derive(Clone, Debug, Default)]
 pub struct Assumed {
@@ -185,6 +209,8 @@ pub struct Overrun {
     pub inputs: Inputs,
     /// No allocation is in sight, and the size is that of the extent which the kernel is launched for.
     pub is_implied: bool,
+    /// A test of the index that lets the end itself through.
+    pub loose_test: Option<Span>,
 }
 
 /// The grid ends before the data does.
@@ -231,6 +257,8 @@ pub enum Fault {
     UnsetRead(UnsetRead),
     Misaligned(Misaligned),
     Overflow(Overflow),
+    Stride(Stride),
+    EarlyAccess(EarlyAccess),
 }
 
 impl Fault {
@@ -246,6 +274,8 @@ impl Fault {
             Fault::UnsetRead(it) => it.by.span,
             Fault::Misaligned(it) => it.by.span,
             Fault::Overflow(it) => it.access,
+            Fault::EarlyAccess(it) => it.by.span,
+            Fault::Stride(Stride { flaw: StrideFlaw::Returns(span) | StrideFlaw::Advances(span, _), .. }) => *span,
         }
     }
 }
@@ -255,6 +285,8 @@ pub struct Outcome {
     pub faults: Vec<crate::Found>,
     /// The bytes of the fixed shared variables that the kernel was seen to use.
     pub static_shared_bytes: i64,
+    /// The products of large numbers that it makes in 64 bits.
+    pub wide_products: Vec<Span>,
     /// A step is an instruction, or an operation on 128 threads.
     pub steps: u64,
     /// A limit kept some of the kernel's code from running.

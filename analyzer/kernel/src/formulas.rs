@@ -71,6 +71,12 @@ impl Launch {
         all.filter(|(index, _)| inputs >> index & 1 == 1).map(|(_, (&name, &value))| Pick { name, value }).collect()
     }
 
+    /// The sum of these inputs' values.
+    pub fn sum_of(&self, inputs: Inputs) -> i64 {
+        let all = self.values.inputs().iter().enumerate();
+        all.filter(|(index, _)| inputs >> index & 1 == 1).fold(0, |sum, (_, value)| sum.saturating_add(*value))
+    }
+
     /// The inputs that any of its numbers rests on.
     pub fn used_inputs(&self) -> Inputs {
         let mut inputs = 0;

@@ -29,9 +29,10 @@ mod state;
 mod values;
 
 pub use choices::{Choices, Chosen, Found, Location, Root};
+pub use code::StrideFlaw;
 pub use fault::{
-    Action, Assumed, Coordinates, CopyRace, CopyRaceKind, Fault, GlobalRace, GlobalRaceKind, MaskFault, Misaligned,
-    Outcome, Overflow, OverflowKind, Overrun, Race, RaceKind, Shortfall, Storage, UnsetRead, Use,
+    Action, Assumed, Coordinates, CopyRace, CopyRaceKind, EarlyAccess, Fault, GlobalRace, GlobalRaceKind, MaskFault,
+    Misaligned, Outcome, Overflow, OverflowKind, Overrun, Race, RaceKind, Shortfall, Storage, Stride, UnsetRead, Use,
 };
 pub use formulas::Formulas;
 pub use gap::{Cause, Gap};

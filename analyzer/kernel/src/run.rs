@@ -49,6 +49,11 @@ pub struct Progress {
 }
 
 impl Progress {
+    /// Whether the threads have both used shared memory and waited for the block meanwhile.
+    pub fn cooperates_since(&self, before: &Progress) -> bool {
+        self.shared_accesses != before.shared_accesses && self.waits.0 != before.waits.0
+    }
+
     /// Whether the threads have had nothing to do with those of other warps meanwhile.
     pub fn is_alone_since(&self, before: &Progress) -> bool {
         (self.shared_accesses, self.waits.0) == (before.shared_accesses, before.waits.0)

@@ -1,5 +1,6 @@
 //! Code that is safe only under an assumption which it never states.
 
+pub(crate) mod dependent_launch_order;
 pub(crate) mod missing_device_guard;
 pub(crate) mod narrow_index;
 pub(crate) mod unbounded_launch;

@@ -17,6 +17,13 @@ pub(crate) struct Sizes {
 
 impl Checker for Sizes {
     fn observe(&mut self, event: &Event, context: &cuda_lint_host::Context, _: &mut Slices) -> Vec<Report> {
+        if let Event::NarrowCount { launch, cut } = *event
+            && !self.has_reported
+            && context.entry().body.is_some_and(|body| body.contains(cut))
+        {
+            self.has_reported = true;
+            return of_count(launch, cut).into_iter().collect();
+        }
         let Event::NarrowSize { allocation, product, wraps } = *event else { return Vec::new() };
         // A callee's products are judged in its own run, unless the caller's numbers make them wrap.
         let is_own = context.entry().body.is_some_and(|body| body.contains(product));
@@ -25,6 +32,16 @@ impl Checker for Sizes {
         self.wrapped.extend(wraps.then_some(product));
         is_new.then(|| of_size(allocation, product, wraps)).flatten().into_iter().collect()
     }
+}
+
+fn of_count(launch: &Site, cut: Span) -> Option<Report> {
+    let message = "a kernel gets this tensor's count of elements in 32 bits, and nothing bounds it";
+    Finding::new(Rule::NarrowIndex, Blame::at(&Site { span: cut, call: None }), message, "cut from 64 bits")
+        .related(launch, "launched here")
+        .explain(
+            "past 2³¹ elements the count wraps, and the kernel leaves elements out or runs past the end",
+            "keep the count in an `int64_t`, or refuse such tensors before the launch",
+        )
 }
 
 /// A size that is known to wrap is an `index-overflow`.

@@ -74,16 +74,18 @@ pub(crate) struct KernelChecker<'a, 'p> {
     vague: Vec<Turn>,
     pub known: KnownBlocks,
     reported: FxHashSet<Subject>,
+    /// The products that some instance of a template makes in 64 bits.
+    wide_products: FxHashSet<Span>,
     coverage: Coverage,
     run: usize,
 }
 
 impl<'a, 'p> KernelChecker<'a, 'p> {
     pub fn new(program: &'a Program<'a, 'p>, analyzer: &'a Analyzer<'a, 'p>) -> Self {
-        let (runs, vague, reported, coverage) = Default::default();
+        let (runs, vague, reported, wide_products, coverage) = Default::default();
         let is_program = program.unit.project().defines_main(program.unit.root());
         let known = KnownBlocks { is_program, ..KnownBlocks::default() };
-        KernelChecker { program, analyzer, runs, vague, known, reported, coverage, run: 0 }
+        KernelChecker { program, analyzer, runs, vague, known, reported, wide_products, coverage, run: 0 }
     }
 
     /// The findings in one run's launches that no earlier launch gave. Vague ones wait for [`Self::finish`].
@@ -108,6 +110,7 @@ impl<'a, 'p> KernelChecker<'a, 'p> {
             self.known.sized.extend(launch.grid.iter().all(Option::is_some).then_some(site));
             found.extend(self.simulate(&turn));
         }
+        found.retain(|it| !self.has_wide_instance(it));
         found
     }
 
@@ -125,7 +128,13 @@ impl<'a, 'p> KernelChecker<'a, 'p> {
                 found.extend(findings.filter(|it| !is_settled || !it.rule.is_default()).map(|it| (site, it)));
             }
         }
+        found.retain(|(_, it)| !self.has_wide_instance(it));
         found
+    }
+
+    /// A launcher that has a kernel for each width of index chooses between them by size.
+    fn has_wide_instance(&self, finding: &Diagnostic) -> bool {
+        finding.rule == Rule::NarrowIndex && finding.related.iter().any(|it| self.wide_products.contains(&it.span))
     }
 
     /// How the kernels have been checked.
@@ -159,6 +168,7 @@ impl<'a, 'p> KernelChecker<'a, 'p> {
             let outcome = self.runs.outcome(self.program, launch);
             checked.basis = if outcome.steps > 0 { basis(launch) } else { Basis::NotSimulated };
             checked.gaps.extend(outcome.gaps.iter().map(|gap| (gap.span, Reason::Kernel(gap.cause))));
+            self.wide_products.extend(&outcome.wide_products);
             let too_large = launch_config::check_shared_size(&context, outcome.static_shared_bytes, self.analyzer);
             too_large.into_iter().for_each(|it| add(None, it, launch, None));
             let room = launch_config::MAX_SHARED_BYTES - outcome.static_shared_bytes;
@@ -224,6 +234,7 @@ fn needs_sizes(rule: Rule) -> bool {
 fn rank(fault: &Fault) -> u8 {
     match fault {
         Fault::CopyRace(_) => 0,
+        _ if needs_idle(fault) => 0,
         Fault::Overflow(it) if !matches!(it.kind, OverflowKind::Wraps(_)) => 2,
         Fault::UnsetRead(_) => 2,
         Fault::Race(race) if race.kind == RaceKind::LockStep => 3,

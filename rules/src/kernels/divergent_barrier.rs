@@ -31,6 +31,8 @@ fn report(
 ) -> Diagnostic {
     let mut related = context.race_labels(race, earlier);
     related.push(context.race_place(race));
+    let exit = race.exit.filter(|exit| exit.file == barrier.file && exit.start < barrier.start);
+    related.extend(exit.map(|exit| label(exit, format!("thread {} returns here", spell(absent)))));
     Diagnostic {
         rule: Rule::DivergentBarrier,
         message,

@@ -27,6 +27,7 @@ pub(super) fn report(context: &Context, overrun: &Overrun) -> Diagnostic {
         false => label(span, format!("{made} here with {size} bytes")),
     });
     let call = overrun.by.call.filter(|call| *call != overrun.by.span).map(|call| label(call, "in this call"));
+    let test = overrun.loose_test.map(|test| label(test, "this test lets one index too many through"));
     let help = match overrun.storage {
         _ if overrun.is_implied => "the count of threads is rounded up, so test the index with `<` before each use",
         Storage::Buffer => "guard the access with the buffer's length, or allocate enough for every thread",
@@ -36,7 +37,7 @@ pub(super) fn report(context: &Context, overrun: &Overrun) -> Diagnostic {
         rule: Rule::KernelOutOfBounds,
         message,
         primary: label(overrun.by.span, "out of bounds"),
-        related: [origin, context.launch_label(), call].into_iter().flatten().collect(),
+        related: [origin, context.launch_label(), call, test].into_iter().flatten().collect(),
         symptom: "a small overrun uses nearby data with no error; a larger one fails with `cudaErrorIllegalAddress`"
             .into(),
         help: help.into(),

@@ -5,6 +5,8 @@ mod checker;
 mod divergent_barrier;
 mod dynamic_shared_memory;
 mod global_memory_race;
+pub(crate) mod grid_helpers;
+mod grid_stride_misuse;
 mod index_overflow;
 mod kernel_out_of_bounds;
 pub(crate) mod launch_config;
@@ -16,6 +18,7 @@ mod uninitialized_shared_read;
 pub(crate) mod wording;
 
 use crate::guidelines::{implicit_warp_sync, warp_mask};
+use crate::hardening::dependent_launch_order;
 use crate::{Diagnostic, Rule};
 pub(crate) use checker::{KernelChecker, KnownBlocks, LaunchSite};
 use cuda_lint_kernel::{Fault, Launch, RaceKind, Storage};
@@ -101,6 +104,11 @@ fn judge(context: &Context, fault: &Fault, later: &[Launch], run: usize) -> Opti
             )),
             misaligned_access::report(context, access),
         ),
+        Fault::EarlyAccess(early) => (
+            Some(Subject::Named(Rule::DependentLaunchOrder, kernel, Symbol::default())),
+            dependent_launch_order::report(context, early),
+        ),
+        Fault::Stride(stride) => (None, grid_stride_misuse::report(context, stride)),
         Fault::Overflow(overflow) => {
             let diagnostic = index_overflow::report(context, overflow);
             (Some(Subject::Named(diagnostic.rule, kernel, Symbol::default())), diagnostic)

@@ -186,6 +186,12 @@ impl<'a, 'p> Context<'a, 'p> {
             Some(label(race.earlier.span, earlier)),
             later_call,
         ];
-        labels.into_iter().flatten().collect()
+        let mut labels = Vec::from_iter(labels.into_iter().flatten());
+        for span in race.accessors.into_iter().flatten() {
+            if span != self.race_place(race).span && labels.iter().all(|other| other.span != span) {
+                labels.push(label(span, "through this call"));
+            }
+        }
+        labels
     }
 }

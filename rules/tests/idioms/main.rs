@@ -8,6 +8,7 @@ mod control;
 mod files;
 mod growth;
 mod helpers;
+mod kernels;
 mod launches;
 mod macros;
 mod messages;

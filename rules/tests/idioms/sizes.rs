@@ -25,7 +25,15 @@ fn a_rounded_up_grid_needs_a_strict_guard_before_each_access() {
 
 #[test]
 fn every_way_of_rounding_up_counts() {
-    for blocks in ["(n - 1) / 256 + 1", "n / 256 + 1", "n / 256 + (n % 256 != 0)", "n % 256 ? n / 256 + 1 : n / 256"] {
+    for blocks in [
+        "ceil(n / 256.0)",
+        "(int)ceilf((float)n / 256)",
+        "cuda::ceil_div(n, 256)",
+        "(n - 1) / 256 + 1",
+        "n / 256 + 1",
+        "n / 256 + (n % 256 != 0)",
+        "n % 256 ? n / 256 + 1 : n / 256",
+    ] {
         check(&format!(
             "{INDEX}
             __global__ void k(float *o) {{ INDEX; o[i] = 1; }} //~ kernel-out-of-bounds
@@ -226,4 +234,98 @@ fn a_string_needs_room_for_its_terminator() {
             ));
         }
     }
+}
+
+#[test]
+fn a_grid_may_be_rounded_down_through_floating_point() {
+    check(&format!(
+        "{INDEX}
+        __global__ void k(float *o, int n) {{ INDEX; if (i < n) o[i] = 1; }}
+        void up(float *o, int n) {{ k<<<ceil(n / 256.0), 256>>>(o, n); }}
+        void late(float *o, int n) {{ k<<<ceil(n / 256), 256>>>(o, n); }} //~ launch-config
+        void cut(float *o, int n) {{ k<<<(int)(n / 256.0f), 256>>>(o, n); }} //~ launch-config"
+    ));
+}
+
+#[test]
+fn an_index_may_start_where_a_range_does() {
+    check(&format!(
+        "{INDEX}
+        __global__ void k(float *o, int from, int to) {{ INDEX + from; if (i < to) o[i] = 1; }}
+        void whole(float *o, int from, int to) {{ k<<<(to - from - 1) / 64 + 1, 64>>>(o, from, to); }}
+        void half(float *o, int from, int to) {{ k<<<(to - from - 1) / 128 + 1, 64>>>(o, from, to); }} //~ launch-config"
+    ));
+}
+
+#[test]
+fn a_copy_of_a_struct_holds_the_same_inputs() {
+    check(
+        "struct Shape { int sides[4]; };
+        __global__ void k(float *o, int n) { int i = blockIdx.x * 256 + threadIdx.x; if (i < n) o[i] = 1; }
+        void f(float *o, const Shape *given) {
+          Shape s = *given;
+          for (int axis = 2; axis < 4; ++axis) s.sides[axis] = 1;
+          k<<<s.sides[0] / 256, 256>>>(o, s.sides[0]); //~ launch-config
+        }",
+    );
+}
+
+#[test]
+fn a_device_allows_1024_threads() {
+    check(
+        "__global__ void k() {}
+        void f(const cudaDeviceProp &device) { k<<<1, dim3(device.maxThreadsPerBlock, 2)>>>(); } //~ launch-config
+        void g(const cudaDeviceProp &device) { k<<<1, device.maxThreadsPerBlock>>>(); }
+        void h(const cudaFuncAttributes &kernel) { k<<<1, dim3(kernel.maxThreadsPerBlock, 2)>>>(); }",
+    );
+}
+
+#[test]
+fn a_limit_may_come_through_helpers() {
+    check(
+        "__global__ void k() {}
+        int current() { int device; cudaGetDevice(&device); return device; }
+        cudaDeviceProp &properties(int device) { static cudaDeviceProp all; cudaGetDeviceProperties(&all, device); return all; }
+        int most(int device) { return properties(device).maxThreadsPerBlock; }
+        int most() { return most(current()); }
+        void f() { k<<<1, 2 * most()>>>(); } //~ launch-config",
+    );
+}
+
+#[test]
+fn a_size_of_an_unseen_type_is_a_number() {
+    check(&format!(
+        "{INDEX}
+        __global__ void k(float *o) {{ INDEX; o[i] = 1; }} //~ kernel-out-of-bounds
+        count_t tiles(count_t n, count_t size) {{ return (n + size - 1) / size; }}
+        void f(float *o, int n) {{ int size = n >= 4096 ? 256 : 128; dim3 grid(tiles(n, size)); k<<<grid, size>>>(o); }}"
+    ));
+}
+
+#[test]
+fn a_helper_that_makes_a_grid_may_admit_too_much() {
+    check(
+        "void loose(dim3 *grid, int n) { grid->y = n; assert(grid->y <= 65536); } //~ launch-config
+        void split(dim3 &grid) { if (65536 < grid.z) grid.z /= 2; } //~ launch-config
+        void tight(dim3 *grid, int n) { grid->y = n; assert(grid->y < 65536); }
+        void along_x(dim3 *grid, int n) { grid->x = n; assert(grid->x <= 65536); }
+        void extents(uint3 *size) { assert(size->y <= 65536); }",
+    );
+}
+
+#[test]
+fn a_size_may_be_narrow_in_other_ways() {
+    check_rules(
+        vec![Rule::NarrowIndex],
+        "void shifted(float **o, int bits) { cudaMalloc(o, (size_t)(1 << bits) * sizeof(float)); } //~ narrow-index
+        void wide(float **o, int bits) { cudaMalloc(o, ((size_t)1 << bits) * sizeof(float)); }
+        void partly(float **o, int w, int h, size_t d) { cudaMalloc(o, w * h * d); } //~ narrow-index
+        __global__ void k(float *o, int n) {}
+        void cut(at::Tensor t) { int n = t.numel(); k<<<1, 32>>>(t.data_ptr<float>(), n); } //~ narrow-index
+        void checked(at::Tensor t) { TORCH_CHECK(t.numel() < 100000); int n = t.numel(); k<<<1, 32>>>(t.data_ptr<float>(), n); }
+        template <class I> __global__ void either(float *o, I w) { o[(I)blockIdx.x * w] = 1; }
+        void chosen(float *o, int rows, long w) {
+          if (rows * w > 2000000000) either<long><<<rows, 1>>>(o, w); else either<int><<<rows, 1>>>(o, w);
+        }",
+    );
 }

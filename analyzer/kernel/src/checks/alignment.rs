@@ -17,6 +17,8 @@ pub struct Alignment {
     pub waits_for_block: Taint,
     /// The inputs by which wide arrays are carved from shared memory.
     pub carves: Inputs,
+    /// Likewise those that reach such an array only through the block's shape.
+    pub shapes_carves: Inputs,
     /// The inputs whose picks put a wide access off its alignment, whether or not that is a fault.
     pub skewed: Inputs,
     /// Faults at an input's multiple in global memory. They count if the kernel shows that it expects such an input.
@@ -42,6 +44,9 @@ impl Alignment {
         }
         if target.space.is_shared() && place.taint.contains(Taint::PICK) && alignment > 1 {
             self.carves |= inputs;
+        }
+        if target.space == Space::DynamicShared && alignment >= 8 {
+            self.shapes_carves |= inputs & state.geometry.shape_taint().inputs();
         }
         let (object, launch) = (&state.memory[target], state.geometry.launch);
         let Some(thread) = misplaced(state, place, alignment) else { return };

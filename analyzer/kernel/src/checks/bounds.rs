@@ -70,6 +70,7 @@ impl Bounds {
             example: size.guessed || doubt.is_some(),
             inputs: (place.taint | state.paths.control()).inputs() | state.geometry.launch.inputs_of([Some(size)]),
             is_implied: false,
+            loose_test: None,
         };
         self.found.push((overrun, doubt));
     }

@@ -104,7 +104,9 @@ impl Global {
         {
             self.keep(state, object.name, None, [write, atomic], GlobalRaceKind::Unpublished, control);
         }
-        self.is_closed |= access.is_volatile || object.is_volatile || trace.may_be_ordered || trace.has_parted;
+        // A store waits for nothing. If it is a signal, the block that polls for it closes its own log.
+        let polls = access.action != Action::Write && (access.is_volatile || object.is_volatile);
+        self.is_closed |= polls || trace.may_be_ordered || trace.has_parted;
         let is_doubtful = control.intersects(Taint::OPAQUE | Taint::GUESS) || !state.geometry.is_as_launched;
         if self.is_closed || is_doubtful || !matches!(place.form, Form::Exact | Form::Partial) {
             return;
@@ -242,6 +244,11 @@ impl Log {
             let mut others = self.entries.iter().filter(|other| other.key == write.key && conflict(write, other));
             others.any(|other| is_common || other.place.lanes != write.place.lanes)
         })
+    }
+
+    /// Whether it writes an element that does not depend on its place along an axis.
+    pub fn has_common_write(&self, axis: usize) -> bool {
+        self.entries.iter().any(|it| it.action == Action::Write && !it.place.taint.contains(Taint::block(axis)))
     }
 
     /// A write of one of the two blocks that nothing orders with an access of the other. They may be the same block.

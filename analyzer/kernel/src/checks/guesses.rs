@@ -23,6 +23,8 @@ pub struct Guesses {
     pub modes: Vec<(Inputs, i64)>,
     /// Inputs that the kernel computes with, and so are no modes.
     pub operands: Inputs,
+    /// The block along x in which only some threads would pass the first test of an index against a bound.
+    pub edge: Option<i64>,
     /// The offsets at which the kernel divides its dynamic memory into arrays.
     array_starts: Vec<i64>,
     has_used_dynamic: bool,
@@ -48,6 +50,16 @@ impl Guesses {
             && self.modes.iter().all(|(other, _)| *other != input)
         {
             self.modes.push((input, *wanted));
+        }
+    }
+
+    /// In the first block, a comparison of an index that comes from `blockIdx` with a bound that all blocks share.
+    pub fn guard(&mut self, state: &State, index: &Value, bound: &Value) {
+        let (geometry, is_along_x) = (&state.geometry, index.taint & Taint::BLOCK == Taint::block(0));
+        if self.edge.is_none() && is_along_x && index.lanes.is_each() && geometry.is_flat() && geometry.threads > 1 {
+            let each = index.lanes.at(1).saturating_sub(index.lanes.at(0)).saturating_mul(geometry.threads as i64);
+            let (size, is_sure) = (bound.lanes.at(0), geometry.is_witnessed(index.taint | bound.taint));
+            self.edge = (is_sure && each > 0 && size % each != 0).then(|| size / each);
         }
     }
 

@@ -8,6 +8,8 @@ use rustc_hash::FxHashMap;
 
 struct Found {
     call: Span,
+    /// The call, or that of its wrapper.
+    place: Span,
     name: Symbol,
     fault: MaskFault,
     absent: Option<usize>,
@@ -30,14 +32,20 @@ impl Masks {
             *threads = *threads | **active;
         }
         let is_checked = !state.geometry.launch.is_hip && state.callers.of_hidden_code.is_none();
-        if is_checked && self.found.iter().all(|other| other.call != call) {
+        // A wrapper in another file that all its callers get to is not where they have parted.
+        let is_wrapper =
+            |outer: &Span| outer.file != call.file && state.callers.threads == state.paths.active().count();
+        let outer = state.callers.outermost.filter(is_wrapper).unwrap_or(call);
+        if is_checked && self.found.iter().all(|other| other.place != call && other.place != outer) {
             let is_full =
                 mask.is_some_and(|it| it.common(state.paths.active()).is_some_and(|it| it as u32 == u32::MAX));
             let is_uneven = is_full && state.paths.control() & (Taint::UNEVEN | Taint::OPAQUE) == Taint::UNEVEN;
             let uneven =
                 is_uneven.then(|| (MaskFault::Uneven(self.uneven.map(|it| state.geometry.coordinates(it))), None));
+            let place =
+                |fault| if matches!(fault, MaskFault::Uneven(_) | MaskFault::Absent { .. }) { outer } else { call };
             let fault = fault(state, mask, width).or(uneven);
-            self.found.extend(fault.map(|(fault, absent)| Found { call, name, fault, absent }));
+            self.found.extend(fault.map(|(fault, absent)| Found { call, place: place(fault), name, fault, absent }));
         }
     }
 
@@ -60,7 +68,11 @@ impl Masks {
                 self.diverged_calls.iter().filter(|((name, call), _)| *name == found.name && *call != found.call);
             found.absent.is_none_or(|absent| !others.any(|(_, threads)| threads.has(absent)))
         };
-        self.found.iter().filter(stands).map(|&Found { call, name, fault, .. }| Fault::WarpMask { call, name, fault })
+        self.found.iter().filter(stands).map(|&Found { place, name, fault, .. }| Fault::WarpMask {
+            call: place,
+            name,
+            fault,
+        })
     }
 }
 

@@ -4,11 +4,13 @@ mod alignment;
 mod bounds;
 pub mod copies;
 mod coverage;
+mod dependency;
 pub mod global;
 mod guesses;
 mod masks;
 mod overflow;
 mod races;
+pub mod rounds;
 mod tiles;
 mod trace;
 mod unset;
@@ -29,10 +31,12 @@ pub struct Checks {
     pub bounds: bounds::Bounds,
     pub copies: copies::Copies,
     pub coverage: coverage::Coverage,
+    pub dependency: dependency::Dependency,
     pub global: global::Global,
     pub overflow: overflow::Overflow,
     pub masks: masks::Masks,
     pub guesses: guesses::Guesses,
+    pub rounds: rounds::Rounds,
     pub tiles: tiles::Tiles,
     pub trace: trace::Trace,
     pub unset: unset::Unset,
@@ -78,12 +82,14 @@ impl Checks {
             self.shared_accesses += 1;
             self.trace.log(state, access);
             self.guesses.access(access);
+            self.unset.sum_up(state, access);
             self.copies.access(state, access, &self.trace);
         } else if space.is_global() {
             self.overflow.access(state, access.place, access.span);
             self.tiles.access(state, access);
             self.global.access(state, access, &self.trace);
             self.unset.reach(state, access);
+            self.dependency.access(state, access);
         }
         match size {
             Some(size) if let Some(thread) = bounds::thread_outside(state, access, size) => {
@@ -104,10 +110,12 @@ impl Checks {
             .chain(self.global.finish(state).map(Fault::GlobalRace))
             .chain(self.copies.found.drain(..).map(Fault::CopyRace))
             .chain(self.alignment.found.drain(..).map(Fault::Misaligned))
+            .chain(self.rounds.found.drain(..).map(Fault::Stride))
             .chain(self.unset.found.drain(..));
         let faults = (on_picks.filter(|_| !self.guesses.is_contradicted))
             .chain(self.overflow.finish().map(Fault::Overflow))
             .chain(self.masks.finish())
+            .chain(self.dependency.found.take().map(Fault::EarlyAccess))
             .chain(self.trace.collisions.drain(..).map(Fault::Race));
         let bounds = self.bounds.found.drain(..).filter(|(_, doubt)| doubt.is_none() || !self.guesses.is_contradicted);
         let bounds = bounds.map(|(overrun, doubt)| Suspect { fault: Fault::Overrun(overrun), doubt });

@@ -33,6 +33,8 @@ pub struct Overflow {
     quotients: [Option<[(u64, Inputs); 2]>; 4],
     /// The objects that are indexed with a 64-bit product.
     wide_objects: Vec<ObjectId>,
+    /// The 64-bit products of large numbers.
+    pub wide_products: Vec<Span>,
     /// The sizes of the bounds that the global thread index has been compared with.
     has_wide_guard: bool,
     has_narrow_guard: bool,
@@ -83,7 +85,10 @@ impl Overflow {
                         result.taint -= (row.taint & Taint::OF_PRODUCT) - Taint::WRAPPED;
                     }
                 }
-                result.taint |= Taint::WIDE.when(is_large(a) || is_large(b));
+                if is_large(a) || is_large(b) {
+                    result.taint |= Taint::WIDE;
+                    self.wide_products.extend((!self.wide_products.contains(&span)).then_some(span));
+                }
             }
             (BinaryOp::Add, 8) => {
                 // After a 64-bit product, a 32-bit one is an offset within the row.

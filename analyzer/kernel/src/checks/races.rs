@@ -392,7 +392,15 @@ impl Search<'_, '_> {
             span: access.span,
             call: access.call,
         };
+        let is_absent = |thread: usize| match kind {
+            RaceKind::SkippedBarrier { absent, .. } => self.state.geometry.coordinates(thread) == absent,
+            _ => matches!(kind, RaceKind::SkippedWrite { .. }) && thread == first.thread,
+        };
+        let absent = [first.thread, second.thread].into_iter().find(|thread| is_absent(*thread));
+        let exit = absent.and_then(|absent| self.trace.exits.iter().find(|(threads, _)| threads.has(absent)));
         let race = Race {
+            exit: exit.map(|(_, span)| *span),
+            accessors: [a.accessor, b.accessor],
             declared: self.state.memory[a.object].origin?,
             element: self.state.spell_element(b.object, b.ty, offset),
             earlier: by(a, first.thread),

@@ -24,7 +24,10 @@ struct Index {
 
 #[derive(Default)]
 struct Axis {
-    index: Option<Index>,
+    /// The latest, and the one before it if that differs, as when a tile is transposed.
+    indices: [Option<Index>; 2],
+    /// A test against the extent that lets the extent itself through.
+    loose_test: Option<Span>,
     overrun: Option<Overrun>,
     /// The kernel has a bound that we cannot tie to the extent, which may be the one that holds.
     has_other_bound: bool,
@@ -71,7 +74,11 @@ impl Tiles {
         let mut chain = vec![usize::MAX; (high - low + 1) as usize];
         (0..threads).rev().for_each(|thread| chain[(sum.lanes.at(thread) - low) as usize] = thread);
         let is_index = chain.len() > 1 && !chain.contains(&usize::MAX);
-        self.axes[axis].index = is_index.then(|| Index { lanes: sum.lanes.clone(), chain });
+        let indices = &mut self.axes[axis].indices;
+        if indices[0].as_ref().is_some_and(|latest| latest.lanes != sum.lanes) {
+            indices.swap(0, 1);
+        }
+        indices[0] = is_index.then(|| Index { lanes: sum.lanes.clone(), chain });
         Taint::spare(axis).when(is_index)
     }
 
@@ -80,19 +87,26 @@ impl Tiles {
         for (axis, tile) in tiles(state, index.taint - bound.taint).filter(|_| index.lanes.is_each()) {
             let own = &mut self.axes[axis];
             let is_constant = bound.is_exact() && !bound.taint.intersects(Taint::UNCERTAIN - Taint::SHAPE);
+            // The extent may be the length of a range, whose start the index has had added.
+            let of_start = tile.inputs & !bound.taint.inputs();
+            let start = bound.lanes.at(0).wrapping_sub(tile.extent);
+            let is_end = of_start != 0 && state.geometry.launch.sum_of(of_start) == start;
             let is_extent = bound.is_exact()
-                && bound.lanes == Lanes::Same(tile.extent)
-                && bound.taint.inputs() == tile.inputs
+                && !bound.lanes.is_each()
+                && (is_end || (start, of_start) == (0, 0))
+                && bound.taint.inputs() & !tile.inputs == 0
                 && state.geometry.is_witnessed(bound.taint);
             let is_strict = matches!(op, BinaryOp::Lt | BinaryOp::Ge);
             // With one block more than the extent needs, the element at the extent may be meant too.
             let is_loose = matches!(op, BinaryOp::Le | BinaryOp::Gt) && tile.rounding == Rounding::Up;
             own.has_other_bound |=
                 !(is_extent && (is_strict || is_loose)) && !(is_constant && bound.lanes.hull().1 < LEAST_CAPACITY);
+            own.loose_test = own.loose_test.or((is_extent && is_loose).then_some(span));
             own.strides |= ends_loop || (is_extent && !state.geometry.is_witnessed(index.taint));
             if is_extent && is_strict && index.is_exact() {
-                let (low, high) = index.lanes.hull();
-                let above = (0..state.geometry.threads).map(|thread| index.lanes.at(thread)).filter(|it| *it > low);
+                let lanes = index.lanes.plus(-start);
+                let (low, high) = lanes.hull();
+                let above = (0..state.geometry.threads).map(|thread| lanes.at(thread)).filter(|it| *it > low);
                 let end = high + above.min().map_or(1, |next| next - low);
                 let (first, last, span) = own.guarded.unwrap_or((low, end, span));
                 own.guarded = Some((first.min(low), last.max(end), span));
@@ -148,28 +162,28 @@ impl Tiles {
             example: true,
             inputs: (place.taint | control).inputs(),
             is_implied: true,
+            loose_test: None,
         };
         if access.action == Action::Read {
             self.last_read = Some(Read { place: place.clone(), threads: *active, control, overrun: overrun(0, 0) });
         }
         for (axis, tile) in tiles(state, place.taint).filter(|(axis, _)| place.taint.contains(Taint::spare(*axis))) {
-            let Axis { index: Some(Index { lanes, chain }), overrun: found @ None, .. } = &mut self.axes[axis] else {
-                continue;
-            };
-            let stride = place.lanes.at(chain[1]) - place.lanes.at(chain[0]);
-            let is_linear = chain.windows(2).all(|pair| place.lanes.at(pair[1]) - place.lanes.at(pair[0]) == stride);
-            // A row that has a length of its own may be padded.
-            let has_pitch = place.taint.inputs() & !state.geometry.extents != 0 && stride <= width;
-            let spare = active.threads().filter(|thread| lanes.at(*thread) >= tile.extent);
-            if let Some(thread) = spare.min_by_key(|thread| lanes.at(*thread))
-                && stride >= width
-                && is_linear
-                && !has_pitch
-                && starts_whole_rows(state, place.lanes.at(thread) - lanes.at(thread) * stride, stride, tile)
-            {
+            let Axis { indices, overrun: found @ None, loose_test, .. } = &mut self.axes[axis] else { continue };
+            *found = indices.iter().flatten().find_map(|Index { lanes, chain }| {
+                let stride = place.lanes.at(chain[1]) - place.lanes.at(chain[0]);
+                let is_linear =
+                    chain.windows(2).all(|pair| place.lanes.at(pair[1]) - place.lanes.at(pair[0]) == stride);
+                // A row that has a length of its own may be padded.
+                let has_pitch = place.taint.inputs() & !state.geometry.extents != 0 && stride <= width;
+                (stride >= width && is_linear && !has_pitch).then_some(())?;
+                let spare = active.threads().filter(|thread| lanes.at(*thread) >= tile.extent);
+                let thread = spare.min_by_key(|thread| lanes.at(*thread))?;
+                starts_whole_rows(state, place.lanes.at(thread) - lanes.at(thread) * stride, stride, tile)
+                    .then_some(())?;
                 let whole = overrun(thread, place.lanes.at(thread) - (lanes.at(thread) - tile.extent) * stride);
-                *found = Some(if state.unit.size_of(place.ty).is_some() { whole } else { of_floats(whole) });
-            }
+                let whole = Overrun { loose_test: *loose_test, ..whole };
+                Some(if state.unit.size_of(place.ty).is_some() { whole } else { of_floats(whole) })
+            });
         }
     }
 

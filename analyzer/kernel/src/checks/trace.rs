@@ -33,6 +33,8 @@ pub struct Entry {
     pub is_copy: bool,
     pub span: Span,
     pub call: Option<Span>,
+    /// The call of the accessor that it lies in.
+    pub accessor: Option<Span>,
 }
 
 /// A barrier that some threads did not reach.
@@ -50,9 +52,11 @@ pub struct Skip {
 pub struct Trace {
     pub entries: Vec<Entry>,
     pub skips: Vec<Skip>,
+    /// The threads that have returned while others went on, and where.
+    pub exits: Vec<(Mask, Span)>,
     /// The threads that a branch has split, and the number of entries before it.
     splits: Vec<(Mask, usize)>,
-    /// Collectives that use one storage with no barrier between them.
+    /// Collectives that use one storage with no barrier between them, or that lack threads.
     pub collisions: Vec<Race>,
     /// A lock may have been taken since the last barrier, and orders accesses in a way that the log does not show.
     pub is_locked: bool,
@@ -208,6 +212,14 @@ impl Trace {
         &self.entries[..times[0].min(times[1]).min(self.entries.len())]
     }
 
+    /// The reads at these places, from an entry on, race with nothing.
+    pub fn drop_reads(&mut self, from: usize, places: &[Span]) {
+        for place in places.iter().filter(|place| place.exact) {
+            let entries = self.entries[from..].iter_mut().filter(|it| it.action == Action::Read && it.span == *place);
+            entries.for_each(|it| it.threads = Mask::NONE);
+        }
+    }
+
     /// In `x = min(x, y)` all threads get one result, whether they read the old value or the new.
     pub fn clamp(&mut self, result: &Value, argument: &Value) {
         let is_read = |entry: &&Entry| Some(entry.object) == argument.target && entry.offsets == argument.lanes;
@@ -248,7 +260,33 @@ impl Trace {
                 is_volatile: is_volatile || state.memory[object].is_volatile,
                 is_copy: false,
                 span: state.callers.visible(span),
+                accessor: state.callers.of_accessor,
                 call: state.callers.outermost,
+            });
+        }
+    }
+
+    /// A collective that takes a value from every thread of the block, which those that have returned do not give.
+    pub fn reduction(&mut self, state: &State, storage: &Value, span: Span) {
+        let (geometry, control, span) = (&state.geometry, state.paths.control(), state.callers.visible(span));
+        if let Some(&(gone, exit)) = self.exits.first()
+            && let Some((absent, reader)) = gone.first().zip(state.paths.active().first())
+            && let Some(object) = storage.target.filter(|_| storage.is_shared()).map(|it| &state.memory[it])
+            && let Some(declared) = object.origin.filter(|it| self.collisions.iter().all(|other| other.declared != *it))
+            && geometry.is_as_launched
+            && geometry.is_witnessed(control)
+        {
+            self.collisions.push(Race {
+                declared,
+                element: object.name.to_string(),
+                earlier: state.use_by(absent, Action::Write, span),
+                later: state.use_by(reader, Action::Read, span),
+                kind: RaceKind::SkippedWrite { barrier: span },
+                exit: Some(exit),
+                accessors: [None; 2],
+                by_data: false,
+                is_copy: false,
+                assumed: state.assumed(control),
             });
         }
     }
@@ -271,6 +309,8 @@ impl Trace {
                 earlier: Use { thread: [0; 3], action: Action::Read, ..*earlier },
                 later,
                 kind: RaceKind::Collective,
+                exit: None,
+                accessors: [None; 2],
                 by_data: false,
                 is_copy: false,
                 assumed: state.assumed(control),

@@ -4,7 +4,7 @@ use super::Access;
 use super::trace::Trace;
 use crate::fault::{Action, Fault, UnsetRead};
 use crate::state::{Source, State};
-use crate::values::{Mask, ObjectId, Space, Taint};
+use crate::values::{Mask, ObjectId, Space, Taint, WARP};
 use rustc_hash::FxHashMap;
 
 /// More shared memory than any block has.
@@ -86,6 +86,20 @@ impl Unset {
             assumed: state.assumed(place.taint | control | geometry.shape_taint() | geometry.grid_taint()),
         };
         Some(Reading::New(threads, Box::new(read)))
+    }
+
+    /// Of shared memory. What one lane stores for a warp that lacks lanes is that warp's result.
+    #[inline]
+    pub fn sum_up(&mut self, state: &State, access: &Access) {
+        if let Some((threads, source)) = access.stored.and_then(|value| state.garbage.of(value))
+            && let Source::Shuffle { .. } = state.garbage.sources[source]
+            && let last = (state.geometry.threads - 1) / WARP
+            && let lanes = state.paths.active().warp(last)
+            && lanes.count_ones() == 1
+            && lanes & threads.warp(last) != 0
+        {
+            self.reach(state, access);
+        }
     }
 
     /// Of global memory.

@@ -1,7 +1,7 @@
 //! What a loop's instructions say of its rounds.
 
 use super::graph::statements;
-use super::{Code, Effects};
+use super::{Code, Effects, StrideFlaw, strides};
 use cuda_lint_ir::{BinaryOp, Block, BlockId, Body, Callee, Exit, Instr, LocalIndex, Op, Operand, Program, Source};
 use std::cell::OnceCell;
 use std::ops::Range;
@@ -19,12 +19,15 @@ pub struct LoopShape {
     pub assigned: Vec<LocalIndex>,
     /// Those that change once in every round, always by the same amount.
     pub counters: Vec<LocalIndex>,
+    /// Those of the assigned locals that the test reads.
+    pub tested: Vec<LocalIndex>,
     /// The test compares counters with things that the loop does not assign.
     pub is_counted: bool,
     /// No counter outlives it.
     pub owns_counters: bool,
     spins: OnceCell<bool>,
     may_wait: OnceCell<bool>,
+    flaw: OnceCell<Option<StrideFlaw>>,
 }
 
 impl LoopShape {
@@ -52,6 +55,8 @@ impl LoopShape {
             owns_counters: counters.iter().all(|counter| ending().any(|local| local == *counter)),
             spins: OnceCell::new(),
             may_wait: OnceCell::new(),
+            flaw: OnceCell::new(),
+            tested,
             counters,
             blocks,
             test,
@@ -78,13 +83,19 @@ impl LoopShape {
         code.may_in(program, body, self.blocks.clone(), effects)
     }
 
+    /// What would be wrong with it, if it were a loop that strides by the grid.
+    pub fn stride_flaw(&self, body: &Body) -> Option<StrideFlaw> {
+        let has_suspect = self.is_counted && (self.has_other_exits || self.assigned.len() > self.tested.len());
+        *self.flaw.get_or_init(|| has_suspect.then(|| strides::flaw(body, self)).flatten())
+    }
+
     /// Whether any round may reach a barrier.
     pub fn may_wait<'p>(&self, code: &mut Code<'p>, program: &Program<'_, 'p>, body: &Body<'p>) -> bool {
         *self.may_wait.get_or_init(|| code.may_in(program, body, self.blocks.clone(), Effects::WAITS_FOR_BLOCK))
     }
 }
 
-fn loaded(instr: &Instr) -> Option<LocalIndex> {
+pub(super) fn loaded(instr: &Instr) -> Option<LocalIndex> {
     if let Op::Load { place: Operand { source: Source::Local(local), .. }, .. } = instr.op { Some(local) } else { None }
 }
 

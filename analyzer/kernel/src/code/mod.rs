@@ -4,15 +4,19 @@ mod effects;
 mod graph;
 mod loops;
 mod reached;
+mod strides;
+mod unused;
 
 pub use effects::Effects;
 pub use graph::{Graph, Preference};
 pub use loops::LoopShape;
+pub use strides::StrideFlaw;
 
 use cuda_lint_ir::{Body, FunctionId, Program};
 use cuda_lint_preprocess::{Span, View};
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 pub struct Routine<'p> {
@@ -20,6 +24,13 @@ pub struct Routine<'p> {
     pub graph: Graph,
     pub is_hidden: bool,
     pub reached: reached::Reached,
+    unused_reads: OnceCell<Vec<Span>>,
+}
+
+impl Routine<'_> {
+    pub fn unused_reads(&self) -> &[Span] {
+        self.unused_reads.get_or_init(|| unused::reads(&self.body))
+    }
 }
 
 #[derive(Default)]
@@ -34,7 +45,8 @@ impl<'p> Code<'p> {
         let make = || {
             let (function, body) = (program.function(id), program.body(id, View::Device)?);
             let reached = reached::Reached::new(body.blocks.len());
-            Some(Rc::new(Routine { graph: Graph::new(&body), body, is_hidden: function.is_hidden, reached }))
+            let (graph, unused_reads) = (Graph::new(&body), OnceCell::new());
+            Some(Rc::new(Routine { graph, body, is_hidden: function.is_hidden, reached, unused_reads }))
         };
         self.routines.entry(id).or_insert_with(make).clone()
     }

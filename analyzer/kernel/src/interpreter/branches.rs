@@ -2,17 +2,18 @@
 
 use super::frame::Frame;
 use super::loops::ActiveLoop;
+use crate::checks::rounds::LoopTest;
 use crate::code::{Graph, Preference};
 use crate::run::Run;
-use crate::state::arithmetic;
+use crate::state::{Block, arithmetic};
 use crate::values::{Form, Lanes, Mask, Taint, Value};
 use cuda_lint_ir::{BinaryOp, BlockId, Exit};
 use cuda_lint_preprocess::Span;
 
 #[derive(Default)]
 pub struct Decision {
-    /// If it is the test of a counted loop, how far that was from failing.
-    pub margin: Option<Lanes>,
+    /// If it is one of the first tests of a counted loop.
+    pub counted: Option<LoopTest>,
     /// A later block that no thread goes to, and what that rests on.
     pub untaken: Option<BlockId>,
     pub taint: Taint,
@@ -83,7 +84,10 @@ pub fn branch(
     run.state.paths.activate(taken);
     let untaken = [(then, taken), (otherwise, active - taken)].into_iter().find(|(_, threads)| threads.is_empty());
     let untaken = untaken.map(|(side, _)| side).filter(|side| *side > id);
-    Decision { margin: margin.filter(|_| !taken.is_empty()), untaken, taint }
+    let (index, bound) = if matches!(op, BinaryOp::Gt | BinaryOp::Ge) { (&b, &a) } else { (&a, &b) };
+    let (of_index, of_bound, bound) = (index.taint, bound.taint, bound.lanes.at(0));
+    let counted = margin.map(|margin| LoopTest { margin, passed: taken, bound, of_bound, of_index, span });
+    Decision { counted, untaken, taint }
 }
 
 /// Gives free integers the values that lead to the preferred side.
@@ -142,6 +146,9 @@ fn inspect_guard(run: &mut Run, op: BinaryOp, [a, b]: [&Value; 2], ends_loop: bo
     if index.taint.intersects(Taint::BLOCK) && !bound.taint.intersects(Taint::BLOCK) {
         checks.overflow.guard(state, index, bound);
         checks.coverage.guard(state, index, bound, span);
+        if !ends_loop && state.geometry.setup.block == Block::First {
+            checks.guesses.guard(state, index, bound);
+        }
     }
 }
 

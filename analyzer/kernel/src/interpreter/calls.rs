@@ -165,6 +165,7 @@ impl<'p> Interpreter<'_, 'p> {
         let outer = state.callers;
         state.callers = Callers {
             outermost: outer.outermost.or(Some(span)),
+            threads: if outer.outermost.is_some() { outer.threads } else { state.paths.active().count() },
             of_hidden_code: routine.is_hidden.then(|| outer.visible(span)),
             of_accessor: routine.graph.is_accessor.then(|| outer.blame(span)),
         };

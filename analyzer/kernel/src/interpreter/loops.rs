@@ -2,7 +2,8 @@
 
 use super::Interpreter;
 use super::frame::Frame;
-use crate::code::{Effects, LoopShape};
+use crate::checks::rounds::{LoopTest, stride_axis};
+use crate::code::{Effects, LoopShape, StrideFlaw};
 use crate::run::{Progress, Run};
 use crate::state::State;
 use crate::values::{Form, Lanes, ObjectId, Space, Taint, Value};
@@ -24,6 +25,8 @@ pub struct ActiveLoop<'g> {
     /// From the round before: how far the test was from failing, and the counters.
     previous: Option<(Lanes, SmallVec<[Option<Lanes>; 1]>)>,
     before: Progress,
+    /// What it rests on that the first round runs.
+    first_test: Taint,
 }
 
 fn exact_value<'s>(state: &'s State, frame: &Frame, local: LocalIndex) -> Option<&'s Value> {
@@ -33,7 +36,14 @@ fn exact_value<'s>(state: &'s State, frame: &Frame, local: LocalIndex) -> Option
 
 impl<'g> ActiveLoop<'g> {
     pub fn new(run: &Run, shape: &'g LoopShape) -> Self {
-        ActiveLoop { shape, round: 0, limit: MAX_ROUNDS, previous: None, before: run.progress() }
+        ActiveLoop {
+            shape,
+            round: 0,
+            limit: MAX_ROUNDS,
+            previous: None,
+            before: run.progress(),
+            first_test: Taint::empty(),
+        }
     }
 
     /// The active threads are back at the header. False if the loop is cut off here.
@@ -42,7 +52,7 @@ impl<'g> ActiveLoop<'g> {
         self.round += 1;
         if self.round == 1 && shape.is_counted && shape.owns_counters && self.is_quiet(run, frame) {
             let has_checks = run.checks.sized_accesses != self.before.sized_accesses;
-            self.limit = if has_checks { MAX_COUNTED_ROUNDS } else { 1 };
+            self.limit = if has_checks || self.stride_flaw(run, frame).is_some() { MAX_COUNTED_ROUNDS } else { 1 };
         } else if self.round == 2 && shape.is_counted && run.progress().waits == self.before.waits {
             self.limit = MAX_COUNTED_ROUNDS;
         }
@@ -59,8 +69,31 @@ impl<'g> ActiveLoop<'g> {
         self.round < self.limit
     }
 
-    /// The active threads have passed the test of a counted loop, by this margin. May make this round the last.
-    pub fn pass_test<'p>(&mut self, interpreter: &mut Interpreter<'_, 'p>, frame: &Frame<'_, 'p>, margin: Lanes) {
+    fn stride_flaw(&self, run: &Run, frame: &Frame) -> Option<StrideFlaw> {
+        run.profile.reads_grid_size.then(|| self.shape.stride_flaw(frame.body)).flatten()
+    }
+
+    /// The threads have made the test of a counted loop. Those that passed it are active.
+    pub fn take_test<'p>(&mut self, interpreter: &mut Interpreter<'_, 'p>, frame: &Frame<'_, 'p>, test: LoopTest) {
+        let run = &mut interpreter.run;
+        if self.round == 0 {
+            self.first_test = test.of_bound | test.of_index | run.state.paths.control();
+        } else if let (1, Some((earlier, _))) = (self.round, &self.previous) {
+            let step = earlier.at(0).saturating_sub(test.margin.at(0));
+            let axis = run.profile.reads_grid_size.then(|| stride_axis(&run.state, &test, step)).flatten();
+            let flaw = axis.and_then(|_| self.stride_flaw(run, frame));
+            if test.passed.is_empty() && (flaw.is_some() || run.progress().cooperates_since(&self.before)) {
+                run.checks.rounds.ends_early(&test, axis);
+            }
+            flaw.inspect(|flaw| run.checks.rounds.strides(&run.state, *flaw, &test, self.first_test));
+        }
+        if !test.passed.is_empty() {
+            self.pass_test(interpreter, frame, test.margin);
+        }
+    }
+
+    /// The active threads have passed it, by this margin. May make this round the last.
+    fn pass_test<'p>(&mut self, interpreter: &mut Interpreter<'_, 'p>, frame: &Frame<'_, 'p>, margin: Lanes) {
         let (run, shape) = (&mut interpreter.run, self.shape);
         let lanes = |local: &LocalIndex| exact_value(&run.state, frame, *local).map(|value| value.lanes.clone());
         let Some((earlier, counters)) =

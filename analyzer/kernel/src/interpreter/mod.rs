@@ -78,6 +78,7 @@ impl<'a, 'p> Interpreter<'a, 'p> {
     fn run_body(&mut self, routine: &Routine<'p>, frame: &mut Frame<'_, 'p>) -> Option<Value> {
         let (body, entering) = (frame.body, *self.run.state.paths.active());
         let (mut schedule, mut loops, mut result) = (Schedule::default(), Vec::<ActiveLoop>::new(), None);
+        let logged = self.run.checks.trace.entries.len();
         schedule.ahead.push((0, entering));
         routine.reached.enter(self.stack[0]);
         self.run.state.paths.enter_function();
@@ -121,14 +122,18 @@ impl<'a, 'p> Interpreter<'a, 'p> {
                     decision
                         .untaken
                         .inspect(|side| self.pass_over(body, *side..routine.graph.joins[id], decision.taint));
-                    let counted = loops.last_mut().zip(decision.margin);
-                    counted.into_iter().for_each(|(it, margin)| it.pass_test(self, frame, margin));
+                    let counted = loops.last_mut().zip(decision.counted);
+                    counted.into_iter().for_each(|(it, test)| it.take_test(self, frame, test));
                 }
                 Exit::Switch { .. } => {
                     let taint = branches::switch(&mut self.run, frame, &routine.graph, id, go);
                     self.pass_over(body, id + 1..routine.graph.joins[id], taint);
                 }
-                Exit::Return(value, _) => {
+                Exit::Return(value, span) => {
+                    let paths = &self.run.state.paths;
+                    if paths.is_in_kernel() && paths.diverged().is_some() {
+                        self.run.checks.trace.exits.push((*paths.active(), *span));
+                    }
                     self.leave(value.map(|it| frame.value(&self.run.state, &it).into_owned()), &mut result)
                 }
                 Exit::Stop(Stop::Lost) => {
@@ -143,6 +148,9 @@ impl<'a, 'p> Interpreter<'a, 'p> {
                     self.leave(Some(Value::opaque(body.result)), &mut result);
                 }
             }
+        }
+        if self.run.checks.trace.entries.len() > logged {
+            self.run.checks.trace.drop_reads(logged, routine.unused_reads());
         }
         self.run.state.paths.leave_function();
         self.run.state.paths.activate(entering);

@@ -82,7 +82,9 @@ pub fn assembly(run: &mut Run, code: &[Instruction], outputs: &[(Value, Span)], 
     let can_lock = code.iter().any(|it| it.is("atom") && (it.has_modifier("cas") || it.has_modifier("exch")));
     for (number, (place, span)) in outputs.iter().enumerate() {
         let value = lane_number(run, code, number, place).unwrap_or_else(|| run.state.unknowns.opaque(place.ty));
-        run.store(place, if can_lock { value.tainted(Taint::LOCK) } else { value }, false, *span);
+        // Lanes that exchange values may all end with the same.
+        let mixed = Taint::MIXED.when(effects.contains(Effects::WAITS_FOR_WARP));
+        run.store(place, value.tainted(mixed | Taint::LOCK.when(can_lock)), false, *span);
     }
     match code.iter().find(|it| it.is("exit") || it.is("trap") || it.is("ret")) {
         Some(end) if end.is("trap") => {
@@ -125,6 +127,8 @@ fn follow(run: &mut Run, instruction: &Instruction, operand: impl Fn(usize) -> O
     }
     if is_proxy_fence(instruction) {
         run.checks.copies.fence(&run.state, &run.checks.trace);
+    } else if instruction.is("griddepcontrol.wait") {
+        run.checks.dependency.wait(&run.state, span);
     } else if instruction.is("bar.sync") || instruction.is("barrier.sync") || instruction.is("bar.cta.sync") {
         let active = run.state.paths.active();
         match operand(1).map(|count| count.common(active).filter(|_| !count.taint.intersects(Taint::UNFOUNDED))) {

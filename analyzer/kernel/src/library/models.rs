@@ -6,7 +6,7 @@ use crate::checks::of_lesser;
 use crate::code::Effects;
 use crate::run::Run;
 use crate::state::arithmetic;
-use crate::values::{Lanes, Taint, Value};
+use crate::values::{Form, Lanes, Taint, Value};
 use cuda_lint_ir::BinaryOp;
 use cuda_lint_models::{DeviceEffect, Effect, Model, Role};
 use cuda_lint_sema::Type;
@@ -93,8 +93,13 @@ fn on_device(run: &mut Run, effect: DeviceEffect, model: &Model, call: &Call, ar
             if call.is_for_effect { vote } else { run.state.refine(vote) }
         }
 
-        (DeviceEffect::Collective, [storage, ..]) => {
+        (DeviceEffect::Collective, [storage, rest @ ..]) => {
+            let threads = rest.first().filter(|it| it.is_exact() && it.target.is_none());
+            if threads.is_some_and(|it| it.lanes == Lanes::Same(run.state.geometry.threads as i64)) {
+                run.checks.trace.reduction(&run.state, storage, span);
+            }
             run.checks.trace.collective(&run.state, storage, span);
+            run.checks.shared_accesses += 1;
             apply_roles(run, model, call, Taint::OPAQUE);
             run.state.unknowns.fresh(call.result, Taint::ANY_DATA)
         }
@@ -145,6 +150,10 @@ fn on_device(run: &mut Run, effect: DeviceEffect, model: &Model, call: &Call, ar
             note_clamp(run, call, result)
         }
         (DeviceEffect::Absolute, [value]) => count_with(run, value, value.ty, i64::wrapping_abs),
+        // Different bits may well have different counts.
+        (DeviceEffect::CountBits, [value]) if value.form == Form::Unknown && value.lanes.is_each() => {
+            Value::derived(call.name, [value], Type::INT)
+        }
         (DeviceEffect::CountBits, [value]) => count_with(run, value, Type::INT, |it| (it as u32).count_ones().into()),
         (DeviceEffect::FirstBit, [value]) => {
             count_with(run, value, Type::INT, |it| (((it as u32).trailing_zeros() + 1) % 33).into())

@@ -74,7 +74,10 @@ fn shuffled_garbage(run: &mut Run, shuffle: DeviceEffect, call: &Call, args: &[V
         return Some((missing | active.filter(|it| from(it) < threads && garbage.has(from(it))), source));
     }
     let fault = MaskFault::Missing { thread: state.geometry.coordinates(missing.first()?), threads };
-    let source = Source::Shuffle { call: state.callers.visible(call.span), name: call.name, fault };
+    // A helper in another file serves other kernels, with other blocks.
+    let own = state.callers.visible(call.span);
+    let place = state.callers.outermost.filter(|outer| outer.file != own.file).unwrap_or(own);
+    let source = Source::Shuffle { call: place, name: call.name, fault };
     Some((missing, run.garbage_from(source)))
 }
 

@@ -124,6 +124,7 @@ impl Plan<'_, '_> {
             return self.run_as(launch, Setup { guess: setup.guess / SHRINKING, ..setup });
         }
         self.outcome.cut_short |= profile.is_cut_short;
+        self.outcome.wide_products.append(&mut checks.overflow.wide_products);
         self.outcome.gaps.extend(gaps.sure);
         self.outcome.gaps.extend(gaps.possible_barriers.into_iter().filter(|_| profile.uses_shared));
         if self.outcome.steps > self.max_steps {

@@ -3,12 +3,13 @@
 
 use super::{Findings, Plan, first_setup, has_grid, is_block};
 use crate::checks::global::Log;
+use crate::checks::rounds::ShortLoop;
 use crate::checks::{Checks, Doubt};
 use crate::choices::Found;
 use crate::fault::{Fault, OverflowKind, RaceKind};
 use crate::launch::{Input, Launch, Number};
 use crate::state::{Block, Setup, tile};
-use crate::values::{MAX_THREADS, Taint};
+use crate::values::{MAX_THREADS, Taint, WARP};
 use cuda_lint_numbers::{Inputs, TYPICAL_SIZE, Wish};
 use std::mem::discriminant;
 
@@ -20,8 +21,13 @@ const LEAST_SIZE: i64 = 2;
 const SMALL_SIZE: i64 = 128;
 /// A prime whose fifth power fits in an `int`.
 const MODEST_SIZE: i64 = 67;
+/// Divided by a warp's size, it still fills two blocks.
+const SPREAD_SIZE: i64 = 1 << 16;
 /// For a block whose size is an input, by its number of dimensions.
 const USUAL_SIDES: [i64; 3] = [256, 16, 8];
+
+/// How often the inputs of a loop's bound are doubled, to get past a clamp of its grid.
+const MAX_DOUBLINGS: u32 = 18;
 
 type Filter<'f> = &'f dyn Fn(&Fault) -> bool;
 
@@ -31,13 +37,16 @@ pub(super) struct Leads {
     modes: Vec<(Inputs, i64)>,
     factors: Inputs,
     carves: Inputs,
+    shapes_carves: Inputs,
+    short_loops: Vec<ShortLoop>,
+    edge: Option<i64>,
     skewed: Inputs,
     waits_for_block: Taint,
 }
 
 impl Leads {
     pub fn of(checks: Checks) -> Leads {
-        let Checks { mut guesses, overflow, alignment, global, .. } = checks;
+        let Checks { mut guesses, overflow, alignment, global, rounds, .. } = checks;
         guesses.modes.retain(|(input, _)| guesses.operands & input == 0);
         let (modes, factors, waits_for_block) = (guesses.modes, overflow.factors, alignment.waits_for_block);
         Leads {
@@ -45,6 +54,9 @@ impl Leads {
             modes,
             factors,
             carves: alignment.carves,
+            shapes_carves: alignment.shapes_carves,
+            short_loops: rounds.short,
+            edge: guesses.edge,
             skewed: alignment.skewed,
             waits_for_block,
         }
@@ -53,6 +65,25 @@ impl Leads {
 
 /// The launch with other picks, if its own suit no run.
 pub(super) fn fitted(launch: &Launch) -> Option<Launch> {
+    let opened = opened(launch);
+    within_limits(opened.as_ref().unwrap_or(launch)).or(opened)
+}
+
+/// With a typical length for each range that the grid is made from, since equal picks leave it empty.
+fn opened(launch: &Launch) -> Option<Launch> {
+    let system = &launch.formulas.system;
+    let length = |size: &Option<Number>| {
+        let length = system.divided_difference(launch.formula(*size)?)?;
+        let start = length.constant_part();
+        (launch.values.of(&length)? <= start).then_some((length, start + TYPICAL_SIZE))
+    };
+    let lengths = Vec::from_iter(launch.grid.iter().filter_map(length));
+    let mut system = lengths.first().map(|_| system.clone())?;
+    lengths.iter().for_each(|(length, least)| system.require(length, (*least, i64::MAX)));
+    Some(launch.with(&system.solve(|index| Wish::near(launch.values.inputs()[index]))?))
+}
+
+fn within_limits(launch: &Launch) -> Option<Launch> {
     let is_int = |number: &Number| (0..=i32::MAX.into()).contains(&number.value);
     let mut misfits = Vec::from_iter(launch.grid.iter().flatten().copied().filter(|it| it.value == 0 || !is_int(it)));
     misfits.extend(
@@ -85,6 +116,43 @@ fn widened(launch: &Launch) -> Option<Launch> {
     // All grow alike, since sizes that the caller must keep equal are equal only so.
     let wish = |input, now| Wish::near(if input & of_block == 0 { size.saturating_mul(3) - 15 } else { now });
     launch.wishing(wish).filter(|wider| has_grid(wider) && wider.block == launch.block)
+}
+
+/// With inputs that give a loop a second round, if the launch allows any.
+fn lengthened(launch: &Launch, short: &ShortLoop) -> Option<Launch> {
+    let blocks = |it: &Launch| short.axis.map_or(Some(1), |axis| Some(it.grid[axis]?.value));
+    let with = |doublings: u32| {
+        // The distance from a round number stays.
+        let wish = |input, now: i64| {
+            Wish::near(if input & short.inputs == 0 { now } else { now.saturating_mul((1 << doublings) + 1) })
+        };
+        let longer = launch.wishing(wish).filter(can_run)?;
+        let pairs = longer.values.inputs().iter().zip(launch.values.inputs());
+        let growth: f64 = pairs.map(|(new, old)| *new.max(&1) as f64 / *old.max(&1) as f64).product();
+        (growth * blocks(launch)? as f64 >= short.growth as f64 * blocks(&longer)? as f64).then_some(longer)
+    };
+    // A grid that grows with the bound never leaves a second round.
+    let is_capped = short.axis.is_none_or(|axis| {
+        let size = launch.grid[axis];
+        launch.inputs_of([size]) & short.inputs == 0 || size.is_some_and(|it| launch.most(it).is_some())
+    });
+    // Its limit may be an input too, and then one try tells.
+    (1..=if is_capped { MAX_DOUBLINGS } else { 1 }).find_map(with)
+}
+
+/// With inputs that give an axis a second block, where the typical ones cancel, as in `n / stride`.
+fn spread(launch: &Launch, axis: usize) -> Option<Launch> {
+    let values = launch.formulas.system.raise(launch.formula(launch.grid[axis])?, &launch.values, SPREAD_SIZE)?;
+    Some(launch.with(&values)).filter(|it| can_run(it) && it.block == launch.block)
+}
+
+/// With less of these inputs, so that the block has an odd number of warps.
+fn with_odd_warps(launch: &Launch, inputs: Inputs) -> Option<Launch> {
+    let is_odd = |it: &Launch| first_setup(it).shape.iter().product::<i64>() % (2 * WARP as i64) == WARP as i64;
+    (1..=8).find_map(|cut| {
+        let wish = |input, now: i64| Wish::near(if input & inputs == 0 { now } else { now - now / 32 * cut });
+        launch.wishing(wish).filter(|it| can_run(it) && is_odd(it))
+    })
 }
 
 fn rounded(launch: &Launch, inputs: Inputs) -> Option<Launch> {
@@ -152,7 +220,30 @@ impl Plan<'_, '_> {
             let last = Setup { block: Block::Last, takes_other_side: true, ..setup };
             self.judge(aligned.as_ref().unwrap_or(launch), last, is_wanted);
         }
+        // In a fixed grid, the block that is partly idle need not be the last. A caller that gives the grid may
+        // see to it that none is.
+        if let Some((edge, blocks)) = first.leads.edge.zip(launch.grid[0])
+            && !blocks.guessed
+            && (1..blocks.value - 1).contains(&edge)
+            && profile.uses_shared
+            && profile.has_barrier
+        {
+            self.judge(launch, Setup { block: Block::At(edge), ..setup }, &skips_write);
+        }
         (0..3).for_each(|axis| self.with_second_block(launch, first, axis));
+        if launch.grid[0].is_some_and(|it| it.guessed && it.value == 1)
+            && profile.block_axes[0]
+            && first.leads.log.has_common_write(0)
+            && let Some(wider) = spread(launch, 0)
+        {
+            let first = self.run_as(&wider, setup);
+            self.with_second_block(&wider, &first, 0);
+        }
+        let mut short_loops = first.leads.short_loops.iter().rev();
+        if let Some(longer) = short_loops.find_map(|short| lengthened(launch, short)) {
+            let needs_rounds = |fault: &Fault| matches!(fault, Fault::Stride(_) | Fault::Race(_) | Fault::CopyRace(_));
+            self.judge(&longer, first_setup(&longer), &|fault| needs_rounds(fault) && is_wanted(fault));
+        }
 
         let Leads { modes, factors, carves, .. } = &*first.leads;
         let of_sizes = launch.inputs_of(launch.grid.into_iter().chain(launch.block).chain([launch.shared_bytes]));
@@ -166,6 +257,14 @@ impl Plan<'_, '_> {
         if at_limit != 0 {
             let wish = |input, now| Wish::near(if input & at_limit != 0 { (now - 1) | 1 } else { now });
             self.vary(launch, wish, Block::First, &|fault| matches!(fault, Fault::Misaligned(_)));
+        }
+        // The typical sizes give a block of 4, 8 or 32 warps.
+        let is_given =
+            |size: &Option<Number>| launch.formula(*size).is_some_and(|it| launch.formulas.system.is_input(it));
+        if first.leads.shapes_carves != 0 && !launch.block.iter().any(is_given) {
+            if let Some(odd) = with_odd_warps(launch, first.leads.shapes_carves) {
+                self.judge(&odd, first_setup(&odd), &|fault| matches!(fault, Fault::Misaligned(_)));
+            }
         }
         let is_bounded = |size: &Number| size.guessed && launch.most(*size).is_some();
         let shrinks = profile.uses_shared && launch.block.iter().flatten().any(is_bounded);
@@ -257,6 +356,10 @@ impl Plan<'_, '_> {
         self.judge(&clamped, setup, &|fault| matches!(fault, Fault::Shortfall(_)));
         Some(())
     }
+}
+
+fn skips_write(fault: &Fault) -> bool {
+    matches!(fault, Fault::Race(race) if matches!(race.kind, RaceKind::SkippedWrite { .. }))
 }
 
 fn is_same(a: &Fault, b: &Fault) -> bool {

@@ -1,7 +1,7 @@
 //! Operators and conversions on scalars. They go by the types of the values, which may say more than the IR's.
 
 use super::State;
-use crate::values::{Form, Lanes, Space, Taint, Value, identity};
+use crate::values::{Form, Lanes, Space, Taint, Value, WARP, identity};
 use cuda_lint_ir::{BinaryOp, is_comparison};
 use cuda_lint_sema::{Type, TypeKind};
 
@@ -150,11 +150,26 @@ fn on_any(state: &mut State, op: BinaryOp, a: &Value, b: &Value) -> Value {
         return Value { form: Form::Partial, lanes, id, target: None, ty, taint };
     }
     let mut result = Value::derived(op, [&*a, &*b], ty);
+    // Groups of lanes that each take their own bits of a vote get different data.
+    if op == BinaryOp::BitAnd
+        && let Some((_, mask)) = [(&a, &b), (&b, &a)].into_iter().find(|(it, mask)| it.is_data() && is_of_groups(mask))
+    {
+        let taint = (taint - Taint::MIXED) | Taint::VARIES;
+        return Value { lanes: mask.lanes.clone(), taint, ..result };
+    }
     // Data can tip a comparison either way, whatever the thread id adds to it.
     if is_comparison(op) && !taint.contains(Taint::OPAQUE) && (a.is_data() || b.is_data()) {
         result.taint -= Taint::OPAQUE;
     }
     result
+}
+
+/// Whether it is the mask of each thread's half, quarter or eighth of its warp.
+fn is_of_groups(mask: &Value) -> bool {
+    let (first, threads) = (mask.lanes.at(0) as u32, mask.lanes.threads());
+    let width = first.count_ones() as usize;
+    let is_own = |thread: usize| mask.lanes.at(thread) as u32 == first << (thread % WARP / width * width);
+    mask.is_exact() && mask.lanes.is_each() && matches!(first, 0xf | 0xff | 0xffff) && (0..threads).all(is_own)
 }
 
 pub fn real(state: &State, number: f64, ty: Type) -> Value {

@@ -15,6 +15,8 @@ pub enum Block {
     First,
     /// The one after the first, along an axis.
     Second(usize),
+    /// This one along x.
+    At(i64),
     Last,
 }
 
@@ -71,6 +73,7 @@ impl<'a> Geometry<'a> {
         let known = |number: Option<Number>| number.filter(|number| setup.keeps_picks || !number.guessed);
         let block_index = [0, 1, 2].map(|axis| match setup.block {
             Block::Last => known(launch.grid[axis]).map_or(1, |size| size.value - 1),
+            Block::At(index) if axis == 0 => index,
             block => i64::from(block == Block::Second(axis)),
         });
         let tiles = launch.grid.map(|size| tile(launch, known(size)));
@@ -181,6 +184,9 @@ pub fn tile(launch: &Launch, blocks: Option<Number>) -> Option<Tile> {
     // A known extent that is cut into tiles of an unknown size is that of buffers which have their own sizes.
     let (quotient, system) = (launch.quotient(blocks)?, &launch.formulas.system);
     let [of_extent, of_size] = [&quotient.extent, &quotient.divisor].map(|it| system.inputs_of(it));
+    // The extent may choose among constant sizes.
+    let of_size =
+        if of_extent & of_size == 0 { of_size } else { system.operands(std::slice::from_ref(&quotient.divisor)) };
     // An extent that is made from the tile's size is padded. A caller that gives the size may take care that it divides.
     let is_free = of_extent & of_size == 0 && (of_size == 0 || quotient.rounding != Rounding::Down);
     (of_extent != 0 && is_free).then_some(())?;

@@ -31,6 +31,8 @@ use cuda_lint_sema::{Type, TypeKind, Unit};
 pub struct Callers {
     /// The one in the kernel's own body.
     pub outermost: Option<Span>,
+    /// How many threads have made that one.
+    pub threads: usize,
     /// The one that stands for code with no source of its own.
     pub of_hidden_code: Option<Span>,
     /// The one of an accessor, which only does what it is told.

@@ -1,0 +1,262 @@
+//! Faults of kernels that show only in a later round, in another block, or through a helper.
+
+use crate::{check, check_rules};
+use cuda_lint_rules::Rule;
+
+const STRIDE: &str =
+    "#define STRIDE for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += blockDim.x * gridDim.x)";
+
+#[test]
+fn a_loop_that_strides_by_the_grid_must_outlive_its_first_round() {
+    check(&format!(
+        "{STRIDE}
+        __global__ void ends(const int *p, int *o, int n) {{ STRIDE {{
+          if (p[i] < 0) return; //~ grid-stride-misuse
+          o[i] = 1;
+        }} }}
+        __global__ void drifts(const int *p, int *o, int n) {{ STRIDE {{
+          p += i / 4; //~ grid-stride-misuse
+          o[i] = *p;
+        }} }}
+        __global__ void covered(const int *p, int *o, int n) {{ STRIDE {{ if (p[i] < 0) return; o[i] = 1; }} }}
+        __global__ void finds(const int *p, int *o, int n) {{ STRIDE {{ if (p[i] < 0) {{ *o = 1; return; }} }} }}
+        __global__ void walks(const int *p, int *o, int n) {{ STRIDE {{ o[i] = *p; p += blockDim.x * gridDim.x; }} }}
+        void f(int *p, int *o, int n) {{
+          int all = (n + 127) / 128, blocks = min(all, 4096);
+          ends<<<blocks, 128>>>(p, o, n); drifts<<<blocks, 128>>>(p, o, n); covered<<<all, 128>>>(p, o, n);
+          finds<<<blocks, 128>>>(p, o, n); walks<<<blocks, 128>>>(p, o, n);
+        }}"
+    ));
+}
+
+#[test]
+fn a_loop_with_one_round_for_typical_sizes_gets_a_second() {
+    let kernel = |barrier: &str, mark: &str| {
+        format!(
+            "__global__ void k(const float *p, float *o, int n) {{
+              __shared__ float s[1024];
+              float sum = 0;
+              for (int at = 0; at < (n + 1023) / 1024; ++at) {{
+                s[threadIdx.x] = p[at]; {mark}
+                __syncthreads();
+                sum += s[1023 - threadIdx.x];
+                {barrier}
+              }}
+              o[threadIdx.x] = sum;
+            }}
+            void f(float *p, float *o, int n) {{ k<<<1, 1024>>>(p, o, n); }}"
+        )
+    };
+    check(&kernel("", "//~ shared-memory-race"));
+    check(&kernel("__syncthreads();", ""));
+}
+
+#[test]
+fn the_block_that_is_partly_idle_need_not_be_the_last() {
+    let kernel = |guard: &str, mark: &str, grid: &str| {
+        format!(
+            "__global__ void k(const float *p, float *o, int n) {{
+              __shared__ float s[256];
+              int i = blockIdx.x * blockDim.x + threadIdx.x;
+              {guard}
+              s[threadIdx.x] = i < n ? p[i] : 0;
+              __syncthreads(); {mark}
+              if (threadIdx.x == 0) o[blockIdx.x] = s[0] + s[blockDim.x - 1];
+            }}
+            void f(float *p, float *o, int n, int blocks) {{ k<<<{grid}, 256>>>(p, o, n); }}"
+        )
+    };
+    check(&kernel("if (i >= n) return;", "//~ divergent-barrier", "64"));
+    check(&kernel("if (i >= n) return;", "", "blocks"));
+    check(&kernel("", "", "64"));
+}
+
+#[test]
+fn a_reduction_of_the_block_needs_all_its_threads() {
+    check(
+        "#define START using Reduce = cub::BlockReduce<float, 128>; __shared__ Reduce::TempStorage room; int i = blockIdx.x * 128 + threadIdx.x
+        __global__ void leaves(const float *p, float *o, int n) {
+          START;
+          if (i >= n) return;
+          float sum = Reduce(room).Sum(p[i]); //~ divergent-barrier
+          if (threadIdx.x == 0) o[blockIdx.x] = sum;
+        }
+        __global__ void stays(const float *p, float *o, int n) {
+          START;
+          float sum = Reduce(room).Sum(i < n ? p[i] : 0);
+          if (threadIdx.x == 0) o[blockIdx.x] = sum;
+        }
+        __global__ void counts(const float *p, float *o, int n) {
+          START;
+          if (i >= n) return;
+          float sum = Reduce(room).Sum(p[i], n - blockIdx.x * 128);
+          if (threadIdx.x == 0) o[blockIdx.x] = sum;
+        }
+        void f(float *p, float *o, int n) {
+          int blocks = (n + 127) / 128;
+          leaves<<<blocks, 128>>>(p, o, n); stays<<<blocks, 128>>>(p, o, n); counts<<<blocks, 128>>>(p, o, n);
+        }",
+    );
+}
+
+#[test]
+fn a_value_that_every_path_overwrites_races_with_nothing() {
+    let kernel = |condition: &str, mark: &str| {
+        format!(
+            "template <class T> __global__ void k(T *o) {{
+              __shared__ T s[64];
+              s[threadIdx.x] = o[threadIdx.x];
+              __syncthreads();
+              T own = s[0];
+              {condition} own = o[64];
+              s[threadIdx.x] = own; {mark}
+            }}
+            template <class T> void f(T *o) {{ k<T><<<1, 64>>>(o); }}"
+        )
+    };
+    check(&kernel("", ""));
+    check(&kernel("if (threadIdx.x < 8)", "//~ shared-memory-race"));
+}
+
+#[test]
+fn lanes_may_agree_after_a_shuffle_in_ptx() {
+    check(
+        "__global__ void k(float *o) {
+          __shared__ float s[2];
+          float sum = o[threadIdx.x], other;
+          for (int by = 16; by > 0; by /= 2) {
+            asm volatile(\"shfl.sync.bfly.b32 %0, %1, %2, 0x1f, 0xffffffff;\" : \"=f\"(other) : \"f\"(sum), \"r\"(by));
+            sum += other;
+          }
+          s[threadIdx.x / 32] = sum;
+        }
+        void f(float *o) { k<<<1, 64>>>(o); }",
+    );
+}
+
+#[test]
+fn a_short_warp_has_no_sum_to_share() {
+    let kernel = |threads: u32, mark: &str| {
+        format!(
+            "//- sum.cuh
+            __device__ float sum(float own) {{ for (int by = 16; by > 0; by /= 2) own += __shfl_xor_sync(~0u, own, by); return own; }}
+            //- k.cu
+            #include \"sum.cuh\"
+            __global__ void k(float *o) {{
+              __shared__ float s[2];
+              float all = sum(o[threadIdx.x]); {mark}
+              if (threadIdx.x % 32 == 0) s[threadIdx.x / 32] = all;
+            }}
+            void f(float *o) {{ k<<<1, {threads}>>>(o); }}"
+        )
+    };
+    check_rules(vec![Rule::WarpMask], &kernel(50, "//~ warp-mask"));
+    check_rules(vec![Rule::WarpMask], &kernel(64, ""));
+}
+
+#[test]
+fn a_transposed_tile_has_two_indices_along_one_axis() {
+    check(
+        "__global__ void k(const float *p, float *o, int n) {
+          int column = blockIdx.x * 16 + threadIdx.x, row = blockIdx.x * 16 + threadIdx.y;
+          float own = row < n ? p[row] : 0;
+          if (threadIdx.y == 0) o[column] = own; //~ kernel-out-of-bounds
+        }
+        void f(float *p, float *o, int n) { k<<<(n + 15) / 16, dim3(16, 16)>>>(p, o, n); }",
+    );
+}
+
+#[test]
+fn a_flag_is_not_cleared_by_one_block_for_all() {
+    check(
+        "__global__ void k(volatile int *flag, const float *p, int n, int step) {
+          int i = (blockIdx.x * blockDim.x + threadIdx.x) * step;
+          if (i == 0) *flag = 0;
+          __syncthreads();
+          if (i < n && p[i] < 0) *flag = 1; //~ global-memory-race
+        }
+        void f(int *flag, float *p, int n, int step) { k<<<((n + step - 1) / step + 511) / 512, 512>>>(flag, p, n, step); }",
+    );
+}
+
+#[test]
+fn an_array_may_be_carved_behind_one_element_for_each_warp() {
+    check(
+        "template <int ROUND> __global__ void k(float4 *o) {
+          extern __shared__ float s[];
+          float4 *rest = (float4 *)(s + (blockDim.y + ROUND - 1) / ROUND * ROUND);
+          rest[threadIdx.y * 32 + threadIdx.x] = o[0]; //~ misaligned-access
+        }
+        __global__ void rounded(float4 *o) {
+          extern __shared__ float s[];
+          ((float4 *)(s + (blockDim.y + 3) / 4 * 4))[threadIdx.y * 32 + threadIdx.x] = o[0];
+        }
+        void f(float4 *o, int d) {
+          dim3 block(32, (min(d, 1024) + 31) / 32);
+          k<1><<<1, block, 20000>>>(o); rounded<<<1, block, 20000>>>(o);
+        }",
+    );
+}
+
+#[test]
+fn overloads_for_both_precisions_lead_to_a_launch() {
+    check(
+        "template <class T> __global__ void k(T *o, int n) {
+          int i = blockIdx.x * blockDim.x + threadIdx.x;
+          if (i > n) return;
+          o[i] = 1; //~ kernel-out-of-bounds
+        }
+        void start(int blocks, float *o, int n) { k<<<blocks, 128>>>(o, n); }
+        void start(int blocks, double *o, int n) { k<<<blocks, 128>>>(o, n); }
+        template <class Real> void f(Real *o, int n) { start((n + 127) / 128, o, n); }",
+    );
+}
+
+#[test]
+fn an_open_type_is_no_pointer_to_itself() {
+    check_rules(
+        vec![Rule::ImplicitWarpSync],
+        "template <class T> __device__ void move(volatile T *to, T &from) { *to = from; }
+        template <class T> __device__ void move(T &to, volatile T *from) { to = *from; } //~ implicit-warp-sync
+        template <class T> __global__ void k(T *o) {
+          __shared__ T s[32];
+          T own = o[threadIdx.x], other;
+          move(s + threadIdx.x, own);
+          move(other, s + (threadIdx.x ^ 1));
+          o[threadIdx.x] = other;
+        }
+        template <class T> void f(T *o) { k<T><<<1, 32>>>(o); }",
+    );
+}
+
+#[test]
+fn halves_of_a_warp_that_count_their_own_votes_part() {
+    check_rules(
+        vec![Rule::WarpMask],
+        "__global__ void k(const int *p, int *o) {
+          int own = p[threadIdx.x], sum = 0, half = threadIdx.x % 32 / 16 * 16;
+          unsigned votes = __ballot_sync(~0u, own > 0);
+          for (int i = 0, n = __popc(votes); i < n; ++i) sum += __shfl_sync(~0u, own, i);
+          for (int i = 0, n = __popc(votes & 0xffff << half); i < n; ++i) sum += __shfl_sync(~0u, own, half + i); //~ warp-mask
+          o[threadIdx.x] = sum;
+        }
+        void f(int *p, int *o) { k<<<1, 64>>>(p, o); }",
+    );
+}
+
+#[test]
+fn global_memory_waits_for_the_grid_before() {
+    check_rules(
+        vec![Rule::DependentLaunchOrder],
+        "__device__ void wait() { asm volatile(\"griddepcontrol.wait;\"); }
+        __constant__ float bias;
+        __global__ void early(float *o, const float *p) {
+          float by = *p; //~ dependent-launch-order
+          wait();
+          o[threadIdx.x] = by;
+        }
+        __global__ void late(float *o) { float b = bias; cudaGridDependencySynchronize(); o[threadIdx.x] += b; wait(); }
+        __global__ void roles(float *o) { if (threadIdx.x >= 32) o[threadIdx.x] = 1; else wait(); }
+        void f(float *o) { roles<<<1, 64>>>(o); }",
+    );
+}
