@@ -51,6 +51,11 @@ impl<'p> Context<'_, 'p> {
         self.path.at.skipped_rounds > 0
     }
 
+    /// The path rests on a guess that a loop goes on for another round.
+    pub fn has_guessed_rounds(&self) -> bool {
+        self.path.at.guessed_rounds > 0
+    }
+
     pub fn object(&self, id: ObjectId) -> &Object {
         self.path.object(id)
     }

@@ -41,6 +41,10 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
         ),
         _ => return None,
     };
+    // A round that the loop may not have can reach past the entries of a table that were set.
+    if is_unset(value) && context.has_guessed_rounds() {
+        return None;
+    }
     let is_literal = std::cell::Cell::new(argument.is_literal);
     let blame = Blame::climb(&site, |call| {
         let handed = call.args.iter().find(|arg| is_empty(arg) && is_unset(&arg.value) == is_unset(value))?;

@@ -78,7 +78,7 @@ impl Checker for Streams {
                 self.judge(&issue, slices.get().unwrap_or(&Unwaited::default()), context);
                 slices.update(|it: &mut Unwaited| {
                     it.work.drain(..it.work.len().saturating_sub(MAX_KEPT - 1));
-                    it.is_settled &= is_default(&issue);
+                    it.is_settled &= is_default(&issue) || issue.kind == IssueKind::Record;
                     it.work.push(issue.clone());
                 });
                 self.issued.drain(..self.issued.len().saturating_sub(8 * MAX_KEPT));

@@ -281,3 +281,30 @@ fn a_break_at_the_top_of_a_loop_follows_its_earlier_rounds() {
         }",
     );
 }
+
+#[test]
+fn an_offloaded_loop_may_fill_device_memory() {
+    check(
+        "void run(int n) {
+            float *p; cudaMalloc(&p, n * sizeof(float));
+            #pragma acc parallel loop deviceptr(p)
+            for (int i = 0; i < n; i++) p[i] = i;
+            scale<<<1, 64>>>(p);
+            cudaFree(p);
+        }",
+    );
+}
+
+#[test]
+fn a_loop_of_unknown_length_may_end_with_its_table() {
+    for (first, mark) in [(1, ""), (2, "//~ uninitialized-pointer")] {
+        check(&format!(
+            "void run() {{
+                float *table[3];
+                cudaMalloc(&table[1], 256);
+                keep(table[1]);
+                for (int i = {first}; i < layers(); i++) cudaFree(table[i]); {mark}
+            }}"
+        ));
+    }
+}

@@ -127,3 +127,46 @@ fn an_entry_of_a_table_lies_between_its_least_and_its_greatest() {
     run(64, "");
     run(128, "//~ launch-config");
 }
+
+#[test]
+fn a_quotient_of_an_open_type_that_is_rounded_up_had_a_fraction() {
+    for (ty, mark) in [("T", ""), ("int", "//~ launch-config")] {
+        check(&format!(
+            "__global__ void zero(float *p, int n) {{ int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < n) p[i] = 0; }}
+            template <class T> void run(float *p, int n) {{
+                zero<<<(int)ceil(({ty})n / 128), 128>>>(p, n); {mark}
+            }}"
+        ));
+    }
+}
+
+#[test]
+fn a_pitch_in_shared_memory_is_the_callers_to_align() {
+    for (bytes, mark) in [("bytes", ""), ("8 * pitch + 128", "//~ misaligned-access")] {
+        check(&format!(
+            "__global__ void words(unsigned *out, int pitch) {{
+                extern __shared__ unsigned char rows[];
+                rows[threadIdx.y * pitch + threadIdx.x] = 1;
+                __syncthreads();
+                out[threadIdx.y * 32 + threadIdx.x] = *(unsigned *)(rows + threadIdx.y * pitch); {mark}
+            }}
+            void run(unsigned *out, int pitch, int bytes) {{ words<<<1, dim3(32, 8), {bytes}>>>(out, pitch); }}"
+        ));
+    }
+}
+
+#[test]
+fn a_second_pack_takes_no_argument_of_the_first() {
+    check(
+        "template <class... T> __global__ void add(long whole, const T *...in, long rest, float *out, const T *...tail) {
+            float sums[] = {in[0]...};
+            if (threadIdx.x < rest) out[threadIdx.x] = sums[0];
+        }
+        void run(float *a, float *b) {
+            float *out;
+            cudaMalloc(&out, 256);
+            add<float, float><<<1, 64>>>(64, a, b, 0, out + 64, a + 64, b + 64);
+            cudaFree(out);
+        }",
+    );
+}

@@ -127,3 +127,13 @@ fn the_end_of_a_row_is_not_called_the_end_of_the_data() {
     let message = lint(default_rules(), program).1.diagnostics.remove(0).message;
     assert!(message.contains("element 1009 of `p`, past the end of its row or buffer"), "{message}");
 }
+
+#[test]
+fn an_element_of_uncertain_size_is_counted_whole() {
+    let program = "struct Parts { float x, y, z, w; };
+        struct Vector : Parts {};
+        __global__ void k(Vector *p) { p[blockIdx.x * blockDim.x + threadIdx.x].w = 0; }
+        void run(Vector *p, int n) { k<<<(n + 255) / 256, 256>>>(p); }";
+    let message = lint(default_rules(), program).1.diagnostics.remove(0).message;
+    assert!(message.contains("element 1009 of `p`"), "{message}");
+}

@@ -278,3 +278,16 @@ fn an_arena_frees_only_what_it_finds_in_its_table() {
     run("large.find(p) != large.end()", "");
     run("p", "//~ mismatched-free");
 }
+
+#[test]
+fn a_return_after_a_streamed_message_may_answer_an_error() {
+    for (message, mark) in [("cout << \"failed\";", ""), ("", "//~ leak")] {
+        check(&format!(
+            "void run(float error) {{
+                float *p; cudaMalloc(&p, 256); {mark}
+                if (error > 0.5f) {{ {message} return; }}
+                cudaFree(p);
+            }}"
+        ));
+    }
+}

@@ -231,3 +231,32 @@ fn a_large_function_waits_for_ends_of_its_own() {
         ));
     }
 }
+
+#[test]
+fn streams_that_a_loop_has_made_are_not_the_callers() {
+    check(
+        "void run(float *p, int count) {
+            cudaStream_t *streams = new cudaStream_t[count];
+            memset(streams, 0, count * sizeof(cudaStream_t));
+            for (int i = 0; i < count; i++) cudaStreamCreate(&streams[i]);
+            cudaMemset(p, 0, 256);
+            for (int i = 0; i < count; i++) scale<<<1, 64, 0, streams[i]>>>(p + 64 * i);
+            keep(streams);
+        }",
+    );
+}
+
+#[test]
+fn recording_an_event_gives_a_stream_nothing_to_race_with() {
+    for (work, mark) in [("cudaEventRecord(mark, stream);", ""), ("fill<<<1, 64, 0, stream>>>(p);", "//~ wrong-stream")]
+    {
+        check(&format!(
+            "void run(float *p, cudaEvent_t mark, cudaStream_t stream) {{
+                cudaDeviceSynchronize();
+                {work}
+                scale<<<1, 64>>>(p); {mark}
+                cudaDeviceSynchronize();
+            }}"
+        ));
+    }
+}

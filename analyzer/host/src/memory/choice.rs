@@ -95,6 +95,9 @@ fn stand_in(path: &mut Path, pointers: &[Pointer], are_all: bool) -> Pointer {
     let alike =
         are_all && space != Space::Unknown && pointers.iter().all(|other| path.object(other.object).space == space);
     let stand_in = Pointer::to(path.world.outside_object(pointee, alike.then_some(object)), pointee);
+    if pointers.iter().any(|it| path.object(it.object).space == Space::Handle && !path.object(it.object).permanent) {
+        path.world.object_mut(stand_in.object).space = Space::Handle;
+    }
     if let Some(table) = virtual_table(path, &pointers[0])
         && alike
         && pointers.iter().all(|other| virtual_table(path, other).is_some())

@@ -217,6 +217,8 @@ fn apply_common_effect(path: &mut Path, call: &ModelCall, ty: Type) -> Option<Va
                 path.world.numbers.extreme(call.model.effect == Effect::Max, &x.poly, &y.poly, &path.state.facts);
             return Some(Value::Int(Int { poly, measure: Measure::of_either(x, y) }));
         }
+        // What is rounded has a floating-point type, so one that we cannot see was not divided as an integer.
+        Effect::Ceil | Effect::Floor if first.as_int().is_some() && path.unit.is_unresolved(call.args[0].ty) => {}
         Effect::Ceil | Effect::Floor => {
             return Some(match first {
                 Value::Float(value) => {

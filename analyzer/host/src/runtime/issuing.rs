@@ -32,6 +32,8 @@ pub(super) fn on<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, strea
             match path.state.handles.get(handle.object) {
                 Some(&Handle::Stream { blocking }) => On::Own { blocking },
                 None if object.found.is_some() && object.space == Space::Handle => On::Own { blocking: true },
+                // It stands for one of several, of which the run has made some.
+                None if object.space == Space::Handle && !object.permanent && !object.distinct => On::Unknown,
                 None if host.analyzer.uses_invariants && crate::invariants::is_unset_global(path, handle.object) => {
                     On::Unknown
                 }

@@ -214,6 +214,10 @@ impl<'p> Side<'p> for Host<'_, '_, 'p> {
             HostAccess { site, pointer: place.clone(), size, write: access.writes(), through, volatile: is_volatile };
         self.emit(path, Event::HostAccess(&event));
         path.mark(id, |usage| usage.consumed |= !event.write);
+        // Under OpenACC or OpenMP, the device may be the one that writes.
+        if event.write && path.at.function.may_be_offloaded {
+            path.mark(id, crate::memory::Usage::write);
+        }
         // The host cannot reach the device's memory, and memory that was freed holds nothing.
         !matches!(path.object(id).space, Space::Device | Space::Symbol) && path.freed(id).is_none()
     }

@@ -87,7 +87,7 @@ fn may_follow_error(path: &Path, body: &Body, block: usize, result: &Value) -> b
             Callee::Model(modelled) => modelled.model.on_host && modelled.model.effect != Effect::Free,
             _ => true,
         },
-        op => matches!(op, Op::Unparsed { .. } | Op::Escape(_)),
+        op => matches!(op, Op::Unparsed { .. } | Op::Escape(_) | Op::String(_)),
     });
     let is_failure = match unit.kind(body.result) {
         TypeKind::Void | TypeKind::Float { .. } => false,

@@ -78,9 +78,12 @@ fn written<'p>(b: &mut Builder<'_, 'p>, function: &Function<'p>, instance: &Inst
     let definition = syntax.body.as_ref()?.parse().ok()?;
     b.scope = instance.scope;
     b.result.declare(b.unit, instance.result);
+    // Only the last pack's length is worked out, so the parameters after another would get the wrong arguments.
+    let has_inner_pack = syntax.params.iter().rev().skip(1).any(|param| param.pack);
+    (!has_inner_pack || function.params.len() == syntax.params.len()).then_some(())?;
     let mut types = function.params.iter();
     for param in &syntax.params {
-        let count = if param.pack { types.len() } else { 1 };
+        let count = if param.pack && !has_inner_pack { types.len() } else { 1 };
         let mut term = |ty: &Type| Term { volatile: volatility(&param.ty), ..b.parameter(param.name, param.span, *ty) };
         let terms = types.by_ref().take(count).map(&mut term).collect();
         b.bind_name(param.name, None, Some(&param.ty), Binding { terms, is_pack: param.pack });

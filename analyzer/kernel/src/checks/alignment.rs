@@ -70,6 +70,13 @@ impl Alignment {
         let is_checked = inputs & launch.formulas.system.limited(i64::MAX) != 0;
         // A pitch that bounds no loop may be padded, whatever the lengths are.
         let is_length = inputs & !(state.paths.control() | state.geometry.grid_taint()).inputs() == 0;
+        // So may one in shared memory, if the launch's own sizes say nothing of it.
+        let of_launch = launch.inputs_of(launch.block.into_iter().chain([launch.shared_bytes]));
+        let is_pitch =
+            is_mixed && inputs & !of_launch & !(state.paths.control() | state.geometry.grid_taint()).inputs() != 0;
+        if target.space.is_shared() && is_pitch && !is_checked {
+            return;
+        }
         if !is_at_input || (is_checked && !launch.formulas.has_unseen_tests) {
             self.keep(fault);
         } else if is_length

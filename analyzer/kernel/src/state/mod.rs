@@ -166,7 +166,9 @@ impl<'a, 'p> State<'a, 'p> {
     pub fn element_size(&self, object: ObjectId, accessed: Type) -> i64 {
         let object = &self.memory[object];
         let element = self.unit.innermost_element(object.pointee.unwrap_or(object.ty));
-        let declared = self.unit.size_of(element).filter(|size| *size > 0 && self.unit.size_of(accessed).is_some());
+        // The offsets into a class of uncertain layout rest on the same stand-in for its size.
+        let size = self.unit.size_of(element).or(self.unit.as_record(element).map(|_| self.unit.room_of(element)));
+        let declared = size.filter(|size| *size > 0 && self.unit.size_of(accessed).is_some());
         declared.map_or(self.room(accessed), |size| size as i64)
     }
 
