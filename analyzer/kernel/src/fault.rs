@@ -219,6 +219,8 @@ pub struct Shortfall {
     pub axis: usize,
     pub covered: i64,
     pub needed: i64,
+    /// Those of what is needed.
+    pub inputs: Inputs,
     /// The guard or the store that shows how many are needed.
     pub evidence: Span,
     pub guarded: bool,
@@ -251,13 +253,22 @@ pub enum Fault {
     Race(Race),
     Overrun(Overrun),
     Shortfall(Shortfall),
-    WarpMask { call: Span, name: Symbol, fault: MaskFault },
+    WarpMask {
+        call: Span,
+        name: Symbol,
+        fault: MaskFault,
+    },
     GlobalRace(GlobalRace),
     CopyRace(CopyRace),
     UnsetRead(UnsetRead),
     Misaligned(Misaligned),
     Overflow(Overflow),
     Stride(Stride),
+    /// A collective that is made for another number of threads than the block has.
+    WrongBlock {
+        call: Span,
+        meant: i64,
+    },
     EarlyAccess(EarlyAccess),
 }
 
@@ -275,6 +286,7 @@ impl Fault {
             Fault::Misaligned(it) => it.by.span,
             Fault::Overflow(it) => it.access,
             Fault::EarlyAccess(it) => it.by.span,
+            Fault::WrongBlock { call, .. } => *call,
             Fault::Stride(Stride { flaw: StrideFlaw::Returns(span) | StrideFlaw::Advances(span, _), .. }) => *span,
         }
     }

@@ -17,6 +17,8 @@ pub struct Formulas {
     pub has_unseen_tests: bool,
     /// The host has looked at the low bits of an address.
     pub tests_addresses: bool,
+    /// Another round may launch for what this one leaves.
+    pub is_in_loop: bool,
 }
 
 impl Launch {

@@ -204,6 +204,11 @@ impl<'a, 'p> Run<'a, 'p> {
         if op == BinaryOp::Add && result.target.is_none() {
             result.taint |= self.checks.tiles.sum(&self.state, &result);
         }
+        match op {
+            BinaryOp::Rem if a.lanes.is_each() => self.checks.global.moduli |= b.taint.inputs(),
+            BinaryOp::Div if a.lanes.is_each() => self.checks.global.divisors |= b.taint.inputs(),
+            _ => {}
+        }
         if op == BinaryOp::Eq {
             self.checks.global.compare(&self.state, a, b);
         }

@@ -140,9 +140,9 @@ namespace cub {
   TempStorage *storage;                   \
   name() : storage(nullptr) {}            \
   name(TempStorage &given) : storage(&given) {}
-// Unless it is told how many are valid, it needs a value from each of its threads.
+// Unless it is told how many are valid, it needs a value from each of its threads. More sides come after the algorithm.
 #define REDUCES(name, extras) \
-  template <class I, class... A> T name(I, A...) { return __model_collective(storage, sizeof...(A) > extras ? 0 : X); }
+  template <class I, class... A> T name(I, A...) { return __model_collective(storage, sizeof...(A) > extras || sizeof...(R) > 1 ? 0 : X); }
 #define SCANS(name) template <class I, class O, class... A> void name(I, O &out, A &&...rest) { __model_collective(storage, &out, &rest...); }
 #define SORTS(name) template <class... A> void name(A &&...items) { __model_collective(storage, &items...); }
 

@@ -157,12 +157,28 @@ pub(super) fn report_shortfall(context: &Context, shortfall: &Shortfall, later: 
         message: format!(
             "the grid of `{}` has {covered} threads in {axis} for {needed} elements, so element {covered} and those after it are missed{}",
             context.kernel.name,
-            context.picks(context.launch.inputs_of([context.launch.grid[shortfall.axis], context.launch.block[shortfall.axis]]))
+            context.picks(shortfall.inputs | context.launch.inputs_of([context.launch.grid[shortfall.axis], context.launch.block[shortfall.axis]]))
         ),
         primary: label(span, "the grid ends too soon"),
         related: vec![label(shortfall.evidence, evidence)],
         symptom: "the last elements are never processed, with no error".into(),
         help: "divide by what one block covers and round up, as in `(n + threads - 1) / threads`, and guard the spare threads".into(),
+        fix: None,
+        consequences: Vec::new(),
+        witness: None,
+    })
+}
+
+pub(super) fn report_wrong_block(context: &Context, call: Span, meant: i64) -> Option<Diagnostic> {
+    let (launch, name) = (context.launch, context.kernel.name);
+    let (threads, when) = (launch.block[0]?.value, context.picks(launch.inputs_of(launch.block)));
+    Some(Diagnostic {
+        rule: Rule::LaunchConfig,
+        message: format!("`{name}` is launched with {threads} threads, but reduces over a block of {meant}{when}"),
+        primary: label(launch.span?, format!("blocks of {threads} threads")),
+        related: vec![label(call, format!("made for {meant} threads"))],
+        symptom: "the result takes in shared memory that no thread wrote, or leaves threads out, with no error".into(),
+        help: format!("launch {meant} threads, or give the reduction the block's size"),
         fix: None,
         consequences: Vec::new(),
         witness: None,

@@ -108,6 +108,7 @@ fn judge(context: &Context, fault: &Fault, later: &[Launch], run: usize) -> Opti
             Some(Subject::Named(Rule::DependentLaunchOrder, kernel, Symbol::default())),
             dependent_launch_order::report(context, early),
         ),
+        Fault::WrongBlock { call, meant } => (None, launch_config::report_wrong_block(context, *call, *meant)?),
         Fault::Stride(stride) => (None, grid_stride_misuse::report(context, stride)),
         Fault::Overflow(overflow) => {
             let diagnostic = index_overflow::report(context, overflow);

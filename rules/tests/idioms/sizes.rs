@@ -303,6 +303,76 @@ fn a_size_of_an_unseen_type_is_a_number() {
 }
 
 #[test]
+fn a_capped_grid_needs_a_kernel_that_strides() {
+    check(&format!(
+        "{INDEX}
+        __global__ void k(float *o, int n) {{ INDEX; if (i < n) o[i] = 1; }}
+        __global__ void strides(float *o, int n) {{ INDEX; for (; i < n; i += gridDim.x * blockDim.x) o[i] = 1; }}
+        __global__ void steps(float *o, int n, int step) {{ INDEX; for (; i < n; i += step) o[i] = 1; }}
+        int tiles(int n) {{ return min((n + 255) / 256, 4096); }}
+        void lesser(float *o, int n) {{ k<<<tiles(n), 256>>>(o, n); }} //~ launch-config
+        void tested(float *o, int n) {{ int b = (n + 255) / 256; if (b > 65535) b = 65535; k<<<b, 256>>>(o, n); }} //~ launch-config
+        void sound(float *o, int n) {{ strides<<<tiles(n), 256>>>(o, n); steps<<<tiles(n), 256>>>(o, n, tiles(n) * 256); }}
+        void small(float *o, int n) {{ if (n <= 4096 * 256) k<<<tiles(n), 256>>>(o, n); }}
+        void pieces(float *o, int n) {{ for (int at = 0; at < n; at += 4096 * 256) k<<<tiles(n - at), 256>>>(o + at, n - at); }}
+        void widest(float *o, int n) {{ k<<<min((n + 255) / 256, 2147483647), 256>>>(o, n); }}"
+    ));
+}
+
+#[test]
+fn each_axis_needs_the_grid_of_its_own_extent() {
+    check(
+        "#define START int x = blockIdx.x * 16 + threadIdx.x, y = blockIdx.y * 16 + threadIdx.y
+        __global__ void k(float *o, int w, int h) { START; if (x < w && y < h) o[y * w + x] = 1; }
+        __global__ void both(float *o, int w, int h) { START; if (x < h && y < w) o[0] = 1; if (x < w && y < h) o[1] = 1; }
+        dim3 tiles(int x, int y) { return dim3((x + 15) / 16, (y + 15) / 16); }
+        void swapped(float *o, int w, int h) { k<<<tiles(h, w), dim3(16, 16)>>>(o, w, h); } //~ launch-config
+        void sound(float *o, int w, int h) { k<<<tiles(w, h), dim3(16, 16)>>>(o, w, h); both<<<tiles(w, h), dim3(16, 16)>>>(o, w, h); }
+        void square(float *o, int w, int h) { if (w == h) k<<<tiles(h, w), dim3(16, 16)>>>(o, w, h); }",
+    );
+}
+
+#[test]
+fn a_remainder_sends_several_threads_to_one_element() {
+    check(&format!(
+        "{INDEX}
+        __global__ void k(float *o, const float *p, int n, int c) {{ INDEX; if (i < n) o[i % c] += p[i]; }} //~ global-memory-race
+        __global__ void reads(float *o, const float *p, int n, int c) {{ INDEX; if (i < n) o[i] += p[i % c]; }}
+        __global__ void rows(float *o, int n, int c, int pitch) {{ INDEX; if (i < n) o[i / c * pitch + i % c] += 1; }}
+        __global__ void turns(float *o, int c, int by) {{ INDEX; if (i < c) o[(i + by) % c] += 1; }}
+        void f(float *o, float *p, int n, int c, int pitch) {{
+          int b = (n + 255) / 256;
+          k<<<b, 256>>>(o, p, n, c); reads<<<b, 256>>>(o, p, n, c); rows<<<b, 256>>>(o, n, c, pitch); turns<<<b, 256>>>(o, c, pitch);
+        }}"
+    ));
+}
+
+#[test]
+fn a_block_has_the_size_of_its_reduction() {
+    check(
+        "#define START using Reduce = cub::BlockReduce<float, 256>; __shared__ Reduce::TempStorage room; float own = o[threadIdx.x]
+        __global__ void k(float *o) { START; own = Reduce(room).Sum(own); if (threadIdx.x == 0) o[999] = own; }
+        __global__ void told(float *o) { START; own = Reduce(room).Sum(own, blockDim.x); if (threadIdx.x == 0) o[999] = own; }
+        void half(float *o) { k<<<1, 128>>>(o); } //~ launch-config
+        void clamped(float *o, int n) { k<<<1, min(n, 1024)>>>(o); } //~ launch-config
+        void sound(float *o, int threads) { k<<<1, 256>>>(o); k<<<1, threads>>>(o); told<<<1, 128>>>(o); }",
+    );
+}
+
+#[test]
+fn each_block_needs_its_slot() {
+    let run = |slots: &str, mark: &str| {
+        check(&format!(
+            "__global__ void k(float *o) {{ if (threadIdx.x == 0) o[blockIdx.x] = 1; }} {mark}
+            void f(int n) {{ float *o; cudaMalloc(&o, {slots} * sizeof(float)); k<<<(n + 255) / 256, 256>>>(o); cudaFree(o); }}"
+        ))
+    };
+    run("n / 256", "//~ kernel-out-of-bounds");
+    run("(n + 255) / 256", "");
+    run("(n / 256 + 1)", "");
+}
+
+#[test]
 fn a_helper_that_makes_a_grid_may_admit_too_much() {
     check(
         "void loose(dim3 *grid, int n) { grid->y = n; assert(grid->y <= 65536); } //~ launch-config

@@ -57,6 +57,7 @@ pub(super) fn describe(
         names: inputs.into_iter().map(|input| name_of(path, input)).collect(),
         has_unseen_tests: path.state.facts.all().any(|fact| matches!(fact, Fact::Opaque)),
         tests_addresses: path.world.tests_addresses,
+        is_in_loop: path.at.is_in_loop,
     };
     // The outermost, so that a dispatch's lambdas count with their function.
     let site = path.site(span);

@@ -4,7 +4,8 @@ use super::{Access, Doubt};
 use crate::fault::{Overrun, Storage};
 use crate::launch::{Input, Number};
 use crate::state::State;
-use crate::values::{Space, Taint};
+use crate::values::{Lanes, Space, Taint};
+use cuda_lint_numbers::Rounding;
 
 /// A larger limit on an input is there to keep arithmetic from wrapping, and says nothing of any array.
 const MAX_STATED_LIMIT: i64 = 1 << 16;
@@ -44,6 +45,7 @@ impl Bounds {
             _ if is_empty => true,
             None => false,
             Some(_) if rests_on.is_empty() && (offset < 0 || !size.guessed) => true,
+            Some(_) if size.guessed && lacks_last_slot(state, access, size) => true,
             Some(_) => size.guessed && offset >= 0 && overruns_any_size(state, access, size.value, rests_on),
         };
         let doubt = (!is_proven).then(|| doubt(state, access, size, offset)).flatten();
@@ -89,6 +91,23 @@ fn doubt(state: &State, access: &Access, size: Number, offset: i64) -> Option<Do
     let admitted = launch.formulas.system.limited(MAX_STATED_LIMIT) | (geometry.extents & of_block);
     let is_fixed = access.object.space != Space::Buffer && rests_on.inputs() != 0;
     (is_fixed && address.inputs() & !admitted == 0).then_some(Doubt::Keeping(admitted | geometry.extents))
+}
+
+/// A buffer has an element for each block, but its size is rounded down where the grid is rounded up.
+fn lacks_last_slot(state: &State, access: &Access, size: Number) -> bool {
+    let (place, geometry) = (access.place, &state.geometry);
+    let rests_on = place.taint | state.paths.control();
+    geometry.tiles[0].is_some_and(|tile| {
+        tile.rounding != Rounding::Down
+            && access.object.space == Space::Buffer
+            && place.taint.contains(Taint::block(0))
+            && place.lanes == Lanes::Same(size.value)
+            && size.value == geometry.block_index[0] * state.room(place.ty)
+            && size.value > 0
+            && geometry.launch.inputs_of([Some(size)]) == tile.inputs
+            && rests_on.inputs() & !tile.inputs == 0
+            && geometry.is_witnessed(rests_on)
+    })
 }
 
 /// The overruns of a guessed size that do not depend on the value that was picked.

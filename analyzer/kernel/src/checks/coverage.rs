@@ -1,7 +1,7 @@
-//! A grid that ends before its data does.
+//! A grid that ends before its data does, and a block that does not fit its collective.
 
 use super::Access;
-use crate::fault::{Action, Shortfall};
+use crate::fault::{Action, Fault, Shortfall};
 use crate::launch::Number;
 use crate::state::State;
 use crate::values::{Taint, Value};
@@ -13,6 +13,7 @@ const MAX_PADDING: i64 = 8;
 #[derive(Default)]
 pub struct Coverage {
     pub found: Option<Shortfall>,
+    pub wrong_block: Option<Fault>,
     /// The thread's global index has been compared with a size.
     is_guarded: bool,
 }
@@ -26,6 +27,21 @@ impl Coverage {
         for axis in (0..3).filter(|axis| state.geometry.is_global_index(index, *axis, 1)) {
             self.is_guarded = true;
             self.need(state, axis, bound.lanes.at(0), span);
+        }
+    }
+
+    /// A collective that is made for another number of threads than a flat block has. A caller that gives the block's
+    /// size may know which it must be.
+    pub fn collective(&mut self, state: &State, storage: &Value, meant: i64, span: Span) {
+        let geometry = &state.geometry;
+        let is_chosen = geometry.is_as_launched && geometry.shape_taint().inputs() & !geometry.extents == 0;
+        if is_chosen
+            && geometry.is_flat()
+            && state.paths.diverged().is_none()
+            && geometry.is_witnessed(state.paths.control())
+            && storage.common(state.paths.active()).is_some()
+        {
+            self.wrong_block.get_or_insert(Fault::WrongBlock { call: state.callers.visible(span), meant });
         }
     }
 
@@ -51,7 +67,7 @@ impl Coverage {
         let covered = blocks * threads;
         if state.geometry.block_index[axis] == blocks - 1 && (covered + 1..covered + threads).contains(&needed) {
             let guarded = self.is_guarded;
-            self.found.get_or_insert(Shortfall { axis, covered, needed, evidence, guarded });
+            self.found.get_or_insert(Shortfall { axis, covered, needed, inputs: 0, evidence, guarded });
         }
     }
 }

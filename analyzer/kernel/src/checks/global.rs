@@ -6,6 +6,7 @@ use crate::fault::{Action, Assumed, Coordinates, GlobalRace, GlobalRaceKind, Use
 use crate::state::State;
 use crate::values::{Form, Lanes, Mask, Taint, Value, WARP};
 use cuda_lint_ir::Builtin;
+use cuda_lint_numbers::Inputs;
 use cuda_lint_preprocess::{Span, Symbol};
 use rustc_hash::FxHashMap;
 
@@ -56,6 +57,11 @@ pub struct Global {
     pub few: i64,
     /// The next store changes its element even if all threads compute the same.
     pub accumulates: bool,
+    /// The inputs that a thread's index is taken a remainder by, and those that it is divided by.
+    pub moduli: Inputs,
+    pub divisors: Inputs,
+    /// The inputs in the offsets of updated elements.
+    pub of_updates: Inputs,
     /// By object: a write beyond the first warp since the last barrier.
     recent_writes: FxHashMap<u64, (Use, u32)>,
     /// Such writes that came before an atomic of the first thread.
@@ -122,6 +128,7 @@ impl Global {
         }
         // Data that is tested for equality may single out one thread.
         if is_update && !control.contains(Taint::MATCH) && !place.taint.intersects(Taint::UNFOUNDED | Taint::WRAPPED) {
+            self.of_updates |= place.taint.inputs();
             self.update(state, access);
         }
         // A thread whose index is clamped reads only to stay in step, and drops the value.

@@ -107,6 +107,7 @@ impl Checks {
         let shortfall = self.coverage.found.or(self.tiles.shortfall(state)).filter(|_| !may_stride);
         let on_picks = (self.tiles.overruns().map(Fault::Overrun))
             .chain(shortfall.map(Fault::Shortfall))
+            .chain(self.coverage.wrong_block.take())
             .chain(self.global.finish(state).map(Fault::GlobalRace))
             .chain(self.copies.found.drain(..).map(Fault::CopyRace))
             .chain(self.alignment.found.drain(..).map(Fault::Misaligned))

@@ -5,7 +5,7 @@ use crate::fault::{Action, Overrun, Shortfall, Storage};
 use crate::state::{Block, State, Tile};
 use crate::values::{Lanes, Mask, Taint, Value};
 use cuda_lint_ir::BinaryOp;
-use cuda_lint_numbers::Rounding;
+use cuda_lint_numbers::{Inputs, Rounding};
 use cuda_lint_preprocess::Span;
 
 /// An index that is compared with a smaller constant is tested for an edge, and not for a capacity.
@@ -33,6 +33,8 @@ struct Axis {
     has_other_bound: bool,
     /// The first and the end of the indices that were compared with the extent, and where.
     guarded: Option<(i64, i64, Span)>,
+    /// Likewise for the extent from which another axis's grid is made.
+    crossed: Option<(Tile, (i64, i64, Span))>,
     /// A loop goes on until it meets the extent.
     strides: bool,
 }
@@ -104,12 +106,18 @@ impl Tiles {
             own.loose_test = own.loose_test.or((is_extent && is_loose).then_some(span));
             own.strides |= ends_loop || (is_extent && !state.geometry.is_witnessed(index.taint));
             if is_extent && is_strict && index.is_exact() {
-                let lanes = index.lanes.plus(-start);
-                let (low, high) = lanes.hull();
-                let above = (0..state.geometry.threads).map(|thread| lanes.at(thread)).filter(|it| *it > low);
-                let end = high + above.min().map_or(1, |next| next - low);
-                let (first, last, span) = own.guarded.unwrap_or((low, end, span));
-                own.guarded = Some((first.min(low), last.max(end), span));
+                own.guarded = Some(covering(own.guarded, state, &index.lanes.plus(-start), span));
+            } else if is_strict && index.is_exact() && index.taint & Taint::BLOCK == Taint::block(axis) {
+                let is_bound = |other: &Tile| {
+                    other.inputs & tile.inputs == 0
+                        && bound.taint.inputs() == other.inputs
+                        && bound.lanes == Lanes::Same(other.extent)
+                        && bound.is_exact()
+                        && state.geometry.is_witnessed(bound.taint | index.taint)
+                };
+                if let Some(other) = state.geometry.tiles.into_iter().flatten().find(is_bound) {
+                    own.crossed = Some((other, covering(own.crossed.map(|it| it.1), state, &index.lanes, span)));
+                }
             }
         }
     }
@@ -192,20 +200,46 @@ impl Tiles {
         found.into_iter().flatten().chain(self.tested_late.take()).take(1)
     }
 
+    /// The axes that are tested only against another's extent, if there are two.
+    fn crossed(&self) -> impl Iterator<Item = usize> + '_ {
+        let is_crossed = |axis: &usize| {
+            let own = &self.axes[*axis];
+            own.crossed.is_some() && own.guarded.is_none() && !own.strides
+        };
+        let are_two = (0..3).filter(is_crossed).count() > 1;
+        (0..3).filter(is_crossed).filter(move |_| are_two)
+    }
+
+    pub fn crossed_inputs(&self) -> Inputs {
+        self.crossed().find_map(|axis| self.axes[axis].crossed).map_or(0, |(tile, _)| tile.inputs)
+    }
+
     /// The blocks lie side by side, so none has more to do than was seen of this one, and it ends before the extent.
     pub fn shortfall(&self, state: &State) -> Option<Shortfall> {
         tiles(state, Taint::BLOCK).find_map(|(axis, tile)| {
             let (own, block) = (&self.axes[axis], state.geometry.block_index[axis]);
-            let (first, covered, evidence) = own.guarded.filter(|_| !own.strides && block > 0)?;
+            let crossed = own.crossed.filter(|_| self.crossed().any(|it| it == axis));
+            let (tile, guarded) = crossed.map_or((tile, own.guarded), |(other, guarded)| (other, Some(guarded)));
+            let (first, covered, evidence) = guarded.filter(|_| !own.strides && block > 0)?;
             (first == block * (covered - first) && covered < tile.extent).then_some(Shortfall {
                 axis,
                 covered,
                 needed: tile.extent,
+                inputs: tile.inputs,
                 evidence,
                 guarded: true,
             })
         })
     }
+}
+
+/// The range of indices that have been tested, with these too.
+fn covering(so_far: Option<(i64, i64, Span)>, state: &State, lanes: &Lanes, test: Span) -> (i64, i64, Span) {
+    let (low, high) = lanes.hull();
+    let above = (0..state.geometry.threads).map(|thread| lanes.at(thread)).filter(|it| *it > low);
+    let end = high + above.min().map_or(1, |next| next - low);
+    let (first, last, test) = so_far.unwrap_or((low, end, test));
+    (first.min(low), last.max(end), test)
 }
 
 /// A witness for a type that is not known is one for `float`.

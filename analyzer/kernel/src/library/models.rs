@@ -95,8 +95,12 @@ fn on_device(run: &mut Run, effect: DeviceEffect, model: &Model, call: &Call, ar
 
         (DeviceEffect::Collective, [storage, rest @ ..]) => {
             let threads = rest.first().filter(|it| it.is_exact() && it.target.is_none());
-            if threads.is_some_and(|it| it.lanes == Lanes::Same(run.state.geometry.threads as i64)) {
-                run.checks.trace.reduction(&run.state, storage, span);
+            match threads.filter(|it| it.taint.is_empty()).map_or(0, |it| it.lanes.at(0)) {
+                0 => {}
+                all if all == run.state.geometry.threads as i64 => {
+                    run.checks.trace.reduction(&run.state, storage, span)
+                }
+                meant => run.checks.coverage.collective(&run.state, storage, meant, span),
             }
             run.checks.trace.collective(&run.state, storage, span);
             run.checks.shared_accesses += 1;

@@ -1,5 +1,6 @@
 //! Chooses the runs for a launch, and keeps the faults that do not hang on its own guesses.
 
+mod picks;
 mod variants;
 
 use crate::checks::{Candidate, Suspect};
@@ -58,7 +59,7 @@ struct Findings {
 impl<'p> Simulator<'p> {
     /// If all its runs together take more than `max_steps`, the outcome says that it was cut short.
     pub fn simulate(&mut self, program: &Program<'_, 'p>, launch: &Launch, max_steps: u64) -> Outcome {
-        let fitted = variants::fitted(launch);
+        let fitted = picks::fitted(launch);
         let launch = fitted.as_ref().unwrap_or(launch);
         let known = launch.block.map(|size| size.filter(|size| !size.guessed).map(|size| size.value));
         if !has_grid(launch) || !is_block(known.map(|size| size.unwrap_or(1))) {
@@ -104,6 +105,7 @@ fn first_setup(launch: &Launch) -> Setup {
         block: Block::First,
         takes_other_side: false,
         keeps_picks: true,
+        looks_past_caps: false,
         guess: GUESSES[0],
     }
 }

@@ -1,12 +1,13 @@
 //! Further runs of a launch: other blocks, and other values for its launcher's inputs. Each is made only if the first
 //! run gives a reason.
 
-use super::{Findings, Plan, first_setup, has_grid, is_block};
+use super::picks::{SMALL_SIZE, can_run, lengthened, past_cap, rounded, spread, with_odd_warps};
+use super::{Findings, Plan, first_setup};
 use crate::checks::global::Log;
 use crate::checks::rounds::ShortLoop;
 use crate::checks::{Checks, Doubt};
 use crate::choices::Found;
-use crate::fault::{Fault, OverflowKind, RaceKind};
+use crate::fault::{Fault, GlobalRaceKind, OverflowKind, RaceKind};
 use crate::launch::{Input, Launch, Number};
 use crate::state::{Block, Setup, tile};
 use crate::values::{MAX_THREADS, Taint, WARP};
@@ -17,17 +18,8 @@ use std::mem::discriminant;
 const ROUND_SIZES: [i64; 2] = [1024, 32];
 /// The least with which a loop that starts at 1 has a round.
 const LEAST_SIZE: i64 = 2;
-/// A size that fills a small block, or one tile.
-const SMALL_SIZE: i64 = 128;
-/// A prime whose fifth power fits in an `int`.
-const MODEST_SIZE: i64 = 67;
-/// Divided by a warp's size, it still fills two blocks.
-const SPREAD_SIZE: i64 = 1 << 16;
 /// For a block whose size is an input, by its number of dimensions.
 const USUAL_SIDES: [i64; 3] = [256, 16, 8];
-
-/// How often the inputs of a loop's bound are doubled, to get past a clamp of its grid.
-const MAX_DOUBLINGS: u32 = 18;
 
 type Filter<'f> = &'f dyn Fn(&Fault) -> bool;
 
@@ -40,16 +32,22 @@ pub(super) struct Leads {
     shapes_carves: Inputs,
     short_loops: Vec<ShortLoop>,
     edge: Option<i64>,
+    /// Those of an extent whose axis has the grid of another.
+    crossed: Inputs,
+    /// Those that an updated element's index is a remainder by.
+    moduli: Inputs,
     skewed: Inputs,
     waits_for_block: Taint,
 }
 
 impl Leads {
     pub fn of(checks: Checks) -> Leads {
-        let Checks { mut guesses, overflow, alignment, global, rounds, .. } = checks;
+        let Checks { mut guesses, overflow, alignment, global, rounds, tiles, .. } = checks;
         guesses.modes.retain(|(input, _)| guesses.operands & input == 0);
         let (modes, factors, waits_for_block) = (guesses.modes, overflow.factors, alignment.waits_for_block);
         Leads {
+            crossed: tiles.crossed_inputs(),
+            moduli: global.moduli & global.of_updates & !global.divisors,
             log: global.into_log(),
             modes,
             factors,
@@ -61,113 +59,6 @@ impl Leads {
             waits_for_block,
         }
     }
-}
-
-/// The launch with other picks, if its own suit no run.
-pub(super) fn fitted(launch: &Launch) -> Option<Launch> {
-    let opened = opened(launch);
-    within_limits(opened.as_ref().unwrap_or(launch)).or(opened)
-}
-
-/// With a typical length for each range that the grid is made from, since equal picks leave it empty.
-fn opened(launch: &Launch) -> Option<Launch> {
-    let system = &launch.formulas.system;
-    let length = |size: &Option<Number>| {
-        let length = system.divided_difference(launch.formula(*size)?)?;
-        let start = length.constant_part();
-        (launch.values.of(&length)? <= start).then_some((length, start + TYPICAL_SIZE))
-    };
-    let lengths = Vec::from_iter(launch.grid.iter().filter_map(length));
-    let mut system = lengths.first().map(|_| system.clone())?;
-    lengths.iter().for_each(|(length, least)| system.require(length, (*least, i64::MAX)));
-    Some(launch.with(&system.solve(|index| Wish::near(launch.values.inputs()[index]))?))
-}
-
-fn within_limits(launch: &Launch) -> Option<Launch> {
-    let is_int = |number: &Number| (0..=i32::MAX.into()).contains(&number.value);
-    let mut misfits = Vec::from_iter(launch.grid.iter().flatten().copied().filter(|it| it.value == 0 || !is_int(it)));
-    misfits.extend(
-        launch
-            .args
-            .iter()
-            .filter_map(|arg| if let Input::Int(it) = arg { Some(*it) } else { None })
-            .filter(|it| !is_int(it)),
-    );
-    let misfits = Vec::from_iter(misfits.into_iter().filter_map(|number| launch.formula(Some(number))));
-    if misfits.is_empty() {
-        return widened(launch);
-    }
-    // Too large a product wants all inputs smaller. What is left, such as a negative difference, is sought.
-    let mut system = launch.formulas.system.clone();
-    let is_large = misfits.iter().any(|it| launch.values.of(it) > Some(i32::MAX.into()));
-    let grid = launch.grid.iter().filter_map(|size| launch.formula(*size));
-    grid.for_each(|formula| system.require(formula, (1, i32::MAX.into())));
-    misfits.iter().for_each(|formula| system.require(formula, (0, i32::MAX.into())));
-    let values =
-        system.solve(|index| Wish::near(if is_large { MODEST_SIZE } else { launch.values.inputs()[index] }))?;
-    Some(launch.with(&values))
-}
-
-/// With larger picks, if its own fill only one tile.
-fn widened(launch: &Launch) -> Option<Launch> {
-    let tiles = launch.grid.iter().filter_map(|blocks| tile(launch, *blocks));
-    let size = tiles.filter(|tile| tile.extent <= tile.size).map(|tile| tile.size).max().filter(|size| *size > 256)?;
-    let of_block = launch.inputs_of(launch.block);
-    // All grow alike, since sizes that the caller must keep equal are equal only so.
-    let wish = |input, now| Wish::near(if input & of_block == 0 { size.saturating_mul(3) - 15 } else { now });
-    launch.wishing(wish).filter(|wider| has_grid(wider) && wider.block == launch.block)
-}
-
-/// With inputs that give a loop a second round, if the launch allows any.
-fn lengthened(launch: &Launch, short: &ShortLoop) -> Option<Launch> {
-    let blocks = |it: &Launch| short.axis.map_or(Some(1), |axis| Some(it.grid[axis]?.value));
-    let with = |doublings: u32| {
-        // The distance from a round number stays.
-        let wish = |input, now: i64| {
-            Wish::near(if input & short.inputs == 0 { now } else { now.saturating_mul((1 << doublings) + 1) })
-        };
-        let longer = launch.wishing(wish).filter(can_run)?;
-        let pairs = longer.values.inputs().iter().zip(launch.values.inputs());
-        let growth: f64 = pairs.map(|(new, old)| *new.max(&1) as f64 / *old.max(&1) as f64).product();
-        (growth * blocks(launch)? as f64 >= short.growth as f64 * blocks(&longer)? as f64).then_some(longer)
-    };
-    // A grid that grows with the bound never leaves a second round.
-    let is_capped = short.axis.is_none_or(|axis| {
-        let size = launch.grid[axis];
-        launch.inputs_of([size]) & short.inputs == 0 || size.is_some_and(|it| launch.most(it).is_some())
-    });
-    // Its limit may be an input too, and then one try tells.
-    (1..=if is_capped { MAX_DOUBLINGS } else { 1 }).find_map(with)
-}
-
-/// With inputs that give an axis a second block, where the typical ones cancel, as in `n / stride`.
-fn spread(launch: &Launch, axis: usize) -> Option<Launch> {
-    let values = launch.formulas.system.raise(launch.formula(launch.grid[axis])?, &launch.values, SPREAD_SIZE)?;
-    Some(launch.with(&values)).filter(|it| can_run(it) && it.block == launch.block)
-}
-
-/// With less of these inputs, so that the block has an odd number of warps.
-fn with_odd_warps(launch: &Launch, inputs: Inputs) -> Option<Launch> {
-    let is_odd = |it: &Launch| first_setup(it).shape.iter().product::<i64>() % (2 * WARP as i64) == WARP as i64;
-    (1..=8).find_map(|cut| {
-        let wish = |input, now: i64| Wish::near(if input & inputs == 0 { now } else { now - now / 32 * cut });
-        launch.wishing(wish).filter(|it| can_run(it) && is_odd(it))
-    })
-}
-
-fn rounded(launch: &Launch, inputs: Inputs) -> Option<Launch> {
-    let round = |now: i64| match now > SMALL_SIZE {
-        true => (now + SMALL_SIZE - 1) / SMALL_SIZE * SMALL_SIZE,
-        // A small pick lies at its limit.
-        false => now.checked_ilog2().map_or(now, |bits| 1 << bits),
-    };
-    launch.wishing(|input, now| Wish::near(if input & inputs == 0 { now } else { round(now) }))
-}
-
-fn can_run(launch: &Launch) -> bool {
-    let mut has_sizes = has_grid(launch) && is_block(first_setup(launch).shape);
-    launch.clone().each_number(&mut |number| has_sizes &= number.is_none_or(|it| !it.guessed || it.value >= 0));
-    has_sizes
 }
 
 impl Plan<'_, '_> {
@@ -218,7 +109,25 @@ impl Plan<'_, '_> {
             let lengths = first.leads.skewed & !launch.inputs_of(launch.grid.into_iter().chain(launch.block));
             let aligned = (lengths != 0).then(|| rounded(launch, lengths)).flatten().filter(can_run);
             let last = Setup { block: Block::Last, takes_other_side: true, ..setup };
-            self.judge(aligned.as_ref().unwrap_or(launch), last, is_wanted);
+            let crossed = self.judge(aligned.as_ref().unwrap_or(launch), last, is_wanted).leads.crossed;
+            // Equal picks hide which extent a grid is made from.
+            if crossed != 0 && !profile.reads_grid_size {
+                let wish = |input, now: i64| Wish::near(if input & crossed == 0 { now } else { now.saturating_mul(2) });
+                self.vary(launch, wish, Block::Last, &falls_short);
+            }
+        }
+        if !profile.reads_grid_size
+            && let Some(larger) =
+                (0..3).filter(|axis| profile.block_axes[*axis]).find_map(|axis| past_cap(launch, axis))
+        {
+            let last = Setup { block: Block::Last, looks_past_caps: true, ..first_setup(&larger) };
+            self.judge(&larger, last, &falls_short);
+        }
+        // A remainder by more than the block has threads gives each its own element.
+        if first.leads.moduli != 0 {
+            let wish = |input, now| Wish::near(if input & first.leads.moduli == 0 { now } else { WARP as i64 });
+            let updates = |fault: &Fault| matches!(fault, Fault::GlobalRace(it) if it.kind == GlobalRaceKind::Update);
+            self.vary(launch, wish, Block::First, &updates);
         }
         // In a fixed grid, the block that is partly idle need not be the last. A caller that gives the grid may
         // see to it that none is.
@@ -353,9 +262,13 @@ impl Plan<'_, '_> {
         // A limit that the device reports has no formula, but the clamp is there because it may be lower.
         clamped.block[0].get_or_insert(Number { value: threads, guessed: true, formula: None });
         let setup = can_run(&clamped).then(|| Setup { block: Block::Last, ..first_setup(&clamped) })?;
-        self.judge(&clamped, setup, &|fault| matches!(fault, Fault::Shortfall(_)));
+        self.judge(&clamped, setup, &falls_short);
         Some(())
     }
+}
+
+fn falls_short(fault: &Fault) -> bool {
+    matches!(fault, Fault::Shortfall(_))
 }
 
 fn skips_write(fault: &Fault) -> bool {

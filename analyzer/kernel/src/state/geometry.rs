@@ -4,7 +4,7 @@ use crate::fault::Coordinates;
 use crate::launch::{Launch, Number};
 use crate::values::{Lanes, Taint, Value, WARP, identity};
 use cuda_lint_ir::Builtin;
-use cuda_lint_numbers::{Inputs, Rounding};
+use cuda_lint_numbers::{Inputs, Quotient, Rounding};
 use cuda_lint_sema::Type;
 
 /// The product of two smaller numbers fits in 32 bits.
@@ -39,6 +39,8 @@ pub struct Setup {
     /// At the branches that could go either way.
     pub takes_other_side: bool,
     pub keeps_picks: bool,
+    /// A grid that a limit has cut short counts as made from its extent.
+    pub looks_past_caps: bool,
     /// The first value for an unknown size. If it is the number of threads, all unknown sizes are.
     pub guess: i64,
 }
@@ -76,7 +78,13 @@ impl<'a> Geometry<'a> {
             Block::At(index) if axis == 0 => index,
             block => i64::from(block == Block::Second(axis)),
         });
-        let tiles = launch.grid.map(|size| tile(launch, known(size)));
+        let uncapped = |size| {
+            let (system, values) = (&launch.formulas.system, &launch.values);
+            let (blocks, _) = system.capped(launch.formula(size)?, values)?;
+            tile_of(launch, &system.quotient(&blocks, values)?)
+        };
+        let tile = |size| if setup.looks_past_caps { uncapped(size) } else { tile(launch, size) };
+        let tiles = launch.grid.map(|size| tile(known(size)));
         let is_as_launched = launch.block.map(|size| known(size).map(|it| it.value)) == setup.shape.map(Some);
         let is_bounded = |size: &Option<Number>| is_as_launched && size.is_some_and(|it| launch.most(it).is_some());
         let extents = launch.inputs_of(launch.block.into_iter().filter(is_bounded));
@@ -181,8 +189,12 @@ fn is_large(launch: &Launch, number: Number) -> bool {
 }
 
 pub fn tile(launch: &Launch, blocks: Option<Number>) -> Option<Tile> {
+    tile_of(launch, &launch.quotient(blocks)?)
+}
+
+fn tile_of(launch: &Launch, quotient: &Quotient) -> Option<Tile> {
     // A known extent that is cut into tiles of an unknown size is that of buffers which have their own sizes.
-    let (quotient, system) = (launch.quotient(blocks)?, &launch.formulas.system);
+    let system = &launch.formulas.system;
     let [of_extent, of_size] = [&quotient.extent, &quotient.divisor].map(|it| system.inputs_of(it));
     // The extent may choose among constant sizes.
     let of_size =

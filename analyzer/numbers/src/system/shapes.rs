@@ -49,6 +49,18 @@ impl System {
         (value == expected).then(|| Quotient { extent: Formula(extent), divisor: Formula(divisor.clone()), rounding })
     }
 
+    /// If the formula is a quotient or a constant limit, whichever is less, that quotient and the limit.
+    pub fn capped(&self, formula: &Formula, values: &Values) -> Option<(Formula, i64)> {
+        let sides = match self.node(&formula.0)? {
+            Node::Min(a, b) => [a, b],
+            Node::Either(sides) => [&sides[0].1, &sides[1].1],
+            _ => return None,
+        };
+        let (own, limit) = [0, 1].into_iter().find_map(|at| Some((sides[at], sides[1 - at].as_constant()?)))?;
+        (limit > 1 && self.division(own, 3).is_some() && self.most(formula, values) == Some(limit))
+            .then(|| (Formula(own.clone()), limit))
+    }
+
     /// The dividend of a quotient, if it takes one input from another, as the length of a range does.
     pub fn divided_difference(&self, formula: &Formula) -> Option<Formula> {
         let (dividend, _) = self.division(&formula.0, 3)?;
