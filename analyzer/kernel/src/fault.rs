@@ -132,6 +132,8 @@ pub enum OverflowKind {
     Unbounded,
     /// The global thread index is widened after it is made.
     Late,
+    /// A 32-bit counter runs over the grid, up to a 64-bit bound.
+    Counter,
 }
 
 /// A thread has a second round in a loop that strides by the grid, and that is right only for one.
@@ -243,6 +245,11 @@ pub enum MaskFault {
     Missing {
         thread: Coordinates,
         threads: usize,
+    },
+    /// The thread takes its value from a lane that has returned.
+    Exited {
+        thread: Coordinates,
+        inputs: Inputs,
     },
     /// The mask names the whole warp, in a loop whose end is data that differs between these two threads.
     Uneven([Coordinates; 2]),

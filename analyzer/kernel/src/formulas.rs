@@ -13,6 +13,8 @@ pub struct Formulas {
     pub block: [Option<Formula>; 3],
     /// Of the inputs. Empty if no variable holds it.
     pub names: Vec<Symbol>,
+    /// The inputs that had 32 bits before they got 64.
+    pub widened: Inputs,
     /// The path has passed a test that is not among the system's conditions.
     pub has_unseen_tests: bool,
     /// The host has looked at the low bits of an address.

@@ -26,6 +26,14 @@ pub(crate) fn report(context: &Context, call: Span, name: &str, fault: &MaskFaul
             ),
             "round the block up to whole warps, or discard what comes from beyond its end",
         ),
+        MaskFault::Exited { thread, inputs } => (
+            format!(
+                "`{name}` gives thread {} the value of a lane that has returned{}",
+                spell(thread),
+                context.picks(inputs)
+            ),
+            "let the spare threads take part with a neutral value, and guard only their accesses",
+        ),
         MaskFault::Uneven([first, second]) => (
             format!(
                 "the mask of `{name}` names the whole warp, but for some data thread {} leaves this loop before thread {}",

@@ -63,6 +63,19 @@ fn of_size(allocation: &Site, product: Span, wraps: bool) -> Option<Report> {
         )
 }
 
+pub(crate) fn of_counter(context: &Context, test: Span) -> Diagnostic {
+    context.diagnostic(
+        Rule::NarrowIndex,
+        "this loop counts in 32 bits up to a 64-bit bound that nothing limits".into(),
+        label(test, "the counter can wrap first"),
+        [],
+        [
+            "past 2³¹ elements, the loop never ends or fails with `cudaErrorIllegalAddress`",
+            "give the counter the type of the bound",
+        ],
+    )
+}
+
 pub(crate) fn in_kernel(context: &Context, overflow: &Overflow) -> Diagnostic {
     let message = match overflow.kind {
         OverflowKind::Late => {

@@ -22,6 +22,7 @@ pub(super) fn report(context: &Context, overflow: &Overflow) -> Diagnostic {
                 .into(),
             "keep the number in 64 bits",
         ),
+        OverflowKind::Counter => return narrow_index::of_counter(context, overflow.access),
         OverflowKind::Unbounded | OverflowKind::Late => return narrow_index::in_kernel(context, overflow),
     };
     context.diagnostic(

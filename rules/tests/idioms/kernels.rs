@@ -155,6 +155,39 @@ fn a_short_warp_has_no_sum_to_share() {
 }
 
 #[test]
+fn a_lane_that_has_returned_has_no_value() {
+    check_rules(
+        vec![Rule::WarpMask],
+        "#define START int i = blockIdx.x * 256 + threadIdx.x
+        #define SUM for (int by = 16; by > 0; by /= 2) own += __shfl_down_sync(~0u, own, by)
+        #define END if (i % 32 == 0) atomicAdd(o, own)
+        __global__ void leaves(float *p, float *o, int n) { START; if (i >= n) return; float own = p[i]; SUM; END; } //~ warp-mask
+        __global__ void stays(float *p, float *o, int n) { START; float own = i < n ? p[i] : 0; SUM; END; }
+        __global__ void by_warps(float *p, float *o, int n) { START; if (i / 32 * 32 >= n) return; float own = p[i / 32]; SUM; END; }
+        void f(float *p, float *o, int n) {
+          int b = (n + 255) / 256;
+          leaves<<<b, 256>>>(p, o, n); stays<<<b, 256>>>(p, o, n); by_warps<<<b, 256>>>(p, o, n);
+        }",
+    );
+}
+
+#[test]
+fn a_counter_may_be_narrower_than_its_bound() {
+    check_rules(
+        vec![Rule::NarrowIndex],
+        &format!(
+            "{STRIDE}
+            __global__ void wide(float *o, long n) {{ STRIDE o[i] = 0; }} //~ narrow-index
+            __global__ void narrow(float *o, int n) {{ STRIDE o[i] = 0; }}
+            __global__ void given_less(float *o, long n) {{ STRIDE o[i] = 0; }}
+            void f(float *o, long n, int m) {{ wide<<<64, 256>>>(o, n); narrow<<<64, 256>>>(o, m); }}
+            void g(float *o, long n) {{ if (n < 100000) given_less<<<64, 256>>>(o, n); }}
+            void h(float *o, int n) {{ given_less<<<64, 256>>>(o, n); }}"
+        ),
+    );
+}
+
+#[test]
 fn a_transposed_tile_has_two_indices_along_one_axis() {
     check(
         "__global__ void k(const float *p, float *o, int n) {

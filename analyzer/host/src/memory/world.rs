@@ -28,6 +28,8 @@ pub(crate) struct World<'a, 'p> {
     pub narrow_products: Vec<(Poly, Option<[Poly; 2]>, Span)>,
     /// The inputs that were cut from 64 bits to 32, and where.
     pub cut_inputs: Vec<(Sym, Span)>,
+    /// Those that have been taken from 32 bits to 64.
+    pub widened_inputs: rustc_hash::FxHashSet<Sym>,
     objects: Vec<Object>,
     /// The sources of bytes from outside that were copied, and are no less inputs in the copy.
     copied_inputs: SmallVec<[u32; 4]>,
@@ -59,6 +61,7 @@ impl<'a, 'p> World<'a, 'p> {
             tests_addresses: false,
             narrow_products: Vec::new(),
             cut_inputs: Vec::new(),
+            widened_inputs: Default::default(),
             copied_inputs: SmallVec::new(),
             objects: Vec::with_capacity(32),
             sources: 0,

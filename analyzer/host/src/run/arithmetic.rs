@@ -95,14 +95,18 @@ fn note_product(path: &mut Path, [a, b]: [&Poly; 2], product: &Poly, span: Span)
     products.insert(0, (product.clone(), factors, span));
 }
 
-/// Keeps the conversion of an input from 64 bits to 32.
-pub(super) fn note_cut(path: &mut Path, value: &Value, types: [Type; 2], span: Span) {
-    if let Some(input) = value.as_int().and_then(|it| it.poly.as_sym())
-        && let [TypeKind::Int { bytes: 8, .. }, TypeKind::Int { bytes: 4, .. }] = types.map(|ty| path.unit.kind(ty))
-        && *path.world.numbers.definition(input) == Definition::Input
-    {
-        path.world.cut_inputs.truncate(MAX_PRODUCTS - 1);
-        path.world.cut_inputs.insert(0, (input, span));
+/// Keeps the conversion of an input between 64 bits and 32.
+pub(super) fn note_width(path: &mut Path, value: &Value, types: [Type; 2], span: Span) {
+    let Some(input) = value.as_int().and_then(|it| it.poly.as_sym()) else { return };
+    let world = &mut path.world;
+    match types.map(|ty| path.unit.kind(ty)) {
+        _ if *world.numbers.definition(input) != Definition::Input => {}
+        [TypeKind::Int { bytes: 8, .. }, TypeKind::Int { bytes: 4, .. }] => {
+            world.cut_inputs.truncate(MAX_PRODUCTS - 1);
+            world.cut_inputs.insert(0, (input, span));
+        }
+        [TypeKind::Int { bytes: ..=4, .. }, TypeKind::Int { bytes: 8, .. }] => _ = world.widened_inputs.insert(input),
+        _ => {}
     }
 }
 

@@ -65,7 +65,7 @@ pub(super) fn execute<'p>(frame: &mut Frame<'_, '_, 'p>, instr: &Instr<'p>) {
         }
         Op::Cast(operand) => {
             let value = frame.value(operand);
-            arithmetic::note_cut(frame.path, &value, [operand.ty, ty], span);
+            arithmetic::note_width(frame.path, &value, [operand.ty, ty], span);
             arithmetic::cast(frame.path, &value, operand.ty, ty)
         }
         Op::Call(call) => calls::call(frame, call, ty, span),

@@ -50,7 +50,9 @@ pub(super) fn describe(
     let args = args.iter().map(&mut input).collect();
     let of_block = block.map(|size| Some(it.numbers[usize::from(size?.formula?)].clone()));
     let (system, values, inputs) = it.builder.finish();
+    let widened = inputs.iter().enumerate().filter(|(_, input)| path.world.widened_inputs.contains(input));
     let formulas = Formulas {
+        widened: widened.fold(0, |all, (index, _)| all | 1 << index),
         system,
         numbers: it.numbers,
         block: of_block,

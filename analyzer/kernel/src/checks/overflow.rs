@@ -1,6 +1,7 @@
 //! Offsets into global memory that come from a 32-bit product.
 
 use crate::fault::{self, OverflowKind};
+use crate::launch::{Input, Launch, Number};
 use crate::state::State;
 use crate::values::{Form, Lanes, ObjectId, Taint, Value};
 use cuda_lint_ir::{BinaryOp, is_comparison};
@@ -35,6 +36,8 @@ pub struct Overflow {
     wide_objects: Vec<ObjectId>,
     /// The 64-bit products of large numbers.
     pub wide_products: Vec<Span>,
+    /// The test of a loop whose counter is narrower than its bound.
+    short_counter: Option<Span>,
     /// The sizes of the bounds that the global thread index has been compared with.
     has_wide_guard: bool,
     has_narrow_guard: bool,
@@ -44,6 +47,14 @@ pub struct Overflow {
 
 fn bytes(state: &State, ty: Type) -> u8 {
     if let TypeKind::Int { bytes, .. } = state.unit.kind(ty) { bytes } else { 0 }
+}
+
+/// Whether the bound is this argument, and the launcher lets that pass 32 bits.
+fn is_wide(launch: &Launch, argument: Number, bound: &Value) -> bool {
+    let most = |formula| launch.formulas.system.raise(formula, &launch.values, 1 << 40)?.of(formula);
+    bound.lanes == Lanes::Same(argument.value)
+        && launch.inputs_of([Some(argument)]) == bound.taint.inputs()
+        && launch.formula(Some(argument)).and_then(most).is_some_and(|most| most > u32::MAX.into())
 }
 
 /// Tells a value from others that merely have the same number.
@@ -176,6 +187,19 @@ impl Overflow {
         }
     }
 
+    /// Likewise as the test of a loop.
+    pub fn loop_test(&mut self, state: &State, counter: &Value, bound: &Value, span: Span) {
+        if (bytes(state, counter.ty), bytes(state, bound.ty)) == (4, 8)
+            && bound.taint.contains(Taint::PICK)
+            && !bound.taint.intersects(Taint::UNFOUNDED | Taint::CONVERTED)
+            && let launch = state.geometry.launch
+            && (launch.formulas.system.limited(i64::MAX) | launch.formulas.widened) & bound.taint.inputs() == 0
+            && launch.args.iter().any(|arg| matches!(arg, Input::Int(it) if is_wide(launch, *it, bound)))
+        {
+            self.short_counter.get_or_insert(state.callers.visible(span));
+        }
+    }
+
     #[inline]
     pub fn access(&mut self, state: &State, place: &Value, span: Span) {
         let taint = place.taint;
@@ -228,6 +252,12 @@ impl Overflow {
             OverflowKind::Late => !self.has_narrow_guard,
             _ => true,
         };
-        self.found.drain(..).filter(stands).map(|(found, _)| found)
+        let counter = self.short_counter.map(|test| fault::Overflow {
+            access: test,
+            product: test,
+            kind: OverflowKind::Counter,
+            assumed: Default::default(),
+        });
+        self.found.drain(..).filter(stands).map(|(found, _)| found).chain(counter)
     }
 }

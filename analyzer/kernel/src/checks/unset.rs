@@ -2,7 +2,7 @@
 
 use super::Access;
 use super::trace::Trace;
-use crate::fault::{Action, Fault, UnsetRead};
+use crate::fault::{Action, Fault, MaskFault, UnsetRead};
 use crate::state::{Source, State};
 use crate::values::{Mask, ObjectId, Space, Taint, WARP};
 use rustc_hash::FxHashMap;
@@ -92,7 +92,7 @@ impl Unset {
     #[inline]
     pub fn sum_up(&mut self, state: &State, access: &Access) {
         if let Some((threads, source)) = access.stored.and_then(|value| state.garbage.of(value))
-            && let Source::Shuffle { .. } = state.garbage.sources[source]
+            && let Source::Shuffle { fault: MaskFault::Missing { .. }, .. } = state.garbage.sources[source]
             && let last = (state.geometry.threads - 1) / WARP
             && let lanes = state.paths.active().warp(last)
             && lanes.count_ones() == 1

@@ -146,7 +146,9 @@ fn inspect_guard(run: &mut Run, op: BinaryOp, [a, b]: [&Value; 2], ends_loop: bo
     if index.taint.intersects(Taint::BLOCK) && !bound.taint.intersects(Taint::BLOCK) {
         checks.overflow.guard(state, index, bound);
         checks.coverage.guard(state, index, bound, span);
-        if !ends_loop && state.geometry.setup.block == Block::First {
+        if ends_loop {
+            checks.overflow.loop_test(state, index, bound, span);
+        } else if state.geometry.setup.block == Block::First {
             checks.guesses.guard(state, index, bound);
         }
     }

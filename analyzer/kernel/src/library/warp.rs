@@ -68,12 +68,23 @@ fn shuffled_garbage(run: &mut Run, shuffle: DeviceEffect, call: &Call, args: &[V
     let (threads, active) = (state.geometry.threads, state.paths.active());
     let from = |thread: usize| source(shuffle, thread, args[1].lanes.at(thread), width);
     let is_sure = state.geometry.is_witnessed(args[1..].iter().fold(state.paths.control(), |all, it| all | it.taint));
-    let has_gap = threads % WARP != 0 && is_sure && state.geometry.is_as_launched && !state.geometry.launch.is_hip;
-    let missing = if has_gap { active.filter(|thread| from(thread) >= threads) } else { Mask::NONE };
+    let alive = state.paths.alive();
+    let has_gap = (threads % WARP != 0 || alive.count() < threads)
+        && is_sure
+        && state.geometry.is_as_launched
+        && !state.geometry.launch.is_hip;
+    let is_gone = |thread: usize| thread >= threads || !alive.has(thread);
+    let missing = if has_gap { active.filter(|thread| is_gone(from(thread))) } else { Mask::NONE };
     if let Some((garbage, source)) = state.garbage.of(&args[0]) {
         return Some((missing | active.filter(|it| from(it) < threads && garbage.has(from(it))), source));
     }
-    let fault = MaskFault::Missing { thread: state.geometry.coordinates(missing.first()?), threads };
+    let first = missing.first()?;
+    let (thread, inputs) = (state.geometry.coordinates(first), state.paths.control().inputs());
+    let fault = if from(first) < threads {
+        MaskFault::Exited { thread, inputs }
+    } else {
+        MaskFault::Missing { thread, threads }
+    };
     // A helper in another file serves other kernels, with other blocks.
     let own = state.callers.visible(call.span);
     let place = state.callers.outermost.filter(|outer| outer.file != own.file).unwrap_or(own);
