@@ -234,7 +234,6 @@ fn needs_sizes(rule: Rule) -> bool {
 fn rank(fault: &Fault) -> u8 {
     match fault {
         Fault::CopyRace(_) => 0,
-        _ if needs_idle(fault) => 0,
         Fault::Overflow(it) if !matches!(it.kind, OverflowKind::Wraps(_)) => 2,
         Fault::UnsetRead(_) => 2,
         Fault::Race(race) if race.kind == RaceKind::LockStep => 3,

@@ -213,6 +213,24 @@ fn a_flag_is_not_cleared_by_one_block_for_all() {
 }
 
 #[test]
+fn a_counter_is_cleared_before_others_take_slots_from_it() {
+    let kernel = |clear: &str, mark: &str| {
+        format!(
+            "__global__ void k(int *counts, int *lists, int n) {{
+              int i = blockIdx.x * blockDim.x + threadIdx.x;
+              if (i + 1 >= n) return;
+              {clear}
+              lists[2 * i + atomicAdd(counts + i, 1)] = i + 1;
+              lists[2 * i + 2 + atomicAdd(counts + i + 1, 1)] = i; {mark}
+            }}
+            void f(int *counts, int *lists, int n) {{ k<<<(n + 127) / 128, 128>>>(counts, lists, n); }}"
+        )
+    };
+    check(&kernel("counts[i] = 0;", "//~ global-memory-race"));
+    check(&kernel("", ""));
+}
+
+#[test]
 fn an_array_may_be_carved_behind_one_element_for_each_warp() {
     check(
         "template <int ROUND> __global__ void k(float4 *o) {

@@ -50,6 +50,8 @@ pub struct Global {
     log: Log,
     /// From here on, accesses may be ordered in ways that the log does not show.
     is_closed: bool,
+    /// Likewise for plain accesses. A ticket alone, with no fence or wait, puts no store before another thread's atomic.
+    has_ticket: bool,
     found: Vec<GlobalRace>,
     /// The latest reads, each with the identity of what it gave, and the number of barriers before it.
     reads: Vec<(u64, Value, u32)>,
@@ -86,7 +88,7 @@ impl Global {
 
     /// An atomic whose result is used, so that it may take a lock or a ticket.
     pub fn signal(&mut self, state: &State, trace: &Trace, span: Span) {
-        self.is_closed = true;
+        self.has_ticket = true;
         let (active, control) = (state.paths.active(), state.paths.control());
         if active.count() == 1 && active.has(0) && !control.contains(Taint::OPAQUE) {
             let atomic = state.use_by(0, Action::Atomic, state.callers.visible(span));
@@ -114,7 +116,8 @@ impl Global {
         let polls = access.action != Action::Write && (access.is_volatile || object.is_volatile);
         self.is_closed |= polls || trace.may_be_ordered || trace.has_parted;
         let is_doubtful = control.intersects(Taint::OPAQUE | Taint::GUESS) || !state.geometry.is_as_launched;
-        if self.is_closed || is_doubtful || !matches!(place.form, Form::Exact | Form::Partial) {
+        let is_closed = self.is_closed || (self.has_ticket && access.action != Action::Atomic);
+        if is_closed || is_doubtful || !matches!(place.form, Form::Exact | Form::Partial) {
             return;
         }
         let is_update = self.is_update(access, interval);
