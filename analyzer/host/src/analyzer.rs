@@ -149,6 +149,11 @@ impl<'a, 'p> Analyzer<'a, 'p> {
         crate::ownership::remade(&self.functions, function)
     }
 
+    /// A buffer that the function replaces with a larger one, and does not release.
+    pub fn regrown(&self, function: FunctionId) -> Option<crate::Regrown> {
+        crate::ownership::regrown(&self.functions, function)
+    }
+
     /// What the runs so far did not see.
     pub fn take_gaps(&self) -> impl Iterator<Item = Gap> {
         self.gaps.take().into_iter()
@@ -167,7 +172,7 @@ impl<'a, 'p> Analyzer<'a, 'p> {
         }
         let (call, mut host) = (
             unknown_call(&mut path, entry, &body),
-            Host::new(self, observer, &path.entry, is_main || self.last_lambda.get() == Some(entry)),
+            Host::new(self, observer, &path, is_main || self.last_lambda.get() == Some(entry)),
         );
         let result = run::run(&mut path, &mut host, &body, &call);
 

@@ -2,7 +2,8 @@
 
 use crate::environment::Environment;
 use crate::event::HostAccess;
-use crate::memory::{Fill, Freed, Object, ObjectId, Usage};
+use crate::invariants::members::locate;
+use crate::memory::{Fill, Found, Freed, Object, ObjectId, Usage};
 use crate::path::Path;
 use crate::signature::Signature;
 use crate::state::{Extent, Work};
@@ -224,6 +225,18 @@ impl<'p> Context<'_, 'p> {
     pub fn is_plain_size(&self, poly: &Poly) -> bool {
         use cuda_lint_numbers::Definition::{Input, Named, SizeOf};
         poly.syms().all(|sym| matches!(self.path.world.numbers.definition(sym), Input | Named(_) | SizeOf(_)))
+    }
+
+    /// Whether the number is the `size()` of the library's vector that has this storage.
+    pub fn is_length_of(&self, storage: ObjectId, number: &Poly) -> bool {
+        let places = self.object(storage).found.as_ref().zip(number.as_sym().and_then(|it| self.path.world.found(it)));
+        let member = |found: &Found, name: &str| {
+            let location = locate(self.path, found.holder, &found.offset)?;
+            let (class, start) =
+                location.class.filter(|_| location.members.last().is_some_and(|it| it.name == name))?;
+            self.unit().is_model(class).then_some((found.holder, found.fill, start))
+        };
+        places.is_some_and(|(items, count)| member(items, "items").is_some_and(|it| Some(it) == member(count, "count")))
     }
 
     /// The work that may still be running.

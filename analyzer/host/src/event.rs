@@ -179,6 +179,8 @@ pub enum IssueKind {
     Download,
     Record,
     Library,
+    /// A library's work through a new handle that has been given no stream.
+    Unbound,
     /// A function that gives the GPU work.
     Function,
 }

@@ -36,7 +36,10 @@ impl Checker for Guards {
 }
 
 fn is_work(issue: &Issue) -> bool {
-    matches!(issue.kind, IssueKind::Kernel(_) | IssueKind::Library | IssueKind::Function | IssueKind::Transfer)
+    matches!(
+        issue.kind,
+        IssueKind::Kernel(_) | IssueKind::Library | IssueKind::Unbound | IssueKind::Function | IssueKind::Transfer
+    )
 }
 
 /// One that the operator makes on the current device needs no guard.

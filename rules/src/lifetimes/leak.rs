@@ -5,7 +5,7 @@ use crate::guidelines::leak_at_exit;
 use crate::judge::Checker;
 use crate::{Diagnostic, Report, Rule};
 use cuda_lint_host::{
-    Allocator, Analyzer, Context, Event, Forgotten, Object, ObjectId, Remade, Site, Slice, Slices, Unreleased,
+    Allocator, Analyzer, Context, Event, Forgotten, Object, ObjectId, Regrown, Remade, Site, Slice, Slices, Unreleased,
 };
 use cuda_lint_ir::{FunctionId, Program};
 use cuda_lint_preprocess::Span;
@@ -145,11 +145,19 @@ pub(crate) fn check_owner(analyzer: &Analyzer, program: &Program, function: Func
             .related(&at(test), "this always holds")
             .explain(SYMPTOM, format!("set `{flag}` once it is {made}"))
     };
+    let regrown = |Regrown { acquired, buffer, test }| {
+        let [noun, _, released] = words(acquired.allocator, "memory");
+        let message = format!("the old {noun} in `{buffer}` is not {released} when it is outgrown");
+        Finding::new(Rule::Leak, Blame::at(&at(acquired.span)), message, "this overwrites the last one")
+            .related(&at(test), "a later call with a larger size passes this test again")
+            .explain(SYMPTOM, "release the old one first")
+    };
     let members = analyzer.forgotten_members(function).into_iter().filter_map(forgotten);
     let locals = analyzer.unreleased(function).into_iter().filter_map(unreleased);
     members
         .chain(locals)
         .chain(analyzer.remade(function).into_iter().filter_map(remade))
+        .chain(analyzer.regrown(function).and_then(regrown))
         .map(|it| it.diagnostic)
         .collect()
 }

@@ -111,6 +111,9 @@ fn is_allocated_short(buffer: &Elements, size: &Int, transfer: &Transfer) -> boo
 }
 
 fn counts_elements(buffer: &Elements, size: &Int, transfer: &Transfer, context: &Context) -> bool {
+    if context.is_length_of(buffer.pointer.object, &size.poly) {
+        return !transfer.has_rows && buffer.size.as_constant().is_some();
+    }
     let total = if transfer.has_rows { buffer.object.row.as_ref() } else { buffer.object.size.as_ref() };
     let Some(total) = total.filter(|total| total.measure.is_bytes()) else { return false };
     // A loop that tries one size after another meets this one by chance.

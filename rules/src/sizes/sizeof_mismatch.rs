@@ -67,7 +67,8 @@ fn copy(event: &Event, context: &Context) -> Option<Report> {
     // The count must be the buffer's own, or the size must be that of the pointer.
     let count = size.poly.divided_exactly(&(named as i64).into())?;
     let totals = || buffers.iter().filter_map(|buffer| Some((buffer, buffer.object.size.as_ref()?)));
-    let is_own_count = totals().any(|(buffer, total)| count.times(&buffer.size).as_ref() == Some(&total.poly));
+    let is_own_count = totals().any(|(buffer, total)| count.times(&buffer.size).as_ref() == Some(&total.poly))
+        || buffers.iter().any(|buffer| context.is_length_of(buffer.pointer.object, &count));
     let is_of_pointer = unit.element(of.ty).is_some_and(|pointee| unit.is_pointer(of.ty) && pointee == buffer.ty);
     let fills = totals().any(|(_, total)| total.poly == size.poly) && !is_own_count;
     if fills || !(is_own_count || is_of_pointer) {

@@ -208,6 +208,9 @@ fn check(issue: &Issue, other: Option<&Issue>, context: &Context) -> Option<Repo
         finding = finding.related(&other.site, "nothing orders it with this");
     }
     let help = match stream {
+        _ if issue.kind == IssueKind::Unbound => {
+            "first give its handle that stream, with the library's `SetStream`".into()
+        }
         _ if issue.opening.is_none() && matches!(issue.kind, IssueKind::Transfer | IssueKind::Download) => {
             "use the call's `Async` form, on that stream".into()
         }

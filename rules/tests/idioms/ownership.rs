@@ -291,3 +291,23 @@ fn a_return_after_a_streamed_message_may_answer_an_error() {
         ));
     }
 }
+
+#[test]
+fn an_outgrown_buffer_is_freed() {
+    check(
+        "struct Scratch {
+            float *data = nullptr, *old = nullptr;
+            size_t room = 0;
+            ~Scratch() { cudaFree(data); cudaFree(old); }
+            void grow(size_t n) { if (n > room) { cudaMalloc(&data, n * sizeof(float)); room = n; } } //~ leak
+            void or_return(size_t n) { if (n <= room) return; room = 2 * n; cudaMalloc((void **)&data, room); } //~ leak
+            void freed(size_t n) { if (n > room) { cudaFree(data); cudaMalloc(&data, n); room = n; } }
+            void kept(size_t n) { if (n > room) { old = data; cudaMalloc(&data, n); room = n; } }
+            void drop() { cudaFree(data); }
+            void by_a_helper(size_t n) { if (n > room) { drop(); cudaMalloc(&data, n); room = n; } }
+            void once(size_t n) { if (room == 0) { cudaMalloc(&data, n); room = n; } }
+            void anyway(size_t n) { if (n > room) room = n; cudaMalloc(&data, room); }
+        };
+        void *workspace(size_t n) { static void *p; static size_t room; if (room < n) { cudaMalloc(&p, n); room = n; } return p; } //~ leak",
+    );
+}

@@ -399,3 +399,14 @@ fn a_size_may_be_narrow_in_other_ways() {
         }",
     );
 }
+
+#[test]
+fn a_given_vectors_size_counts_its_elements() {
+    check(
+        "void plain(float *d, const std::vector<float> &h) { cudaMemcpy(d, h.data(), h.size(), cudaMemcpyHostToDevice); } //~ size-in-elements
+        void cleared(thrust::device_vector<int> &v) { cudaMemset(thrust::raw_pointer_cast(v.data()), 0, v.size()); } //~ size-in-elements
+        void narrow(double *d, const std::vector<double> &h) { cudaMemcpy(d, h.data(), h.size() * sizeof(float), cudaMemcpyHostToDevice); } //~ sizeof-mismatch
+        void bytes(void *d, const std::vector<char> &h) { cudaMemcpy(d, h.data(), h.size(), cudaMemcpyHostToDevice); }
+        void of_another(float *d, const std::vector<float> &h, const std::vector<char> &raw) { cudaMemcpy(d, h.data(), raw.size(), cudaMemcpyHostToDevice); }",
+    );
+}

@@ -260,3 +260,72 @@ fn recording_an_event_gives_a_stream_nothing_to_race_with() {
         ));
     }
 }
+
+#[test]
+fn two_streams_that_a_function_is_given_are_different() {
+    check(
+        "void unordered(float *p, cudaStream_t a, cudaStream_t b) {
+            fill<<<1, 64, 0, a>>>(p);
+            scale<<<1, 64, 0, b>>>(p); //~ stream-race
+        }
+        void ordered(float *p, cudaStream_t a, cudaStream_t b, cudaEvent_t done) {
+            fill<<<1, 64, 0, a>>>(p);
+            cudaEventRecord(done, a);
+            cudaStreamWaitEvent(b, done);
+            scale<<<1, 64, 0, b>>>(p);
+        }
+        void apart(float *p, float *q, cudaStream_t a, cudaStream_t b) { fill<<<1, 64, 0, a>>>(p); scale<<<1, 64, 0, b>>>(q); }
+        void on_the_side(float *p, float *h, cudaStream_t given) {
+            cudaStream_t own;
+            cudaStreamCreateWithFlags(&own, cudaStreamNonBlocking);
+            cudaMemsetAsync(p, 0, 256, given);
+            cudaMemcpyAsync(h, p, 256, cudaMemcpyDeviceToHost, own); //~ stream-race
+            cudaStreamSynchronize(own);
+            cudaStreamDestroy(own);
+        }",
+    );
+}
+
+#[test]
+fn two_streams_of_one_object_are_different() {
+    check(
+        "struct Pipeline {
+            cudaStream_t copy, compute;
+            float *staging, *data;
+            void set_up() { cudaMallocHost(&staging, 256); cudaMalloc(&data, 256); }
+            void step() {
+                cudaMemcpyAsync(data, staging, 256, cudaMemcpyHostToDevice, copy);
+                scale<<<1, 64, 0, compute>>>(data); //~ stream-race
+            }
+            float fetch() {
+                cudaMemcpyAsync(staging, data, 256, cudaMemcpyDeviceToHost, copy);
+                cudaStreamSynchronize(compute);
+                return staging[0]; //~ missing-sync-before-read
+            }
+            void maybe_the_same(cudaStream_t given) { fill<<<1, 64, 0, given>>>(data); scale<<<1, 64, 0, compute>>>(data); }
+            void after_unseen_code() { fill<<<1, 64, 0, copy>>>(data); rotate(this); scale<<<1, 64, 0, compute>>>(data); }
+        };",
+    );
+}
+
+#[test]
+fn a_new_library_handle_needs_the_functions_stream() {
+    check(
+        "void unbound(float *p, int n, cudaStream_t stream) {
+            cublasHandle_t handle;
+            float two = 2;
+            cublasCreate(&handle);
+            cublasSscal(handle, n, &two, p, 1); //~ wrong-stream
+            cublasDestroy(handle);
+        }
+        void bound(float *p, int n, cudaStream_t stream) {
+            cublasHandle_t handle;
+            float two = 2;
+            cublasCreate(&handle);
+            cublasSetStream(handle, stream);
+            cublasSscal(handle, n, &two, p, 1);
+            cublasDestroy(handle);
+        }
+        void given(cublasHandle_t handle, float *p, int n, cudaStream_t stream) { float two = 2; cublasSscal(handle, n, &two, p, 1); }",
+    );
+}

@@ -9,14 +9,14 @@ use cuda_lint_preprocess::View;
 use cuda_lint_sema::{Global, has_initial_value};
 
 /// The instruction of a block that made an operand, before a position.
-fn maker<'b, 'p>(block: &'b Block<'p>, operand: &Operand, before: usize) -> Option<(usize, &'b Instr<'p>)> {
+pub(super) fn maker<'b, 'p>(block: &'b Block<'p>, operand: &Operand, before: usize) -> Option<(usize, &'b Instr<'p>)> {
     let gives =
         |instr: &Instr| operand.source == Source::Register(instr.dest) && instr.ty != cuda_lint_sema::Type::VOID;
     block.instrs[..before].iter().enumerate().rfind(|(_, instr)| gives(instr))
 }
 
 /// The global or static that an operand names.
-fn named<'p>(body: &Body<'p>, block: &Block<'p>, operand: &Operand, before: usize) -> Option<Global<'p>> {
+pub(super) fn named<'p>(body: &Body<'p>, block: &Block<'p>, operand: &Operand, before: usize) -> Option<Global<'p>> {
     let Source::Local(alias) = operand.source else {
         return if let Op::Global(global) = maker(block, operand, before)?.1.op { Some(global) } else { None };
     };

@@ -2,10 +2,12 @@
 
 mod borrowed;
 mod flows;
+mod growth;
 mod lazy;
 mod pools;
 
 pub(crate) use borrowed::unreleased;
+pub(crate) use growth::regrown;
 pub(crate) use lazy::remade;
 pub(crate) use pools::{Pool, pool};
 
@@ -42,6 +44,13 @@ pub struct Forgotten {
 pub struct Remade {
     pub acquired: Acquired,
     pub flag: Symbol,
+    pub test: Span,
+}
+
+/// A buffer that is replaced when a test finds it too small, and not released.
+pub struct Regrown {
+    pub acquired: Acquired,
+    pub buffer: Symbol,
     pub test: Span,
 }
 

@@ -74,12 +74,23 @@ pub(super) fn library<'p>(
     on: On,
     args: &[Argument],
 ) {
-    let buffers = args.iter().filter(|arg| arg.value.as_pointer().is_some() && !is_stream(path.unit, arg.ty));
-    let buffers = buffers.filter(|arg| arg.value.as_pointer().is_some_and(|it| !path.is_pageable(it.object)));
     let opening = call.model.takes_stream_next.then_some(Opening::LastArgument);
-    let issue =
-        Issue { buffers: buffers.cloned().collect(), opening, ..issue(path, IssueKind::Library, name, call.span, on) };
+    let issue = Issue { buffers: buffers(path, args), opening, ..issue(path, IssueKind::Library, name, call.span, on) };
     host.emit(path, Event::Issue(&issue));
+}
+
+/// A library's work through a handle that the run has made, and given no stream.
+pub(super) fn unbound<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &ModelCall, name: Symbol) {
+    let issue = issue(path, IssueKind::Unbound, name, call.span, On::Omitted);
+    host.emit(path, Event::Issue(&Issue { buffers: buffers(path, &call.args), ..issue }));
+}
+
+fn buffers(path: &Path, args: &[Argument]) -> Vec<Argument> {
+    let is_buffer = |it: &Pointer| !path.is_pageable(it.object) && path.object(it.object).handle_kind().is_none();
+    args.iter()
+        .filter(|arg| arg.value.as_pointer().is_some_and(is_buffer) && !is_stream(path.unit, arg.ty))
+        .cloned()
+        .collect()
 }
 
 /// A function that gives the GPU work. It is told of if it is not run, or if its stream is a default argument.

@@ -70,16 +70,22 @@ pub(super) fn work<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, cal
         touch(path, host, call, output, Role::Write);
         return Some(call.success());
     }
+    let is_unbound = binding.is_new && binding.stream.is_null();
     let stream = match model.effect {
         _ if model.position(Role::Library).is_some() => Some(binding.stream),
         Effect::TwoPhaseWork => stream_by_type(path, call),
         _ if model.position(Role::Stream).is_some() => call.get(Role::Stream).map(|it| it.value.clone()),
         _ => (!model.on_default_stream).then_some(Value::Unknown),
     };
-    // A handle's stream is no argument that could have been left out.
-    let told = if model.effect == Effect::TwoPhaseWork { stream.as_ref() } else { Some(&Value::Unknown) };
-    let on = issuing::on(path, host, told);
-    issuing::library(path, host, call, caller.function, on, &call.args);
+    match model.effect {
+        _ if is_unbound => issuing::unbound(path, host, call, caller.function),
+        effect => {
+            // A handle's stream is no argument that could have been left out.
+            let told = if effect == Effect::TwoPhaseWork { stream.as_ref() } else { Some(&Value::Unknown) };
+            let on = issuing::on(path, host, told);
+            issuing::library(path, host, call, caller.function, on, &call.args)
+        }
+    }
 
     let mut work = ordering::work(path, host, WorkKind::Library, caller.function, call.span, stream.as_ref());
     let mut waits = model.waits;

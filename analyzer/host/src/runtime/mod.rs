@@ -48,6 +48,8 @@ pub(crate) struct Host<'r, 'a, 'p> {
     observer: &'r mut dyn Observer<'p>,
     /// The program's work with the GPU is over when the entry returns.
     from_main: bool,
+    /// The objects before it are the entry's arguments.
+    first_made: ObjectId,
     /// The entry does, or something that it calls.
     uses_gpu: bool,
     /// A member holds memory that both the host and the GPU can reach.
@@ -77,15 +79,17 @@ impl<'r, 'a, 'p> Host<'r, 'a, 'p> {
     pub fn new(
         analyzer: &'r Analyzer<'a, 'p>,
         observer: &'r mut dyn Observer<'p>,
-        entry: &crate::Signature,
+        path: &Path,
         from_main: bool,
     ) -> Self {
+        let entry = &path.entry;
         let uses_gpu = entry.calls_cuda || analyzer.functions.summary(entry.id).uses_gpu;
         let (allocations, suspects, past_runs, dispatches) = Default::default();
         Host {
             analyzer,
             observer,
             from_main,
+            first_made: path.world.next_object(),
             uses_gpu,
             has_met_shared_memory: false,
             is_cut_short: false,

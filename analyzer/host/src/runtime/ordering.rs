@@ -34,8 +34,18 @@ pub(super) fn stream(path: &Path, host: &Host, value: Option<&Value>, span: Span
         (Some(0 | 1), _) => Stream::Legacy,
         (Some(2), _) => Stream::PerThread,
         (_, Some((handle, &Handle::Stream { blocking }))) => Stream::Created { handle, blocking },
-        _ => Stream::Unidentified,
+        _ => value.as_pointer().and_then(|it| given(path, host, it.object)).unwrap_or(Stream::Unidentified),
     }
+}
+
+/// A stream that the entry was given, or that a member has held since the run began.
+fn given(path: &Path, host: &Host, handle: ObjectId) -> Option<Stream> {
+    let Some(found) = &path.object(handle).found else {
+        return (handle < host.first_made).then(|| Stream::Given { holder: None, position: handle.0.into() });
+    };
+    let holder = path.object(found.holder);
+    (found.fill == holder.initial || Some(found.fill) == holder.once_changed).then_some(())?;
+    Some(Stream::Given { holder: Some(found.holder), position: found.offset.as_constant()? })
 }
 
 pub(super) fn lane(path: &Path, host: &Host, value: Option<&Value>, span: Span) -> Lane {
@@ -67,8 +77,7 @@ pub(super) fn work(path: &Path, host: &mut Host, kind: WorkKind, name: Symbol, s
 
 fn is_captured(path: &Path, stream: Stream) -> bool {
     let capturing = &path.state.streams.capturing;
-    capturing.contains(&stream)
-        || (!capturing.is_empty() && (stream == Stream::Unidentified || capturing.contains(&Stream::Unidentified)))
+    capturing.contains(&stream) || capturing.iter().any(|other| stream.is_open() || other.is_open())
 }
 
 pub(super) fn enqueue<'p>(

@@ -21,8 +21,21 @@ pub enum Stream {
         handle: ObjectId,
         blocking: bool,
     },
+    /// One of the entry's parameters, or with a holder one of that object's members. It differs from its siblings, and
+    /// may be any other stream.
+    Given {
+        holder: Option<ObjectId>,
+        position: i64,
+    },
     /// It may be any stream, so it is ordered with all of them.
     Unidentified,
+}
+
+impl Stream {
+    /// Whether the run did not see which stream it is.
+    pub fn is_open(self) -> bool {
+        matches!(self, Stream::Given { .. } | Stream::Unidentified)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -167,7 +180,10 @@ pub struct Streams {
 fn waits_for(stream: Stream, other: Stream) -> bool {
     let blocks = |stream| matches!(stream, Stream::PerThread | Stream::Created { blocking: true, .. });
     match (stream, other) {
-        (Stream::Unidentified, _) | (_, Stream::Unidentified) => true,
+        (Stream::Given { holder: a, .. }, Stream::Given { holder: b, .. }) if a == b => stream == other,
+        (Stream::Given { holder: None, .. }, Stream::Created { blocking, .. })
+        | (Stream::Created { blocking, .. }, Stream::Given { holder: None, .. }) => blocking,
+        _ if stream.is_open() || other.is_open() => true,
         (Stream::Legacy, other) | (other, Stream::Legacy) if blocks(other) => true,
         _ => stream == other,
     }

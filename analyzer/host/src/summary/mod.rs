@@ -165,7 +165,7 @@ impl Summary {
     }
 
     /// Such a function calls CUDA only to learn of an error, or to give up.
-    fn is_check(&self) -> bool {
+    pub fn is_check(&self) -> bool {
         self.may_stop && self.calls <= 2 && !self.allocates && !self.issues_work
     }
 

@@ -59,8 +59,11 @@ pub(crate) fn footprint<'p>(
             || (object.tensor.is_some() && !path.usage(it.object).written)
             || !path.usage(it.object).transfers().is_empty()
     };
-    let matters =
-        |kernel: &FunctionId| reached.iter().any(is_known) || (wants_prints && !past.is_known_not_to_print(*kernel));
+    // Work on two streams may meet in any buffer.
+    let has_streams = path.entry.streams.len() > 1;
+    let matters = |kernel: &FunctionId| {
+        has_streams || reached.iter().any(is_known) || (wants_prints && !past.is_known_not_to_print(*kernel))
+    };
     let body =
         kernel.filter(matters).and_then(|kernel| Some((kernel, path.functions.program.body(kernel, View::Device)?)));
     let run = |path: &mut Path<'_, 'p>| {

@@ -1,0 +1,140 @@
+//! Buffers that are made again whenever they are too small, with no release of the old one.
+
+use super::lazy::maker;
+use super::{Acquired, Regrown};
+use crate::functions::Functions;
+use cuda_lint_ir::{
+    BinaryOp, Block, BlockId, Body, Callee, Exit, FunctionId, Instr, Op, Operand, Program, Source, UnseenKind,
+};
+use cuda_lint_models::Role;
+use cuda_lint_preprocess::{Symbol, View};
+
+/// A place that outlasts the call: an offset in `this`, or in a global.
+#[derive(Clone, Copy, PartialEq)]
+struct Lasting {
+    global: Option<Symbol>,
+    offset: u64,
+    name: Option<Symbol>,
+}
+
+struct Reader<'r, 'a, 'p> {
+    program: &'r Program<'a, 'p>,
+    body: &'r Body<'p>,
+}
+
+pub(crate) fn regrown(functions: &Functions, function: FunctionId) -> Option<Regrown> {
+    let (program, named) = (functions.program, functions.program.function(function));
+    let is_repeatable = !named.is_main(program.unit) && !named.is_constructor(program.unit);
+    let body = program.body(function, View::Host).filter(|_| is_repeatable && functions.summary(function).allocates)?;
+    let reader = Reader { program, body: &body };
+    for (id, block) in body.blocks.iter().enumerate() {
+        for (at, instr) in block.instrs.iter().enumerate() {
+            let Op::Call(call) = &instr.op else { continue };
+            match &call.callee {
+                Callee::Model(it) if it.model.acquires() => {
+                    let out = it.model.position(Role::Out).and_then(|position| call.args.get(position));
+                    if let Some(buffer) = out.and_then(|out| reader.address(block, &out.operand, at))
+                        && let Some(test) = reader.test_of_capacity(id)
+                        && !reader.is_read_before(buffer, id, at)
+                    {
+                        let acquired = Acquired { span: instr.span, call: instr.span, allocator: it.model.allocator };
+                        return Some(Regrown { acquired, buffer: buffer.name?, test });
+                    }
+                }
+                Callee::Model(it) if !it.model.releases() => {}
+                Callee::Function(callee) if functions.summary(*callee).is_check() => {}
+                Callee::Function(callee) if !functions.summary(*callee).may_wait => {}
+                Callee::Unseen(it) if it.is_standard || matches!(it.kind, UnseenKind::Operator) => {}
+                // It may release the old buffer.
+                _ => return None,
+            }
+        }
+    }
+    None
+}
+
+impl Reader<'_, '_, '_> {
+    fn place(&self, block: &Block, operand: &Operand, before: usize) -> Option<Lasting> {
+        let root = |global| Lasting { global, offset: 0, name: global };
+        if let Source::Local(index) = operand.source {
+            let global = super::lazy::named(self.body, block, operand, before).map(|it| it.variable.name.last().name);
+            return (global.is_some() || self.body.this == Some(index)).then(|| root(global));
+        }
+        match maker(block, operand, before)? {
+            (_, Instr { op: Op::Global(global), .. }) => Some(root(Some(global.variable.name.last().name))),
+            (at, Instr { op: Op::Part { whole, offset, .. }, .. }) => {
+                let (outer, unit) = (self.place(block, whole, at)?, self.program.unit);
+                let name = unit.as_record(whole.ty).and_then(|class| Some(unit.field_at(class, *offset)?.name));
+                Some(Lasting { offset: outer.offset.checked_add(*offset)?, name, ..outer })
+            }
+            _ => None,
+        }
+    }
+
+    /// The place that an operand points to.
+    fn address(&self, block: &Block, operand: &Operand, before: usize) -> Option<Lasting> {
+        match maker(block, operand, before)? {
+            (at, Instr { op: Op::AddressOf { place, .. }, .. }) => self.place(block, place, at),
+            (at, Instr { op: Op::Cast(from), .. }) => self.address(block, from, at),
+            _ => None,
+        }
+    }
+
+    /// The place that an operand is read from.
+    fn source(&self, block: &Block, operand: &Operand, before: usize) -> Option<Lasting> {
+        match maker(block, operand, before)? {
+            (at, Instr { op: Op::Load { place, .. }, .. }) => self.place(block, place, at),
+            (at, Instr { op: Op::Cast(from), .. }) => self.source(block, from, at),
+            _ => None,
+        }
+    }
+
+    /// A test that decides whether a block runs, by comparing a size with a lasting number that is then given a new value.
+    fn test_of_capacity(&self, guarded: BlockId) -> Option<cuda_lint_preprocess::Span> {
+        self.body.blocks[..guarded].iter().enumerate().find_map(|(id, block)| {
+            let Exit::Branch { test, span, then, otherwise } = &block.exit else { return None };
+            let is_open = |side: &Operand| side.as_int().is_none() && self.program.unit.is_integer(side.ty);
+            let is_order = matches!(test.op, BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge);
+            (is_order && is_open(&test.left) && is_open(&test.right) && block.header_of.is_none()).then_some(())?;
+            (self.leads(*then, guarded) != self.leads(*otherwise, guarded)).then_some(())?;
+            let mut sides =
+                [test.left, test.right].into_iter().filter_map(|it| self.source(block, &it, block.instrs.len()));
+            sides.any(|capacity| self.is_set_after(capacity, id)).then_some(*span)
+        })
+    }
+
+    /// Without going round a loop.
+    fn leads(&self, from: BlockId, to: BlockId) -> bool {
+        let mut is_reached = vec![false; self.body.blocks.len()];
+        is_reached[from] = true;
+        for id in from..to {
+            let targets = self.body.blocks[id].exit.targets();
+            targets.into_iter().filter(|target| *target > id).for_each(|target| is_reached[target] |= is_reached[id]);
+        }
+        is_reached[to]
+    }
+
+    /// A counter that only steps towards a limit is no capacity.
+    fn is_set_after(&self, capacity: Lasting, test: BlockId) -> bool {
+        self.body.blocks[test + 1..].iter().any(|block| {
+            block.instrs.iter().enumerate().any(|(at, instr)| match &instr.op {
+                Op::Store { place, value, update: None, .. } => {
+                    value.as_int().is_none() && self.place(block, place, at) == Some(capacity)
+                }
+                _ => false,
+            })
+        })
+    }
+
+    /// The old buffer may then be kept elsewhere, or be known to be null.
+    fn is_read_before(&self, buffer: Lasting, last: BlockId, end: usize) -> bool {
+        self.body.blocks[..=last].iter().enumerate().any(|(id, block)| {
+            let instrs = &block.instrs[..if id == last { end } else { block.instrs.len() }];
+            instrs.iter().enumerate().any(|(at, instr)| match &instr.op {
+                Op::Load { place, .. } => self.place(block, place, at) == Some(buffer),
+                Op::Unparsed { .. } => true,
+                _ => false,
+            })
+        })
+    }
+}
