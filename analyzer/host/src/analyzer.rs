@@ -149,6 +149,11 @@ impl<'a, 'p> Analyzer<'a, 'p> {
         crate::ownership::remade(&self.functions, function)
     }
 
+    /// The fields that the function fills, and that the function which empties their struct leaves out.
+    pub fn left_out_fields(&self, function: FunctionId) -> Vec<crate::LeftOut> {
+        crate::ownership::left_out(&self.functions, function)
+    }
+
     /// A buffer that the function replaces with a larger one, and does not release.
     pub fn regrown(&self, function: FunctionId) -> Option<crate::Regrown> {
         crate::ownership::regrown(&self.functions, function)

@@ -11,8 +11,35 @@ const STREAM_TYPES: [&str; 6] =
 /// How many files near a class are searched for a function that gets its stream.
 const MAX_FILES: usize = 64;
 
-/// A parameter of such a class that the function names nowhere.
+/// A parameter of such a class, or a stream of the function's own class, that it names nowhere.
 pub(crate) fn ignored(program: &Program, id: FunctionId) -> Option<HeldStream> {
+    parameter(program, id).or_else(|| member(program, id))
+}
+
+/// A class that makes a blocking stream may count on the default stream to wait for it.
+fn member(program: &Program, id: FunctionId) -> Option<HeldStream> {
+    let (unit, function) = (program.unit, program.function(id));
+    let instance = function.instance().filter(|it| it.is_method() && !function.is_constructor(unit))?;
+    let (class, sources) = (instance.owner?, unit.project().sources());
+    let layout = unit.layout(class);
+    let [field] = Vec::from_iter(layout.fields.iter().filter(|field| is_stream(unit, field.ty)))[..] else {
+        return None;
+    };
+    let named = instance.function.body.as_ref()?.identifiers();
+    let is_getter =
+        |item: &Item| matches!(item, Item::Function(it) if gives_stream(it) && named.contains(&it.name.last().name));
+    let makes_blocking =
+        |file: &_| ["cudaStreamCreate", "cudaStreamDefault"].iter().any(|it| sources.mentions(*file, (*it).into()));
+    let record = unit.record(class);
+    let is_used = named.contains(&field.name) || record.definition.members.iter().any(is_getter);
+    (!is_used && !sources.files_mentioning(record.name).iter().any(makes_blocking)).then_some(HeldStream {
+        name: field.name,
+        span: field.variable.name_span,
+        is_parameter: false,
+    })
+}
+
+fn parameter(program: &Program, id: FunctionId) -> Option<HeldStream> {
     let (unit, instance) = (program.unit, program.function(id).instance().cloned()?);
     let named = instance.function.body.as_ref()?.identifiers();
     let mut unused = instance.function.params.iter().zip(&instance.params);

@@ -36,6 +36,7 @@ pub struct Shared {
     pub(crate) summaries: Cache<Definition, Arc<Summary>>,
     pub(crate) invariants: Knowledge,
     pub(crate) pools: Cache<Definition, Option<crate::ownership::Pool>>,
+    pub(crate) field_uses: Cache<Definition, Option<Arc<crate::ownership::FieldUses>>>,
     /// The files that replace the global `operator new` with one that allocates through CUDA.
     pub(crate) replacing_new: OnceLock<Vec<FileId>>,
     /// The names of the functions that each file hands to Python.
@@ -53,8 +54,19 @@ impl Shared {
             .chain(sources.files().iter().filter(is_for_nvcc))
             .copied()
             .collect();
-        let (locals, summaries, invariants, pools, replacing_new, operators) = Default::default();
-        Shared { models, options, locals, summaries, invariants, pools, replacing_new, operators, cuda_files }
+        let (locals, summaries, invariants, pools, field_uses, replacing_new, operators) = Default::default();
+        Shared {
+            models,
+            options,
+            locals,
+            summaries,
+            invariants,
+            pools,
+            field_uses,
+            replacing_new,
+            operators,
+            cuda_files,
+        }
     }
 
     /// Whether the file itself names a kernel, a GPU call or a GPU container.

@@ -105,6 +105,7 @@ struct IntArrayRef {
   IntArrayRef(const std::vector<long> &list) { __model_take_sizes(this, list.items, list.count); }
   long operator[](long i) const { return __model_size(this, i); }
   size_t size() const { return dim_; }
+  long *data() const { long *items = (long *)__model_unknown(); __model_assume_host(items); return items; }
   bool operator==(const IntArrayRef &other) const { return numel_ == other.numel_ && (bool)__model_unknown(); }
   bool operator!=(const IntArrayRef &other) const { return !(*this == other); }
 };

@@ -5,7 +5,8 @@ use crate::guidelines::leak_at_exit;
 use crate::judge::Checker;
 use crate::{Diagnostic, Report, Rule};
 use cuda_lint_host::{
-    Allocator, Analyzer, Context, Event, Forgotten, Object, ObjectId, Regrown, Remade, Site, Slice, Slices, Unreleased,
+    Allocator, Analyzer, Context, Event, Forgotten, LeftOut, Object, ObjectId, Regrown, Remade, Site, Slice, Slices,
+    Unreleased,
 };
 use cuda_lint_ir::{FunctionId, Program};
 use cuda_lint_preprocess::Span;
@@ -152,9 +153,17 @@ pub(crate) fn check_owner(analyzer: &Analyzer, program: &Program, function: Func
             .related(&at(test), "a later call with a larger size passes this test again")
             .explain(SYMPTOM, "release the old one first")
     };
+    let left_out = |LeftOut { field, acquired, sibling }| {
+        let [noun, made, released] = words(acquired.allocator, "memory");
+        let message = format!("the {noun} in `{field}` is never {released}, though other members of its struct are");
+        Finding::new(Rule::Leak, Blame::at(&at(acquired.call)), message, format!("{made} here"))
+            .related(&at(sibling), "this releases another")
+            .explain(SYMPTOM, "release it along with the others")
+    };
     let members = analyzer.forgotten_members(function).into_iter().filter_map(forgotten);
     let locals = analyzer.unreleased(function).into_iter().filter_map(unreleased);
     members
+        .chain(analyzer.left_out_fields(function).into_iter().filter_map(left_out))
         .chain(locals)
         .chain(analyzer.remade(function).into_iter().filter_map(remade))
         .chain(analyzer.regrown(function).and_then(regrown))

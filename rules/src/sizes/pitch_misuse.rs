@@ -3,7 +3,7 @@
 use crate::finding::{Blame, Finding, quote};
 use crate::judge::Checker;
 use crate::{Report, Rule};
-use cuda_lint_host::{Buffer, Context, DeviceUse, Event, ObjectId, Poly, Reach, Site, Slices, Transfer};
+use cuda_lint_host::{Buffer, Context, DeviceUse, Event, Int, Measure, ObjectId, Poly, Reach, Site, Slices, Transfer};
 use cuda_lint_ir::BinaryOp;
 use cuda_lint_models::Role;
 
@@ -84,7 +84,11 @@ impl Checker for Layouts {
         match *event {
             Event::Transfer(transfer) if !transfer.on_host && !has_one_row(transfer, context) => {
                 transfer.buffers().for_each(|buffer| _ = self.note_transfer(transfer, buffer, context));
-                return Vec::from_iter(swapped(transfer, context).or_else(|| narrow(transfer, context)));
+                return Vec::from_iter(
+                    swapped(transfer, context)
+                        .or_else(|| narrow(transfer, context))
+                        .or_else(|| in_elements(transfer, context)),
+                );
             }
             Event::DeviceUse(used) => _ = self.note_kernel(used, context),
             Event::RunEnds => return self.dense.iter().filter_map(|dense| self.judge(dense, context)).collect(),
@@ -165,6 +169,29 @@ fn swapped(transfer: &Transfer, context: &Context) -> Option<Report> {
     )
     .origin(context.object(own.pointer()?.object))
     .explain(SKEWED, "put each pitch after its own buffer")
+}
+
+/// The width is the very count from which the call's own pitch is made.
+fn in_elements(transfer: &Transfer, context: &Context) -> Option<Report> {
+    let is_count = |it: &&Int| matches!(it.measure, Measure::Plain) && it.poly.as_constant().is_none();
+    let width = transfer.bytes().filter(is_count)?;
+    let (pitch, element) = transfer.buffers().find_map(|buffer| {
+        let pitch = buffer.pitch.as_ref()?;
+        let Int { poly, measure: Measure::SizeOf(of) } = pitch.value.as_int()? else { return None };
+        let each = context.unit().size_of(of.ty).filter(|size| *size > 1)? as i64;
+        (width.poly.times(&each.into())? == *poly).then_some((pitch, of.ty))
+    })?;
+    Finding::new(
+        Rule::PitchMisuse,
+        Blame::at(&transfer.site.at(transfer.size.span)),
+        format!("`{}` is given a width in elements, but takes bytes", transfer.function),
+        "this counts elements",
+    )
+    .related(&transfer.site.at(pitch.span), "a row has this many bytes")
+    .explain(
+        "only the first part of each row is copied, with no error",
+        format!("multiply the width by `sizeof({})`", context.unit().spell(element)),
+    )
 }
 
 /// The rows were allocated by their number of elements, and are copied by their bytes.

@@ -71,7 +71,15 @@ fn copy(event: &Event, context: &Context) -> Option<Report> {
         || buffers.iter().any(|buffer| context.is_length_of(buffer.pointer.object, &count));
     let is_of_pointer = unit.element(of.ty).is_some_and(|pointee| unit.is_pointer(of.ty) && pointee == buffer.ty);
     let fills = totals().any(|(_, total)| total.poly == size.poly) && !is_own_count;
-    if fills || !(is_own_count || is_of_pointer) {
+    // With no size to go by, a bare count of one kind of number must be meant for the buffers' own.
+    let is_number = |ty| matches!(unit.kind(ty), TypeKind::Int { bytes: 2.., .. } | TypeKind::Float { .. });
+    let is_bare_count = totals().next().is_none()
+        && buffers.iter().all(|other| other.ty == buffer.ty)
+        && is_number(buffer.ty)
+        && is_number(of.ty)
+        && (count.stride(), count.constant_part()) == (1, 0)
+        && context.is_plain_size(&count);
+    if fills || !(is_own_count || is_of_pointer || is_bare_count) {
         return None;
     }
     let symptom = match named < unit.room_of(buffer.ty) || count.as_constant() == Some(1) {

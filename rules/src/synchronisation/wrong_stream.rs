@@ -185,6 +185,7 @@ fn check(issue: &Issue, other: Option<&Issue>, context: &Context) -> Option<Repo
         _ if has_tensor => "its tensors belong to PyTorch's current stream".into(),
         (_, Some(other)) => format!("`{}` uses its buffer on another", other.name),
         (Some(stream), _) => format!("the function works on `{}`", stream.name),
+        _ if !carrier?.is_parameter => format!("its class works on `{}`", carrier?.name),
         _ => format!("the function is given a stream in `{}`, which it never uses", carrier?.name),
     };
     let is_zero = |arg: &&cuda_lint_host::Argument| {
@@ -215,6 +216,7 @@ fn check(issue: &Issue, other: Option<&Issue>, context: &Context) -> Option<Repo
             "use the call's `Async` form, on that stream".into()
         }
         Some(stream) => format!("pass `{}`", stream.name),
+        None if let Some(member) = carrier.filter(|it| !it.is_parameter) => format!("pass `{}`", member.name),
         None if let Some(carrier) = carrier => format!("pass the stream of `{}`", carrier.name),
         None if has_tensor => format!("pass `{CURRENT}`"),
         None => "pass that stream, or order the two with an event".into(),

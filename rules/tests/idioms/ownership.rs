@@ -311,3 +311,36 @@ fn an_outgrown_buffer_is_freed() {
         void *workspace(size_t n) { static void *p; static size_t room; if (room < n) { cudaMalloc(&p, n); room = n; } return p; } //~ leak",
     );
 }
+
+#[test]
+fn a_function_that_empties_a_struct_releases_every_field() {
+    check(
+        "//- plan.h
+        struct Plan { float *input, *output, *scratch, *lent, *optional; cudaStream_t stream; };
+        struct Kept { float *first, *second; };
+        //- create.cu
+        #include \"plan.h\"
+        float *floats(int n) { float *p; cudaMalloc(&p, n * sizeof(float)); return p; }
+        void create(Plan *plan, int n) {
+            cudaMalloc(&plan->input, n * sizeof(float));
+            plan->output = floats(n);
+            plan->scratch = floats(n); //~ leak
+            cudaMalloc(&plan->lent, n * sizeof(float));
+            cudaMalloc(&plan->optional, n * sizeof(float));
+            cudaStreamCreate(&plan->stream); //~ leak
+        }
+        void for_good(Kept &kept) { cudaMalloc(&kept.first, 8); cudaMalloc(&kept.second, 8); }
+        //- destroy.cu
+        #include \"plan.h\"
+        void drop(float *p) { cudaFree(p); }
+        float *take(Plan *plan) { return plan->lent; }
+        void destroy(Plan plan) {
+            cudaFree(plan.input);
+            float *output = plan.output;
+            drop(output);
+        #ifdef _WIN32
+            cudaFree(plan.optional);
+        #endif
+        }",
+    );
+}

@@ -410,3 +410,15 @@ fn a_given_vectors_size_counts_its_elements() {
         void of_another(float *d, const std::vector<float> &h, const std::vector<char> &raw) { cudaMemcpy(d, h.data(), raw.size(), cudaMemcpyHostToDevice); }",
     );
 }
+
+#[test]
+fn a_call_contradicts_itself_with_no_allocation_in_sight() {
+    check(
+        "void narrow(double *h, double *d, int n) { cudaMemcpy(h, d, n * sizeof(float), cudaMemcpyDeviceToHost); } //~ sizeof-mismatch
+        void halves(double *h, double *d, int n) { cudaMemcpy(h, d, 2 * n * sizeof(float), cudaMemcpyDeviceToHost); }
+        void lanes(float2 *h, float2 *d, int n) { cudaMemcpy(h, d, n * sizeof(float), cudaMemcpyDeviceToHost); }
+        void swapped(float *d, size_t bytes) { cudaMemset(d, bytes, 0); } //~ memset-value
+        void rows(float *d, size_t pitch, float *h, int w, int n) { cudaMemcpy2D(d, pitch, h, w * sizeof(float), w, n, cudaMemcpyHostToDevice); } //~ pitch-misuse
+        void column(float *d, float *h, int w, int n) { cudaMemcpy2D(d, sizeof(float), h, w * sizeof(float), sizeof(float), n, cudaMemcpyHostToDevice); }",
+    );
+}

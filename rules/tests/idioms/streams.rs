@@ -329,3 +329,42 @@ fn a_new_library_handle_needs_the_functions_stream() {
         void given(cublasHandle_t handle, float *p, int n, cudaStream_t stream) { float two = 2; cublasSscal(handle, n, &two, p, 1); }",
     );
 }
+
+#[test]
+fn a_given_event_stands_for_the_work_that_the_function_records() {
+    check(
+        "struct Timer {
+            cudaEvent_t start, stop;
+            float early(cudaStream_t s) { float ms; cudaEventRecord(stop, s); cudaEventElapsedTime(&ms, start, stop); return ms; } //~ unsynced-timing
+            float waited(cudaStream_t s) { float ms; cudaEventRecord(stop, s); cudaEventSynchronize(stop); cudaEventElapsedTime(&ms, start, stop); return ms; }
+            float recorded_elsewhere() { float ms; cudaEventElapsedTime(&ms, start, stop); return ms; }
+        };
+        void on_the_wrong_stream(float *p, cudaStream_t a, cudaStream_t b, cudaEvent_t done) {
+            fill<<<1, 64, 0, a>>>(p);
+            cudaEventRecord(done, b);
+            cudaStreamWaitEvent(b, done);
+            scale<<<1, 64, 0, b>>>(p); //~ stream-race
+        }",
+    );
+}
+
+#[test]
+fn a_method_works_on_its_classs_stream() {
+    check(
+        "struct Layer {
+            cudaStream_t queue;
+            float *data;
+            void forward() { fill<<<1, 64, 0, queue>>>(data); }
+            void backward() { scale<<<1, 64>>>(data); } //~ wrong-stream
+            void aside() { cudaStreamSynchronize(queue); scale<<<1, 64>>>(data); cudaDeviceSynchronize(); }
+        };
+        //- blocking.cu
+        __global__ void clear(float *p) { p[threadIdx.x] = 0; }
+        struct Solver {
+            cudaStream_t own;
+            float *data;
+            Solver() { cudaStreamCreate(&own); }
+            void reset() { clear<<<1, 64>>>(data); }
+        };",
+    );
+}

@@ -195,3 +195,11 @@ fn a_method_chooses_the_device_as_its_siblings_do() {
         struct Single { int device; float *p; void init() { cudaSetDevice(device); } void run() { fill<<<1, 64>>>(p); } };",
     );
 }
+
+#[test]
+fn a_tensors_sizes_lie_on_the_host() {
+    check(
+        "__global__ void by_shape(float *p, const int64_t *shape) { p[threadIdx.x] = shape[0]; }
+        void run(at::Tensor t) { by_shape<<<1, 32, 0, at::cuda::getCurrentCUDAStream()>>>(t.data_ptr<float>(), t.sizes().data()); } //~ host-pointer-on-device",
+    );
+}

@@ -1,12 +1,14 @@
 //! Which members a class must release, and whether anything does. This needs no object of the class in sight.
 
 mod borrowed;
+mod fields;
 mod flows;
 mod growth;
 mod lazy;
 mod pools;
 
 pub(crate) use borrowed::unreleased;
+pub(crate) use fields::{FieldUses, left_out};
 pub(crate) use growth::regrown;
 pub(crate) use lazy::remade;
 pub(crate) use pools::{Pool, pool};
@@ -45,6 +47,13 @@ pub struct Remade {
     pub acquired: Acquired,
     pub flag: Symbol,
     pub test: Span,
+}
+
+/// A field that nothing releases, though a function releases another that is filled along with it.
+pub struct LeftOut {
+    pub field: Symbol,
+    pub acquired: Acquired,
+    pub sibling: Span,
 }
 
 /// A buffer that is replaced when a test finds it too small, and not released.

@@ -17,7 +17,7 @@ use std::rc::Rc;
 const NOT_READY: i64 = 600;
 const DISABLE_TIMING: i64 = 2;
 
-/// An event that may stand for any work: one from outside, or one that was recorded where we lost track.
+/// An event that may stand for any work: one that was recorded before the run, or one that was recorded where we lost track.
 struct Untracked;
 
 pub(super) fn handle(path: &mut Path, value: &Value) -> Option<(ObjectId, Handle)> {
@@ -38,7 +38,7 @@ pub(super) fn stream(path: &Path, host: &Host, value: Option<&Value>, span: Span
     }
 }
 
-/// A stream that the entry was given, or that a member has held since the run began.
+/// A stream or an event that the entry was given, or that a member has held since the run began.
 fn given(path: &Path, host: &Host, handle: ObjectId) -> Option<Stream> {
     let Some(found) = &path.object(handle).found else {
         return (handle < host.first_made).then(|| Stream::Given { holder: None, position: handle.0.into() });
@@ -150,7 +150,15 @@ pub(super) fn space_of_pool(path: &mut Path, pool: &Value) -> Space {
 
 /// None if the event was never recorded.
 fn recorded(path: &mut Path, event: &Value) -> Result<Option<Recorded>, Untracked> {
-    let (id, _) = handle(path, event).ok_or(Untracked)?;
+    let Some((id, _)) = handle(path, event) else {
+        // Code that records it again out of our sight also counts as a wait for all work.
+        let streams = Some(&path.state.streams).filter(|it| !it.has_lost_an_event);
+        return streams
+            .zip(event.as_pointer())
+            .and_then(|(all, it)| all.event(it.object).cloned())
+            .map(Some)
+            .ok_or(Untracked);
+    };
     if path.usage(id).escaped || path.state.streams.has_lost_an_event {
         Err(Untracked)
     } else {
@@ -248,7 +256,8 @@ fn elapsed<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &Mode
 
 fn record<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &ModelCall) {
     let Some(given) = call.get(Role::Event) else { return };
-    let event = handle(path, &given.value);
+    let outside = given.value.as_pointer().map(|it| it.object).filter(|id| self::given(path, host, *id).is_some());
+    let event = handle(path, &given.value).map(|(id, _)| id).or(outside);
     let marker =
         Rc::new(work(path, host, WorkKind::Marker, call.name, call.span, call.get(Role::Stream).map(|it| &it.value)));
     issuing::call(path, host, call, IssueKind::Record);
@@ -261,7 +270,7 @@ fn record<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, call: &Model
     let streams = path.state.streams_mut();
     let clock = if captured { Default::default() } else { streams.issue(marker.clone()) };
     match event {
-        Some((event, _)) => {
+        Some(event) => {
             streams.events.retain(|(known, _)| *known != event);
             streams.events.push((event, Recorded { clock, marker, captured }));
         }

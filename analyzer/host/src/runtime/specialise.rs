@@ -76,7 +76,11 @@ pub(super) fn should_run<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p
         return function.is_hidden && path.at.depth < 4;
     }
     let is_long = || !function.is_hidden && judged.long.borrow().contains(&call.function);
-    if path.at.is_repeat && host.analyzer.uses_invariants && is_long() && !path.functions.summary(call.function).uses_gpu {
+    if path.at.is_repeat
+        && host.analyzer.uses_invariants
+        && is_long()
+        && !path.functions.summary(call.function).uses_gpu
+    {
         return false;
     }
     if function.is_lambda() {
