@@ -7,7 +7,8 @@ use cuda_lint_kernel::{Overrun, Storage};
 pub(super) fn report(context: &Context, overrun: &Overrun) -> Diagnostic {
     let Overrun { name, element_size, size, .. } = *overrun;
     let offset = overrun.offset.unwrap_or(0);
-    let (unit, scale) = if size % element_size == 0 || overrun.is_implied { ("element", element_size) } else { ("byte", 1) };
+    let (unit, scale) =
+        if size % element_size == 0 || overrun.is_implied { ("element", element_size) } else { ("byte", 1) };
     let index = if offset < 0 { offset.div_euclid(scale) } else { offset.max(size) / scale };
     let count = size / scale;
     let thread = format!("thread {} of block {}", spell(overrun.by.thread), spell(overrun.block));

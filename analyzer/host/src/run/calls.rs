@@ -89,9 +89,7 @@ pub(crate) fn invoke<'p>(path: &mut Path<'_, 'p>, side: &mut dyn Side<'p>, call:
         unseen::apply_summary(path, side, call);
         return known.unwrap_or_else(|| unknown_result(path, ty));
     };
-    let first_step = path.world.steps;
     let result = enter(path, side, &body, call);
-    side.has_run(call, path.world.steps - first_step);
     let is_address = |ty| unit.as_record(ty).is_some() || unit.referent(ty).is_some();
     if is_address(body.result) == is_address(ty) || ty == Type::VOID {
         return result;

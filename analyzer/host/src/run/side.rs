@@ -60,9 +60,6 @@ pub(crate) trait Side<'p> {
     /// A function is about to be run, or to have its summary applied.
     fn calls(&mut self, path: &mut Path<'_, 'p>, call: &Invocation, is_run: bool) {}
 
-    /// A function has been run, in this many steps.
-    fn has_run(&mut self, call: &Invocation, steps: usize) {}
-
     /// Whether a loop over these blocks is worth running for real before a round that stands for the rest.
     fn wants_rounds(&mut self, path: &Path<'_, 'p>, blocks: &[Block<'p>], assigns: bool) -> bool {
         false

@@ -175,10 +175,6 @@ impl<'p> Side<'p> for Host<'_, '_, 'p> {
         }
     }
 
-    fn has_run(&mut self, call: &Invocation, steps: usize) {
-        self.analyzer.judged.note_run(call.function, steps);
-    }
-
     fn wants_rounds(&mut self, path: &Path<'_, 'p>, blocks: &[Block<'p>], assigns: bool) -> bool {
         specialise::wants_rounds(path, self, blocks, assigns)
     }

@@ -1,7 +1,7 @@
 //! Which calls are run with their caller's values, and which get the callee's summary.
 //!
 //! Every function is an entry of its own, so running a call adds only what the caller knows. The choice depends on
-//! the callee and its arguments. Only a run that would repeat an earlier one of a heavy or long callee is left out.
+//! the callee and its arguments. Only a run that would repeat an earlier one of a heavy callee is left out.
 
 use super::Host;
 use crate::memory::{ObjectId, bytes};
@@ -28,8 +28,7 @@ const LIGHT_CALLS: u32 = 8;
 const HEAVY_CALLS: u32 = 100;
 /// For one that uses the GPU, only calls of others that do count: its logging and the like get their own summaries.
 const LIGHT_GPU_CALLS: u32 = 32;
-/// A template's definition does not show all that its instances call, so the steps of a callee's last run count too.
-const LONG_STEPS: usize = 400;
+
 /// A guard against extreme input: past this many steps, a run applies summaries only, and counts as cut short.
 const MAX_SPECIALISED_STEPS: usize = 500_000;
 /// The instructions of a loop that only sets extents.
@@ -44,15 +43,9 @@ pub(crate) struct Judged {
     calls: RefCell<FxHashSet<(usize, u64)>>,
     /// Where the bodies of lambdas are written. A macro's copies of one count as one.
     lambdas: RefCell<FxHashSet<(Span, usize)>>,
-    long: RefCell<FxHashSet<FunctionId>>,
 }
 
 impl Judged {
-    pub fn note_run(&self, function: FunctionId, steps: usize) {
-        if steps > LONG_STEPS {
-            self.long.borrow_mut().insert(function);
-        }
-    }
     pub fn has_lambda(&self, program: &Program, lambda: FunctionId) -> bool {
         self.lambdas.borrow().contains(&place(program, lambda))
     }
@@ -74,14 +67,6 @@ pub(super) fn should_run<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p
     if path.world.steps > MAX_SPECIALISED_STEPS {
         (host.is_cut_short, host.has_spent_steps) = (true, true);
         return function.is_hidden && path.at.depth < 4;
-    }
-    let is_long = || !function.is_hidden && judged.long.borrow().contains(&call.function);
-    if path.at.is_repeat
-        && host.analyzer.uses_invariants
-        && is_long()
-        && !path.functions.summary(call.function).uses_gpu
-    {
-        return false;
     }
     if function.is_lambda() {
         judged.lambdas.borrow_mut().insert(place(program, call.function));
@@ -125,12 +110,6 @@ pub(super) fn should_run<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p
                 || summary.captures
                 || (host.uses_gpu && is_query(&summary) && path.unit.is_integer(result))
                 || cares_about_work(path, host)
-        }
-        // A long computation on the host that returns no integer or address mostly fills or compares data.
-        false
-            if !gives_address && !path.unit.is_integer(result) && !function.is_constructor(path.unit) && is_long() =>
-        {
-            false
         }
         false if host.uses_gpu => result != Type::VOID || has_output || summary.may_stop,
         false => gives_address && summary.calls <= THIN_CALLS,
