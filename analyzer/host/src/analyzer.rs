@@ -159,6 +159,11 @@ impl<'a, 'p> Analyzer<'a, 'p> {
         crate::ownership::regrown(&self.functions, function)
     }
 
+    /// A member that the function, a move assignment, replaces and does not release.
+    pub fn overwritten(&self, function: FunctionId) -> Option<crate::Overwritten> {
+        crate::ownership::overwritten(&self.functions, function)
+    }
+
     /// What the runs so far did not see.
     pub fn take_gaps(&self) -> impl Iterator<Item = Gap> {
         self.gaps.take().into_iter()

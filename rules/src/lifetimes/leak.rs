@@ -5,8 +5,8 @@ use crate::guidelines::leak_at_exit;
 use crate::judge::Checker;
 use crate::{Diagnostic, Report, Rule};
 use cuda_lint_host::{
-    Allocator, Analyzer, Context, Event, Forgotten, LeftOut, Object, ObjectId, Regrown, Remade, Site, Slice, Slices,
-    Unreleased,
+    Allocator, Analyzer, Context, Event, Forgotten, LeftOut, Object, ObjectId, Overwritten, Regrown, Remade, Site,
+    Slice, Slices, Unreleased,
 };
 use cuda_lint_ir::{FunctionId, Program};
 use cuda_lint_preprocess::Span;
@@ -160,6 +160,12 @@ pub(crate) fn check_owner(analyzer: &Analyzer, program: &Program, function: Func
             .related(&at(sibling), "this releases another")
             .explain(SYMPTOM, "release it along with the others")
     };
+    let overwritten = |Overwritten { member, store, release }| {
+        let message = format!("this move assignment overwrites `{member}` without releasing what it held");
+        Finding::new(Rule::Leak, Blame::at(&at(store)), message, "the old one is lost here")
+            .related(&at(release), "the destructor releases it, so the object owns it")
+            .explain(SYMPTOM, "release the old one first, or swap it with the other object's")
+    };
     let members = analyzer.forgotten_members(function).into_iter().filter_map(forgotten);
     let locals = analyzer.unreleased(function).into_iter().filter_map(unreleased);
     members
@@ -167,6 +173,7 @@ pub(crate) fn check_owner(analyzer: &Analyzer, program: &Program, function: Func
         .chain(locals)
         .chain(analyzer.remade(function).into_iter().filter_map(remade))
         .chain(analyzer.regrown(function).and_then(regrown))
+        .chain(analyzer.overwritten(function).and_then(overwritten))
         .map(|it| it.diagnostic)
         .collect()
 }

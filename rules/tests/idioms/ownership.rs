@@ -344,3 +344,30 @@ fn a_function_that_empties_a_struct_releases_every_field() {
         }",
     );
 }
+
+#[test]
+fn a_move_assignment_releases_what_it_replaces() {
+    for (body, mark) in [
+        ("data = other.data; other.data = nullptr;", "//~ leak"),
+        ("if (this != &other) { data = std::exchange(other.data, nullptr); }", "//~ leak"),
+        ("cudaFree(data); data = other.data; other.data = nullptr;", ""),
+        ("drop(); data = other.data; other.data = nullptr;", ""),
+        ("this->~Buffer(); data = other.data; other.data = nullptr;", ""),
+        ("Buffer old(std::move(*this)); data = other.data; other.data = nullptr;", ""),
+        ("unseen(this); data = other.data; other.data = nullptr;", ""),
+        ("assert(!data); data = other.data; other.data = nullptr;", ""),
+        ("std::swap(data, other.data);", ""),
+        ("T *old = data; data = other.data; other.data = old;", ""),
+        ("view = other.view;", ""),
+    ] {
+        check(&format!(
+            "template <typename T> struct Buffer {{
+                T *data = nullptr, *view = nullptr;
+                Buffer(Buffer &&other) {{ data = other.data; other.data = nullptr; }}
+                void drop() {{ cudaFree(data); }}
+                ~Buffer() {{ drop(); }}
+                Buffer &operator=(Buffer &&other) {{ {body} return *this; }} {mark}
+            }};"
+        ));
+    }
+}

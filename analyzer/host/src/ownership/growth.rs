@@ -1,13 +1,15 @@
-//! Buffers that are made again whenever they are too small, with no release of the old one.
+//! Buffers that are replaced with no release of the old one: when they are too small, or by a move assignment.
 
+use super::flows::{Act, Flows, Place, Root};
 use super::lazy::maker;
-use super::{Acquired, Regrown};
+use super::{Acquired, Overwritten, Regrown};
 use crate::functions::Functions;
 use cuda_lint_ir::{
     BinaryOp, Block, BlockId, Body, Callee, Exit, FunctionId, Instr, Op, Operand, Program, Source, UnseenKind,
 };
 use cuda_lint_models::Role;
 use cuda_lint_preprocess::{Symbol, View};
+use cuda_lint_sema::TypeKind;
 
 /// A place that outlasts the call: an offset in `this`, or in a global.
 #[derive(Clone, Copy, PartialEq)]
@@ -53,7 +55,43 @@ pub(crate) fn regrown(functions: &Functions, function: FunctionId) -> Option<Reg
     None
 }
 
+pub(crate) fn overwritten(functions: &Functions, function: FunctionId) -> Option<Overwritten> {
+    let (program, unit, named) = (functions.program, functions.program.unit, functions.program.function(function));
+    let class = named.owner.filter(|_| named.name == "operator=")?;
+    let TypeKind::RvalueReference(source) = unit.kind(*named.instance()?.params.first()?) else { return None };
+    let body = program.body(function, View::Host).filter(|_| unit.as_record(source) == Some(class))?;
+    let mut flows = Flows::new(functions);
+    let (own, end) = (flows.of(function)?, flows.of(program.destructor(source, named.span))?);
+    let is_kept = |member: &Place| {
+        own.list.iter().any(|act| {
+            let (Act::Copy(it, _) | Act::Release(it, _) | Act::HandOn(it, _) | Act::Lend(it, _) | Act::Book(it)) = act;
+            it.covers(member) || member.covers(it)
+        })
+    };
+    let reader = Reader { program, body: &body };
+    end.list.iter().find_map(|act| {
+        let Act::Release(member @ Place { root: Root::This, is_element: false, .. }, release) = act else {
+            return None;
+        };
+        let [field] = member.fields[..] else { return None };
+        let takes =
+            |act: &Act| matches!(act, Act::Copy(from, to) if from.root == Root::Parameter(0) && member.covers(to));
+        (own.list.iter().any(takes) && !is_kept(member)).then_some(())?;
+        Some(Overwritten { member: field.0, store: reader.blind_store(field.0)?, release: *release })
+    })
+}
+
 impl Reader<'_, '_, '_> {
+    /// The first store to a member, if nothing has looked at its old value.
+    fn blind_store(&self, member: Symbol) -> Option<cuda_lint_preprocess::Span> {
+        let blocks = self.body.blocks.iter().enumerate();
+        let mut instrs = blocks.flat_map(|(id, block)| block.instrs.iter().enumerate().map(move |it| (id, block, it)));
+        instrs.find_map(|(id, block, (at, instr))| {
+            let Op::Store { place, .. } = &instr.op else { return None };
+            let place = self.place(block, place, at).filter(|it| it.global.is_none() && it.name == Some(member))?;
+            Some((!self.is_read_before(place, id, at)).then_some(instr.span))
+        })?
+    }
     fn place(&self, block: &Block, operand: &Operand, before: usize) -> Option<Lasting> {
         let root = |global| Lasting { global, offset: 0, name: global };
         if let Source::Local(index) = operand.source {

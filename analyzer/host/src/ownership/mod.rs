@@ -9,7 +9,7 @@ mod pools;
 
 pub(crate) use borrowed::unreleased;
 pub(crate) use fields::{FieldUses, left_out};
-pub(crate) use growth::regrown;
+pub(crate) use growth::{overwritten, regrown};
 pub(crate) use lazy::remade;
 pub(crate) use pools::{Pool, pool};
 
@@ -61,6 +61,13 @@ pub struct Regrown {
     pub acquired: Acquired,
     pub buffer: Symbol,
     pub test: Span,
+}
+
+/// A member that the destructor releases, and a move assignment only stores over.
+pub struct Overwritten {
+    pub member: Symbol,
+    pub store: Span,
+    pub release: Span,
 }
 
 /// Something that a function never releases, though it releases another that it lends to the same code.
