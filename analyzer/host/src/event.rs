@@ -100,9 +100,9 @@ pub enum Event<'a> {
     Enqueue(&'a Work, &'a [Rc<Work>]),
     /// The program gives the GPU something to do.
     Issue(&'a Issue),
-    /// It makes the host or a stream wait for the GPU, by a call that is there for that.
+    /// It makes the host or the default stream wait for the GPU, by a call that is there for that.
     Waited,
-    /// As `Waited`, within a large function that is not run.
+    /// A wait that holds back no later work on the default stream: another stream's, or one within a large function that is not run.
     MayHaveWaited,
     /// The time between the work of these two sites is asked for.
     Timed(&'a Site, &'a Site),

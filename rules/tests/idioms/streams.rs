@@ -368,3 +368,18 @@ fn a_method_works_on_its_classs_stream() {
         };",
     );
 }
+
+#[test]
+fn a_side_streams_wait_does_not_hold_the_default_stream_back() {
+    for (waiter, mark) in [("0", ""), ("side", "//~ wrong-stream")] {
+        check(&format!(
+            "extern cudaStream_t side;
+            void run(float *p, cudaEvent_t ready, cudaStream_t stream) {{
+                cudaEventRecord(ready, stream);
+                cudaStreamWaitEvent({waiter}, ready, 0);
+                scale<<<1, 64>>>(p); {mark}
+                cudaDeviceSynchronize();
+            }}"
+        ));
+    }
+}

@@ -212,7 +212,8 @@ pub(super) fn apply<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, ca
         }
         Effect::Record => return record(path, host, call),
         Effect::WaitEvent => {
-            host.emit(path, Event::Waited);
+            let is_default = value(Role::Stream).is_none_or(|it| it.is_null() || it.as_constant().is_some());
+            host.emit(path, if is_default { Event::Waited } else { Event::MayHaveWaited });
             let lane = lane(path, host, value(Role::Stream), call.span);
             capture::update(path, |it| {
                 it.wait(lane, value(Role::Event).and_then(Value::as_pointer).map(|it| it.object))
