@@ -24,6 +24,9 @@ type Instances<'p> = Rc<[Rc<crate::Instance<'p>>]>;
 /// The address of an overload set, the template arguments that are written, and the arguments.
 type CallShape<'p> = (usize, Option<Rc<[Arg<'p>]>>, SmallVec<[Argument; 6]>);
 
+/// The address of a class's definition, its scope, its template arguments, and which of them are `const`.
+type RecordKey<'p> = (usize, Scope, Rc<[Arg<'p>]>, crate::constness::Written);
+
 pub struct Unit<'p> {
     pub(crate) project: &'p Project<'p>,
     pub(crate) root: FileId,
@@ -35,7 +38,7 @@ pub struct Unit<'p> {
     pub(crate) scopes: RefCell<Vec<ScopeData<'p>>>,
     pub(crate) records: RefCell<Vec<Rc<RecordInfo<'p>>>>,
     pub(crate) scope_ids: Memo<ScopeKey<'p>, Scope>,
-    pub(crate) record_ids: Memo<(usize, Scope, Rc<[Arg<'p>]>, crate::constness::Written), Type>,
+    pub(crate) record_ids: Memo<RecordKey<'p>, Type>,
     pub(crate) past_locals: Memo<(Scope, Symbol), Scope>,
     pub(crate) trivial: Memo<RecordId, bool>,
     pub(crate) overriders: Memo<(usize, RecordId), Option<Instances<'p>>>,

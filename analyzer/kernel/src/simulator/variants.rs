@@ -170,10 +170,11 @@ impl Plan<'_, '_> {
         // The typical sizes give a block of 4, 8 or 32 warps.
         let is_given =
             |size: &Option<Number>| launch.formula(*size).is_some_and(|it| launch.formulas.system.is_input(it));
-        if first.leads.shapes_carves != 0 && !launch.block.iter().any(is_given) {
-            if let Some(odd) = with_odd_warps(launch, first.leads.shapes_carves) {
-                self.judge(&odd, first_setup(&odd), &|fault| matches!(fault, Fault::Misaligned(_)));
-            }
+        if first.leads.shapes_carves != 0
+            && !launch.block.iter().any(is_given)
+            && let Some(odd) = with_odd_warps(launch, first.leads.shapes_carves)
+        {
+            self.judge(&odd, first_setup(&odd), &|fault| matches!(fault, Fault::Misaligned(_)));
         }
         let is_bounded = |size: &Number| size.guessed && launch.most(*size).is_some();
         let shrinks = profile.uses_shared && launch.block.iter().flatten().any(is_bounded);

@@ -82,6 +82,9 @@ fn check(config: Config, text: &str) {
             // These kernels use global memory carelessly, and leave shared memory unset. The rules' tests have both.
             Fault::GlobalRace(_) | Fault::UnsetRead(_) => return None,
             Fault::CopyRace(_) => (fault.span(), "copy"),
+            Fault::Stride(_) => (fault.span(), "stride"),
+            Fault::WrongBlock { .. } => (fault.span(), "block"),
+            Fault::EarlyAccess(_) => (fault.span(), "early"),
 
             Fault::Misaligned(_) => (fault.span(), "misaligned"),
         };
