@@ -23,6 +23,13 @@ pub(crate) struct LaunchSite {
     launch: Option<Span>,
 }
 
+/// Where a launch's sizes show. A constant grid says nothing of the arguments.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Sizes {
+    Shape(LaunchSite),
+    Arguments(LaunchSite),
+}
+
 /// The launches that ran with a block that was no guess, and the most threads that each had.
 #[derive(Default)]
 pub(crate) struct KnownBlocks {
@@ -30,9 +37,9 @@ pub(crate) struct KnownBlocks {
     /// Those of the sites at which the grid had a value too.
     sized: FxHashSet<LaunchSite>,
     /// For each site, whether all its launches had their sizes given.
-    given: FxHashMap<LaunchSite, bool>,
+    given: FxHashMap<Sizes, bool>,
     /// The findings that need the sizes which were picked for a launcher of this file.
-    picked: FxHashMap<(Rule, Span), LaunchSite>,
+    picked: FxHashMap<(Rule, Span), Sizes>,
     is_program: bool,
 }
 
@@ -47,13 +54,13 @@ impl KnownBlocks {
     }
 
     /// The launch whose picked sizes the finding needs.
-    pub fn picked_for(&self, finding: &Diagnostic) -> Option<LaunchSite> {
+    pub fn picked_for(&self, finding: &Diagnostic) -> Option<Sizes> {
         self.picked.get(&(finding.rule, finding.primary.span)).copied()
     }
 
     /// A program that calls a launcher may say which sizes it gets, and its own run reports what is wrong with those.
-    pub fn gives_sizes(&self, site: LaunchSite) -> Option<bool> {
-        self.given.get(&site).copied().filter(|_| self.is_program)
+    pub fn gives_sizes(&self, sizes: Sizes) -> Option<bool> {
+        self.given.get(&sizes).copied().filter(|_| self.is_program)
     }
 }
 
@@ -100,7 +107,11 @@ impl<'a, 'p> KernelChecker<'a, 'p> {
                 awaits_caller: is_entry_called && has_picks(launch),
             };
             let site = self.site_of(launch);
-            *self.known.given.entry(site).or_insert(true) &= matches!(basis(launch), Basis::AsLaunched);
+            let (is_given, kernel) = (matches!(basis(launch), Basis::AsLaunched), self.program.function(launch.kernel));
+            let mut arguments = launch.args.iter().zip(&kernel.params);
+            let lacks_one = arguments.any(|(arg, ty)| *arg == Input::Unknown && self.program.unit.is_integer(*ty));
+            *self.known.given.entry(Sizes::Shape(site)).or_insert(true) &= is_given;
+            *self.known.given.entry(Sizes::Arguments(site)).or_insert(true) &= is_given && !lacks_one;
             let Some(threads) = known_threads(launch).filter(|_| !turn.awaits_caller) else {
                 self.vague.push(turn);
                 continue;
@@ -195,9 +206,11 @@ impl<'a, 'p> KernelChecker<'a, 'p> {
         }
         self.coverage.kernels.entry(kernel.span).or_default().add(checked);
         if has_picks(launch) && !self.known.is_program {
+            let is_in_shape = launch.inputs_of(launch.grid.into_iter().chain(launch.block)) != 0;
             let site = self.site_of(launch);
+            let sizes = if is_in_shape { Sizes::Shape(site) } else { Sizes::Arguments(site) };
             let of_sizes = found.iter().filter(|it| needs_sizes(it.rule));
-            self.known.picked.extend(of_sizes.map(|it| ((it.rule, it.primary.span), site)));
+            self.known.picked.extend(of_sizes.map(|it| ((it.rule, it.primary.span), sizes)));
         }
         found
     }

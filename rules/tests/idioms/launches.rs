@@ -114,6 +114,26 @@ fn a_program_in_another_file_says_which_sizes_a_launcher_gets() {
 }
 
 #[test]
+fn a_constant_grid_says_nothing_of_the_arguments() {
+    let run = |size: &str, mark: &str| {
+        check(&format!(
+            "void count(int *p, int n);
+            int main() {{ count(unseen_buffer(), {size}); }}
+            //- count.cu
+            __global__ void k(int *p, int n) {{
+              for (int round = 0; round < (n - 1) / 1024 + 1; ++round) {{
+                int i = threadIdx.x + round * 1024;
+                if (p[i] != 0 && i < n) p[i] = 1; {mark}
+              }}
+            }}
+            void count(int *p, int n) {{ k<<<1, 1024>>>(p, n); }}"
+        ))
+    };
+    run("2048", "");
+    run("unseen_size()", "//~ kernel-out-of-bounds");
+}
+
+#[test]
 fn an_entry_of_a_table_lies_between_its_least_and_its_greatest() {
     let run = |last: i32, mark: &str| {
         check(&format!(
