@@ -92,6 +92,15 @@ fn may_allocate_once(object: &Object, lost: &Site, context: &Context) -> bool {
 
 const SYMPTOM: &str = "memory fills up, until an allocation fails with `cudaErrorMemoryAllocation`";
 
+const MOVED_OVER: &str = "the old one is lost here";
+
+/// Where a run has lost an allocation to a move assignment, that finding stands for the assignment's own.
+pub(crate) fn drop_repeats(findings: &mut Vec<Diagnostic>) {
+    let leaks = findings.iter().filter(|it| it.rule == Rule::Leak);
+    let losses = Vec::from_iter(leaks.flat_map(|it| &it.related).map(|label| label.span));
+    findings.retain(|it| it.primary.text != MOVED_OVER || !losses.iter().any(|loss| loss.contains(it.primary.span)));
+}
+
 /// The words for what is lost: its noun, how it is made and how it is released.
 pub(crate) fn words(allocator: Allocator, memory: &'static str) -> [&'static str; 3] {
     match allocator {
@@ -162,7 +171,7 @@ pub(crate) fn check_owner(analyzer: &Analyzer, program: &Program, function: Func
     };
     let overwritten = |Overwritten { member, store, release }| {
         let message = format!("this move assignment overwrites `{member}` without releasing what it held");
-        Finding::new(Rule::Leak, Blame::at(&at(store)), message, "the old one is lost here")
+        Finding::new(Rule::Leak, Blame::at(&at(store)), message, MOVED_OVER)
             .related(&at(release), "the destructor releases it, so the object owns it")
             .explain(SYMPTOM, "release the old one first, or swap it with the other object's")
     };

@@ -190,3 +190,38 @@ fn a_second_pack_takes_no_argument_of_the_first() {
         }",
     );
 }
+
+#[test]
+fn a_stored_threshold_may_keep_an_empty_grid_from_its_launch() {
+    for (test, mark) in [("parts > plan->threshold", ""), ("parts > 0", "//~ launch-config")] {
+        check(&format!(
+            "struct Plan {{ unsigned threshold; }};
+            const Plan *find(int handle);
+            __global__ void merge(int *keys) {{ keys[threadIdx.x] = 0; }}
+            void sort(int *keys, int n, const Plan *plan) {{
+                int parts = (n + 1023) / 1024;
+                if ({test}) merge<<<parts / 2, 32>>>(keys); {mark}
+            }}
+            int main() {{ int *d; cudaMalloc(&d, 39 * sizeof(int)); sort(d, 39, find(1)); cudaFree(d); }}"
+        ));
+    }
+}
+
+#[test]
+fn a_stored_type_tag_is_taken_to_fit_its_buffer() {
+    for (plan, mark) in [("Plan plan = *find(1);", ""), ("Plan plan = {DOUBLE};", "//~ kernel-out-of-bounds")] {
+        check(&format!(
+            "enum Type {{ FLOAT, DOUBLE }};
+            struct Plan {{ Type type; }};
+            const Plan *find(int handle);
+            template <class T> __global__ void clear(T *p) {{ p[blockIdx.x * 128 + threadIdx.x] = 0; }} {mark}
+            void run(const Plan *plan, void *p, int n) {{
+                switch (plan->type) {{
+                    case FLOAT: clear<<<n / 128, 128>>>((float *)p); break;
+                    case DOUBLE: clear<<<n / 128, 128>>>((double *)p); break;
+                }}
+            }}
+            int main() {{ float *d; cudaMalloc(&d, 4096 * sizeof(float)); {plan} run(&plan, d, 4096); cudaFree(d); }}"
+        ));
+    }
+}

@@ -42,6 +42,8 @@ pub(super) fn describe(
         of_grid: sizes.grid.iter().flatten().flat_map(|size| path.world.numbers.parts(size)).collect(),
     };
     let [grid, block] = [&sizes.grid, &sizes.block].map(|sizes| sizes.each_ref().map(|size| it.number(size.as_ref()?)));
+    // The setting may be a threshold that keeps small sizes from this launch.
+    let grid = grid.map(|size| size.filter(|size| *size != Number::sure(0) || !assumes_setting(path)));
     let shared_bytes = shared_bytes.and_then(|bytes| it.number(&bytes));
     let mut input = |arg: &Passed| match &arg.value {
         Value::Pointer(place) if arg.is_place() && path.unit.as_record(arg.ty).is_some() => it.record(place, arg.ty, 0),
@@ -67,6 +69,13 @@ pub(super) fn describe(
     let (launcher, formulas) = (bodies.flatten().filter(|body| body.contains(span)).last(), Rc::new(formulas));
     Launch { span: Some(span), launcher, grid, block, shared_bytes, args, formulas, ..Launch::unknown(kernel, 0) }
         .with(&values)
+}
+
+/// Whether the path needs certain values of a number that the program keeps in memory, and that we did not see set.
+fn assumes_setting(path: &Path) -> bool {
+    let is_setting =
+        |sym: Sym| path.world.found(sym).is_some() || *path.world.numbers.definition(sym) == Definition::Lost;
+    path.state.facts.all().any(|fact| matches!(fact, Fact::Within(core, ..) if core.syms().any(is_setting)))
 }
 
 impl Description<'_, '_, '_> {
@@ -152,6 +161,10 @@ impl Description<'_, '_, '_> {
             .size
             .as_ref()
             .filter(|size| size.is_exact() && !path.is_pageable(pointer.object) && path.at.guessed_rounds == 0);
+        // A setting that picks the element type was most likely made along with the buffer.
+        let widths = path.unit.size_of(pointer.pointee).zip(path.unit.size_of(object.ty));
+        let size =
+            size.filter(|_| widths.is_none_or(|(used, made)| used <= made || made == 1) || !assumes_setting(path));
         // Nothing ties one tensor's size to another's but the program's own checks.
         let (numbers, facts) = (&path.world.numbers, &path.state.facts);
         let is_tied = |sym: Sym| {

@@ -69,7 +69,8 @@ fn mask_must_match_the_threads_that_call() {
         if (threadIdx.x < 16) g[0] = __shfl_down_sync(0xffffffff, g[threadIdx.x], 1); //~ mask
         if (threadIdx.x < 16) g[0] = __shfl_down_sync(0xffff, g[threadIdx.x], 1);
         if (threadIdx.x >= 16) return;
-        g[0] = __shfl_down_sync(0xffffffff, g[threadIdx.x], 1);
+        g[0] = __shfl_xor_sync(0xffffffff, g[threadIdx.x], 1);
+        g[0] = __shfl_down_sync(0xffffffff, g[threadIdx.x], 1); //~ mask
     }";
     check(block_of(64), text);
 }
