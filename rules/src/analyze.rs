@@ -132,7 +132,6 @@ fn selected(findings: Vec<Diagnostic>, settings: &Settings) -> Vec<Diagnostic> {
 /// Sorts, and keeps one finding for each mistake: many runs meet the same one.
 fn tidy(findings: &mut Vec<Diagnostic>, sources: &Sources, settings: &Settings) {
     *findings = selected(std::mem::take(findings), settings);
-    crate::lifetimes::leak::drop_repeats(findings);
     findings.sort_by_key(|finding| (sources.path(finding.primary.span.file), finding.primary.span.start, finding.rule));
     findings.dedup_by(|later, first| {
         let (a, b) = (first.primary.span, later.primary.span);

@@ -5,7 +5,7 @@ use crate::guidelines::{check_macro_repeats_call, unchecked_error};
 use crate::hindsight::Explanations;
 use crate::judge::Judge;
 use crate::kernels::{KernelChecker, KnownBlocks, LaunchSite, grid_helpers};
-use crate::lifetimes::leak;
+use crate::lifetimes::owners;
 use crate::reach::Reach;
 use crate::synchronisation::wrong_stream;
 use crate::{Analysis, Diagnostic, Rule, Settings, Skipped, coverage};
@@ -136,7 +136,7 @@ fn run_all<'p>(
     analysis.stats.functions = kernels.len();
     for id in functions {
         check_body(program, id, settings, analyzer.is_hip(), &mut judge);
-        leak::check_owner(analyzer, program, id).into_iter().for_each(|finding| judge.mistakes.add(finding));
+        owners::check(analyzer, program, id, &mut judge);
         let function = program.function(id);
         let Some(entry) = function.instance().filter(|_| !function.is_lambda() || !analyzer.has_run(id)) else {
             continue;

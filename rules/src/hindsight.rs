@@ -1,9 +1,10 @@
 //! Findings that something elsewhere in the project explains.
 
 use crate::{Diagnostic, Rule};
-use cuda_lint_host::{Context, Event, Extent, ObjectId, Pointer, Poly, Transfer, WorkKind};
+use cuda_lint_host::{Context, Event, Extent, ObjectId, Pointer, Poly, Transfer, Work, WorkKind};
 use cuda_lint_preprocess::Span;
 use rustc_hash::FxHashSet;
+use std::rc::Rc;
 
 /// A copy by where its source is written, and by the place that it reads.
 type Reading = (Span, ObjectId, Poly);
@@ -19,6 +20,16 @@ pub(crate) struct Explanations {
     tested: FxHashSet<Span>,
     /// Those whose elements are used for more.
     used_as_numbers: FxHashSet<Span>,
+    /// The stores by which move assignments overwrite what they own.
+    pub moved_over: FxHashSet<Span>,
+    /// Where runs have lost an allocation. Such a finding stands for that of a move assignment there.
+    losses: FxHashSet<Span>,
+    /// Work whose order rests on which streams its function is given.
+    on_given_streams: FxHashSet<Span>,
+    /// Work that was met in a call of its function, which shows the streams.
+    called: FxHashSet<Span>,
+    /// Work that was found to race in such a call.
+    races_when_called: FxHashSet<Span>,
 }
 
 #[derive(Default)]
@@ -29,6 +40,8 @@ pub(crate) struct Hindsight {
     flags: Vec<(Span, ObjectId, Extent)>,
     /// Such memsets whose buffers were seen to the end of their lives.
     ended: FxHashSet<Span>,
+    /// The work that this run has met in calls.
+    called: FxHashSet<Span>,
 }
 
 impl Explanations {
@@ -37,6 +50,11 @@ impl Explanations {
         self.copied_again.extend(other.copied_again);
         self.tested.extend(other.tested);
         self.used_as_numbers.extend(other.used_as_numbers);
+        self.moved_over.extend(other.moved_over);
+        self.losses.extend(other.losses);
+        self.on_given_streams.extend(other.on_given_streams);
+        self.called.extend(other.called);
+        self.races_when_called.extend(other.races_when_called);
     }
 
     /// The finding, or its consequences if it is explained.
@@ -51,6 +69,13 @@ impl Explanations {
             Rule::SizeofScaledOffset => finding.related.iter().any(|label| self.scaled_again.contains(&label.span)),
             Rule::MemsetValue => self.tested.contains(span) && !self.used_as_numbers.contains(span),
             Rule::UninitializedDeviceRead => self.copied_again.contains(span),
+            Rule::Leak => self.moved_over.contains(span) && self.losses.iter().any(|loss| loss.contains(*span)),
+            // Two parameters are only taken for two streams until a caller shows what they are.
+            Rule::StreamRace => {
+                self.on_given_streams.contains(span)
+                    && self.called.contains(span)
+                    && !self.races_when_called.contains(span)
+            }
             _ => false,
         }
     }
@@ -61,10 +86,16 @@ impl Hindsight {
     pub fn begin_run(&mut self) {
         self.last_copy = None;
         self.flags.clear();
+        self.called.clear();
     }
 
     /// The event has given this finding.
     pub fn note(&mut self, finding: &Diagnostic, event: &Event) {
+        match finding.rule {
+            Rule::Leak => self.seen.losses.extend(finding.related.iter().map(|label| label.span)),
+            Rule::StreamRace => self.seen.races_when_called.extend(self.called.get(&finding.primary.span)),
+            _ => {}
+        }
         if let (Rule::MemsetValue, Event::Transfer(memset)) = (finding.rule, event)
             && memset.fill.as_ref().is_some_and(|fill| fill.value.as_constant() == Some(1))
             && let Some(start) = memset.destination.pointer()
@@ -113,8 +144,22 @@ impl Hindsight {
         }
     }
 
+    fn observe_streams(&mut self, work: &Work, unordered: &[Rc<Work>]) {
+        let site = work.site.visible();
+        if site.call.is_none() {
+            let is_given =
+                !unordered.is_empty() && unordered.iter().map(|it| &**it).chain([work]).any(Work::is_on_given_stream);
+            self.seen.on_given_streams.extend(is_given.then_some(site.span));
+        } else if work.has_known_stream() && !work.touches.is_empty() && self.called.insert(site.span) {
+            self.seen.called.insert(site.span);
+        }
+    }
+
     pub fn observe(&mut self, event: &Event, context: &Context) {
         self.observe_flags(event, context);
+        if let Event::Enqueue(work, unordered) = event {
+            self.observe_streams(work, unordered);
+        }
         match event {
             Event::ScaledAgain(site) => _ = self.seen.scaled_again.insert(site.visible().span),
             Event::Transfer(transfer) => {

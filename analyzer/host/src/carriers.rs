@@ -1,7 +1,10 @@
 //! Classes that carry a stream, as a library's context or resources do.
 
+use crate::functions::Functions;
 use crate::signature::{HeldStream, is_stream};
-use cuda_lint_ir::{FunctionId, Program};
+use crate::summary::Definition;
+use cuda_lint_ir::{Callee, FunctionId, Op, Program};
+use cuda_lint_models::{Effect, Role};
 use cuda_lint_preprocess::{Symbol, View};
 use cuda_lint_sema::{RecordId, Unit, visit_functions};
 use cuda_lint_syntax::ast::{Function, Item, TypeExpr};
@@ -10,17 +13,19 @@ const STREAM_TYPES: [&str; 6] =
     ["cudaStream_t", "CUstream", "hipStream_t", "cuda_stream_view", "stream_ref", "CUDAStream"];
 /// How many files near a class are searched for a function that gets its stream.
 const MAX_FILES: usize = 64;
+/// How many calls deep a member's stream is sought.
+const MAX_HELPERS: usize = 2;
 
 /// A parameter of such a class, or a stream of the function's own class, that it names nowhere.
-pub(crate) fn ignored(program: &Program, id: FunctionId) -> Option<HeldStream> {
-    parameter(program, id).or_else(|| member(program, id))
+pub(crate) fn ignored(functions: &Functions, id: FunctionId) -> Option<HeldStream> {
+    parameter(functions.program, id).or_else(|| member(functions, id))
 }
 
 /// A class that makes a blocking stream may count on the default stream to wait for it.
-fn member(program: &Program, id: FunctionId) -> Option<HeldStream> {
-    let (unit, function) = (program.unit, program.function(id));
+fn member(functions: &Functions, id: FunctionId) -> Option<HeldStream> {
+    let (unit, function) = (functions.program.unit, functions.program.function(id));
     let instance = function.instance().filter(|it| it.is_method() && !function.is_constructor(unit))?;
-    let (class, sources) = (instance.owner?, unit.project().sources());
+    let class = instance.owner?;
     let layout = unit.layout(class);
     let [field] = Vec::from_iter(layout.fields.iter().filter(|field| is_stream(unit, field.ty)))[..] else {
         return None;
@@ -28,14 +33,48 @@ fn member(program: &Program, id: FunctionId) -> Option<HeldStream> {
     let named = instance.function.body.as_ref()?.identifiers();
     let is_getter =
         |item: &Item| matches!(item, Item::Function(it) if gives_stream(it) && named.contains(&it.name.last().name));
-    let makes_blocking =
-        |file: &_| ["cudaStreamCreate", "cudaStreamDefault"].iter().any(|it| sources.mentions(*file, (*it).into()));
     let record = unit.record(class);
     let is_used = named.contains(&field.name) || record.definition.members.iter().any(is_getter);
-    (!is_used && !sources.files_mentioning(record.name).iter().any(makes_blocking)).then_some(HeldStream {
+    (!is_used && !may_get_blocking_stream(functions, record.name, field.name)).then_some(HeldStream {
         name: field.name,
         span: field.variable.name_span,
         is_parameter: false,
+    })
+}
+
+/// Whether code that names the class makes a blocking stream, or has a helper make one where it names the member.
+fn may_get_blocking_stream(functions: &Functions, class: Symbol, member: Symbol) -> bool {
+    let (project, models) = (functions.program.unit.project(), functions.program.models);
+    let creates = |name: &Symbol| models.get(*name).is_some_and(|model| model.effect == Effect::CreateStream);
+    let mut makers = Vec::new();
+    for &file in project.sources().files_mentioning(class) {
+        let Ok(parsed) = project.parsed(file, View::Host) else { continue };
+        visit_functions(&parsed.outline.items, &mut |function| {
+            let Some(body) = &function.body else { return };
+            if function.name.last().name == class || body.identifiers().contains(&member) {
+                makers.push((Definition::of(file, function), MAX_HELPERS));
+            } else if body.callees().iter().any(creates) {
+                makers.push((Definition::of(file, function), 0));
+            }
+        });
+    }
+    makers.into_iter().any(|(maker, depth)| {
+        functions.summaries.at_home(maker).is_some_and(|(program, id)| may_make_blocking(program, id, depth))
+    })
+}
+
+fn may_make_blocking(program: &Program, id: FunctionId, depth: usize) -> bool {
+    let Some(body) = program.body(id, View::Host) else { return false };
+    body.instrs().any(|instr| {
+        let Op::Call(call) = &instr.op else { return false };
+        match &call.callee {
+            Callee::Model(it) if it.model.effect == Effect::CreateStream => {
+                let flags = it.model.position(Role::Flags).and_then(|at| call.args.get(at)?.operand.as_int());
+                flags.is_none_or(crate::runtime::is_blocking)
+            }
+            Callee::Function(callee) => depth > 0 && may_make_blocking(program, *callee, depth - 1),
+            _ => false,
+        }
     })
 }
 

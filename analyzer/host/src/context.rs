@@ -85,7 +85,7 @@ impl<'p> Context<'_, 'p> {
 
     /// A parameter that the function never uses, though its class gives a stream.
     pub fn ignored_carrier(&self, function: &Signature) -> Option<crate::HeldStream> {
-        crate::carriers::ignored(self.path.functions.program, function.id)
+        crate::carriers::ignored(self.path.functions, function.id)
     }
 
     /// The innermost call that is under way and whose caller cannot rely on its waits.

@@ -378,6 +378,13 @@ impl Transfer {
     pub fn bytes(&self) -> Option<&Int> {
         self.size.value.as_int()
     }
+
+    /// Whether a memset's value looks like its size: it counts bytes, or varies while the size is a written 0.
+    pub fn has_size_for_value(&self) -> bool {
+        let is_empty = self.size.is_literal && self.size.value.is_null();
+        let fill = self.fill.as_ref().and_then(|fill| fill.value.as_int());
+        fill.is_some_and(|fill| fill.measure.is_bytes() || (is_empty && fill.poly.as_constant().is_none()))
+    }
 }
 
 impl Buffer {

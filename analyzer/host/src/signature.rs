@@ -128,11 +128,7 @@ fn held_streams(program: &Program, body: &Body) -> Vec<HeldStream> {
     let mut held = Vec::from_iter((0..body.locals.len()).filter(is_held));
     for block in body.blocks.iter().take(if held.is_empty() { 0 } else { usize::MAX }) {
         let local = |it: &Operand| if let Source::Local(index) = it.source { Some(index) } else { None };
-        let loaded = |it: &Operand, before: usize| match block.instrs[..before]
-            .iter()
-            .rfind(|instr| it.source == Source::Register(instr.dest) && instr.ty != Type::VOID)?
-            .op
-        {
+        let loaded = |it: &Operand, before: usize| match block.maker(it, before)?.1.op {
             Op::Load { place, .. } => local(&place),
             _ => None,
         };

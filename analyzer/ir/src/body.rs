@@ -391,6 +391,14 @@ pub enum Stop {
     Lost,
 }
 
+impl<'p> Block<'p> {
+    /// The instruction before a position that gives an operand its value, and where it is.
+    pub fn maker(&self, operand: &Operand, before: usize) -> Option<(usize, &Instr<'p>)> {
+        let gives = |instr: &Instr| operand.source == Source::Register(instr.dest) && instr.ty != Type::VOID;
+        self.instrs[..before].iter().enumerate().rfind(|(_, instr)| gives(instr))
+    }
+}
+
 impl Exit {
     pub fn targets(&self) -> smallvec::SmallVec<[BlockId; 2]> {
         match self {

@@ -3,12 +3,9 @@
 use crate::finding::{Blame, Finding, memory};
 use crate::guidelines::leak_at_exit;
 use crate::judge::Checker;
-use crate::{Diagnostic, Report, Rule};
-use cuda_lint_host::{
-    Allocator, Analyzer, Context, Event, Forgotten, LeftOut, Object, ObjectId, Overwritten, Regrown, Remade, Site,
-    Slice, Slices, Unreleased,
-};
-use cuda_lint_ir::{FunctionId, Program};
+use crate::{Report, Rule};
+use cuda_lint_host::{Allocator, Context, Event, Object, ObjectId, Site, Slice, Slices};
+use cuda_lint_ir::FunctionId;
 use cuda_lint_preprocess::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -90,16 +87,7 @@ fn may_allocate_once(object: &Object, lost: &Site, context: &Context) -> bool {
         && (context.is_under_lost_flag() || lost.calls().take(2).any(|call| context.is_in_doubt_within(call)))
 }
 
-const SYMPTOM: &str = "memory fills up, until an allocation fails with `cudaErrorMemoryAllocation`";
-
-const MOVED_OVER: &str = "the old one is lost here";
-
-/// Where a run has lost an allocation to a move assignment, that finding stands for the assignment's own.
-pub(crate) fn drop_repeats(findings: &mut Vec<Diagnostic>) {
-    let leaks = findings.iter().filter(|it| it.rule == Rule::Leak);
-    let losses = Vec::from_iter(leaks.flat_map(|it| &it.related).map(|label| label.span));
-    findings.retain(|it| it.primary.text != MOVED_OVER || !losses.iter().any(|loss| loss.contains(it.primary.span)));
-}
+pub(super) const SYMPTOM: &str = "memory fills up, until an allocation fails with `cudaErrorMemoryAllocation`";
 
 /// The words for what is lost: its noun, how it is made and how it is released.
 pub(crate) fn words(allocator: Allocator, memory: &'static str) -> [&'static str; 3] {
@@ -127,64 +115,6 @@ fn report(object: &Object, blame: Blame, site: &Site) -> Option<Report> {
     )
     .related(site, label)
     .explain(SYMPTOM, help)
-}
-
-/// The leaks that need no run: members that a destructor forgets, what is only lent, and what is made again on every call.
-pub(crate) fn check_owner(analyzer: &Analyzer, program: &Program, function: FunctionId) -> Vec<Diagnostic> {
-    let (at, named) = (|span| Site { span, call: None }, program.function(function));
-    let forgotten = |Forgotten { member, acquired }| {
-        let [noun, made, released] = words(acquired.allocator, "memory");
-        let message =
-            format!("the {noun} in `{member}` is {made} by its class, but not {released} by `{}`", named.name);
-        Finding::new(Rule::Leak, Blame::at(&at(acquired.call)), message, format!("{made} here"))
-            .related(&at(acquired.span), format!("it is {made} here"))
-            .related(&at(named.span), "each object that ends loses it")
-            .explain(SYMPTOM, "release it in the destructor")
-    };
-    let unreleased = |Unreleased { acquired, sibling }| {
-        let [noun, made, released] = words(acquired.allocator, "memory");
-        let message = format!("this {noun} is never {released}, and the program goes on without it");
-        Finding::new(Rule::Leak, Blame::at(&at(acquired.call)), message, format!("{made} here"))
-            .related(&at(sibling), "this is lent to the same function, and then released")
-            .explain(SYMPTOM, "release it before the function returns")
-    };
-    let remade = |Remade { acquired, flag, test }| {
-        let [noun, made, _] = words(acquired.allocator, "memory");
-        let message = format!("this {noun} is {made} again on every call, as nothing sets `{flag}`");
-        Finding::new(Rule::Leak, Blame::at(&at(acquired.span)), message, "this overwrites the last one")
-            .related(&at(test), "this always holds")
-            .explain(SYMPTOM, format!("set `{flag}` once it is {made}"))
-    };
-    let regrown = |Regrown { acquired, buffer, test }| {
-        let [noun, _, released] = words(acquired.allocator, "memory");
-        let message = format!("the old {noun} in `{buffer}` is not {released} when it is outgrown");
-        Finding::new(Rule::Leak, Blame::at(&at(acquired.span)), message, "this overwrites the last one")
-            .related(&at(test), "a later call with a larger size passes this test again")
-            .explain(SYMPTOM, "release the old one first")
-    };
-    let left_out = |LeftOut { field, acquired, sibling }| {
-        let [noun, made, released] = words(acquired.allocator, "memory");
-        let message = format!("the {noun} in `{field}` is never {released}, though other members of its struct are");
-        Finding::new(Rule::Leak, Blame::at(&at(acquired.call)), message, format!("{made} here"))
-            .related(&at(sibling), "this releases another")
-            .explain(SYMPTOM, "release it along with the others")
-    };
-    let overwritten = |Overwritten { member, store, release }| {
-        let message = format!("this move assignment overwrites `{member}` without releasing what it held");
-        Finding::new(Rule::Leak, Blame::at(&at(store)), message, MOVED_OVER)
-            .related(&at(release), "the destructor releases it, so the object owns it")
-            .explain(SYMPTOM, "release the old one first, or swap it with the other object's")
-    };
-    let members = analyzer.forgotten_members(function).into_iter().filter_map(forgotten);
-    let locals = analyzer.unreleased(function).into_iter().filter_map(unreleased);
-    members
-        .chain(analyzer.left_out_fields(function).into_iter().filter_map(left_out))
-        .chain(locals)
-        .chain(analyzer.remade(function).into_iter().filter_map(remade))
-        .chain(analyzer.regrown(function).and_then(regrown))
-        .chain(analyzer.overwritten(function).and_then(overwritten))
-        .map(|it| it.diagnostic)
-        .collect()
 }
 
 /// The allocation as it is written in the function that loses it: a helper that hands it out is innocent.

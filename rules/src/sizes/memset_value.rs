@@ -14,11 +14,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
         return None;
     }
     let site = transfer.site.at(fill.span);
-    let is_empty = transfer.size.is_literal && transfer.size.value.is_null();
-    if fill
-        .value
-        .as_int()
-        .is_some_and(|value| value.measure.is_bytes() || (is_empty && value.poly.as_constant().is_none()))
+    if transfer.has_size_for_value()
         && transfer.bytes().is_some_and(|size| {
             size.poly.as_constant().is_some_and(|size| (-1..=255).contains(&size)) && !size.measure.is_bytes()
         })

@@ -225,3 +225,37 @@ fn a_stored_type_tag_is_taken_to_fit_its_buffer() {
         ));
     }
 }
+
+#[test]
+fn an_unrelated_setting_hides_nothing() {
+    for test in ["p->verbose == 1", "p->verbose > 0", "p->verbose"] {
+        check(&format!(
+            "struct Plan {{ int verbose; }};
+            const Plan *find(int);
+            __global__ void mark(double *p) {{
+                p[threadIdx.x] = 0; //~ kernel-out-of-bounds
+            }}
+            __global__ void none() {{}}
+            void empty(int n, const Plan *p) {{
+                if ({test}) none<<<n / 256, 32>>>(); //~ launch-config
+            }}
+            void wide(float *d, const Plan *p) {{ if ({test}) mark<<<1, 100>>>((double *)d); }}
+            int main() {{ float *d; cudaMalloc(&d, 400); wide(d, find(1)); empty(100, find(2)); cudaFree(d); }}"
+        ));
+    }
+}
+
+#[test]
+fn a_bound_less_the_block_guards_another_index() {
+    check(
+        "unsigned round_up(unsigned x) { --x; x |= x >> 1; x |= x >> 2; x |= x >> 4; x |= x >> 8; x |= x >> 16; return ++x; }
+        __global__ void halves(float *d, unsigned n) {
+            extern __shared__ float s[];
+            s[threadIdx.x] = d[threadIdx.x + blockIdx.x * n];
+            if (threadIdx.x < n - blockDim.x) s[threadIdx.x + blockDim.x] = d[threadIdx.x + blockDim.x + blockIdx.x * n];
+            __syncthreads();
+            d[blockIdx.x * n] = s[0];
+        }
+        void run(float *d, unsigned n, unsigned systems) { halves<<<systems, round_up(n) / 2, 8192>>>(d, n); }",
+    );
+}

@@ -371,3 +371,24 @@ fn a_move_assignment_releases_what_it_replaces() {
         ));
     }
 }
+
+#[test]
+fn a_jump_that_answers_an_error_is_excused_like_a_return() {
+    for (exit, mark) in [
+        ("if (solve(d) != 0) { printf(\"skipped\"); continue; }", ""),
+        ("if (solve(d) != 0) break;", ""),
+        ("if (n > 100) continue;", "//~ leak"),
+    ] {
+        check(&format!(
+            "int solve(float *d) {{ return cudaMemset(d, 0, 4) != cudaSuccess || rand(); }}
+            void sweep(int n) {{
+                for (int round = 0; round < 3; round++) {{
+                    float *d;
+                    cudaMalloc(&d, 400); {mark}
+                    {exit}
+                    cudaFree(d);
+                }}
+            }}"
+        ));
+    }
+}

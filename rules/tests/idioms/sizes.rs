@@ -375,11 +375,13 @@ fn each_block_needs_its_slot() {
 #[test]
 fn a_helper_that_makes_a_grid_may_admit_too_much() {
     check(
-        "void loose(dim3 *grid, int n) { grid->y = n; assert(grid->y <= 65536); } //~ launch-config
-        void split(dim3 &grid) { if (65536 < grid.z) grid.z /= 2; } //~ launch-config
-        void tight(dim3 *grid, int n) { grid->y = n; assert(grid->y < 65536); }
-        void along_x(dim3 *grid, int n) { grid->x = n; assert(grid->x <= 65536); }
-        void extents(uint3 *size) { assert(size->y <= 65536); }",
+        "void loose(dim3 *grid, dim3 *block, int n) { grid->y = n; assert(grid->y <= 65536); } //~ launch-config
+        void split(dim3 &grid, dim3 block) { if (65536 < grid.z) grid.z /= 2; } //~ launch-config
+        void tight(dim3 *grid, dim3 *block, int n) { grid->y = n; assert(grid->y < 65536); }
+        void along_x(dim3 *grid, dim3 *block, int n) { grid->x = n; assert(grid->x <= 65536); }
+        void extents(uint3 *size, uint3 *tile) { assert(size->y <= 65536); }
+        bool fits_texture(dim3 image) { if (image.y > 65536) return false; return true; }
+        bool fits(dim3 volume, dim3 brick) { if (volume.y > 100000) return false; return true; }",
     );
 }
 

@@ -383,3 +383,52 @@ fn a_side_streams_wait_does_not_hold_the_default_stream_back() {
         ));
     }
 }
+
+#[test]
+fn callers_show_whether_two_given_streams_differ() {
+    for (second, mark) in [("a", ""), ("b", "//~ stream-race")] {
+        let two = format!(
+            "void two(float *p, cudaStream_t x, cudaStream_t y) {{
+                fill<<<1, 64, 0, x>>>(p);
+                scale<<<1, 64, 0, y>>>(p); {mark}
+            }}"
+        );
+        check(&format!("{two}\nvoid outer(float *p, cudaStream_t a, cudaStream_t b) {{ two(p, a, {second}); }}"));
+        check(&format!(
+            "{two}
+            //- caller.cu
+            void two(float *p, cudaStream_t x, cudaStream_t y);
+            void outer(float *p) {{
+                cudaStream_t a, b;
+                cudaStreamCreate(&a);
+                cudaStreamCreate(&b);
+                two(p, a, {second});
+                cudaStreamDestroy(a);
+                cudaStreamDestroy(b);
+            }}"
+        ));
+    }
+}
+
+#[test]
+fn a_classs_stream_is_blocking_by_how_it_is_made() {
+    for (flags, mark) in [("0", ""), ("cudaStreamDefault", ""), ("cudaStreamNonBlocking", "//~ wrong-stream")] {
+        for make in [
+            format!("cudaStreamCreateWithFlags(&own, {flags})"),
+            format!("cudaStreamCreateWithPriority(&own, {flags}, 0)"),
+            "own = make_stream()".into(),
+        ] {
+            check(&format!(
+                "#include \"make.h\"
+                struct Solver {{
+                    cudaStream_t own;
+                    float *data;
+                    Solver() {{ {make}; }}
+                    void reset() {{ fill<<<1, 64>>>(data); }} {mark}
+                }};
+                //- make.h
+                inline cudaStream_t make_stream() {{ cudaStream_t s; cudaStreamCreateWithFlags(&s, {flags}); return s; }}"
+            ));
+        }
+    }
+}

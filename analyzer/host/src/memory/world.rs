@@ -30,6 +30,8 @@ pub(crate) struct World<'a, 'p> {
     pub cut_inputs: Vec<(Sym, Span)>,
     /// Those that have been taken from 32 bits to 64.
     pub widened_inputs: rustc_hash::FxHashSet<Sym>,
+    /// The unknowns that a computed number has been measured against.
+    pub thresholds: rustc_hash::FxHashSet<Sym>,
     objects: Vec<Object>,
     /// The sources of bytes from outside that were copied, and are no less inputs in the copy.
     copied_inputs: SmallVec<[u32; 4]>,
@@ -62,6 +64,7 @@ impl<'a, 'p> World<'a, 'p> {
             narrow_products: Vec::new(),
             cut_inputs: Vec::new(),
             widened_inputs: Default::default(),
+            thresholds: Default::default(),
             copied_inputs: SmallVec::new(),
             objects: Vec::with_capacity(32),
             sources: 0,

@@ -1,7 +1,6 @@
 //! Buffers that are replaced with no release of the old one: when they are too small, or by a move assignment.
 
 use super::flows::{Act, Flows, Place, Root};
-use super::lazy::maker;
 use super::{Acquired, Overwritten, Regrown};
 use crate::functions::Functions;
 use cuda_lint_ir::{
@@ -98,7 +97,7 @@ impl Reader<'_, '_, '_> {
             let global = super::lazy::named(self.body, block, operand, before).map(|it| it.variable.name.last().name);
             return (global.is_some() || self.body.this == Some(index)).then(|| root(global));
         }
-        match maker(block, operand, before)? {
+        match block.maker(operand, before)? {
             (_, Instr { op: Op::Global(global), .. }) => Some(root(Some(global.variable.name.last().name))),
             (at, Instr { op: Op::Part { whole, offset, .. }, .. }) => {
                 let (outer, unit) = (self.place(block, whole, at)?, self.program.unit);
@@ -111,7 +110,7 @@ impl Reader<'_, '_, '_> {
 
     /// The place that an operand points to.
     fn address(&self, block: &Block, operand: &Operand, before: usize) -> Option<Lasting> {
-        match maker(block, operand, before)? {
+        match block.maker(operand, before)? {
             (at, Instr { op: Op::AddressOf { place, .. }, .. }) => self.place(block, place, at),
             (at, Instr { op: Op::Cast(from), .. }) => self.address(block, from, at),
             _ => None,
@@ -120,7 +119,7 @@ impl Reader<'_, '_, '_> {
 
     /// The place that an operand is read from.
     fn source(&self, block: &Block, operand: &Operand, before: usize) -> Option<Lasting> {
-        match maker(block, operand, before)? {
+        match block.maker(operand, before)? {
             (at, Instr { op: Op::Load { place, .. }, .. }) => self.place(block, place, at),
             (at, Instr { op: Op::Cast(from), .. }) => self.source(block, from, at),
             _ => None,

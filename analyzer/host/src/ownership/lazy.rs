@@ -8,17 +8,10 @@ use cuda_lint_models::Role;
 use cuda_lint_preprocess::View;
 use cuda_lint_sema::{Global, has_initial_value};
 
-/// The instruction of a block that made an operand, before a position.
-pub(super) fn maker<'b, 'p>(block: &'b Block<'p>, operand: &Operand, before: usize) -> Option<(usize, &'b Instr<'p>)> {
-    let gives =
-        |instr: &Instr| operand.source == Source::Register(instr.dest) && instr.ty != cuda_lint_sema::Type::VOID;
-    block.instrs[..before].iter().enumerate().rfind(|(_, instr)| gives(instr))
-}
-
 /// The global or static that an operand names.
 pub(super) fn named<'p>(body: &Body<'p>, block: &Block<'p>, operand: &Operand, before: usize) -> Option<Global<'p>> {
     let Source::Local(alias) = operand.source else {
-        return if let Op::Global(global) = maker(block, operand, before)?.1.op { Some(global) } else { None };
+        return if let Op::Global(global) = block.maker(operand, before)?.1.op { Some(global) } else { None };
     };
     body.blocks.iter().filter(|_| body.locals[alias].storage == Storage::Alias).find_map(|block| {
         block.instrs.iter().enumerate().find_map(|(at, instr)| match &instr.op {
@@ -32,7 +25,7 @@ pub(super) fn named<'p>(body: &Body<'p>, block: &Block<'p>, operand: &Operand, b
 
 /// The one that an operand is read from, or points to.
 fn behind<'p>(body: &Body<'p>, block: &Block<'p>, operand: &Operand, before: usize) -> Option<Global<'p>> {
-    match maker(block, operand, before) {
+    match block.maker(operand, before) {
         Some((at, Instr { op: Op::Load { place: from, .. } | Op::AddressOf { place: from, .. }, .. })) => {
             named(body, block, from, at)
         }

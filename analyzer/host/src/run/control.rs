@@ -137,6 +137,10 @@ fn branch(frame: &mut Frame, id: BlockId, test: &Binary, targets: [BlockId; 2]) 
     if let Some(holds) = holds {
         return Some((targets[usize::from(!holds)], !asserts));
     }
+    if !matches!(test.op, BinaryOp::Eq | BinaryOp::Ne) && test.left.as_int().or(test.right.as_int()).is_none() {
+        let sides = [&left, &right].into_iter().filter_map(Value::as_int);
+        frame.path.world.thresholds.extend(sides.flat_map(|side| side.poly.syms()));
+    }
     let before = frame.path.state.facts.clone();
     let (yes, no) = frame.path.fork(&truth);
     if frame.side.view() == View::Host && frame.path.at.function.calls_cuda {

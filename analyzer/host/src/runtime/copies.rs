@@ -31,11 +31,7 @@ pub(super) fn transfer<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>,
     }
     learn_measure(path, host, &mut transfer);
     let is_empty = transfer.bytes().and_then(|size| path.world.numbers.value(&size.poly, &path.state.facts)) == Some(0);
-    // A size where the value belongs often comes with a value of 0 for the size.
-    let fill = transfer.fill.as_ref().and_then(|fill| fill.value.as_int());
-    let is_swapped = fill
-        .is_some_and(|fill| fill.measure.is_bytes() || (transfer.size.is_literal && fill.poly.as_constant().is_none()));
-    if !is_empty || is_swapped {
+    if !is_empty || transfer.has_size_for_value() {
         host.emit(path, Event::Transfer(&transfer));
     }
     let mut succeeds = is_empty || !transfer.buffers().any(|buffer| is_invalid(path, &transfer, buffer));

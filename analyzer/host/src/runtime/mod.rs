@@ -22,6 +22,8 @@ pub(crate) use shutdown::destroy_globals;
 pub(crate) use specialise::Judged;
 pub(crate) use tensors::is_tensor;
 
+pub(crate) use ordering::is_blocking;
+
 use crate::analyzer::Analyzer;
 use crate::context::Context;
 use crate::event::{Event, HostAccess, Observer};

@@ -16,6 +16,12 @@ use std::rc::Rc;
 
 const NOT_READY: i64 = 600;
 const DISABLE_TIMING: i64 = 2;
+const NON_BLOCKING: i64 = 1;
+
+/// Whether a stream with these flags is ordered with the legacy one.
+pub(crate) fn is_blocking(flags: i64) -> bool {
+    flags & NON_BLOCKING == 0
+}
 
 /// An event that may stand for any work: one that was recorded before the run, or one that was recorded where we lost track.
 struct Untracked;
@@ -195,7 +201,7 @@ pub(super) fn apply<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, ca
     let created = match call.model.effect {
         Effect::CreateStream => value(Role::Flags)
             .map_or(Some(0), Value::as_constant)
-            .map(|flags| Handle::Stream { blocking: flags & 1 == 0 }),
+            .map(|flags| Handle::Stream { blocking: is_blocking(flags) }),
         Effect::CreateEvent => {
             let flags = value(Role::Flags).and_then(Value::as_constant);
             Some(Handle::Event { is_untimed: flags.is_some_and(|flags| flags & DISABLE_TIMING != 0) })

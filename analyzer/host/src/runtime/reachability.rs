@@ -7,10 +7,10 @@ use crate::path::Path;
 use crate::run::{Passed, Side, unseen};
 use crate::site::Site;
 use crate::value::{Pointer, Value};
-use cuda_lint_ir::{Body, Callee, Exit, Op};
+use cuda_lint_ir::{Body, Callee, Exit, Instr, Op};
 use cuda_lint_models::{Allocator, Effect};
 use cuda_lint_numbers::{Definition, Fact};
-use cuda_lint_preprocess::Span;
+use cuda_lint_preprocess::{Span, View};
 use cuda_lint_sema::{Type, TypeKind};
 
 /// The allocations that have lost a pointer. Another may still be in a register, so each is looked for only at the
@@ -52,7 +52,7 @@ pub(super) fn returns<'p>(
     let locals = Vec::from_iter(locals.take_while(|_| !host.allocations.is_empty()));
     let is_early = || body.blocks[block + 1..].iter().any(|later| !later.instrs.is_empty());
     if !host.allocations.is_empty() && !path.at.function.is_model && is_early() {
-        match may_follow_error(path, body, block, result) {
+        match may_follow_error(path, body, block) || is_failure(path, body, result) {
             true => host.emit(path, Event::GaveUp(&path.site(span))),
             false => leave_behind(path, host, &locals, result, span),
         }
@@ -65,9 +65,9 @@ pub(super) fn returns<'p>(
     host.suspects.0.iter_mut().for_each(|(_, depth)| *depth = caller.min(*depth));
 }
 
-/// Whether a return may be the answer to a failure. It is not if a test of inputs or of floats leads straight to it,
-/// with nothing said on the way, and its value is none of those that C and CUDA use for one.
-fn may_follow_error(path: &Path, body: &Body, block: usize, result: &Value) -> bool {
+/// Whether a block may be the answer to a failure. It is not if a test of inputs or of floats leads straight to it,
+/// with nothing said on the way.
+fn may_follow_error(path: &Path, body: &Body, block: usize) -> bool {
     let (unit, program, numbers) = (path.unit, path.functions.program, &path.world.numbers);
     let test = body.blocks[..block].iter().rev().find_map(|earlier| match &earlier.exit {
         Exit::Branch { test, then, otherwise, .. } if [*then, *otherwise].contains(&block) => Some(test),
@@ -89,13 +89,32 @@ fn may_follow_error(path: &Path, body: &Body, block: usize, result: &Value) -> b
         },
         op => matches!(op, Op::Unparsed { .. } | Op::Escape(_) | Op::String(_)),
     });
-    let is_failure = match unit.kind(body.result) {
+    !is_plain || says_more
+}
+
+/// Whether a result is one of those that C and CUDA use for a failure.
+fn is_failure(path: &Path, body: &Body, result: &Value) -> bool {
+    match path.unit.kind(body.result) {
         TypeKind::Void | TypeKind::Float { .. } => false,
         TypeKind::Bool | TypeKind::Pointer(_) => result.is_null(),
         TypeKind::Enum { name, .. } if name != "cudaError" => result.as_constant().is_none(),
         _ => !result.is_null(),
-    };
-    !is_plain || says_more || is_failure
+    }
+}
+
+/// Whether the statement is a `continue`, `break` or `goto` that cuts a scope short, in answer to a failure.
+fn gives_up_scope(path: &Path, statement: Span) -> bool {
+    let Some(body) = path.functions.program.body(path.at.function.id, View::Host) else { return false };
+    body.blocks.iter().enumerate().any(|(id, block)| {
+        let Some(&Instr { op: Op::End(local), span, .. }) = block.instrs.last() else { return false };
+        let ends_later = || {
+            body.blocks[id + 1..]
+                .iter()
+                .flat_map(|it| &it.instrs)
+                .any(|it| matches!(it.op, Op::End(other) if other == local))
+        };
+        span == statement && matches!(block.exit, Exit::Jump(_)) && ends_later() && may_follow_error(path, &body, id)
+    })
 }
 
 /// Tells of what this call made, and only its locals hold. Other code may have borrowed it, if another path frees it.
@@ -160,6 +179,9 @@ fn report_unreachable<'p>(
     suspects.retain(|id| is_owned(path, *id));
     for object in unheld(path, suspects, &[]) {
         let site = path.site(span);
+        if gives_up_scope(path, span) {
+            host.emit(path, Event::GaveUp(&site));
+        }
         host.emit(path, Event::Unreachable { object, site: &site, at_exit: false });
         path.mark(object, Usage::escape);
     }

@@ -7,7 +7,7 @@ use super::Host;
 use crate::memory::{ObjectId, bytes};
 use crate::path::Path;
 use crate::run::{Invocation, Passed};
-use crate::signature::{calls_cuda, effect};
+use crate::signature::{calls_cuda, effect, is_stream};
 use crate::state::{Stream, Work};
 use crate::summary::{Parameters, Summary};
 use crate::value::{Pointer, Value};
@@ -108,6 +108,7 @@ pub(super) fn should_run<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p
             summary.calls <= THIN_CALLS
                 || (summary.manages && (gives_address || sets_argument || summary.names_holder))
                 || summary.captures
+                || call.args.iter().filter(|arg| is_stream(path.unit, arg.ty)).count() > 1
                 || (host.uses_gpu && is_query(&summary) && path.unit.is_integer(result))
                 || cares_about_work(path, host)
         }

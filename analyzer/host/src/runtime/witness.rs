@@ -42,8 +42,9 @@ pub(super) fn describe(
         of_grid: sizes.grid.iter().flatten().flat_map(|size| path.world.numbers.parts(size)).collect(),
     };
     let [grid, block] = [&sizes.grid, &sizes.block].map(|sizes| sizes.each_ref().map(|size| it.number(size.as_ref()?)));
-    // The setting may be a threshold that keeps small sizes from this launch.
-    let grid = grid.map(|size| size.filter(|size| *size != Number::sure(0) || !assumes_setting(path)));
+    // A threshold may keep small sizes from this launch.
+    let is_guarded = || assumes_setting(path, |setting| path.world.thresholds.contains(&setting));
+    let grid = grid.map(|size| size.filter(|size| *size != Number::sure(0) || !is_guarded()));
     let shared_bytes = shared_bytes.and_then(|bytes| it.number(&bytes));
     let mut input = |arg: &Passed| match &arg.value {
         Value::Pointer(place) if arg.is_place() && path.unit.as_record(arg.ty).is_some() => it.record(place, arg.ty, 0),
@@ -72,10 +73,12 @@ pub(super) fn describe(
 }
 
 /// Whether the path needs certain values of a number that the program keeps in memory, and that we did not see set.
-fn assumes_setting(path: &Path) -> bool {
+fn assumes_setting(path: &Path, counts: impl Fn(Sym) -> bool) -> bool {
     let is_setting =
         |sym: Sym| path.world.found(sym).is_some() || *path.world.numbers.definition(sym) == Definition::Lost;
-    path.state.facts.all().any(|fact| matches!(fact, Fact::Within(core, ..) if core.syms().any(is_setting)))
+    path.state.facts.all().any(|fact| {
+        matches!(fact, Fact::Within(core, ..) | Fact::Differs(core, _) if core.syms().any(|it| is_setting(it) && counts(it)))
+    })
 }
 
 impl Description<'_, '_, '_> {
@@ -161,10 +164,17 @@ impl Description<'_, '_, '_> {
             .size
             .as_ref()
             .filter(|size| size.is_exact() && !path.is_pageable(pointer.object) && path.at.guessed_rounds == 0);
-        // A setting that picks the element type was most likely made along with the buffer.
+        // A setting that picks the type of a `void*` was most likely made along with the buffer.
+        let is_untyped = || {
+            path.at
+                .call
+                .iter()
+                .flat_map(|call| [call].into_iter().chain(call.site.calls()))
+                .any(|it| it.callee.is_untyped)
+        };
+        let picks_type = || is_untyped() && assumes_setting(path, |_| true);
         let widths = path.unit.size_of(pointer.pointee).zip(path.unit.size_of(object.ty));
-        let size =
-            size.filter(|_| widths.is_none_or(|(used, made)| used <= made || made == 1) || !assumes_setting(path));
+        let size = size.filter(|_| widths.is_none_or(|(used, made)| used <= made || made == 1) || !picks_type());
         // Nothing ties one tensor's size to another's but the program's own checks.
         let (numbers, facts) = (&path.world.numbers, &path.state.facts);
         let is_tied = |sym: Sym| {

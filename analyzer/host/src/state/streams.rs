@@ -21,8 +21,8 @@ pub enum Stream {
         handle: ObjectId,
         blocking: bool,
     },
-    /// One of the entry's parameters, or with a holder one of that object's members. It differs from its siblings, and
-    /// may be any other stream.
+    /// One of the entry's parameters, or with a holder one of that object's members. It is taken to differ from its
+    /// siblings, and may be any other stream.
     Given {
         holder: Option<ObjectId>,
         position: i64,
@@ -73,6 +73,14 @@ pub struct Work {
 impl Work {
     pub fn shares_stream_with(&self, other: &Work) -> bool {
         self.stream == other.stream
+    }
+
+    pub fn is_on_given_stream(&self) -> bool {
+        matches!(self.stream, Stream::Given { .. })
+    }
+
+    pub fn has_known_stream(&self) -> bool {
+        self.stream != Stream::Unidentified
     }
 
     pub(crate) fn was_issued(&self, numbers: &Numbers, facts: &Facts) -> bool {

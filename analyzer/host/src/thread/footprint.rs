@@ -60,7 +60,7 @@ pub(crate) fn footprint<'p>(
             || !path.usage(it.object).transfers().is_empty()
     };
     // Work on two streams may meet in any buffer.
-    let has_streams = path.entry.streams.len() > 1;
+    let has_streams = path.entry.streams.len().max(path.at.function.streams.len()) > 1;
     let matters = |kernel: &FunctionId| {
         has_streams || reached.iter().any(is_known) || (wants_prints && !past.is_known_not_to_print(*kernel))
     };

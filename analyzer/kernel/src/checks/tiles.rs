@@ -129,8 +129,10 @@ impl Tiles {
         let is_next =
             read.file == span.file && span.start.checked_sub(read.end).is_some_and(|gap| gap < SAME_CONDITION);
         let Lanes::Same(size) = bound.lanes else { return };
-        // The indices run as far as they do because of the bound itself, rounded up.
+        // The indices run as far as they do because of the bound itself, rounded up. One that the block's size is taken
+        // from is the bound of another index.
         if is_next
+            && !bound.taint.contains(Taint::SHAPE)
             && inputs != 0
             && inputs == bound.taint.inputs()
             && state.geometry.is_witnessed(bound.taint)

@@ -89,7 +89,8 @@ pub(super) fn flaw(body: &Body, shape: &LoopShape) -> Option<StrideFlaw> {
                         && !marks.is_empty()
                         && !marks.intersects(Marks::ELEMENT | Marks::STEP) =>
                 {
-                    advance = local_behind(&block.instrs[..at], pointer).map(|local| (local, instr.dest));
+                    let local = block.maker(pointer, at).and_then(|(_, load)| super::loops::loaded(load));
+                    advance = local.map(|local| (local, instr.dest));
                 }
                 Op::Store { place: Operand { source: Source::Local(local), .. }, value, .. } => {
                     match advance.take().is_some_and(|it| it.0 == *local && value.source == Source::Register(it.1)) {
@@ -129,10 +130,4 @@ pub(super) fn flaw(body: &Body, shape: &LoopShape) -> Option<StrideFlaw> {
     behind.find_map(|id| {
         if let Exit::Return(None, span) = body.blocks[id].exit { Some(StrideFlaw::Returns(span)) } else { None }
     })
-}
-
-/// The local that one of these instructions has read for an operand.
-fn local_behind(instrs: &[Instr], operand: &Operand) -> Option<LocalIndex> {
-    let mut made = instrs.iter().rev().filter(|it| !matches!(it.op, Op::Begin(..) | Op::End(_) | Op::Store { .. }));
-    super::loops::loaded(made.find(|instr| operand.source == Source::Register(instr.dest))?)
 }
