@@ -136,7 +136,9 @@ fn run_all<'p>(
     analysis.stats.functions = kernels.len();
     for id in functions {
         check_body(program, id, settings, analyzer.is_hip(), &mut judge);
-        owners::check(analyzer, program, id, &mut judge);
+        if settings.rules.contains(&Rule::Leak) {
+            owners::check(analyzer, program, id, &mut judge);
+        }
         let function = program.function(id);
         let Some(entry) = function.instance().filter(|_| !function.is_lambda() || !analyzer.has_run(id)) else {
             continue;

@@ -3,7 +3,7 @@
 use crate::finding::{Check, Finding};
 use crate::place::Place;
 use cuda_lint_preprocess::{FileId, Guess, LeftOut, Sources, Span, View};
-use cuda_lint_rules::{Diagnostic, Settings, analyze};
+use cuda_lint_rules::{Diagnostic, Rule, Settings, analyze};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
@@ -99,7 +99,9 @@ impl Search<'_> {
             return Default::default();
         }
         let places = suspects.iter().flat_map(|index| spans(&self.findings[*index], self.sources));
-        let settings = Settings { focus: is_focused.then(|| places.collect()), ..self.settings.clone() };
+        let is_suspect = |rule: &Rule| suspects.iter().any(|index| self.findings[*index].check == Check::Rule(*rule));
+        let rules = self.settings.rules.iter().copied().filter(is_suspect).collect();
+        let settings = Settings { rules, focus: is_focused.then(|| places.collect()), ..self.settings.clone() };
         let again = analyze(&without(self.sources, off), &homes, &settings, &|_, _| {}).diagnostics;
         let again = Vec::from_iter(again.iter().flat_map(|leader| [leader].into_iter().chain(&leader.consequences)));
         suspects.iter().partition(|index| {

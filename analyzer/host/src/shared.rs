@@ -35,6 +35,8 @@ pub struct Shared {
     pub(crate) locals: Cache<Definition, Arc<Local>>,
     pub(crate) summaries: Cache<Definition, Arc<Summary>>,
     pub(crate) invariants: Knowledge,
+    /// None for a method of a local class, which its file's program cannot name.
+    pub(crate) acts: Cache<Definition, Option<Option<Arc<crate::ownership::Acts>>>>,
     pub(crate) pools: Cache<Definition, Option<crate::ownership::Pool>>,
     pub(crate) field_uses: Cache<Definition, Option<Arc<crate::ownership::FieldUses>>>,
     /// The files that replace the global `operator new` with one that allocates through CUDA.
@@ -54,13 +56,14 @@ impl Shared {
             .chain(sources.files().iter().filter(is_for_nvcc))
             .copied()
             .collect();
-        let (locals, summaries, invariants, pools, field_uses, replacing_new, operators) = Default::default();
+        let (locals, summaries, invariants, acts, pools, field_uses, replacing_new, operators) = Default::default();
         Shared {
             models,
             options,
             locals,
             summaries,
             invariants,
+            acts,
             pools,
             field_uses,
             replacing_new,

@@ -73,7 +73,7 @@ impl<'p> Unit<'p> {
                     let inner = name.map_or(namespace, |name| qualify(namespace, name));
                     self.collect(items, self.namespace_scope(inner, file), None, wanted, found);
                 }
-                Item::Record(record) => {
+                Item::Record(record) if defines_any(&record.members, wanted) => {
                     let bindings = self.placeholders(record.template.as_deref().unwrap_or(&[]));
                     let args = match &record.name.last().args {
                         Some(args) => self.template_args(args, self.bind(scope, bindings.clone())),
@@ -136,4 +136,13 @@ impl<'p> Unit<'p> {
     pub fn lambda(&self, function: &'p Function, scope: Scope) -> Rc<[Callable<'p>]> {
         Rc::new([Callable { function, scope, owner: None, file: function.name_span.file }])
     }
+}
+
+/// That is far cheaper to ask than the class is to make.
+fn defines_any<'p>(members: &'p [Item], wanted: &mut dyn FnMut(&'p Function) -> bool) -> bool {
+    members.iter().any(|member| match member {
+        Item::Record(record) => defines_any(&record.members, wanted),
+        Item::Function(function) => function.body.is_some() && wanted(function),
+        _ => false,
+    })
 }

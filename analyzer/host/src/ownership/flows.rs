@@ -3,6 +3,7 @@
 
 use super::Acquired;
 use crate::functions::Functions;
+use crate::summary::Definition;
 use cuda_lint_ir::{
     Body, Call, Callee, Exit, FunctionId, Instr, LocalIndex, Op, Operand, Program, Source, Storage, UnseenKind,
 };
@@ -11,7 +12,7 @@ use cuda_lint_preprocess::{Span, Symbol, View, symbol};
 use cuda_lint_sema::{Type, TypeKind};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// Guards against extreme input. Past one, what is not followed counts as handed on.
 const MAX_DEPTH: usize = 8;
@@ -56,11 +57,11 @@ pub(super) enum Act {
 }
 
 #[derive(Default)]
-pub(super) struct Acts {
+pub(crate) struct Acts {
     /// In the order of the text.
-    pub list: Vec<Act>,
-    pub result: Places,
-    pub made: Vec<Acquired>,
+    pub(super) list: Vec<Act>,
+    pub(super) result: Places,
+    pub(super) made: Vec<Acquired>,
 }
 
 type Places = SmallVec<[Place; 1]>;
@@ -132,8 +133,10 @@ fn add(places: &mut Places, more: impl IntoIterator<Item = Place>) {
 pub(super) struct Flows<'f, 'a, 'p> {
     functions: &'f Functions<'a, 'p>,
     /// None while it is being read.
-    known: FxHashMap<FunctionId, Option<Rc<Acts>>>,
+    known: FxHashMap<FunctionId, Option<Arc<Acts>>>,
     depth: usize,
+    /// The definitions that are being read in their own files' programs.
+    open: Vec<Definition>,
     /// cuFFT's handles are the only ones that are an `int`.
     has_int_handles: bool,
 }
@@ -142,14 +145,36 @@ impl<'f, 'a, 'p> Flows<'f, 'a, 'p> {
     pub fn new(functions: &'f Functions<'a, 'p>) -> Self {
         let has_int_handles =
             !functions.program.unit.project().sources().files_mentioning(symbol!("cufftHandle")).is_empty();
-        Flows { functions, known: FxHashMap::default(), depth: 0, has_int_handles }
+        Flows { functions, known: FxHashMap::default(), depth: 0, open: Vec::new(), has_int_handles }
     }
 
     /// None if it cannot be read.
-    pub fn of(&mut self, id: FunctionId) -> Option<Rc<Acts>> {
+    pub fn of(&mut self, id: FunctionId) -> Option<Arc<Acts>> {
         if let Some(known) = self.known.get(&id) {
             return known.clone();
         }
+        let Functions { summaries, .. } = self.functions;
+        let Some(definition) = self.plain_definition(id) else { return self.read(id) };
+        let at_home = summaries.shared.acts.get_or(definition, || {
+            let (program, id) = summaries.at_home(definition)?;
+            let functions = Functions::new(program, summaries.homes, summaries.shared);
+            Some(Flows { open: [&self.open[..], &[definition]].concat(), ..Flows::new(&functions) }.read(id))
+        });
+        at_home.unwrap_or_else(|| self.read(id))
+    }
+
+    /// A function that is the same for every caller, and so is read once for the project. What is read of a cycle of
+    /// calls depends on where it is entered.
+    fn plain_definition(&self, id: FunctionId) -> Option<Definition> {
+        let (program, function) = (self.functions.program, self.functions.program.function(id));
+        function
+            .instance()
+            .filter(|it| program.unit.bound_arguments(it.scope).is_empty() && it.params == function.params)?;
+        let definition = crate::summary::definition(program, id).filter(|it| !self.open.contains(it))?;
+        (self.functions.summary(id).calls < u32::MAX).then_some(definition)
+    }
+
+    fn read(&mut self, id: FunctionId) -> Option<Arc<Acts>> {
         let program = self.functions.program;
         let body = program.body(id, View::Host).filter(|_| self.depth < MAX_DEPTH)?;
         self.known.insert(id, None);
@@ -175,7 +200,7 @@ impl<'f, 'a, 'p> Flows<'f, 'a, 'p> {
                 add(&mut reader.acts.result, places);
             }
         }
-        let acts = Some(Rc::new(reader.acts)).filter(|acts| acts.list.len() < MAX_ACTS);
+        let acts = Some(Arc::new(reader.acts)).filter(|acts| acts.list.len() < MAX_ACTS);
         self.depth -= 1;
         self.known.insert(id, acts.clone());
         acts
@@ -385,9 +410,11 @@ impl<'p> Reader<'_, '_, '_, 'p> {
         args: &[Flow],
         span: Span,
     ) -> Flow {
+        let is_given_some = args.iter().chain([this]).any(|arg| !arg.places.is_empty());
         let is_worth_reading = |id: FunctionId| {
             let summary = self.flows.functions.summary(id);
-            summary.manages || summary.calls <= 4 || self.program.function(id).is_hidden
+            let may_move = is_given_some || summary.globals.as_ref().is_none_or(|names| !names.is_empty());
+            summary.manages || (may_move && summary.calls <= 4) || self.program.function(id).is_hidden
         };
         if callee.is_some_and(|id| !is_worth_reading(id)) {
             args.iter().chain([this]).for_each(|arg| self.lend(arg, name));

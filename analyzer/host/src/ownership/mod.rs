@@ -21,8 +21,9 @@ use cuda_lint_models::Allocator;
 use cuda_lint_preprocess::{Span, Symbol, View};
 use cuda_lint_sema::{RecordId, TypeKind};
 use cuda_lint_syntax::ast::Item;
-use flows::{Act, Acts, Field, Flows, Place, Root};
-use std::rc::Rc;
+pub(crate) use flows::Acts;
+use flows::{Act, Field, Flows, Place, Root};
+use std::sync::Arc;
 
 /// A name that more functions mention is not searched for.
 const MAX_USERS: usize = 512;
@@ -78,7 +79,7 @@ pub struct Unreleased {
 
 struct Method {
     id: FunctionId,
-    acts: Rc<Acts>,
+    acts: Arc<Acts>,
 }
 
 struct Class<'f, 'a, 'p> {
@@ -86,7 +87,7 @@ struct Class<'f, 'a, 'p> {
     record: RecordId,
     methods: Vec<Method>,
     /// Of the destructor, with those of the bases and members.
-    end: Rc<Acts>,
+    end: Arc<Acts>,
 }
 
 pub(crate) fn forgotten(functions: &Functions, destructor: FunctionId) -> Vec<Forgotten> {
@@ -151,7 +152,7 @@ impl<'f, 'a, 'p> Class<'f, 'a, 'p> {
         // The destructor that is being judged may be one of several, each for another build.
         let whole = flows.of(program.destructor(unit.intern(TypeKind::Record(record)), function.span))?;
         let list = whole.list.iter().chain(&flows.of(destructor)?.list).cloned().collect();
-        Some(Class { functions, record, methods, end: Rc::new(Acts { list, ..Acts::default() }) })
+        Some(Class { functions, record, methods, end: Arc::new(Acts { list, ..Acts::default() }) })
     }
 
     fn forgets(&self, member: &Place, acquired: Acquired) -> bool {

@@ -67,7 +67,7 @@ impl Local {
 }
 
 /// None for a function that is read as a part of its caller, or has no body.
-pub(super) fn definition(program: &Program, id: FunctionId) -> Option<Definition> {
+pub(crate) fn definition(program: &Program, id: FunctionId) -> Option<Definition> {
     let function = program.function(id);
     let instance =
         function.instance().filter(|it| it.function.body.is_some() && !function.is_hidden && !function.is_lambda())?;

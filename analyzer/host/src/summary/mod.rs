@@ -12,7 +12,7 @@ use cuda_lint_preprocess::{FileId, Symbol};
 use cuda_lint_sema::{Callable, Type, Unit};
 use cuda_lint_syntax::ast;
 pub(crate) use homes::{Homes, with_homes};
-pub(crate) use local::Local;
+pub(crate) use local::{Local, definition};
 
 use rustc_hash::FxHashMap;
 use std::sync::Arc;

@@ -61,7 +61,7 @@ impl System {
             start.push(input.nearest(value).or(Some(value).filter(|_| self.spoiled >> index & 1 == 1))?);
             firm |= u32::from(is_firm) << index;
         }
-        Some(self.repaired(self.values(&start), firm)).filter(|values| self.unmet(values) == 0)
+        Some(self.repaired(self.values(&start), firm)).filter(|values| self.unmet(values).next().is_none())
     }
 
     /// Values that make a formula as large as they can, with no input above `cap`. Other inputs stay as in `base`.
@@ -92,19 +92,19 @@ impl System {
         inputs
     }
 
-    fn unmet(&self, values: &Values) -> usize {
-        self.conditions.iter().filter(|(it, _)| holds(it, &values.nodes) != Some(true)).count()
+    fn unmet(&self, values: &Values) -> impl Iterator<Item = &Condition> {
+        self.conditions.iter().map(|(it, _)| it).filter(|it| holds(it, &values.nodes) != Some(true))
     }
 
     fn repaired(&self, mut values: Values, firm: Inputs) -> Values {
-        let mut unmet = self.unmet(&values);
+        let mut unmet = self.unmet(&values).count();
         for _ in 0..if unmet == 0 { 0 } else { MAX_REPAIRS } {
             let failing = self.conditions.iter().filter(|(it, _)| holds(it, &values.nodes) == Some(false));
             let moves = failing.take(4).flat_map(|(condition, inputs)| self.moves(condition, inputs & !firm, &values));
             let (mut seen, mut best) = (FxHashSet::default(), None);
             for inputs in moves.filter(|inputs| seen.insert(inputs.clone())) {
                 let moved = self.values(&inputs);
-                let left = self.unmet(&moved);
+                let left = self.unmet(&moved).take(unmet).count();
                 if left < unmet {
                     (unmet, best) = (left, Some(moved));
                 }
