@@ -64,6 +64,8 @@ struct Tensor {
     it.sizes_[0] = size(0);
     if (N > 1) it.sizes_[1] = size(1);
     if (N > 2) it.sizes_[2] = size(2);
+    if (N > 3) it.sizes_[3] = size(3);
+    if (N > 4) it.sizes_[4] = size(4);
     return it;
   }
   template <class T, size_t N> TensorAccessor<T, N> accessor() const { return __accessor<T, N, long>(); }

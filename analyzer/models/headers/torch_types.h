@@ -120,6 +120,7 @@ template <class T, size_t N, class P = DefaultPtrTraits, class I = long> struct 
   __host__ __device__ T *data() const { return data_; }
   __host__ __device__ TensorAccessor<T, N - 1, P, I> operator[](I i) const {
     TensorAccessor<T, N - 1, P, I> row;
+    __model_subscript(data_, i, sizes_[0]);
     row.data_ = data_ + i * strides_[0];
     row.sizes_[0] = sizes_[1];
     row.strides_[0] = strides_[1];
@@ -134,7 +135,7 @@ template <class T, class P, class I> struct TensorAccessor<T, 1, P, I> {
   __host__ __device__ I size(I i) const { return sizes_[i]; }
   __host__ __device__ I stride(I i) const { return strides_[i]; }
   __host__ __device__ T *data() const { return data_; }
-  __host__ __device__ T &operator[](I i) const { return data_[i * strides_[0]]; }
+  __host__ __device__ T &operator[](I i) const { __model_subscript(data_, i, sizes_[0]); return data_[i * strides_[0]]; }
 };
 template <class T, size_t N, class P = DefaultPtrTraits, class I = long> using GenericPackedTensorAccessor = TensorAccessor<T, N, DefaultPtrTraits, I>;
 template <class T, size_t N, class P = DefaultPtrTraits, class I = long> using PackedTensorAccessor = TensorAccessor<T, N, DefaultPtrTraits, I>;

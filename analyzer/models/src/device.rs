@@ -46,6 +46,8 @@ vocabulary!(DeviceEffect {
     StoreMatrix = "store-matrix",
     /// Its result comes from memory or from the hardware, and may differ between threads.
     Fetch = "fetch",
+    /// One axis of a view is indexed: its data, the index and the axis's length.
+    Subscript = "subscript",
 
     Multiply = "multiply",
     Absolute = "absolute",
@@ -68,7 +70,7 @@ impl DeviceEffect {
             Collective | Ballot | VoteAny | VoteAll | Exchange | Lock | CopyAsync => 1,
             Absolute | CountBits | FirstBit | LeadingZeros | ReverseBits => 1,
             Shuffle | ShuffleUp | ShuffleDown | ShuffleXor | Store | Multiply | Extreme => 2,
-            LoadMatrix | StoreMatrix => 3,
+            LoadMatrix | StoreMatrix | Subscript => 3,
         }
     }
 

@@ -203,3 +203,62 @@ fn a_tensors_sizes_lie_on_the_host() {
         void run(at::Tensor t) { by_shape<<<1, 32, 0, at::cuda::getCurrentCUDAStream()>>>(t.data_ptr<float>(), t.sizes().data()); } //~ host-pointer-on-device",
     );
 }
+
+#[test]
+fn an_accessors_index_stays_within_its_axis() {
+    let run = |body: &str, columns: &str| {
+        check(&format!(
+            "template <class T> using Matrix = torch::PackedTensorAccessor32<T, 2, torch::RestrictPtrTraits>;
+            template <class T> __global__ void copy(Matrix<T> in, Matrix<T> out, int n) {{
+                int row = blockIdx.y, column = blockIdx.x * blockDim.x + threadIdx.x;
+                {body}
+            }}
+            void run(at::Tensor x) {{
+                int rows = x.size(0), n = x.size(1);
+                auto y = torch::empty({{rows, {columns}}}, x.options());
+                copy<float><<<dim3((n + 255) / 256, rows), 256, 0, STREAM>>>(
+                    x.packed_accessor32<float, 2, torch::RestrictPtrTraits>(),
+                    y.packed_accessor32<float, 2, torch::RestrictPtrTraits>(), n);
+            }}"
+        ))
+    };
+    run("out[row][column] = 0; //~ kernel-out-of-bounds", "n");
+    run("if (column <= n) out[row][column] = 0; //~ kernel-out-of-bounds", "n");
+    run("float v = 0; if (column - 1 < n) v = in[row][0];\nout[row][column] = v; //~ kernel-out-of-bounds", "n");
+    run("out[row][column] = 0;", "(n + 255) / 256 * 256");
+    run("if (column < n) out[row][column] = in[row][column];", "n");
+    run("if (column >= out.size(1)) return; out[row][column] = 0;", "n");
+    run("if (column < in.size(1)) out[row][column] = 0;", "n");
+    run("out[row][min(column, n - 1)] = 0;", "n");
+    run("float *slot = &out[row][column]; if (column < n) *slot = 0;", "n");
+    run("float *slot = &out[row][column]; float first = out[0][0]; if (column < n) *slot = first;", "n");
+    run("out[row][0] = column < n ? in[row][column] : 0;", "n");
+}
+
+#[test]
+fn an_accessor_of_known_sizes_is_checked_against_them() {
+    for (threads, mark) in [(64, ""), (96, "//~ kernel-out-of-bounds")] {
+        check(&format!(
+            "__global__ void clear(torch::PackedTensorAccessor32<float, 2> out) {{
+                out[1][threadIdx.x] = 0; {mark}
+            }}
+            void run() {{ auto y = torch::empty({{8, 64}}, GPU); clear<<<1, {threads}, 0, STREAM>>>(y.packed_accessor32<float, 2>()); }}"
+        ));
+    }
+}
+
+#[test]
+fn a_convolutions_output_is_tiled_like_any_extent() {
+    for (guard, mark) in [("", "//~ kernel-out-of-bounds"), ("if (at < length)", "")] {
+        check(&format!(
+            "__global__ void pool(torch::PackedTensorAccessor32<float, 1> out, int length) {{
+                int at = blockIdx.x * blockDim.x + threadIdx.x;
+                {guard} out[at] = 0; {mark}
+            }}
+            void run(at::Tensor x, at::Tensor out, int window, int pad, int stride, int dilation) {{
+                int length = (x.size(0) + 2 * pad - ((window - 1) * dilation + 1)) / stride + 1;
+                pool<<<(length + 63) / 64, 64, 0, STREAM>>>(out.packed_accessor32<float, 1>(), length);
+            }}"
+        ));
+    }
+}

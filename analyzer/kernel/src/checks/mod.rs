@@ -11,6 +11,7 @@ mod masks;
 mod overflow;
 mod races;
 pub mod rounds;
+mod subscripts;
 mod tiles;
 mod trace;
 mod unset;
@@ -37,6 +38,7 @@ pub struct Checks {
     pub masks: masks::Masks,
     pub guesses: guesses::Guesses,
     pub rounds: rounds::Rounds,
+    pub subscripts: subscripts::Subscripts,
     pub tiles: tiles::Tiles,
     pub trace: trace::Trace,
     pub unset: unset::Unset,
@@ -87,6 +89,7 @@ impl Checks {
         } else if space.is_global() {
             self.overflow.access(state, access.place, access.span);
             self.tiles.access(state, access);
+            self.subscripts.access(state, access, &self.tiles);
             self.global.access(state, access, &self.trace);
             self.unset.reach(state, access);
             self.dependency.access(state, access);
@@ -105,14 +108,15 @@ impl Checks {
     pub fn finish(&mut self, state: &State, may_stride: bool) -> (Vec<Suspect>, Vec<Candidate>) {
         let races = races::search(state, &self.trace, self.guesses.is_contradicted);
         let shortfall = self.coverage.found.or(self.tiles.shortfall(state)).filter(|_| !may_stride);
-        let on_picks = (self.tiles.overruns().map(Fault::Overrun))
-            .chain(shortfall.map(Fault::Shortfall))
-            .chain(self.coverage.wrong_block.take())
-            .chain(self.global.finish(state).map(Fault::GlobalRace))
-            .chain(self.copies.found.drain(..).map(Fault::CopyRace))
-            .chain(self.alignment.found.drain(..).map(Fault::Misaligned))
-            .chain(self.rounds.found.drain(..).map(Fault::Stride))
-            .chain(self.unset.found.drain(..));
+        let on_picks =
+            (self.subscripts.overrun(&self.tiles).into_iter().chain(self.tiles.overruns()).map(Fault::Overrun))
+                .chain(shortfall.map(Fault::Shortfall))
+                .chain(self.coverage.wrong_block.take())
+                .chain(self.global.finish(state).map(Fault::GlobalRace))
+                .chain(self.copies.found.drain(..).map(Fault::CopyRace))
+                .chain(self.alignment.found.drain(..).map(Fault::Misaligned))
+                .chain(self.rounds.found.drain(..).map(Fault::Stride))
+                .chain(self.unset.found.drain(..));
         let faults = (on_picks.filter(|_| !self.guesses.is_contradicted))
             .chain(self.overflow.finish().map(Fault::Overflow))
             .chain(self.masks.finish())

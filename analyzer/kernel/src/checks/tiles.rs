@@ -122,6 +122,20 @@ impl Tiles {
         }
     }
 
+    /// The axis and tile whose items a value numbers.
+    pub fn of_index(&self, state: &State, value: &Value) -> Option<(usize, Tile)> {
+        let numbers = |axis: usize| self.axes[axis].indices.iter().flatten().any(|index| index.lanes == value.lanes);
+        tiles(state, value.taint).find(|(axis, _)| value.taint.contains(Taint::spare(*axis)) && numbers(*axis))
+    }
+
+    pub fn has_other_bound(&self, axis: usize) -> bool {
+        self.axes[axis].has_other_bound
+    }
+
+    pub fn loose_test(&self, axis: usize) -> Option<Span> {
+        self.axes[axis].loose_test
+    }
+
     /// `index < bound`, where the index has just been used.
     pub fn late_guard(&mut self, state: &State, index: &Value, bound: &Value, span: Span) {
         let Some(Read { place, threads, control, overrun }) = self.last_read.take() else { return };

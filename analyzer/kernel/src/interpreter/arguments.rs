@@ -90,7 +90,8 @@ fn scalar_at(unit: &Unit, name: Symbol, ty: Type, offset: u64) -> Option<(Symbol
         TypeKind::Array(element, _) => scalar_at(unit, name, element, offset % unit.room_of(element).max(1)),
         TypeKind::Record(record) => {
             let field = unit.field_at(record, offset).filter(|field| field.ty != ty)?;
-            scalar_at(unit, field.name, field.ty, offset - field.offset)
+            // A model's members have no names that the user knows.
+            scalar_at(unit, if unit.is_model(record) { name } else { field.name }, field.ty, offset - field.offset)
         }
         _ => (offset == 0).then_some((name, ty)),
     }

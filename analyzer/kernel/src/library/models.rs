@@ -148,6 +148,11 @@ fn on_device(run: &mut Run, effect: DeviceEffect, model: &Model, call: &Call, ar
             apply_roles(run, model, call, Taint::DATA);
             run.state.unknowns.fresh(call.result, Taint::ANY_DATA)
         }
+        (DeviceEffect::Subscript, [data, index, length]) => {
+            let tile = run.checks.tiles.of_index(&run.state, index);
+            run.checks.subscripts.subscript(&run.state, data, index, length, tile);
+            done
+        }
         (DeviceEffect::Multiply, [a, b]) => run.binary(BinaryOp::Mul, a, b, span),
         (DeviceEffect::Extreme, [_, _]) => {
             let result = computed(run, call, args, call.result);

@@ -18,7 +18,7 @@ pub(super) const SMALL_SIZE: i64 = 128;
 
 /// The launch with other picks, if its own suit no run.
 pub(super) fn fitted(launch: &Launch) -> Option<Launch> {
-    let opened = opened(launch);
+    let opened = opened(launch).or_else(|| unstrided(launch));
     within_limits(opened.as_ref().unwrap_or(launch)).or(opened)
 }
 
@@ -34,6 +34,16 @@ fn opened(launch: &Launch) -> Option<Launch> {
     let mut system = lengths.first().map(|_| system.clone())?;
     lengths.iter().for_each(|(length, least)| system.require(length, (*least, i64::MAX)));
     Some(launch.with(&system.solve(|index| Wish::near(launch.values.inputs()[index]))?))
+}
+
+/// With a window and a stride of 1, since equal picks leave a convolution hardly any output.
+fn unstrided(launch: &Launch) -> Option<Launch> {
+    let short = launch.grid.iter().filter(|size| size.is_some_and(|it| it.value <= 1));
+    let strides =
+        short.filter_map(|size| launch.formula(*size)).map(|it| launch.formulas.system.strides(it, &launch.values));
+    let strides =
+        Some(strides.fold(0, |all, more| all | more) & !launch.inputs_of(launch.block)).filter(|it| *it != 0)?;
+    launch.wishing(|input, now| Wish::near(if input & strides == 0 { now } else { 1 })).filter(has_grid)
 }
 
 fn within_limits(launch: &Launch) -> Option<Launch> {

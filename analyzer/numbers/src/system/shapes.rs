@@ -1,6 +1,6 @@
 //! The usual ways in which a launch's sizes are made.
 
-use super::{Formula, Node, System, Values, evaluate};
+use super::{Formula, Inputs, Node, System, Values, evaluate};
 use crate::Poly;
 use cuda_lint_ir::BinaryOp;
 
@@ -68,6 +68,20 @@ impl System {
         let has =
             |sign| dividend.terms().iter().any(|(product, factor)| *factor == sign && product.iter().all(is_input));
         (has(1) && has(-1)).then(|| Formula(dividend.clone()))
+    }
+
+    /// If the formula cuts into fixed tiles an extent that is itself divided by an input, as a convolution's is by its
+    /// stride, the inputs that make it larger by being 1.
+    pub fn strides(&self, formula: &Formula, values: &Values) -> Inputs {
+        let tiled = self.division(&formula.0, 3).filter(|(_, size)| size.as_constant().is_some());
+        let strided = tiled.and_then(|(extent, _)| self.division(extent, 1));
+        let Some((length, stride)) = strided.filter(|(_, stride)| stride.as_constant().is_none()) else { return 0 };
+        let lengthens = |index: &usize| {
+            let mut inputs = values.inputs.to_vec();
+            inputs[*index] = 1;
+            evaluate(length, &self.values(&inputs).nodes) > evaluate(length, &values.nodes)
+        };
+        (0..self.inputs.len()).filter(lengthens).fold(self.behind(stride), |all, index| all | 1 << index)
     }
 
     fn division(&self, poly: &Poly, depth: u32) -> Option<(&Poly, &Poly)> {
