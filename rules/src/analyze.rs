@@ -2,6 +2,7 @@
 
 use crate::file::{FileAnalysis, analyze_file};
 use crate::hindsight::Explanations;
+use crate::interest::Interest;
 use crate::reach::Reach;
 use crate::{Analysis, Caller, Crash, Diagnostic, Model, ModelKind, Rule, Settings};
 use cuda_lint_host::{Options, Shared};
@@ -41,8 +42,12 @@ pub fn analyze(
     files.dedup();
     let done = AtomicUsize::new(0);
     let run = |file: &FileId| {
-        let focus = settings.focus.as_ref().or(users.get(file)).map(Vec::as_slice);
-        let analysis = guarded(*file, || analyze_file(&project, &shared, &reach, settings, *file, focus));
+        let interest = match &settings.focus {
+            Some(places) => Interest::Places(places),
+            None if users.contains_key(file) => Interest::Leading { targets: &is_target, users: &users },
+            None => Interest::Whole,
+        };
+        let analysis = guarded(*file, || analyze_file(&project, &shared, &reach, settings, *file, interest));
         progress(done.fetch_add(1, Ordering::Relaxed) + 1, files.len());
         (*file, analysis.unwrap_or_else(|crash| Analysis { crashes: vec![crash], ..Analysis::default() }.into()))
     };

@@ -3,6 +3,7 @@
 use crate::coverage::{Gap, Kernel, Reason};
 use crate::guidelines::{check_macro_repeats_call, unchecked_error};
 use crate::hindsight::Explanations;
+use crate::interest::Interest;
 use crate::judge::Judge;
 use crate::kernels::{KernelChecker, KnownBlocks, LaunchSite, grid_helpers};
 use crate::lifetimes::owners;
@@ -39,7 +40,7 @@ pub(crate) fn analyze_file<'p>(
     reach: &Reach,
     settings: &Settings,
     file: FileId,
-    focus: Option<&[Span]>,
+    interest: Interest,
 ) -> FileAnalysis {
     let mut analysis = Analysis::default();
     let whole = |reason: String| {
@@ -67,7 +68,7 @@ pub(crate) fn analyze_file<'p>(
     let unit = Unit::new(project, file).with_outside(outside.flatten());
     let program = Program::new(&unit, &shared.models);
     let mut result =
-        Analyzer::with(&program, shared, |analyzer| run_all(&program, analyzer, settings, focus, analysis));
+        Analyzer::with(&program, shared, |analyzer| run_all(&program, analyzer, settings, interest, analysis));
     result.analysis.coverage.tell_left_out_from_unparsed(project);
     result
 }
@@ -76,12 +77,12 @@ fn run_all<'p>(
     program: &Program<'_, 'p>,
     analyzer: &Analyzer<'_, 'p>,
     settings: &Settings,
-    focus: Option<&[Span]>,
+    interest: Interest,
     mut analysis: Analysis,
 ) -> FileAnalysis {
     let file = program.unit.root();
     let functions = program.unit.functions_of(file, &mut |function| {
-        focus.is_none_or(|places| holds_any(function, places))
+        interest.places(file).is_none_or(|places| holds_any(function, places))
             && (function.traits.global || analyzer.is_entry(function))
     });
     let (kernels, entries): (Vec<_>, Vec<_>) = functions.into_iter().partition(|function| function.traits().global);
@@ -132,7 +133,7 @@ fn run_all<'p>(
     let called_by_class = FxHashSet::from_iter(functions.iter().flat_map(siblings));
 
     let (mut judge, mut checker, mut launched) =
-        (Judge::default(), KernelChecker::new(program, analyzer), FxHashSet::default());
+        (Judge::default(), KernelChecker::new(program, analyzer, interest), FxHashSet::default());
     analysis.stats.functions = kernels.len();
     for id in functions {
         check_body(program, id, settings, analyzer.is_hip(), &mut judge);

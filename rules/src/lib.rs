@@ -12,6 +12,7 @@ mod finding;
 mod guidelines;
 mod hardening;
 mod hindsight;
+mod interest;
 mod judge;
 mod kernels;
 mod lifetimes;

@@ -5,6 +5,7 @@ use super::wording::Context;
 use super::{Subject, judge, launch_config, launch_limits};
 use crate::coverage::{Basis, Coverage, Kernel, Reason};
 use crate::hardening::unbounded_launch;
+use crate::interest::Interest;
 use crate::{Diagnostic, Rule, witness};
 use cuda_lint_host::Analyzer;
 use cuda_lint_ir::Program;
@@ -76,6 +77,7 @@ struct Turn {
 pub(crate) struct KernelChecker<'a, 'p> {
     program: &'a Program<'a, 'p>,
     analyzer: &'a Analyzer<'a, 'p>,
+    interest: Interest<'a>,
     runs: Runs<'p>,
     /// Launches whose block or sizes we would have to guess.
     vague: Vec<Turn>,
@@ -88,11 +90,11 @@ pub(crate) struct KernelChecker<'a, 'p> {
 }
 
 impl<'a, 'p> KernelChecker<'a, 'p> {
-    pub fn new(program: &'a Program<'a, 'p>, analyzer: &'a Analyzer<'a, 'p>) -> Self {
+    pub fn new(program: &'a Program<'a, 'p>, analyzer: &'a Analyzer<'a, 'p>, interest: Interest<'a>) -> Self {
         let (runs, vague, reported, wide_products, coverage) = Default::default();
         let is_program = program.unit.project().defines_main(program.unit.root());
         let known = KnownBlocks { is_program, ..KnownBlocks::default() };
-        KernelChecker { program, analyzer, runs, vague, known, reported, wide_products, coverage, run: 0 }
+        KernelChecker { program, analyzer, interest, runs, vague, known, reported, wide_products, coverage, run: 0 }
     }
 
     /// The findings in one run's launches that no earlier launch gave. Vague ones wait for [`Self::finish`].
@@ -159,6 +161,9 @@ impl<'a, 'p> KernelChecker<'a, 'p> {
 
     fn simulate(&mut self, turn: &Turn) -> Vec<Diagnostic> {
         let (launch, later) = (&turn.launches[turn.index], &turn.launches[turn.index + 1..]);
+        if !self.interest.covers(self.program, launch) {
+            return Vec::new();
+        }
         let (program, reported) = (self.program, &mut self.reported);
         let (context, kernel) = (Context::new(program, launch), program.function(launch.kernel));
         let mut found = Vec::new();

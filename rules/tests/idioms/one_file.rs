@@ -65,3 +65,35 @@ fn the_users_of_a_callers_other_functions_are_not_run() {
         files_run(caller)
     );
 }
+
+#[test]
+fn a_helpers_fault_shows_in_the_kernels_of_other_files() {
+    for user in [
+        "__global__ void named() { put(); } void run() { named<<<1, 64>>>(); }",
+        "#include \"apply.h\"\nvoid run() { apply<Put><<<1, 64>>>(); }",
+    ] {
+        let (sources, whole) = lint(
+            default_rules(),
+            &format!(
+                "//- put.h
+                __device__ void put() {{
+                    __shared__ int slots[32];
+                    slots[threadIdx.x] = 1; //~ kernel-out-of-bounds
+                    __syncthreads();
+                }}
+                struct Put {{ __device__ void operator()() {{ put(); }} }};
+                //- apply.h
+                template <class F> __global__ void apply() {{ F()(); }}
+                //- user.cu
+                #include \"put.h\"
+                {user}"
+            ),
+        );
+        assert_marked(&sources, &whole);
+        let (target, settings) = (
+            sources.id("/project/put.h".as_ref()).unwrap(),
+            Settings { rules: default_rules(), ..Settings::default() },
+        );
+        assert_marked(&sources, &analyze(&sources, &[target], &settings, &|_, _| {}));
+    }
+}
