@@ -333,3 +333,34 @@ fn const_tells_template_arguments_apart() {
         run(&format!("!({holds})"), "");
     }
 }
+
+#[test]
+fn sibling_classes_do_not_share_their_members() {
+    check(
+        "struct Stage { virtual void run(float *out) = 0; };
+        struct Cached : Stage { std::vector<float> sizes; void run(float *out) override { cudaMemset(out, 0, sizes[0]); } };
+        struct Plain : Stage { float *table; void run(float *out) override { scale<<<1, 32>>>(table); } };
+        void step(Stage *stage, float *out) { stage->run(out); }",
+    );
+}
+
+#[test]
+fn braces_round_two_iterators_copy_their_range() {
+    for range in ["v.begin(), v.end()", "v.begin() + 0, v.begin() + 100", "v.data(), v.data() + 100"] {
+        check(&format!(
+            "void upload(float *d) {{
+                std::vector<float> v(100), w{{{range}}}, two{{1.f, 2.f}};
+                cudaMemcpy(d, w.data(), 400, cudaMemcpyHostToDevice);
+                cudaMemcpy(d, two.data(), 400, cudaMemcpyHostToDevice); //~ out-of-bounds-copy
+            }}"
+        ));
+    }
+    check(
+        "void run() {
+            std::vector<float *> parts(1);
+            cudaMalloc(&parts[0], 256);
+            std::vector<void *> all{parts.begin(), parts.end()};
+            for (void *p : all) cudaFree(p);
+        }",
+    );
+}

@@ -392,3 +392,34 @@ fn a_jump_that_answers_an_error_is_excused_like_a_return() {
         ));
     }
 }
+
+#[test]
+fn a_destructor_may_give_its_members_back_to_a_pool() {
+    for (give, mark) in
+        [("spare.push_back(p);", ""), ("by_size[n].push_back(p);", ""), ("sizes.push_back(n);", "//~ leak")]
+    {
+        check(&format!(
+            "std::vector<void *> spare;
+            std::map<size_t, std::vector<void *>> by_size;
+            std::vector<size_t> sizes;
+            void give_back(void *p, size_t n) {{ {give} }}
+            struct Pair {{
+                void *a, *b;
+                Pair() {{
+                    cudaMalloc(&a, 4); {mark}
+                    cudaMalloc(&b, 4);
+                }}
+                ~Pair() {{ give_back(a, 4); cudaFree(b); }}
+            }};"
+        ));
+    }
+    check(
+        "std::vector<std::vector<float *>> spare;
+        void give_back(std::vector<float *> &blocks) { spare.push_back(blocks); }
+        struct Shards {
+            std::vector<float *> parts;
+            void fill() { float *p; cudaMalloc(&p, 256); parts.push_back(p); }
+            ~Shards() { give_back(parts); }
+        };",
+    );
+}

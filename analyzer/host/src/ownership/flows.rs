@@ -371,9 +371,11 @@ impl<'p> Reader<'_, '_, '_, 'p> {
                 // A smart pointer's deleter is taken to be right.
                 let given = args.iter().filter(|_| is_owner).flat_map(|arg| &arg.places);
                 given.for_each(|place| self.note(Act::Release(place.clone(), span)));
-                return self.container(this, &args, is_sequence);
+                return self.container(this, call, &args, is_sequence);
             }
-            Callee::Unseen(it) if it.is_standard && call.this.is_some() => return self.container(this, &args, true),
+            Callee::Unseen(it) if it.is_standard && call.this.is_some() => {
+                return self.container(this, call, &args, true);
+            }
             Callee::Unseen(it) if matches!(it.kind, UnseenKind::Operator) && it.name != "operator()" => {
                 let Some((first, rest)) = args.split_first() else { return Flow::default() };
                 rest.iter().for_each(|arg| self.lend(arg, None));
@@ -391,10 +393,16 @@ impl<'p> Reader<'_, '_, '_, 'p> {
     }
 
     /// A method of one keeps its arguments, and gives a part of what it holds.
-    fn container(&mut self, mut this: Flow, args: &[Flow], holds_elements: bool) -> Flow {
-        let is_made =
-            |place: &&Place| matches!(place.root, Root::Made(_)) || place.is_loaded || !place.fields.is_empty();
-        let kept = Vec::from_iter(args.iter().flat_map(|arg| &arg.places).filter(is_made).cloned());
+    fn container(&mut self, mut this: Flow, call: &Call, args: &[Flow], holds_elements: bool) -> Flow {
+        let mut kept = Vec::new();
+        for (arg, written) in args.iter().zip(&call.args) {
+            // A parameter that is a number is an index, a key or a count.
+            let is_number = self.program.unit.is_integer(written.operand.ty) || self.is_number(written.operand.ty);
+            let is_kept = |place: &&Place| {
+                !is_number || matches!(place.root, Root::Made(_)) || place.is_loaded || !place.fields.is_empty()
+            };
+            kept.extend(arg.places.iter().filter(is_kept).cloned());
+        }
         self.write(&this, &kept);
         this.places.iter_mut().for_each(|place| {
             (place.is_loaded, place.is_element) = (place.is_loaded || !holds_elements, holds_elements)

@@ -3,7 +3,7 @@
 use super::frame::Frame;
 use super::{Invocation, Passed, Side, instructions, library, unseen};
 use crate::gap::{self, Cause};
-use crate::memory::{cells, choice};
+use crate::memory::{bytes, cells, choice};
 use crate::path::{Path, Position};
 use crate::site::Call;
 use crate::value::{Pointer, Value};
@@ -16,6 +16,8 @@ use std::rc::Rc;
 
 /// Templates can name new functions for ever.
 const MAX_CALL_DEPTH: usize = 200;
+/// More than a class adds to its base.
+const MAX_DERIVED_BYTES: i64 = 1 << 30;
 
 pub(super) fn call<'p>(frame: &mut Frame<'_, '_, 'p>, call: &ir::Call<'p>, ty: Type, span: Span) -> Value {
     let this = call.this.as_ref().map(|this| frame.place(this));
@@ -178,6 +180,9 @@ fn dispatch<'p>(path: &mut Path<'_, 'p>, side: &mut dyn Side<'p>, call: Invocati
     let (start, mut joined) = (path.suspend(), None);
     for &overrider in &overriders {
         path.resume(start.clone());
+        if overriders.len() > 1 {
+            forget_derived_part(path, &this);
+        }
         let call = reach(path, overrider, &this.value, this.ty);
         let mut result = invoke(path, side, &call, ty);
         if overriders.len() > 1 && unit.as_record(ty).is_some() {
@@ -188,6 +193,14 @@ fn dispatch<'p>(path: &mut Path<'_, 'p>, side: &mut dyn Side<'p>, call: Invocati
     }
     let result = path.resume_with(joined);
     if matches!(result, Value::Unknown) { unknown_result(path, ty) } else { result }
+}
+
+/// Sibling classes keep different members at one offset, so what one has read there says nothing of another's.
+fn forget_derived_part(path: &mut Path, base: &Passed) {
+    let end = super::pointers::part(path, &base.value, path.unit.room_of(base.ty) as i64, Type::VOID);
+    if let Some(place) = end.as_pointer().filter(|it| !path.object(it.object).distinct) {
+        bytes::forget(path, place, Some(MAX_DERIVED_BYTES));
+    }
 }
 
 /// The address and class of the most derived object of which this is a part, if we saw it being made.

@@ -126,12 +126,41 @@ fn from_list(b: &mut Builder, place: &Term, record: RecordId, items: &Items, lis
     match unit.select(&constructors, None, &[list.shape()]) {
         Selection::One(instance)
             if !args.is_empty()
-                && instance.params.first().and_then(|ty| unit.as_record(unit.decay(*ty))).is_some_and(is_list) =>
+                && !is_range(b, &args)
+                && instance
+                    .params
+                    .first()
+                    .and_then(|ty| unit.as_record(unit.decay(*ty)))
+                    .is_some_and(|it| is_list(it) && !misfits(b, &args, it)) =>
         {
             calls::invoke(b, &instance, Some(place.clone()), vec![list.clone()], span);
         }
         _ => special::construct(b, place, record, args),
     }
+}
+
+/// Whether the items are a pair of a library's iterators, which our models make plain pointers.
+fn is_range(b: &Builder, items: &[Term]) -> bool {
+    let block = &b.body.blocks[b.current];
+    let is_iterator = |item: &Term| {
+        let mut made = block.maker(&item.operand, block.instrs.len());
+        if let Some((at, Instr { op: Op::Offset { pointer, .. }, .. })) = made {
+            made = block.maker(pointer, at);
+        }
+        let Some((_, Instr { op: Op::Call(call), .. })) = made else { return false };
+        let Callee::Function(id) = call.callee else { return false };
+        let function = b.program.function(id);
+        function.is_hidden && matches!(function.name.as_str(), "begin" | "end" | "cbegin" | "cend" | "rbegin" | "rend")
+    };
+    matches!(items, [first, last] if first.ty() == last.ty() && (is_iterator(first) || is_iterator(last)))
+}
+
+/// Whether a list's items are pointers, which cannot be the numbers that a constructor takes a list of.
+fn misfits(b: &Builder, items: &[Term], list: RecordId) -> bool {
+    let is_number =
+        |ty: Type| ty != Type::BOOL && (b.unit.is_integer(ty) || matches!(b.unit.kind(ty), TypeKind::Float { .. }));
+    matches!(b.unit.record(list).args.first(), Some(Arg::Type(element)) if is_number(*element))
+        && items.iter().any(|item| b.unit.element(item.ty()).is_some())
 }
 
 fn aggregate(b: &mut Builder, place: &Term, record: RecordId, items: &Items) {
