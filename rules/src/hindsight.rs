@@ -6,6 +6,8 @@ use cuda_lint_preprocess::Span;
 use rustc_hash::FxHashSet;
 use std::rc::Rc;
 
+const FLAG_BYTES: i64 = 4;
+
 /// A copy by where its source is written, and by the place that it reads.
 type Reading = (Span, ObjectId, Poly);
 
@@ -40,6 +42,8 @@ pub(crate) struct Hindsight {
     flags: Vec<(Span, ObjectId, Extent)>,
     /// Such memsets whose buffers were seen to the end of their lives.
     ended: FxHashSet<Span>,
+    /// Those whose buffers a kernel has had since.
+    launched: FxHashSet<Span>,
     /// The work that this run has met in calls.
     called: FxHashSet<Span>,
 }
@@ -86,6 +90,7 @@ impl Hindsight {
     pub fn begin_run(&mut self) {
         self.last_copy = None;
         self.flags.clear();
+        self.launched.clear();
         self.called.clear();
     }
 
@@ -125,7 +130,21 @@ impl Hindsight {
                 }
                 Event::DeviceUse(used) if used.value.points_into(*object) => {
                     self.seen.tested.extend(used.tests.then_some(*memset));
+                    self.launched.insert(*memset);
                     used.values_read.iter().any(|read| context.overlap(*object, read, extent))
+                }
+                // One element that kernels only overwrite, and that the host then fetches, is their answer.
+                Event::Transfer(copy)
+                    if self.launched.contains(memset)
+                        && extent
+                            .length
+                            .as_ref()
+                            .and_then(Poly::as_constant)
+                            .is_some_and(|bytes| bytes <= FLAG_BYTES)
+                        && copy.source.as_ref().is_some_and(|it| it.argument.value.points_into(*object)) =>
+                {
+                    self.seen.tested.insert(*memset);
+                    false
                 }
                 Event::Transfer(copy) => copy.source.iter().any(|source| {
                     let read = |start: &Pointer| Extent {

@@ -87,8 +87,12 @@ impl<'p> Observer<'p> for Judge {
     fn observe(&mut self, event: &Event, context: &Context<'_, 'p>, slices: &mut Slices) {
         self.hindsight.observe(event, context);
         self.methods.observe(event, context);
-        if let Event::Launch(_, launch) = event {
-            return self.launches.push(Launch::clone(launch));
+        match event {
+            Event::Launch(_, launch) => return self.launches.push(Launch::clone(launch)),
+            Event::RunEnds => {
+                self.launches.iter_mut().for_each(|it| it.knows_its_end = context.has_scaled(&it.of_grid))
+            }
+            _ => {}
         }
         let first = CHECKS.iter().find_map(|check| check(event, context));
         let remembered = self.checkers.iter_mut().flat_map(|checker| checker.observe(event, context, slices));

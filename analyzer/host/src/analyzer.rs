@@ -105,6 +105,11 @@ impl<'a, 'p> Analyzer<'a, 'p> {
         crate::addresses::is_taken(self.functions.program, &self.functions.summaries, function)
     }
 
+    /// Whether the code that sets one of a launch's members rounds its sizes or tests them, so that not any size will do.
+    pub fn may_have_round_sizes(&self, launch: &cuda_lint_kernel::Launch) -> bool {
+        launch.members.iter().any(|member| crate::padding::is_set_by_rounding(&self.functions, *member))
+    }
+
     /// Whether a lambda has been run where it is called, and no other call could give it other arguments.
     pub fn has_run(&self, lambda: FunctionId) -> bool {
         let function = self.functions.program.function(lambda);

@@ -42,6 +42,15 @@ fn member(functions: &Functions, id: FunctionId) -> Option<HeldStream> {
     })
 }
 
+/// Whether the function's class holds a stream that may be ordered with the default one.
+pub(crate) fn may_hold_blocking(functions: &Functions, id: FunctionId) -> bool {
+    let unit = functions.program.unit;
+    let Some(class) = functions.program.function(id).owner.filter(|class| !unit.is_model(*class)) else { return false };
+    let layout = unit.layout(class);
+    let mut streams = layout.fields.iter().filter(|field| is_stream(unit, field.ty));
+    streams.any(|field| may_get_blocking_stream(functions, unit.record(class).name, field.name))
+}
+
 /// Whether code that names the class makes a blocking stream, or has a helper make one where it names the member.
 fn may_get_blocking_stream(functions: &Functions, class: Symbol, member: Symbol) -> bool {
     let (project, models) = (functions.program.unit.project(), functions.program.models);

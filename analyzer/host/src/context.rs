@@ -116,6 +116,16 @@ impl<'p> Context<'_, 'p> {
         Some(indices.filter_map(stride).collect())
     }
 
+    /// Whether the function's class holds a stream that may be ordered with the default one.
+    pub fn may_hold_blocking_stream(&self, function: &Signature) -> bool {
+        crate::carriers::may_hold_blocking(self.path.functions, function.id)
+    }
+
+    /// Whether the run has worked out how many items the blocks of a grid take, from one of the unknowns behind it.
+    pub fn has_scaled(&self, of_grid: &[cuda_lint_numbers::Sym]) -> bool {
+        of_grid.iter().any(|sym| self.path.world.scaled_quotients.contains(sym))
+    }
+
     /// Whether the framework's current stream may be another than the default one.
     pub fn may_have_side_stream(&self) -> bool {
         let stream = self.path.state.device.stream.as_ref();

@@ -24,6 +24,7 @@ mod measure;
 mod memory;
 mod operators;
 mod ownership;
+mod padding;
 mod path;
 mod run;
 mod runtime;

@@ -2,8 +2,8 @@
 
 use crate::Formulas;
 use cuda_lint_ir::{CallableId, FunctionId};
-use cuda_lint_numbers::Values;
-use cuda_lint_preprocess::{Span, Symbol};
+use cuda_lint_numbers::{Sym, Values};
+use cuda_lint_preprocess::{FileId, Span, Symbol};
 use std::rc::Rc;
 
 #[derive(Clone, Debug)]
@@ -23,6 +23,12 @@ pub struct Launch {
     pub values: Values,
     /// It may run on an AMD GPU, whose limits differ and whose warps have 32 or 64 lanes.
     pub is_hip: bool,
+    /// The unknowns of the host's run that the grid is made from.
+    pub of_grid: Vec<Sym>,
+    /// The members and globals that hold its grid's inputs and its buffers, each with the file that declares it.
+    pub members: Vec<(Symbol, FileId)>,
+    /// The host works out how many items the grid takes, as it does to pad a buffer or to do the rest itself.
+    pub knows_its_end: bool,
 }
 
 impl Launch {
@@ -39,6 +45,9 @@ impl Launch {
             formulas: Rc::default(),
             values: Values::default(),
             is_hip: false,
+            of_grid: Vec::new(),
+            members: Vec::new(),
+            knows_its_end: false,
         }
     }
 

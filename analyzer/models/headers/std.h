@@ -15,6 +15,10 @@ template <class T, class F> struct conditional<false, T, F> { typedef F type; };
 template <bool B, class T, class F> using conditional_t = typename conditional<B, T, F>::type;
 template <class T> struct remove_const { typedef T type; };
 template <class T> struct remove_cv { typedef T type; };
+template <class T> struct remove_extent { typedef T type; };
+template <class T> struct remove_extent<T[]> { typedef T type; };
+template <class T, size_t N> struct remove_extent<T[N]> { typedef T type; };
+template <class T> using remove_extent_t = typename remove_extent<T>::type;
 template <class T> using remove_const_t = T;
 template <class T> using remove_cv_t = T;
 typedef unsigned char byte;
@@ -162,10 +166,10 @@ template <class T> struct shared_ptr {
   E *held;
   shared_ptr() : held(nullptr) {}
   shared_ptr(E *p) : held(p) {}
-  template <class D> shared_ptr(E *p, D) : held(p) { __model_touch(p); __model_escape(p); }
+  template <class D> shared_ptr(E *p, D deleter) : held(p) { __model_touch(p); __model_escape(p, deleter); }
   template <class U> shared_ptr(const shared_ptr<U> &other) : held(other.held) {}
   void reset(E *p = nullptr) { held = p; }
-  template <class D> void reset(E *p, D) { held = p; __model_escape(p); }
+  template <class D> void reset(E *p, D deleter) { held = p; __model_escape(p, deleter); }
   E *get() const { return held; }
   E *operator->() const { return held; }
   E &operator*() const { return *held; }

@@ -193,6 +193,8 @@ struct CUDAGuard : DeviceGuard {
 };
 typedef CUDAGuard OptionalCUDAGuard;
 inline void set_device(int) { __model_choose_device(true, true); }
+inline void synchronize(long = -1) { cudaDeviceSynchronize(); }
+inline void device_synchronize() { cudaDeviceSynchronize(); }
 inline int current_device() { return __model_unknown(); }
 
 struct CUDAStream {

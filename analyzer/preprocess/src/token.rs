@@ -70,6 +70,8 @@ pub struct Expansion {
     pub left_out: Vec<LeftOut>,
     /// A function that overlaps one of these may run on the device, by a directive of OpenACC or OpenMP.
     pub offloaded: Vec<Span>,
+    /// Where the first `#pragma pack` is.
+    pub packed_from: Option<u32>,
     /// The other view may give other tokens.
     pub depends_on_view: bool,
     pub library_modes: LibraryModes,

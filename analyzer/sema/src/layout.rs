@@ -102,8 +102,11 @@ impl<'p> Unit<'p> {
         let info = self.record(record);
         let definition = info.definition;
         let is_virtual = |item: &Item| matches!(item, Item::Function(function) if function.traits.is_virtual);
-        let mut layout =
-            Layout { align: 1, exact: !definition.irregular && !definition.incomplete, ..Layout::default() };
+        let mut layout = Layout {
+            align: 1,
+            exact: !definition.irregular && !definition.incomplete && !self.project.may_be_packed(definition.name_span),
+            ..Layout::default()
+        };
         let bases = self.bases(record);
         let inherits_table =
             bases.iter().filter_map(|base| self.as_record(*base)).any(|base| self.layout(base).polymorphic);

@@ -201,6 +201,10 @@ impl<'a, 'p> KernelChecker<'a, 'p> {
             }
             let mut faults =
                 Vec::from_iter(outcome.faults.iter().filter(|it| !(turn.awaits_caller && needs_idle(&it.fault))));
+            let may_be_padded = || launch.knows_its_end || self.analyzer.may_have_round_sizes(launch);
+            if faults.iter().any(|it| needs_ragged_end(&it.fault)) && may_be_padded() {
+                faults.retain(|it| !needs_ragged_end(&it.fault));
+            }
             faults.sort_by_key(|it| rank(&it.fault));
             for it in faults {
                 let launch = &launch.with(&it.choices.inputs);
@@ -256,6 +260,15 @@ fn rank(fault: &Fault) -> u8 {
         Fault::UnsetRead(_) => 2,
         Fault::Race(race) if race.kind == RaceKind::LockStep => 3,
         _ => 1,
+    }
+}
+
+/// Whether the fault rests on nothing but a picked extent that ends within a block.
+fn needs_ragged_end(fault: &Fault) -> bool {
+    match fault {
+        Fault::Overrun(overrun) => overrun.is_implied,
+        Fault::Shortfall(shortfall) => shortfall.inputs != 0 && shortfall.needed / 2 < shortfall.covered,
+        _ => false,
     }
 }
 

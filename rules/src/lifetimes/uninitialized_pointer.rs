@@ -59,7 +59,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
         (quote(context, blame.span, "a pointer"), if is_unset(value) { "was never set" } else { "is null" });
     let message = match event {
         Event::DeviceUse(used) if !context.unit().is_pointer(used.argument.ty) => {
-            format!("`{function}` uses a pointer in {name} that {state}")
+            format!("`{function}` uses a pointer in {} that {state}", quote(context, blame.span, "an argument"))
         }
         _ => format!("`{function}` uses {name}, which {state}"),
     };

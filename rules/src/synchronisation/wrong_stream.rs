@@ -174,6 +174,11 @@ fn around<'a>(site: &'a Site, context: &'a Context) -> impl Iterator<Item = &'a 
 
 /// `other` is work on another stream that shares a buffer with it.
 fn check(issue: &Issue, other: Option<&Issue>, context: &Context) -> Option<Report> {
+    let may_be_ordered = |other: &Issue| {
+        held(&other.site, context).is_empty()
+            && around(&other.site, context).any(|it| context.may_hold_blocking_stream(it))
+    };
+    let other = other.filter(|other| !may_be_ordered(other));
     let has_tensor = context.may_have_side_stream() && objects(issue).any(|id| context.object(id).tensor.is_some());
     let is_private =
         !issue.buffers.is_empty() && objects(issue).map(|id| context.object(id)).all(|it| it.distinct && !it.is_pooled);

@@ -364,3 +364,63 @@ fn braces_round_two_iterators_copy_their_range() {
         }",
     );
 }
+
+#[test]
+fn braces_hold_a_count_if_it_can_be_no_element() {
+    for (ty, init, mark) in [
+        ("float *", "{8, nullptr}", ""),
+        ("cudaStream_t", "{8}", ""),
+        ("float2", "{8}", ""),
+        ("double", "{{1, 2, 3, 4, 5, 6, 7, 8}}", ""),
+        ("double", "{8, 0}", "//~ out-of-bounds-copy"),
+    ] {
+        check(&format!(
+            "void upload(void *d) {{
+                std::vector<{ty}> v{init};
+                cudaMemcpy(d, v.data(), 64, cudaMemcpyHostToDevice); {mark}
+            }}"
+        ));
+    }
+}
+
+#[test]
+fn a_pragma_may_pack_a_struct() {
+    for (pragma, mark) in [("#pragma pack(push, 1)", ""), ("", "//~ out-of-bounds-copy")] {
+        check(&format!(
+            "{pragma}
+            struct Row {{ unsigned char tag; int value; }};
+            void upload() {{
+                Row rows[32] = {{}};
+                char *d;
+                cudaMalloc(&d, 160);
+                cudaMemcpy(d, rows, sizeof rows, cudaMemcpyHostToDevice); {mark}
+                cudaFree(d);
+            }}"
+        ));
+    }
+}
+
+#[test]
+fn a_new_local_is_not_the_callers_object() {
+    check(
+        "struct Text { float *data = nullptr; };
+        void shrink(const Text &from, Text &to, float *scratch) {
+            if (&from == &to) cudaMemcpy(scratch, to.data, 64, cudaMemcpyDeviceToDevice);
+        }
+        Text shrunk(const Text &from, float *scratch) { Text result; shrink(from, result, scratch); return result; }",
+    );
+}
+
+#[test]
+fn a_member_that_we_cannot_see_may_be_an_array_that_is_filled() {
+    check(
+        "struct Block { float cells[64]; };
+        void run(const float *host) {
+            Block *block;
+            cudaMalloc(&block, sizeof(Block));
+            cudaMemcpy(((typename Traits<Block>::Element *)block)->cells, host, 256, cudaMemcpyHostToDevice);
+            scale<<<1, 64>>>(block->cells);
+            cudaFree(block);
+        }",
+    );
+}

@@ -311,3 +311,58 @@ fn global_memory_waits_for_the_grid_before() {
         void f(float *o) { roles<<<1, 64>>>(o); }",
     );
 }
+
+#[test]
+fn a_warps_unguarded_tree_races_only_in_sums_that_nobody_uses() {
+    for (distances, mark) in [([16, 8, 4, 2, 1], ""), ([1, 2, 4, 8, 16], "//~ shared-memory-race")] {
+        let steps = distances.map(|it| format!("part[t] = sum = sum + part[t + {it}]; __syncthreads();")).concat();
+        check(&format!(
+            "__global__ void totals(float *p) {{
+                __shared__ float part[256 + 16];
+                int t = threadIdx.x;
+                float sum = p[t];
+                part[t] = sum;
+                if (t < 16) part[256 + t] = 0;
+                __syncthreads();
+                {steps} {mark}
+                if (t % 32 == 0) p[t] = part[t];
+            }}
+            void run(float *p) {{ totals<<<1, 256>>>(p); }}"
+        ));
+    }
+}
+
+#[test]
+fn a_limit_on_one_input_says_nothing_of_anothers_alignment() {
+    for (test, mark) in [("radius <= 16", ""), ("radius <= 16 && pitch <= 4096", "//~ misaligned-access")] {
+        check(&format!(
+            "__global__ void shift(const unsigned char *from, int pitch, float *to, int w, int h, int radius) {{
+                int x = blockIdx.x * 16 + threadIdx.x, y = blockIdx.y * 16 + threadIdx.y;
+                if (x + radius >= w || y >= h) return;
+                to[y * w + x] = ((const float *)(from + y * pitch))[x + radius]; {mark}
+            }}
+            void run(const unsigned char *from, int pitch, float *to, int w, int h, int radius) {{
+                if ({test}) shift<<<dim3((w + 15) / 16, (h + 15) / 16), dim3(16, 16)>>>(from, pitch, to, w, h, radius);
+            }}"
+        ));
+    }
+}
+
+#[test]
+fn two_inputs_are_not_equal_because_their_picks_are() {
+    for (count, mark) in [("entries", ""), ("rows", "//~ kernel-out-of-bounds")] {
+        check(&format!(
+            "__global__ void lengths(const int *offsets, int *out, int rows) {{
+                int row = blockIdx.x * blockDim.x + threadIdx.x;
+                if (row < rows) out[row] = offsets[row + 1]; {mark}
+            }}
+            void run(int *out, int entries, int rows) {{
+                int *offsets;
+                cudaMalloc(&offsets, {count} * sizeof(int));
+                cudaMemset(offsets, 0, {count} * sizeof(int));
+                lengths<<<(rows + 255) / 256, 256>>>(offsets, out, rows);
+                cudaFree(offsets);
+            }}"
+        ));
+    }
+}

@@ -259,3 +259,68 @@ fn a_bound_less_the_block_guards_another_index() {
         void run(float *d, unsigned n, unsigned systems) { halves<<<systems, round_up(n) / 2, 8192>>>(d, n); }",
     );
 }
+
+const ADD_ONE: &str =
+    "__global__ void add(float *p, int n) { int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < n) p[i] += 1; }";
+
+#[test]
+fn a_constructor_may_see_to_it_that_a_size_fills_its_blocks() {
+    for (setup, mark) in [
+        ("n = m; assert(m % 256 == 0);", ""),
+        ("n = (m + 255) / 256 * 256;", ""),
+        ("n = (m + 255) & ~255;", ""),
+        ("n = whole_blocks(m, 256);", ""),
+        ("n = m;", "//~ launch-config"),
+    ] {
+        check(&format!(
+            "{ADD_ONE}
+            int whole_blocks(int n, int size) {{ return (n + size - 1) / size * size; }}
+            class Field {{
+                int n;
+            public:
+                Field(int m) {{ {setup} }}
+                void step(float *p) {{ add<<<n / 256, 256>>>(p, n); }} {mark}
+            }};"
+        ));
+    }
+}
+
+#[test]
+fn a_member_may_be_padded_to_whole_blocks() {
+    for (size, mark) in [("(m + 255) / 256 * 256", ""), ("m", "//~ kernel-out-of-bounds")] {
+        check(&format!(
+            "__global__ void ones(float *p) {{ p[blockIdx.x * blockDim.x + threadIdx.x] = 1; }} {mark}
+            class Field {{
+                int n;
+                float *p;
+            public:
+                Field(int m) : n(m) {{ cudaMalloc(&p, ({size}) * sizeof(float)); }}
+                ~Field() {{ cudaFree(p); }}
+                void step() {{ ones<<<(n + 255) / 256, 256>>>(p); }}
+            }};"
+        ));
+    }
+}
+
+#[test]
+fn a_host_that_works_out_the_grids_end_has_seen_to_it() {
+    for (rest, mark) in
+        [("finish(p + blocks * 256, n - blocks * 256);", ""), ("finish(p, blocks);", "//~ launch-config")]
+    {
+        check(&format!(
+            "{ADD_ONE}
+            void run(float *p, int n) {{
+                int blocks = n / 256;
+                add<<<blocks, 256>>>(p, n); {mark}
+                {rest}
+            }}"
+        ));
+    }
+    for (size, mark) in [("blocks * 256", ""), ("n", "//~ kernel-out-of-bounds")] {
+        check(&format!(
+            "__global__ void ones(float *p) {{ p[blockIdx.x * blockDim.x + threadIdx.x] = 1; }} {mark}
+            float *workspace(int count);
+            void run(int n) {{ int blocks = (n + 255) / 256; ones<<<blocks, 256>>>(workspace({size})); }}"
+        ));
+    }
+}

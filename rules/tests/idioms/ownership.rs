@@ -423,3 +423,52 @@ fn a_destructor_may_give_its_members_back_to_a_pool() {
         };",
     );
 }
+
+#[test]
+fn a_smart_pointer_from_a_helper_frees_itself() {
+    check(
+        "struct Free { void operator()(void *p) const { cudaFree(p); } };
+        using Owner = std::unique_ptr<float[], Free>;
+        float *allocate(int n) { float *p; cudaMalloc(&p, n * sizeof(float)); return p; }
+        Owner own(float *p) { return Owner(p, Free()); }
+        struct Table { Owner keys, values; Table(int n) { keys = own(allocate(n)); values = Owner(allocate(n)); } ~Table() {} };",
+    );
+}
+
+#[test]
+fn an_outgrown_buffer_may_be_kept_or_freed_through_a_helper() {
+    for (before, after, mark) in [
+        ("float *old = std::exchange(p, nullptr);", "cudaFree(old);", ""),
+        ("float *old = get();", "cudaFree(old);", ""),
+        ("", "blocks.push_back(p);", ""),
+        ("", "", "//~ leak"),
+    ] {
+        check(&format!(
+            "struct Arena {{
+                float *p = nullptr;
+                size_t room = 0;
+                std::vector<float *> blocks;
+                float *get() {{ return p; }}
+                void reserve(size_t n) {{
+                    if (n <= room) return;
+                    {before}
+                    cudaMalloc(&p, n); {mark}
+                    {after}
+                    room = n;
+                }}
+            }};"
+        ));
+    }
+}
+
+#[test]
+fn a_shared_pointers_deleter_may_free_what_it_captures() {
+    check(
+        "void run() {
+            float *a, *b;
+            cudaMalloc(&a, 4);
+            cudaMalloc(&b, 4);
+            std::shared_ptr<float> guard(a, [&](float *) { cudaFree(a); cudaFree(b); });
+        }",
+    );
+}

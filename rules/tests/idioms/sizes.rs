@@ -424,3 +424,21 @@ fn a_call_contradicts_itself_with_no_allocation_in_sight() {
         void column(float *d, float *h, int w, int n) { cudaMemcpy2D(d, sizeof(float), h, w * sizeof(float), sizeof(float), n, cudaMemcpyHostToDevice); }",
     );
 }
+
+#[test]
+fn a_flag_that_kernels_only_clear_may_be_raised_by_a_memset() {
+    for (update, mark) in [("*flag = 0;", ""), ("*flag += 1;", "//~ memset-value")] {
+        check(&format!(
+            "__global__ void relax(float *v, int *flag) {{ if (threadIdx.x == 0 && v[0] > 1) {update} }}
+            bool is_settled(float *v) {{
+                int *flag, answer;
+                cudaMalloc(&flag, sizeof(int));
+                cudaMemset(flag, 1, sizeof(int)); {mark}
+                relax<<<1, 32>>>(v, flag);
+                cudaMemcpy(&answer, flag, sizeof(int), cudaMemcpyDeviceToHost);
+                cudaFree(flag);
+                return answer > 0;
+            }}"
+        ));
+    }
+}

@@ -432,3 +432,21 @@ fn a_classs_stream_is_blocking_by_how_it_is_made() {
         }
     }
 }
+
+#[test]
+fn a_class_may_be_given_a_blocking_stream() {
+    for (flags, mark) in [("cudaStreamDefault", ""), ("cudaStreamNonBlocking", "//~ wrong-stream")] {
+        check(&format!(
+            "struct Layer {{
+                cudaStream_t queue;
+                float *data;
+                Layer(cudaStream_t given) : queue(given) {{}}
+                void forward(float *host) {{
+                    fill<<<1, 64, 0, queue>>>(data);
+                    cudaMemcpy(host, data, 4, cudaMemcpyDeviceToHost); {mark}
+                }}
+            }};
+            Layer *make() {{ cudaStream_t s; cudaStreamCreateWithFlags(&s, {flags}); return new Layer(s); }}"
+        ));
+    }
+}

@@ -262,3 +262,25 @@ fn a_convolutions_output_is_tiled_like_any_extent() {
         ));
     }
 }
+
+#[test]
+fn a_count_of_elements_is_a_multiple_of_each_axis() {
+    for (test, mark) in
+        [("x.size(-1) % 256 == 0", ""), ("x.size(1) == 256", ""), ("x.size(1) == 3", "//~ launch-config")]
+    {
+        check(&format!(
+            "__global__ void add(float *p, int n) {{ int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < n) p[i] += 1; }}
+            void run(at::Tensor x) {{
+                TORCH_CHECK({test});
+                add<<<x.numel() / 256, 256, 0, STREAM>>>(x.data_ptr<float>(), x.numel()); {mark}
+            }}"
+        ));
+    }
+}
+
+#[test]
+fn pytorchs_own_wait_orders_the_default_stream() {
+    for wait in ["torch::cuda::synchronize();", "c10::cuda::device_synchronize();"] {
+        check(&format!("void run(at::Tensor x) {{ {wait} fill<<<1, 64>>>(x.data_ptr<float>()); {wait} }}"));
+    }
+}

@@ -32,6 +32,10 @@ pub(crate) struct World<'a, 'p> {
     pub widened_inputs: rustc_hash::FxHashSet<Sym>,
     /// The unknowns that a computed number has been measured against.
     pub thresholds: rustc_hash::FxHashSet<Sym>,
+    /// The quotients that the host has multiplied by their divisors.
+    pub scaled_quotients: rustc_hash::FxHashSet<Sym>,
+    /// A tensor's count of elements, with the length of an axis that the run has asked for.
+    pub factors: Vec<(Sym, Poly)>,
     objects: Vec<Object>,
     /// The sources of bytes from outside that were copied, and are no less inputs in the copy.
     copied_inputs: SmallVec<[u32; 4]>,
@@ -65,6 +69,8 @@ impl<'a, 'p> World<'a, 'p> {
             cut_inputs: Vec::new(),
             widened_inputs: Default::default(),
             thresholds: Default::default(),
+            scaled_quotients: Default::default(),
+            factors: Vec::new(),
             copied_inputs: SmallVec::new(),
             objects: Vec::with_capacity(32),
             sources: 0,

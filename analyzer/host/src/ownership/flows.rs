@@ -368,10 +368,10 @@ impl<'p> Reader<'_, '_, '_, 'p> {
             Callee::Function(id) if let Some(class) = program.function(*id).owner.filter(|it| unit.is_model(*it)) => {
                 let is_sequence = matches!(unit.record(class).name.as_str(), "vector" | "array");
                 let is_owner = matches!(unit.record(class).name.as_str(), "unique_ptr" | "shared_ptr");
-                // A smart pointer's deleter is taken to be right.
+                // A smart pointer's deleter is taken to be right, so its holder has nothing left to release.
                 let given = args.iter().filter(|_| is_owner).flat_map(|arg| &arg.places);
                 given.for_each(|place| self.note(Act::Release(place.clone(), span)));
-                return self.container(this, call, &args, is_sequence);
+                return self.container(this, call, if is_owner { &[] } else { &args }, is_sequence);
             }
             Callee::Unseen(it) if it.is_standard && call.this.is_some() => {
                 return self.container(this, call, &args, true);

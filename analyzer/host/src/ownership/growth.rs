@@ -39,7 +39,8 @@ pub(crate) fn regrown(functions: &Functions, function: FunctionId) -> Option<Reg
                         && !reader.is_read_before(buffer, id, at)
                     {
                         let acquired = Acquired { span: instr.span, call: instr.span, allocator: it.model.allocator };
-                        return Some(Regrown { acquired, buffer: buffer.name?, test });
+                        let buffer = buffer.name.filter(|name| !goes_elsewhere(functions, function, *name))?;
+                        return Some(Regrown { acquired, buffer, test });
                     }
                 }
                 Callee::Model(it) if !it.model.releases() => {}
@@ -52,6 +53,13 @@ pub(crate) fn regrown(functions: &Functions, function: FunctionId) -> Option<Reg
         }
     }
     None
+}
+
+/// Whether the old buffer or the new one is released or kept, through helpers too.
+fn goes_elsewhere(functions: &Functions, function: FunctionId, buffer: Symbol) -> bool {
+    let is_buffer = |place: &Place| place.fields.last().is_some_and(|field| field.0 == buffer);
+    let moves = |act: &Act| matches!(act, Act::Release(it, _) | Act::Copy(it, _) if is_buffer(it));
+    Flows::new(functions).of(function).is_none_or(|acts| acts.list.iter().any(moves))
 }
 
 pub(crate) fn overwritten(functions: &Functions, function: FunctionId) -> Option<Overwritten> {

@@ -128,6 +128,9 @@ fn on_integers<'p>(
             side.emit(path, Event::ScaledAgain(&of.site));
         }
     }
+    if op == BinaryOp::Mul && side.view() == cuda_lint_preprocess::View::Host {
+        crate::padding::note_product(path, [&a.poly, &b.poly]);
+    }
     let poly = path.world.numbers.binary(op, &a.poly, &b.poly);
     let poly = poly.as_constant().map_or(poly, |constant| path.unit.wrap(constant, ty).into());
     Value::Int(Int { poly, measure: Measure::of(op, a, b) })
@@ -160,8 +163,10 @@ pub(super) fn compare(path: &mut Path, op: BinaryOp, a: &Value, b: &Value, commo
         }
         (Value::Pointer(x), Value::Pointer(y)) if x.object == y.object => (x.offset.clone(), y.offset.clone()),
         (Value::Pointer(x), Value::Pointer(y)) => {
-            let is_known = path.object(x.object).distinct
-                && path.object(y.object).distinct
+            // A variable that has begun since the other object was met cannot be it.
+            let (older, newer) = (path.object(x.object.min(y.object)), path.object(x.object.max(y.object)));
+            let is_known = newer.distinct
+                && (older.distinct || newer.space == cuda_lint_models::Space::Stack)
                 && matches!(op, BinaryOp::Eq | BinaryOp::Ne);
             return if is_known { Value::int(i64::from(op == BinaryOp::Ne)) } else { Value::Unknown };
         }

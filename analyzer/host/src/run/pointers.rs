@@ -59,6 +59,10 @@ pub(crate) fn part(path: &mut Path, whole: &Value, distance: i64, ty: Type) -> V
 pub(super) fn unseen_member(path: &mut Path, whole: Value, name: Symbol) -> Value {
     let slot = name.bytes().fold(0, |hash, byte| (hash * 131 + i64::from(byte)) % 1_000_003);
     let member = part(path, &whole, UNSEEN_MEMBERS + 64 * slot, Type::UNKNOWN);
+    // It may be an array, through which the object itself is written.
+    if let Some(place) = whole.as_pointer().filter(|it| path.object(it.object).space.is_cuda()) {
+        path.mark(place.object, |usage| usage.written = true);
+    }
     if let (Value::Pointer(place), true) = (&member, cuda_lint_models::tells_pageable_access(&name)) {
         let answer = super::library::pageable_access(path);
         cells::store(path, place, Type::INT, answer);

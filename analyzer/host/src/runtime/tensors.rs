@@ -19,6 +19,8 @@ const TYPES_PER_SIZE: i64 = 64;
 
 /// How many sizes the model keeps. Their number and their product follow them.
 const MAX_AXES: i64 = 6;
+/// How many axes of its tensors a run ties to their counts.
+const MAX_FACTORS: usize = 64;
 
 /// Whether it is a tensor, or an optional one.
 pub(crate) fn is_tensor(unit: &Unit, ty: Type) -> bool {
@@ -45,7 +47,11 @@ pub(super) fn apply<'p>(
         TensorEffect::View => return view(path, first?, call.passed.get(1)?),
         TensorEffect::Ends => return end(path, first?, call),
         TensorEffect::Data => return use_as(path, first?, number(1)?),
-        TensorEffect::Size => return size(path, first?, number(1)?),
+        TensorEffect::Size => {
+            let length = size(path, first?, number(1)?)?;
+            note_factor(path, first?, &length);
+            return Some(length);
+        }
         TensorEffect::TakeSizes => return take_sizes(path, first?, &call.args.get(1)?.value, number(2)),
         TensorEffect::AsksDevice => TensorUse::AsksDevice,
         TensorEffect::AsksLayout => TensorUse::AsksLayout,
@@ -158,6 +164,13 @@ fn size(path: &mut Path, sizes: &Passed, axis: Poly) -> Option<Value> {
     let numbers = &mut path.world.numbers;
     let is_input = rank.as_sym().is_some_and(|sym| *numbers.definition(sym) == Definition::Input);
     is_input.then(|| Value::int(numbers.input_for(rank, axis, NATURAL)))
+}
+
+/// The count of an argument's elements is an input of its own, but a multiple of each axis.
+fn note_factor(path: &mut Path, sizes: &Passed, length: &Value) {
+    let factor = member(path, sizes, &["numel_"]).as_sym().zip(length.as_int().map(|it| it.poly.clone()));
+    let factors = &mut path.world.factors;
+    factors.extend(factor.filter(|it| factors.len() < MAX_FACTORS && !factors.contains(it)));
 }
 
 fn take_sizes(path: &mut Path, sizes: &Passed, items: &Value, count: Option<Poly>) -> Option<Value> {

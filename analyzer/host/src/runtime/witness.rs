@@ -2,6 +2,7 @@
 
 use crate::invariants::members;
 use crate::memory::{ObjectId, cells};
+use crate::padding;
 use crate::path::Path;
 use crate::run::Passed;
 use crate::thread::Sizes;
@@ -41,6 +42,7 @@ pub(super) fn describe(
         numbers: Vec::new(),
         of_grid: sizes.grid.iter().flatten().flat_map(|size| path.world.numbers.parts(size)).collect(),
     };
+    path.world.factors.iter().for_each(|(count, axis)| it.builder.add_factor(*count, axis));
     let [grid, block] = [&sizes.grid, &sizes.block].map(|sizes| sizes.each_ref().map(|size| it.number(size.as_ref()?)));
     // A threshold may keep small sizes from this launch.
     let is_guarded = || assumes_setting(path, |setting| path.world.thresholds.contains(&setting));
@@ -52,6 +54,9 @@ pub(super) fn describe(
     };
     let args = args.iter().map(&mut input).collect();
     let of_block = block.map(|size| Some(it.numbers[usize::from(size?.formula?)].clone()));
+    let found = it.of_grid.iter().filter_map(|sym| path.world.found(*sym));
+    let found = found.chain(it.buffers.iter().filter_map(|id| path.object(*id).found.as_ref()));
+    let members = found.filter_map(|found| padding::holder(path, found)).collect();
     let (system, values, inputs) = it.builder.finish();
     let widened = inputs.iter().enumerate().filter(|(_, input)| path.world.widened_inputs.contains(input));
     let formulas = Formulas {
@@ -68,7 +73,8 @@ pub(super) fn describe(
     let site = path.site(span);
     let bodies = site.calls().map(|call| call.callee.body).chain([path.entry.body]);
     let (launcher, formulas) = (bodies.flatten().filter(|body| body.contains(span)).last(), Rc::new(formulas));
-    Launch { span: Some(span), launcher, grid, block, shared_bytes, args, formulas, ..Launch::unknown(kernel, 0) }
+    let (span, of_grid) = (Some(span), it.of_grid);
+    Launch { span, launcher, grid, block, shared_bytes, args, formulas, of_grid, members, ..Launch::unknown(kernel, 0) }
         .with(&values)
 }
 

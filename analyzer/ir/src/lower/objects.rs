@@ -148,19 +148,28 @@ fn is_range(b: &Builder, items: &[Term]) -> bool {
             made = block.maker(pointer, at);
         }
         let Some((_, Instr { op: Op::Call(call), .. })) = made else { return false };
-        let Callee::Function(id) = call.callee else { return false };
-        let function = b.program.function(id);
-        function.is_hidden && matches!(function.name.as_str(), "begin" | "end" | "cbegin" | "cend" | "rbegin" | "rend")
+        let name = match &call.callee {
+            Callee::Function(id) if b.program.function(*id).is_hidden => b.program.function(*id).name,
+            Callee::Unseen(it) if call.this.is_some() => it.name,
+            _ => return false,
+        };
+        matches!(name.as_str(), "begin" | "end" | "cbegin" | "cend" | "rbegin" | "rend")
     };
     matches!(items, [first, last] if first.ty() == last.ty() && (is_iterator(first) || is_iterator(last)))
 }
 
-/// Whether a list's items are pointers, which cannot be the numbers that a constructor takes a list of.
+/// Whether one of the items cannot become an element of the list that a constructor takes.
 fn misfits(b: &Builder, items: &[Term], list: RecordId) -> bool {
-    let is_number =
-        |ty: Type| ty != Type::BOOL && (b.unit.is_integer(ty) || matches!(b.unit.kind(ty), TypeKind::Float { .. }));
-    matches!(b.unit.record(list).args.first(), Some(Arg::Type(element)) if is_number(*element))
-        && items.iter().any(|item| b.unit.element(item.ty()).is_some())
+    let unit = b.unit;
+    let Some(&Arg::Type(element)) = unit.record(list).args.first() else { return false };
+    let is_number = |ty: Type| unit.is_integer(ty) || matches!(unit.kind(ty), TypeKind::Float { .. });
+    let takes_number = |class: RecordId| unit.constructors(class).is_some() || unit.record(class).definition.incomplete;
+    items.iter().any(|item| match (&item.kind, unit.kind(element)) {
+        (Kind::List(inner), _) => inner.len() > 1 && (is_number(element) || unit.is_pointer(element)),
+        (_, TypeKind::Pointer(_)) => is_number(item.ty()) && !item.is_null(),
+        (_, TypeKind::Record(class)) => is_number(item.ty()) && !takes_number(class),
+        _ => is_number(element) && element != Type::BOOL && unit.element(item.ty()).is_some(),
+    })
 }
 
 fn aggregate(b: &mut Builder, place: &Term, record: RecordId, items: &Items) {

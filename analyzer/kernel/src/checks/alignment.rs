@@ -1,5 +1,6 @@
 //! Accesses at an offset that is no multiple of their alignment.
 
+use super::Doubt;
 use crate::fault::{Action, Misaligned};
 use crate::state::State;
 use crate::values::{ObjectId, Space, Taint, Value};
@@ -12,7 +13,7 @@ const MAX_ALIGNMENT: i64 = 16;
 
 #[derive(Default)]
 pub struct Alignment {
-    pub found: Vec<Misaligned>,
+    pub found: Vec<(Misaligned, Option<Doubt>)>,
     /// A wide access lies at a multiple of `blockIdx` and an input, which the first block does not show.
     pub waits_for_block: Taint,
     /// The inputs by which wide arrays are carved from shared memory.
@@ -67,7 +68,8 @@ impl Alignment {
             assumed: state.assumed(place.taint | state.paths.control()),
         };
         // A launcher that checks an input's range has said all that it asks of it.
-        let is_checked = inputs & launch.formulas.system.limited(i64::MAX) != 0;
+        let unchecked = inputs & !launch.formulas.system.limited(i64::MAX);
+        let is_checked = unchecked != inputs;
         // A pitch that bounds no loop may be padded, whatever the lengths are.
         let is_length = inputs & !(state.paths.control() | state.geometry.grid_taint()).inputs() == 0;
         // So may one in shared memory, if the launch's own sizes say nothing of it.
@@ -77,12 +79,17 @@ impl Alignment {
         if target.space.is_shared() && is_pitch && !is_checked {
             return;
         }
-        if !is_at_input || (is_checked && !launch.formulas.has_unseen_tests) {
-            self.keep(fault);
-        } else if is_length
-            && self.waiting.iter().all(|(other, ..)| *other != target)
-            && !launch.formulas.has_unseen_tests
-        {
+        if !is_at_input {
+            return self.keep(fault, None);
+        }
+        if launch.formulas.has_unseen_tests {
+            return;
+        }
+        // The inputs that it has not checked may be what puts the access off.
+        if is_checked {
+            self.keep(fault.clone(), (unchecked != 0).then_some(Doubt::Rounding(unchecked)));
+        }
+        if is_length && self.waiting.iter().all(|(other, ..)| *other != target) {
             self.waiting.push((target, inputs, fault));
             self.settle(target);
         }
@@ -96,13 +103,13 @@ impl Alignment {
         };
         if let Some(index) = self.waiting.iter().position(is_due) {
             let (.., fault) = self.waiting.remove(index);
-            self.keep(fault);
+            self.keep(fault, None);
         }
     }
 
-    fn keep(&mut self, fault: Misaligned) {
-        if self.found.iter().all(|other| other.name != fault.name) {
-            self.found.push(fault);
+    fn keep(&mut self, fault: Misaligned, doubt: Option<Doubt>) {
+        if self.found.iter().all(|(other, its)| other.name != fault.name || (its.is_some() && doubt.is_none())) {
+            self.found.push((fault, doubt));
         }
     }
 }

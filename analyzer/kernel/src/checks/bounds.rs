@@ -46,7 +46,7 @@ impl Bounds {
             None => false,
             Some(_) if rests_on.is_empty() && (offset < 0 || !size.guessed) => true,
             Some(_) if size.guessed && lacks_last_slot(state, access, size) => true,
-            Some(_) => size.guessed && offset >= 0 && overruns_any_size(state, access, size.value, rests_on),
+            Some(_) => size.guessed && offset >= 0 && overruns_any_size(state, access, size, rests_on),
         };
         let doubt = (!is_proven).then(|| doubt(state, access, size, offset)).flatten();
         let is_same = |(other, its): &(Overrun, Option<Doubt>)| {
@@ -111,10 +111,13 @@ fn lacks_last_slot(state: &State, access: &Access, size: Number) -> bool {
 }
 
 /// The overruns of a guessed size that do not depend on the value that was picked.
-fn overruns_any_size(state: &State, access: &Access, size: i64, rests_on: Taint) -> bool {
+fn overruns_any_size(state: &State, access: &Access, size: Number, rests_on: Taint) -> bool {
     let (place, geometry, width) = (access.place, &state.geometry, state.room(access.place.ty));
-    let is_argument =
-        |value| geometry.launch.args.iter().any(|arg| matches!(arg, Input::Int(it) if it.is_pick_of(value)));
+    let (launch, of_size, size) = (geometry.launch, geometry.launch.inputs_of([Some(size)]), size.value);
+    // Two inputs get equal picks by chance.
+    let is_count =
+        |number: &Number, value| number.is_pick_of(value) && launch.inputs_of([Some(*number)]) & of_size != 0;
+    let is_argument = |value| launch.args.iter().any(|arg| matches!(arg, Input::Int(it) if is_count(it, value)));
     let rests_on = rests_on & Taint::UNCERTAIN;
     if !(rests_on - Taint::GRID - Taint::PICK).is_empty() {
         return false;

@@ -71,8 +71,8 @@ pub enum Doubt {
     Keeping(Inputs),
     /// These get round ones, large and small.
     Varying(Inputs),
-    /// None shrinks, and all are rounded up: the code may take them to be even.
-    Rounding,
+    /// None shrinks, and these are rounded up: the code may take them to be even.
+    Rounding(Inputs),
 }
 
 impl Checks {
@@ -114,7 +114,6 @@ impl Checks {
                 .chain(self.coverage.wrong_block.take())
                 .chain(self.global.finish(state).map(Fault::GlobalRace))
                 .chain(self.copies.found.drain(..).map(Fault::CopyRace))
-                .chain(self.alignment.found.drain(..).map(Fault::Misaligned))
                 .chain(self.rounds.found.drain(..).map(Fault::Stride))
                 .chain(self.unset.found.drain(..));
         let faults = (on_picks.filter(|_| !self.guesses.is_contradicted))
@@ -124,11 +123,14 @@ impl Checks {
             .chain(self.trace.collisions.drain(..).map(Fault::Race));
         let bounds = self.bounds.found.drain(..).filter(|(_, doubt)| doubt.is_none() || !self.guesses.is_contradicted);
         let bounds = bounds.map(|(overrun, doubt)| Suspect { fault: Fault::Overrun(overrun), doubt });
+        let misaligned = self.alignment.found.drain(..).filter(|_| !self.guesses.is_contradicted);
+        let misaligned = misaligned.map(|(access, doubt)| Suspect { fault: Fault::Misaligned(access), doubt });
         (
             bounds
+                .chain(misaligned)
                 .chain(faults.map(|fault| {
                     let is_picked = matches!(&fault, Fault::GlobalRace(race) if race.assumed.inputs != 0);
-                    Suspect { fault, doubt: is_picked.then_some(Doubt::Rounding) }
+                    Suspect { fault, doubt: is_picked.then_some(Doubt::Rounding(Inputs::MAX)) }
                 }))
                 .collect(),
             races,

@@ -13,6 +13,8 @@ const MAX_OFFSET: i64 = 1 << 20;
 const MAX_RIVALS: usize = 6;
 /// How many cells of a wide access are looked at.
 const MAX_CELLS: i64 = 8;
+/// How many entries of the log one step of a tree may take.
+const STEP_ENTRIES: usize = 8;
 const GUESSED: Taint = Taint::GUESS.union(Taint::PICK).union(Taint::GRID);
 
 #[derive(Clone)]
@@ -301,7 +303,7 @@ impl Search<'_, '_> {
         Some(if is_cached && !a.is_volatile && !b.is_volatile { RaceKind::Cached } else { RaceKind::LockStep })
     }
 
-    /// A `volatile` tree within each warp often has no guard: its last lanes add the next warp's values to sums that nobody uses.
+    /// A tree within each warp often has no guard: its last lanes add the next warp's values to sums that nobody uses.
     fn is_spare_lane(&self, write: Touch, read: Touch, interval: &[usize]) -> bool {
         let log = &self.trace.entries;
         let (stored, loaded, distance) = (&log[write.time], &log[read.time], write.thread.wrapping_sub(read.thread));
@@ -310,10 +312,24 @@ impl Search<'_, '_> {
             next.action == Action::Write && next.offsets == stored.offsets && next.threads.has(read.thread)
         };
         loaded.action == Action::Read
-            && loaded.is_volatile
             && distance < WARP
             && distance.is_power_of_two()
             && later.next().is_some_and(updates_in_place)
+            && (loaded.is_volatile || self.is_halving(read, distance as i64))
+    }
+
+    /// Whether the thread's reads go from twice this distance to it, or on to half of it. A stencil's or a scan's do not.
+    fn is_halving(&self, read: Touch, distance: i64) -> bool {
+        let (log, loaded) = (&self.trace.entries, &self.trace.entries[read.time]);
+        let reads_at = |entries: &[Entry], other: i64| {
+            let offset = loaded.offsets.at(read.thread) + (other - distance) * loaded.width;
+            entries
+                .iter()
+                .any(|it| it.object == loaded.object && it.action == Action::Read && it.touches(read.thread, offset))
+        };
+        let (before, after) = (&log[read.time.saturating_sub(STEP_ENTRIES)..read.time], &log[read.time + 1..]);
+        reads_at(before, 2 * distance)
+            || (distance > 1 && reads_at(&after[..after.len().min(STEP_ENTRIES)], distance / 2))
     }
 
     /// Whether there is a sign that two writes store different values.

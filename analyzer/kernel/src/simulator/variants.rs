@@ -88,7 +88,7 @@ impl Plan<'_, '_> {
         let others = match doubt {
             Doubt::Keeping(kept) => vec![with(kept, None)],
             Doubt::Varying(kept) => ROUND_SIZES.map(|size| with(kept, Some(size))).into(),
-            Doubt::Rounding => vec![rounded(launch, Inputs::MAX)],
+            Doubt::Rounding(inputs) => vec![rounded(launch, inputs)],
         };
         others.into_iter().all(|other| {
             other.filter(can_run).is_some_and(|other| {

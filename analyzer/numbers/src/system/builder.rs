@@ -21,11 +21,19 @@ pub struct Builder<'a> {
     copies: FxHashMap<Sym, Poly>,
     /// The run's own unknown for each input.
     origins: Vec<Sym>,
+    /// Inputs that are multiples of other numbers.
+    factors: Vec<(Sym, &'a Poly)>,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(numbers: &'a Numbers, facts: &'a Facts) -> Self {
-        Builder { numbers, facts, system: System::default(), copies: FxHashMap::default(), origins: Vec::new() }
+        let (system, copies, origins, factors) = Default::default();
+        Builder { numbers, facts, system, copies, origins, factors }
+    }
+
+    /// The input is the product of this number and others, of which each is added once.
+    pub fn add_factor(&mut self, input: Sym, factor: &'a Poly) {
+        self.factors.push((input, factor));
     }
 
     pub fn formula(&mut self, poly: &Poly) -> Formula {
@@ -59,10 +67,23 @@ impl<'a> Builder<'a> {
         for index in 0..self.origins.len() {
             let (low, high) = self.system.inputs[index].range;
             self.system.spoiled |= u32::from(low < high && left_out.contains(&self.origins[index])) << index;
+            self.system.inputs[index].unit = self.unit_of_factors(self.origins[index]);
             self.make_multiple(index, &used);
         }
         let values = self.system.settle();
         (self.system, values, self.origins)
+    }
+
+    /// What the path knows to divide the input's factors.
+    fn unit_of_factors(&self, input: Sym) -> i64 {
+        let unit = |factor: &Poly| {
+            let remainders = factor.as_sym().map_or(&[][..], |sym| &self.numbers.unknowns[sym.0 as usize].remainders);
+            let is_none = |left: Sym| self.numbers.decide(BinaryOp::Ne, &left.into(), self.facts) != Some(true);
+            let divisor = || remainders.iter().filter(|it| is_none(it.0)).map(|it| it.1).max();
+            self.numbers.value(factor, self.facts).or_else(divisor).filter(|unit| *unit > 1)
+        };
+        let units = self.factors.iter().filter(|it| it.0 == input).filter_map(|it| unit(it.1));
+        units.fold(1, |all: i64, unit| all.checked_mul(unit).filter(|all| *all <= MAX_DIVISOR).unwrap_or(all))
     }
 
     /// Code that takes a size's remainder may refuse one that has any, in ways that we do not see: through a

@@ -49,6 +49,7 @@ pub(crate) enum Kind {
     Offload {
         declares: bool,
     },
+    Pack,
     PushMacro(Symbol),
     PopMacro(Symbol),
     Error,

@@ -1,0 +1,104 @@
+//! Signs that the host knows its grid to end elsewhere than its extent, and pads the buffers or does the rest itself.
+
+use crate::functions::Functions;
+use crate::invariants::{members, mentioning};
+use crate::memory::Found;
+use crate::path::Path;
+use cuda_lint_ir::{BinaryOp, Block, Callee, FunctionId, Instr, LocalIndex, Op, Operand, Program, Source};
+use cuda_lint_numbers::{Definition, Poly};
+use cuda_lint_preprocess::{FileId, Symbol, View};
+
+/// A name that more functions mention is not searched for.
+const MAX_USERS: usize = 512;
+/// A helper that rounds is this many calls deep at most.
+const MAX_HELPERS: usize = 2;
+/// The side of a block is a multiple of this.
+const LEAST_TILE: i64 = 8;
+
+/// Notes a quotient that is multiplied by its divisor again, as in `blocks * threads`.
+pub(crate) fn note_product(path: &mut Path, factors: [&Poly; 2]) {
+    for [count, size] in [factors, [factors[1], factors[0]]] {
+        for sym in count.syms() {
+            if let Definition::Binary(BinaryOp::Div, _, divisor) = path.world.numbers.definition(sym)
+                && size.divided_exactly(divisor).is_some()
+            {
+                path.world.scaled_quotients.insert(sym);
+            }
+        }
+    }
+}
+
+/// The member or global of the project's in which a value was found, and the file that declares it.
+pub(crate) fn holder(path: &Path, found: &Found) -> Option<(Symbol, FileId)> {
+    let location = members::locate(path, found.holder, &found.offset)?;
+    let own = location.members.iter().zip(location.files).filter(|it| !path.unit.project().sources().is_builtin(it.1));
+    own.map(|(member, file)| (member.name, file)).last()
+}
+
+/// Whether a function that sets the member rounds a number to a multiple, or tests it for being one.
+pub(crate) fn is_set_by_rounding(functions: &Functions, (member, home): (Symbol, FileId)) -> bool {
+    let (summaries, project) = (&functions.summaries, functions.program.unit.project());
+    let mut users = mentioning(summaries, project, member).unwrap_or_default();
+    users.retain(|user| user.0 == home || project.sources().included(user.0).contains(&home));
+    let writers = users.into_iter().take(MAX_USERS).filter(|user| summaries.local(*user).may_write(member));
+    writers.filter_map(|writer| summaries.at_home(writer)).any(|(program, id)| {
+        // A method of another class more likely sets a namesake.
+        let declared_in = |class| Some(program.unit.field(class, member)?.variable.name_span.file);
+        program.function(id).owner.is_none_or(|class| declared_in(class) == Some(home))
+            && rounds(program, id, MAX_HELPERS)
+    })
+}
+
+/// A divisor or factor, as far as two uses of one can be told to be the same.
+#[derive(PartialEq)]
+enum Size {
+    Constant(i64),
+    Local(LocalIndex),
+    Member(u64),
+}
+
+fn size(block: &Block, operand: &Operand, before: usize) -> Option<Size> {
+    match operand.source {
+        Source::Int(value) => is_tile(value).then_some(Size::Constant(value)),
+        Source::Local(index) => Some(Size::Local(index)),
+        _ => match block.maker(operand, before)? {
+            (at, Instr { op: Op::Load { place: from, .. } | Op::Cast(from), .. }) => size(block, from, at),
+            (_, Instr { op: Op::Part { offset, .. }, .. }) => Some(Size::Member(*offset)),
+            _ => None,
+        },
+    }
+}
+
+fn rounds(program: &Program, id: FunctionId, depth: usize) -> bool {
+    let Some(body) = program.body(id, View::Host) else { return false };
+    let mut divisors = Vec::new();
+    let mut instrs = body.blocks.iter().flat_map(|block| block.instrs.iter().enumerate().map(move |it| (block, it)));
+    instrs.any(|(block, (at, instr))| match &instr.op {
+        Op::Binary(it) if program.unit.is_integer(it.common) => match it.op {
+            BinaryOp::Div => {
+                divisors.extend(size(block, &it.right, at));
+                false
+            }
+            BinaryOp::Mul => {
+                [it.left, it.right].iter().filter_map(|it| size(block, it, at)).any(|it| divisors.contains(&it))
+            }
+            // A remainder by a variable more often picks an element.
+            BinaryOp::Rem => it.right.as_int().is_some_and(is_tile),
+            // A mask of the low bits, or of the high ones.
+            BinaryOp::BitAnd => it
+                .right
+                .as_int()
+                .is_some_and(|mask| is_tile(mask.wrapping_add(1)) || is_tile((mask as i32).wrapping_neg().into())),
+            _ => false,
+        },
+        Op::Call(call) if let Callee::Function(callee) = call.callee => {
+            let is_helper = program.unit.is_integer(instr.ty) && !program.function(callee).is_hidden;
+            is_helper && depth > 0 && rounds(program, callee, depth - 1)
+        }
+        _ => false,
+    })
+}
+
+fn is_tile(size: i64) -> bool {
+    size >= LEAST_TILE && size % LEAST_TILE == 0
+}
