@@ -141,7 +141,11 @@ impl Hindsight {
                             .as_ref()
                             .and_then(Poly::as_constant)
                             .is_some_and(|bytes| bytes <= FLAG_BYTES)
-                        && copy.source.as_ref().is_some_and(|it| it.argument.value.points_into(*object)) =>
+                        && copy.source.as_ref().and_then(|it| it.pointer()).is_some_and(|it| it.object == *object)
+                        && copy
+                            .destination
+                            .pointer()
+                            .is_some_and(|it| context.unit().is_integer(context.object(it.object).ty)) =>
                 {
                     self.seen.tested.insert(*memset);
                     false
@@ -163,13 +167,16 @@ impl Hindsight {
         }
     }
 
-    fn observe_streams(&mut self, work: &Work, unordered: &[Rc<Work>]) {
+    fn observe_streams(&mut self, work: &Work, unordered: &[Rc<Work>], context: &Context) {
         let site = work.site.visible();
-        if site.call.is_none() {
-            let is_given =
-                !unordered.is_empty() && unordered.iter().map(|it| &**it).chain([work]).any(Work::is_on_given_stream);
-            self.seen.on_given_streams.extend(is_given.then_some(site.span));
-        } else if work.has_known_stream() && !work.touches.is_empty() && self.called.insert(site.span) {
+        let Some(call) = &site.call else {
+            let mut all = unordered.iter().map(|it| &**it).chain([work]);
+            let is_given = !unordered.is_empty() && all.any(Work::is_on_given_stream);
+            return self.seen.on_given_streams.extend(is_given.then_some(site.span));
+        };
+        let mut earlier = context.pending().filter(|it| it.site.is_within(call));
+        if !work.touches.is_empty() && self.called.insert(site.span) && earlier.all(|it| it.has_known_order_with(work))
+        {
             self.seen.called.insert(site.span);
         }
     }
@@ -177,7 +184,7 @@ impl Hindsight {
     pub fn observe(&mut self, event: &Event, context: &Context) {
         self.observe_flags(event, context);
         if let Event::Enqueue(work, unordered) = event {
-            self.observe_streams(work, unordered);
+            self.observe_streams(work, unordered, context);
         }
         match event {
             Event::ScaledAgain(site) => _ = self.seen.scaled_again.insert(site.visible().span),

@@ -51,40 +51,51 @@ pub(crate) fn may_hold_blocking(functions: &Functions, id: FunctionId) -> bool {
     streams.any(|field| may_get_blocking_stream(functions, unit.record(class).name, field.name))
 }
 
-/// Whether code that names the class makes a blocking stream, or has a helper make one where it names the member.
+/// The streams that are made where the member is set decide. Failing those, any that a file with the class's name makes.
 fn may_get_blocking_stream(functions: &Functions, class: Symbol, member: Symbol) -> bool {
-    let (project, models) = (functions.program.unit.project(), functions.program.models);
-    let creates = |name: &Symbol| models.get(*name).is_some_and(|model| model.effect == Effect::CreateStream);
-    let mut makers = Vec::new();
-    for &file in project.sources().files_mentioning(class) {
-        let Ok(parsed) = project.parsed(file, View::Host) else { continue };
-        visit_functions(&parsed.outline.items, &mut |function| {
-            let Some(body) = &function.body else { return };
-            if function.name.last().name == class || body.identifiers().contains(&member) {
-                makers.push((Definition::of(file, function), MAX_HELPERS));
-            } else if body.callees().iter().any(creates) {
-                makers.push((Definition::of(file, function), 0));
+    functions.summaries.shared.blocking_members.get_or((class, member), || {
+        let (project, models) = (functions.program.unit.project(), functions.program.models);
+        let creates = |name: &Symbol| models.get(*name).is_some_and(|model| model.effect == Effect::CreateStream);
+        let (mut own, mut others) = (Vec::new(), Vec::new());
+        for &file in project.sources().files_mentioning(class) {
+            let Ok(parsed) = project.parsed(file, View::Host) else { continue };
+            let known = own.len() + others.len();
+            visit_functions(&parsed.outline.items, &mut |function| {
+                let Some(body) = &function.body else { return };
+                let sets_it = function.name.last().name == class || body.identifiers().contains(&member);
+                if (sets_it || body.identifiers().iter().any(creates))
+                    && let Some((program, id)) = functions.summaries.at_home(Definition::of(file, function))
+                {
+                    streams_made(program, id, MAX_HELPERS, if sets_it { &mut own } else { &mut others });
+                }
+            });
+            // It makes one in a way that is not followed.
+            if own.len() + others.len() == known && project.sources().identifiers(file).iter().any(creates) {
+                others.push(true);
             }
-        });
-    }
-    makers.into_iter().any(|(maker, depth)| {
-        functions.summaries.at_home(maker).is_some_and(|(program, id)| may_make_blocking(program, id, depth))
+        }
+        if own.is_empty() { others } else { own }.contains(&true)
     })
 }
 
-fn may_make_blocking(program: &Program, id: FunctionId, depth: usize) -> bool {
-    let Some(body) = program.body(id, View::Host) else { return false };
-    body.instrs().any(|instr| {
-        let Op::Call(call) = &instr.op else { return false };
-        match &call.callee {
-            Callee::Model(it) if it.model.effect == Effect::CreateStream => {
-                let flags = it.model.position(Role::Flags).and_then(|at| call.args.get(at)?.operand.as_int());
-                flags.is_none_or(crate::runtime::is_blocking)
-            }
-            Callee::Function(callee) => depth > 0 && may_make_blocking(program, *callee, depth - 1),
-            _ => false,
-        }
-    })
+/// For each stream that a function makes, whether it may be a blocking one.
+fn streams_made(program: &Program, id: FunctionId, depth: usize, made: &mut Vec<bool>) {
+    for instr in program.body(id, View::Host).iter().flat_map(|body| body.instrs()) {
+        let inner = match &instr.op {
+            Op::Call(call) => match &call.callee {
+                Callee::Model(it) if it.model.effect == Effect::CreateStream => {
+                    let flags = it.model.position(Role::Flags).and_then(|at| call.args.get(at)?.operand.as_int());
+                    made.push(flags.is_none_or(crate::runtime::is_blocking));
+                    None
+                }
+                Callee::Function(callee) => Some(*callee),
+                _ => None,
+            },
+            Op::Closure(lambda, _) => program.lambda(*lambda),
+            _ => None,
+        };
+        inner.filter(|_| depth > 0).into_iter().for_each(|inner| streams_made(program, inner, depth - 1, made));
+    }
 }
 
 fn parameter(program: &Program, id: FunctionId) -> Option<HeldStream> {

@@ -3,17 +3,16 @@
 use crate::functions::Functions;
 use crate::invariants::{members, mentioning};
 use crate::memory::Found;
+use crate::ownership::MAX_USERS;
 use crate::path::Path;
 use cuda_lint_ir::{BinaryOp, Block, Callee, FunctionId, Instr, LocalIndex, Op, Operand, Program, Source};
 use cuda_lint_numbers::{Definition, Poly};
 use cuda_lint_preprocess::{FileId, Symbol, View};
 
-/// A name that more functions mention is not searched for.
-const MAX_USERS: usize = 512;
 /// A helper that rounds is this many calls deep at most.
 const MAX_HELPERS: usize = 2;
-/// The side of a block is a multiple of this.
-const LEAST_TILE: i64 = 8;
+/// The side of a block is one of these, or a number of whole warps.
+const SMALL_TILES: [i64; 2] = [8, 16];
 
 /// Notes a quotient that is multiplied by its divisor again, as in `blocks * threads`.
 pub(crate) fn note_product(path: &mut Path, factors: [&Poly; 2]) {
@@ -35,7 +34,7 @@ pub(crate) fn holder(path: &Path, found: &Found) -> Option<(Symbol, FileId)> {
     own.map(|(member, file)| (member.name, file)).last()
 }
 
-/// Whether a function that sets the member rounds a number to a multiple, or tests it for being one.
+/// Whether a function that sets the member rounds any number to whole blocks, or takes its remainder by one.
 pub(crate) fn is_set_by_rounding(functions: &Functions, (member, home): (Symbol, FileId)) -> bool {
     let (summaries, project) = (&functions.summaries, functions.program.unit.project());
     let mut users = mentioning(summaries, project, member).unwrap_or_default();
@@ -100,5 +99,5 @@ fn rounds(program: &Program, id: FunctionId, depth: usize) -> bool {
 }
 
 fn is_tile(size: i64) -> bool {
-    size >= LEAST_TILE && size % LEAST_TILE == 0
+    SMALL_TILES.contains(&size) || (size > 0 && size % 32 == 0)
 }

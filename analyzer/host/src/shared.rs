@@ -35,7 +35,9 @@ pub struct Shared {
     pub(crate) locals: Cache<Definition, Arc<Local>>,
     pub(crate) summaries: Cache<Definition, Arc<Summary>>,
     pub(crate) invariants: Knowledge,
-    /// None for a method of a local class, which its file's program cannot name.
+    /// Whether a class's member may hold a blocking stream, by their names.
+    pub(crate) blocking_members: Cache<(Symbol, Symbol), bool>,
+    /// None for a method of a local class, which its file's program cannot name. The inner None cannot be read.
     pub(crate) acts: Cache<Definition, Option<Option<Arc<crate::ownership::Acts>>>>,
     pub(crate) pools: Cache<Definition, Option<crate::ownership::Pool>>,
     pub(crate) field_uses: Cache<Definition, Option<Arc<crate::ownership::FieldUses>>>,
@@ -63,6 +65,7 @@ impl Shared {
             locals,
             summaries,
             invariants,
+            blocking_members: Cache::default(),
             acts,
             pools,
             field_uses,

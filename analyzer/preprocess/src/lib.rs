@@ -27,7 +27,7 @@ pub use provider::{MemoryProvider, SourceProvider};
 pub use sources::{Guess, Sources, Stale};
 pub use span::{FileId, Span};
 pub use text::SourceText;
-pub use token::{Expansion, LeftOut, LibraryModes, Token, TokenKind};
+pub use token::{Expansion, LeftOut, LibraryModes, Packs, Token, TokenKind};
 pub use walk::{Transcript, Written};
 
 /// An interned spelling. Equality and hashing are constant time; order is that of the text.

@@ -63,6 +63,37 @@ impl LeftOut {
     }
 }
 
+/// What a `#pragma pack` does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Packing {
+    Push { sets: bool },
+    Pop,
+    Set,
+    Reset,
+}
+
+/// A file's `#pragma pack`s, each with its position.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Packs(pub(crate) Vec<(u32, Packing)>);
+
+impl Packs {
+    pub fn hold_at(&self, position: u32) -> bool {
+        let (mut holds, mut saved) = (false, Vec::new());
+        for (_, packing) in self.0.iter().take_while(|(start, _)| *start < position) {
+            holds = match *packing {
+                Packing::Push { sets } => {
+                    saved.push(holds);
+                    holds || sets
+                }
+                Packing::Pop => saved.pop().unwrap_or(false),
+                Packing::Set => true,
+                Packing::Reset => false,
+            };
+        }
+        holds
+    }
+}
+
 /// A file's own tokens, with macros expanded and directives gone.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Expansion {
@@ -70,8 +101,7 @@ pub struct Expansion {
     pub left_out: Vec<LeftOut>,
     /// A function that overlaps one of these may run on the device, by a directive of OpenACC or OpenMP.
     pub offloaded: Vec<Span>,
-    /// Where the first `#pragma pack` is.
-    pub packed_from: Option<u32>,
+    pub packs: Packs,
     /// The other view may give other tokens.
     pub depends_on_view: bool,
     pub library_modes: LibraryModes,

@@ -56,7 +56,7 @@ pub struct ParsedFile {
     pub left_out: Vec<LeftOut>,
     pub library_modes: LibraryModes,
     offloaded: Vec<cuda_lint_preprocess::Span>,
-    packed_from: Option<u32>,
+    packs: cuda_lint_preprocess::Packs,
     depends_on_view: bool,
     /// Namespace-level items by the last part of their name.
     by_name: FxHashMap<Symbol, Vec<Position>>,
@@ -124,7 +124,7 @@ impl<'s> Project<'s> {
                 left_out: expansion.left_out,
                 library_modes: expansion.library_modes,
                 offloaded: expansion.offloaded,
-                packed_from: expansion.packed_from,
+                packs: expansion.packs,
                 depends_on_view: expansion.depends_on_view,
                 by_name: FxHashMap::default(),
                 used_namespaces: Vec::new(),
@@ -243,10 +243,9 @@ impl<'s> Project<'s> {
             .any(|it| it.file == body.span().file && it.start < body.span().end && body.span().start < it.end)
     }
 
-    /// Whether a `#pragma pack` may hold for a class that is named here.
+    /// Whether a `#pragma pack` holds for a class that is named here.
     pub(crate) fn may_be_packed(&self, name: cuda_lint_preprocess::Span) -> bool {
-        self.parsed(name.file, View::Host)
-            .is_ok_and(|parsed| parsed.packed_from.is_some_and(|start| start < name.start))
+        self.parsed(name.file, View::Host).is_ok_and(|parsed| parsed.packs.hold_at(name.start))
     }
 
     /// Whether the file defines a program's `main`.

@@ -385,7 +385,13 @@ fn braces_hold_a_count_if_it_can_be_no_element() {
 
 #[test]
 fn a_pragma_may_pack_a_struct() {
-    for (pragma, mark) in [("#pragma pack(push, 1)", ""), ("", "//~ out-of-bounds-copy")] {
+    for (pragma, mark) in [
+        ("#pragma pack(push, 1)", ""),
+        ("#pragma pack(push)\n#pragma pack(1)", ""),
+        ("#pragma pack(1)\n#pragma pack(push, 2)\n#pragma pack(pop)", ""),
+        ("#pragma pack(push, 1)\n#pragma pack(pop)", "//~ out-of-bounds-copy"),
+        ("#pragma pack(1)\n#pragma pack()", "//~ out-of-bounds-copy"),
+    ] {
         check(&format!(
             "{pragma}
             struct Row {{ unsigned char tag; int value; }};

@@ -378,6 +378,7 @@ fn a_jump_that_answers_an_error_is_excused_like_a_return() {
         ("if (solve(d) != 0) { printf(\"skipped\"); continue; }", ""),
         ("if (solve(d) != 0) break;", ""),
         ("if (n > 100) continue;", "//~ leak"),
+        ("if (round == 1) continue;", "//~ leak"),
     ] {
         check(&format!(
             "int solve(float *d) {{ return cudaMemset(d, 0, 4) != cudaSuccess || rand(); }}
@@ -425,6 +426,18 @@ fn a_destructor_may_give_its_members_back_to_a_pool() {
 }
 
 #[test]
+fn a_list_of_pointers_need_not_own_them() {
+    check(
+        "struct Op {
+            std::vector<void *> args;
+            void bind(void *p) { args.push_back(p); }
+            void run() { void *p; cudaMalloc(&p, 256); bind(p); cudaFree(p); }
+            ~Op() {}
+        };",
+    );
+}
+
+#[test]
 fn a_smart_pointer_from_a_helper_frees_itself() {
     check(
         "struct Free { void operator()(void *p) const { cudaFree(p); } };
@@ -441,11 +454,11 @@ fn an_outgrown_buffer_may_be_kept_or_freed_through_a_helper() {
         ("float *old = std::exchange(p, nullptr);", "cudaFree(old);", ""),
         ("float *old = get();", "cudaFree(old);", ""),
         ("", "blocks.push_back(p);", ""),
-        ("", "", "//~ leak"),
+        ("", "latest = p;", "//~ leak"),
     ] {
         check(&format!(
             "struct Arena {{
-                float *p = nullptr;
+                float *p = nullptr, *latest;
                 size_t room = 0;
                 std::vector<float *> blocks;
                 float *get() {{ return p; }}

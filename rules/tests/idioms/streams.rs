@@ -411,12 +411,24 @@ fn callers_show_whether_two_given_streams_differ() {
 }
 
 #[test]
+fn a_caller_that_shows_no_order_leaves_the_race() {
+    check(
+        "void two(float *p, cudaStream_t x, cudaStream_t y) {
+            fill<<<1, 64, 0, x>>>(p);
+            scale<<<1, 64, 0, y>>>(p); //~ stream-race
+        }
+        struct Owner { cudaStream_t own; void run(float *p, cudaStream_t given) { two(p, own, given); } };",
+    );
+}
+
+#[test]
 fn a_classs_stream_is_blocking_by_how_it_is_made() {
     for (flags, mark) in [("0", ""), ("cudaStreamDefault", ""), ("cudaStreamNonBlocking", "//~ wrong-stream")] {
         for make in [
             format!("cudaStreamCreateWithFlags(&own, {flags})"),
             format!("cudaStreamCreateWithPriority(&own, {flags}, 0)"),
             "own = make_stream()".into(),
+            format!("[&] {{ cudaStreamCreateWithFlags(&own, {flags}); }}()"),
         ] {
             check(&format!(
                 "#include \"make.h\"

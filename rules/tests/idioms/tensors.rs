@@ -233,6 +233,7 @@ fn an_accessors_index_stays_within_its_axis() {
     run("float *slot = &out[row][column]; if (column < n) *slot = 0;", "n");
     run("float *slot = &out[row][column]; float first = out[0][0]; if (column < n) *slot = first;", "n");
     run("out[row][0] = column < n ? in[row][column] : 0;", "n");
+    run("float *slot = &out[row][column]; out[row][min(column, n - 1)] = 0; if (column < n) *slot = 1;", "n");
 }
 
 #[test]
@@ -243,6 +244,31 @@ fn an_accessor_of_known_sizes_is_checked_against_them() {
                 out[1][threadIdx.x] = 0; {mark}
             }}
             void run() {{ auto y = torch::empty({{8, 64}}, GPU); clear<<<1, {threads}, 0, STREAM>>>(y.packed_accessor32<float, 2>()); }}"
+        ));
+    }
+}
+
+#[test]
+fn an_accessors_row_is_not_blamed_for_another() {
+    check(
+        "__global__ void steps(torch::PackedTensorAccessor32<float, 2> x, float *out) {
+            auto own = x[threadIdx.x], next = x[threadIdx.x + 1];
+            out[threadIdx.x] = own[0];
+            if (threadIdx.x + 1 < x.size(0)) out[threadIdx.x] -= next[0];
+        }
+        void run(float *out) { auto x = torch::ones({64, 8}, GPU); RUN(steps, x.packed_accessor32<float, 2>(), out); }",
+    );
+}
+
+#[test]
+fn an_accessors_axis_may_be_checked_to_have_room() {
+    for (test, mark) in [("y.size(0) >= n + 256", ""), ("y.size(0) >= n", "//~ kernel-out-of-bounds")] {
+        check(&format!(
+            "__global__ void clear(torch::PackedTensorAccessor32<float, 1> y) {{ y[blockIdx.x * 256 + threadIdx.x] = 0; }} {mark}
+            void run(at::Tensor y, int n) {{
+                TORCH_CHECK({test});
+                clear<<<(n + 255) / 256, 256, 0, STREAM>>>(y.packed_accessor32<float, 1>());
+            }}"
         ));
     }
 }

@@ -394,16 +394,24 @@ impl<'p> Reader<'_, '_, '_, 'p> {
 
     /// A method of one keeps its arguments, and gives a part of what it holds.
     fn container(&mut self, mut this: Flow, call: &Call, args: &[Flow], holds_elements: bool) -> Flow {
+        let name = match &call.callee {
+            Callee::Function(id) => self.program.function(*id).name,
+            Callee::Unseen(it) => it.name,
+            _ => symbol!(""),
+        };
+        let takes_key = matches!(name.as_str(), "erase" | "find" | "count" | "contains" | "at" | "operator[]");
         let mut kept = Vec::new();
         for (arg, written) in args.iter().zip(&call.args) {
-            // A parameter that is a number is an index, a key or a count.
-            let is_number = self.program.unit.is_integer(written.operand.ty) || self.is_number(written.operand.ty);
+            // A parameter that is a number is an index or a count.
+            let is_key =
+                takes_key || self.program.unit.is_integer(written.operand.ty) || self.is_number(written.operand.ty);
             let is_kept = |place: &&Place| {
-                !is_number || matches!(place.root, Root::Made(_)) || place.is_loaded || !place.fields.is_empty()
+                !is_key || matches!(place.root, Root::Made(_)) || place.is_loaded || !place.fields.is_empty()
             };
             kept.extend(arg.places.iter().filter(is_kept).cloned());
         }
-        self.write(&this, &kept);
+        let elements = this.places.iter().map(|place| Place { is_element: true, ..place.clone() }).collect();
+        self.write(&Flow { places: elements, ..this }, &kept);
         this.places.iter_mut().for_each(|place| {
             (place.is_loaded, place.is_element) = (place.is_loaded || !holds_elements, holds_elements)
         });

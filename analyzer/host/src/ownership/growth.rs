@@ -55,11 +55,19 @@ pub(crate) fn regrown(functions: &Functions, function: FunctionId) -> Option<Reg
     None
 }
 
-/// Whether the old buffer or the new one is released or kept, through helpers too.
+/// Whether the old buffer is released or copied, or each new one is put in a container, through helpers too.
 fn goes_elsewhere(functions: &Functions, function: FunctionId, buffer: Symbol) -> bool {
     let is_buffer = |place: &Place| place.fields.last().is_some_and(|field| field.0 == buffer);
-    let moves = |act: &Act| matches!(act, Act::Release(it, _) | Act::Copy(it, _) if is_buffer(it));
-    Flows::new(functions).of(function).is_none_or(|acts| acts.list.iter().any(moves))
+    let Some(acts) = Flows::new(functions).of(function) else { return true };
+    let made = acts
+        .list
+        .iter()
+        .position(|act| matches!(act, Act::Copy(from, to) if is_buffer(to) && matches!(from.root, Root::Made(_))));
+    acts.list.iter().enumerate().any(|(at, act)| match act {
+        Act::Release(it, _) => is_buffer(it),
+        Act::Copy(from, to) => is_buffer(from) && (to.is_element || made.is_none_or(|made| at < made)),
+        _ => false,
+    })
 }
 
 pub(crate) fn overwritten(functions: &Functions, function: FunctionId) -> Option<Overwritten> {

@@ -26,7 +26,7 @@ use flows::{Act, Field, Flows, Place, Root};
 use std::sync::Arc;
 
 /// A name that more functions mention is not searched for.
-const MAX_USERS: usize = 512;
+pub(crate) const MAX_USERS: usize = 512;
 
 /// A call that makes memory or a handle.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -174,6 +174,13 @@ impl<'f, 'a, 'p> Class<'f, 'a, 'p> {
         let mut holders = vec![member.clone()];
         for method in &self.methods {
             let fills = |to: &Place| method.acts.list.contains(&Act::Copy(Place::made(acquired), to.clone()));
+            // A container may only list what its maker frees or hands out.
+            let is_own = |place: &Place| place.root == Root::Made(acquired);
+            if member.is_element
+                && (releases(&method.acts).any(is_own) || (!is_owner && method.acts.result.iter().any(is_own)))
+            {
+                return false;
+            }
             for act in &method.acts.list {
                 match act {
                     Act::Book(place) if place.root == Root::Made(acquired) && !is_owner => return false,

@@ -7,7 +7,7 @@ use crate::path::Path;
 use crate::run::{Passed, Side, unseen};
 use crate::site::Site;
 use crate::value::{Pointer, Value};
-use cuda_lint_ir::{Body, Callee, Exit, Instr, Op};
+use cuda_lint_ir::{Body, Callee, Exit, Instr, Op, Operand, Source};
 use cuda_lint_models::{Allocator, Effect};
 use cuda_lint_numbers::{Definition, Fact};
 use cuda_lint_preprocess::{Span, View};
@@ -113,7 +113,25 @@ fn gives_up_scope(path: &Path, statement: Span) -> bool {
                 .flat_map(|it| &it.instrs)
                 .any(|it| matches!(it.op, Op::End(other) if other == local))
         };
-        span == statement && matches!(block.exit, Exit::Jump(_)) && ends_later() && may_follow_error(path, &body, id)
+        span == statement
+            && matches!(block.exit, Exit::Jump(_))
+            && ends_later()
+            && !tests_counter(&body, id)
+            && may_follow_error(path, &body, id)
+    })
+}
+
+/// Whether a test of a loop's counter leads to the block.
+fn tests_counter(body: &Body, block: usize) -> bool {
+    let counters = Vec::from_iter(body.blocks.iter().filter_map(|it| it.header_of.as_ref()).flat_map(|it| &it.rising));
+    let reads_one = |instr: &Instr| matches!(instr.op, Op::Load { place: Operand { source: Source::Local(index), .. }, .. } if counters.contains(&&index));
+    body.blocks[..block].iter().any(|earlier| {
+        let mut condition = earlier.instrs.iter().rev().take_while(|it| !it.ends_statement);
+        let calls = condition.clone().any(|it| matches!(it.op, Op::Call(_)));
+        matches!(earlier.exit, Exit::Branch { .. })
+            && earlier.exit.targets().contains(&block)
+            && !calls
+            && condition.any(reads_one)
     })
 }
 

@@ -79,8 +79,10 @@ impl Work {
         matches!(self.stream, Stream::Given { .. })
     }
 
-    pub fn has_known_stream(&self) -> bool {
-        self.stream != Stream::Unidentified
+    /// Whether the run has seen both to be on one stream, or which streams they are on.
+    pub fn has_known_order_with(&self, other: &Work) -> bool {
+        (self.shares_stream_with(other) && self.stream != Stream::Unidentified)
+            || !(self.stream.is_open() || other.stream.is_open())
     }
 
     pub(crate) fn was_issued(&self, numbers: &Numbers, facts: &Facts) -> bool {

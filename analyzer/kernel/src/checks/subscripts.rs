@@ -6,13 +6,12 @@ use crate::fault::{Overrun, Storage};
 use crate::state::{State, Tile};
 use crate::values::{Mask, ObjectId, Taint, Value};
 use cuda_lint_numbers::Rounding;
+use cuda_lint_preprocess::Span;
 
-/// A witness for a view's elements is one for `float`.
-const WIDTH: i64 = 4;
-
-/// A subscript that passes its axis. That does no harm until the same threads use the element.
+/// A subscript that passes its axis. That does no harm unless its expression goes on to use the element.
 struct Beyond {
     object: ObjectId,
+    span: Span,
     index: Value,
     length: i64,
     threads: Mask,
@@ -33,26 +32,26 @@ impl Subscripts {
     pub fn subscript(
         &mut self,
         state: &State,
-        data: &Value,
-        index: &Value,
-        length: &Value,
+        [data, index, length]: [&Value; 3],
         tile: Option<(usize, Tile)>,
+        span: Span,
     ) {
         let (Some(object), None, true) = (data.target, &self.found, index.is_exact()) else { return };
-        let own = length
-            .common(state.paths.active())
-            .filter(|_| length.is_exact() && state.geometry.is_witnessed(length.taint));
-        let own = own.filter(|_| length.taint.inputs() & !tile.map_or(0, |(_, tile)| tile.inputs) == 0);
-        let is_known = !(index.taint | length.taint).intersects(Taint::UNCERTAIN);
-        // With one block more than the extent needs, the element at the extent may be meant too.
-        let implied = tile.map(|(_, tile)| tile.extent + i64::from(tile.rounding == Rounding::Over));
-        let Some(limit) = own.filter(|_| is_known || tile.is_some()).or(implied) else {
-            return;
+        let (active, span) = (state.paths.active(), state.callers.visible(span));
+        let is_usable = span.exact && length.is_exact() && state.geometry.is_witnessed(length.taint);
+        let Some(own) = length.common(active).filter(|_| is_usable) else { return };
+        let is_implied = tile.is_some_and(|(_, tile)| length.taint.inputs() & !tile.inputs != 0);
+        let limit = match tile {
+            // With one block more than the extent needs, the element at the extent may be meant too. The path's tests may
+            // ask for a longer axis.
+            Some((_, tile)) if is_implied => own.max(tile.extent + i64::from(tile.rounding == Rounding::Over)),
+            None if (index.taint | length.taint).intersects(Taint::UNCERTAIN) => return,
+            _ => own,
         };
+        self.unused.retain(|it| it.object != object || (span.contains(it.span) && span != it.span));
         if index.lanes.hull().1 >= limit && self.unused.iter().all(|it| it.object != object) {
-            let threads = index.lanes.map(|index| i64::from(index >= limit)).nonzero(*state.paths.active());
-            let beyond =
-                Beyond { object, index: index.clone(), length: limit, threads, tile, is_implied: own.is_none() };
+            let threads = index.lanes.map(|index| i64::from(index >= limit)).nonzero(*active);
+            let beyond = Beyond { object, span, index: index.clone(), length: limit, threads, tile, is_implied };
             self.unused.extend(threads.first().map(|_| beyond));
         }
     }
@@ -60,14 +59,15 @@ impl Subscripts {
     /// Of global memory.
     pub fn access(&mut self, state: &State, access: &Access, tiles: &Tiles) {
         let Some(at) = self.unused.iter().position(|it| it.object == access.object) else { return };
-        let Beyond { index, length, threads, tile, is_implied, .. } = self.unused.swap_remove(at);
+        let Beyond { span, index, length, threads, tile, is_implied, .. } = self.unused.swap_remove(at);
         let control = state.paths.control();
         let holds = match tile {
             Some(_) => state.geometry.is_witnessed(index.taint | control),
             None => !control.intersects(Taint::UNCERTAIN),
         };
-        // Another row of the view may be used first.
-        let is_its_element = access.place.taint.contains(index.taint & Taint::BLOCK);
+        let is_its_element = state.callers.visible(access.span).contains(span);
+        // A witness for a type that is not known is one for `float`.
+        let width = state.unit.size_of(access.place.ty).unwrap_or(4) as i64;
         let threads = threads & *state.paths.active();
         let Some(thread) = threads.threads().min_by_key(|it| index.lanes.at(*it)).filter(|_| holds && is_its_element)
         else {
@@ -79,10 +79,10 @@ impl Subscripts {
             origin: None,
             by: state.use_by(thread, access.action, state.callers.blame(access.span)),
             block: state.geometry.block_index,
-            offset: Some(index.lanes.at(thread).saturating_mul(WIDTH)),
-            width: WIDTH,
-            element_size: WIDTH,
-            size: length.saturating_mul(WIDTH),
+            offset: Some(index.lanes.at(thread).saturating_mul(width)),
+            width,
+            element_size: width.max(1),
+            size: length.saturating_mul(width),
             example: tile.is_some(),
             inputs: (index.taint | control).inputs(),
             is_implied,

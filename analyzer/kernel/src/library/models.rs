@@ -150,7 +150,7 @@ fn on_device(run: &mut Run, effect: DeviceEffect, model: &Model, call: &Call, ar
         }
         (DeviceEffect::Subscript, [data, index, length]) => {
             let tile = run.checks.tiles.of_index(&run.state, index);
-            run.checks.subscripts.subscript(&run.state, data, index, length, tile);
+            run.checks.subscripts.subscript(&run.state, [data, index, length], tile, span);
             done
         }
         (DeviceEffect::Multiply, [a, b]) => run.binary(BinaryOp::Mul, a, b, span),

@@ -49,7 +49,7 @@ pub(crate) enum Kind {
     Offload {
         declares: bool,
     },
-    Pack,
+    Pack(crate::token::Packing),
     PushMacro(Symbol),
     PopMacro(Symbol),
     Error,

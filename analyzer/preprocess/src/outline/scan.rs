@@ -1,5 +1,6 @@
 //! The pass that makes an outline.
 
+use crate::token::Packing;
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
@@ -111,7 +112,12 @@ impl Scan<'_> {
             }
             "pragma" => match operand(0)?.as_str() {
                 "once" => Kind::PragmaOnce,
-                "pack" => Kind::Pack,
+                "pack" => Kind::Pack(match operand(2)?.as_str() {
+                    "push" => Packing::Push { sets: operand(3)? == "," },
+                    "pop" => Packing::Pop,
+                    ")" => Packing::Reset,
+                    _ => Packing::Set,
+                }),
                 "acc" => Kind::Offload { declares: operand(1)? == "routine" },
                 "omp" if operand(1)? == "target" => Kind::Offload { declares: false },
                 "omp" if (1..4).filter_map(operand).any(|word| word == "target") && operand(1)? != "end" => {
@@ -159,7 +165,7 @@ fn shortcuts(directives: &[Directive]) -> Vec<u32> {
         shortcuts[index] = match &directive.kind {
             Kind::Branch(branch) if branch.first && next_effect >= branch.end => shortcuts[branch.end],
             Kind::Branch(_) => index as u32,
-            Kind::Endif | Kind::Ignored | Kind::Offload { .. } | Kind::Pack => shortcuts[index + 1],
+            Kind::Endif | Kind::Ignored | Kind::Offload { .. } | Kind::Pack(_) => shortcuts[index + 1],
             _ => {
                 next_effect = index;
                 index as u32

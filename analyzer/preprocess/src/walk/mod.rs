@@ -200,8 +200,8 @@ impl<'a> Walk<'a> {
                     (directive.range.start as u32, if *declares { u32::MAX } else { directive.range.end as u32 });
                 self.expansion.offloaded.push(crate::Span { file: frame.file, start, end, exact: false });
             }
-            Kind::Pack if frame.emits => _ = self.expansion.packed_from.get_or_insert(directive.range.start as u32),
-            Kind::Endif | Kind::Error | Kind::Ignored | Kind::Offload { .. } | Kind::Pack => {}
+            Kind::Pack(packing) if frame.emits => self.expansion.packs.0.push((directive.range.start as u32, *packing)),
+            Kind::Endif | Kind::Error | Kind::Ignored | Kind::Offload { .. } | Kind::Pack(_) => {}
         }
         Ok(())
     }
