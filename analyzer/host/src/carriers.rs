@@ -1,6 +1,8 @@
 //! Classes that carry a stream, as a library's context or resources do.
 
 use crate::functions::Functions;
+use crate::memory::ObjectId;
+use crate::path::Path;
 use crate::signature::{HeldStream, is_stream};
 use crate::summary::Definition;
 use cuda_lint_ir::{Callee, FunctionId, Op, Program};
@@ -49,6 +51,19 @@ pub(crate) fn may_hold_blocking(functions: &Functions, id: FunctionId) -> bool {
     let layout = unit.layout(class);
     let mut streams = layout.fields.iter().filter(|field| is_stream(unit, field.ty));
     streams.any(|field| may_get_blocking_stream(functions, unit.record(class).name, field.name))
+}
+
+/// Whether a stream was found in a member's table, which may be filled with blocking ones.
+pub(crate) fn is_in_blocking_table(path: &Path, stream: ObjectId) -> bool {
+    let table = path.object(stream).found.as_ref().and_then(|entry| path.object(entry.holder).found.as_ref());
+    let is_table = |id: ObjectId| is_stream(path.unit, path.object(id).ty);
+    let Some(table) = table.filter(|_| path.object(stream).found.as_ref().is_some_and(|it| is_table(it.holder))) else {
+        return false;
+    };
+    let class = path.unit.as_record(path.object(table.holder).ty).zip(crate::padding::holder(path, table));
+    class.is_some_and(|(class, (member, _))| {
+        may_get_blocking_stream(path.functions, path.unit.record(class).name, member)
+    })
 }
 
 /// The streams that are made where the member is set decide. Failing those, any that a file with the class's name makes.

@@ -165,6 +165,8 @@ pub struct Issue {
     pub on: On,
     /// The pointers that it is given, each with the argument that holds it.
     pub buffers: Vec<Argument>,
+    /// Those of them that it only reads.
+    pub sources: Vec<ObjectId>,
     pub opening: Option<Opening>,
 }
 

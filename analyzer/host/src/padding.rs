@@ -39,12 +39,12 @@ pub(crate) fn is_set_by_rounding(functions: &Functions, (member, home): (Symbol,
     let (summaries, project) = (&functions.summaries, functions.program.unit.project());
     let mut users = mentioning(summaries, project, member).unwrap_or_default();
     users.retain(|user| user.0 == home || project.sources().included(user.0).contains(&home));
-    let writers = users.into_iter().take(MAX_USERS).filter(|user| summaries.local(*user).may_write(member));
-    writers.filter_map(|writer| summaries.at_home(writer)).any(|(program, id)| {
-        // A method of another class more likely sets a namesake.
+    let mut writers = users.into_iter().take(MAX_USERS).filter(|user| summaries.local(*user).may_write(member));
+    writers.any(|writer| {
+        let Some((program, id)) = summaries.at_home(writer) else { return false };
+        // Code from elsewhere sets a namesake, or one object among many.
         let declared_in = |class| Some(program.unit.field(class, member)?.variable.name_span.file);
-        program.function(id).owner.is_none_or(|class| declared_in(class) == Some(home))
-            && rounds(program, id, MAX_HELPERS)
+        program.function(id).owner.map_or(Some(writer.0), declared_in) == Some(home) && rounds(program, id, MAX_HELPERS)
     })
 }
 
@@ -83,6 +83,13 @@ fn rounds(program: &Program, id: FunctionId, depth: usize) -> bool {
             }
             // A remainder by a variable more often picks an element.
             BinaryOp::Rem => it.right.as_int().is_some_and(is_tile),
+            // `n & (n - 1)` tests for a power of two.
+            BinaryOp::BitAnd
+                if let Some((_, Instr { op: Op::Binary(less), .. })) = block.maker(&it.right, at)
+                    && (less.op, less.right.as_int()) == (BinaryOp::Sub, Some(1)) =>
+            {
+                true
+            }
             // A mask of the low bits, or of the high ones.
             BinaryOp::BitAnd => it
                 .right

@@ -108,7 +108,10 @@ impl Streams {
         if let Some(twin) = self.issued.iter().rev().take(2).find(is_twin) {
             self.alternatives.push(if is_default(issue) { issue } else { twin }.site.span);
         }
-        let shares = |other: &&Rc<Issue>| objects(other).any(|id| objects(issue).any(|own| own == id));
+        let shares = |other: &&Rc<Issue>| {
+            let is_only_read = |id| other.sources.contains(&id) && issue.sources.contains(&id);
+            objects(other).any(|id| objects(issue).any(|own| own == id) && !is_only_read(id))
+        };
         let found = match issue.on {
             _ if matches!(issue.kind, IssueKind::Record | IssueKind::Upload) => None,
             On::Omitted | On::Zero if !path.settles(&issue.site) => {

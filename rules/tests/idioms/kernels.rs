@@ -366,3 +366,37 @@ fn two_inputs_are_not_equal_because_their_picks_are() {
         ));
     }
 }
+
+#[test]
+fn a_tree_of_compound_assignments_has_spare_lanes_too() {
+    check(
+        "__global__ void sums(float *p) {
+            __shared__ float part[256];
+            int t = threadIdx.x;
+            part[t] = p[t];
+            __syncthreads();
+            for (int step = 16; step > 0; step /= 2) {
+                if (t < 240) part[t] += part[t + step];
+                __syncthreads();
+            }
+            if (t % 32 == 0) p[t] = part[t];
+        }
+        void run(float *p) { sums<<<1, 256>>>(p); }",
+    );
+}
+
+#[test]
+fn a_warps_own_count_keeps_it_in_its_own_list() {
+    check(
+        "__global__ void gather(const int *score, int *out) {
+            __shared__ int list[4 * 8], count[4];
+            int warp = threadIdx.x / 32, lane = threadIdx.x % 32, *mine = &list[warp * 8];
+            if (lane == 0) count[warp] = 0;
+            for (int i = 0; i < 8; i++)
+                if (lane == 0 && score[warp * 8 + i] > 3) mine[atomicAdd(&count[warp], 1)] = i;
+            __syncwarp();
+            if (lane < count[warp]) out[warp * 8 + lane] = mine[lane];
+        }
+        void run(const int *score, int *out) { gather<<<1, 128>>>(score, out); }",
+    );
+}

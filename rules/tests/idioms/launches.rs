@@ -270,6 +270,7 @@ fn a_constructor_may_see_to_it_that_a_size_fills_its_blocks() {
         ("n = (m + 255) / 256 * 256;", ""),
         ("n = (m + 255) & ~255;", ""),
         ("n = whole_blocks(m, 256);", ""),
+        ("assert(m >= 256 && (m & (m - 1)) == 0); n = m;", ""),
         ("n = m;", "//~ launch-config"),
     ] {
         check(&format!(

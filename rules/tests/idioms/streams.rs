@@ -462,3 +462,44 @@ fn a_class_may_be_given_a_blocking_stream() {
         ));
     }
 }
+
+#[test]
+fn two_streams_may_read_one_buffer() {
+    for (qualifier, mark) in [("const", ""), ("", "//~ wrong-stream")] {
+        check(&format!(
+            "__global__ void look_up({qualifier} int *__restrict__ table, int *out) {{ out[threadIdx.x] = table[threadIdx.x]; }}
+            struct Options {{ cudaStream_t stream; }};
+            void run(int *table, int *a, int *b, const Options &options) {{
+                look_up<<<1, 32, 0, options.stream>>>(table, a);
+                look_up<<<1, 32>>>(table, b); {mark}
+            }}"
+        ));
+    }
+}
+
+#[test]
+fn a_table_may_hold_blocking_streams() {
+    for (flags, mark) in [("cudaStreamDefault", ""), ("cudaStreamNonBlocking", "//~ wrong-stream")] {
+        check(&format!(
+            "struct Lanes {{ cudaStream_t *streams; }};
+            void open(Lanes *lanes) {{ for (int i = 0; i < 4; i++) cudaStreamCreateWithFlags(&lanes->streams[i], {flags}); }}
+            void probe(Lanes *lanes, int i, float *p, float *host) {{
+                fill<<<1, 64, 0, lanes->streams[i]>>>(p);
+                cudaMemcpy(host, p, 4, cudaMemcpyDeviceToHost); {mark}
+            }}"
+        ));
+    }
+}
+
+#[test]
+fn a_programs_current_stream_is_the_default_one() {
+    check(
+        "int main() {
+            float *p, host;
+            cudaMalloc(&p, 256);
+            fill<<<1, 64, 0, c10::cuda::getCurrentCUDAStream()>>>(p);
+            cudaMemcpy(&host, p, 4, cudaMemcpyDeviceToHost);
+            cudaFree(p);
+        }",
+    );
+}

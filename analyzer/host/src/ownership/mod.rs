@@ -174,10 +174,10 @@ impl<'f, 'a, 'p> Class<'f, 'a, 'p> {
         let mut holders = vec![member.clone()];
         for method in &self.methods {
             let fills = |to: &Place| method.acts.list.contains(&Act::Copy(Place::made(acquired), to.clone()));
-            // A container may only list what its maker frees or hands out.
+            // A container may only list what its maker frees or hands out, and so may a member whose type we cannot see.
+            let may_list = member.is_element || member.fields.last().is_some_and(|field| field.1.is_none());
             let is_own = |place: &Place| place.root == Root::Made(acquired);
-            if member.is_element
-                && (releases(&method.acts).any(is_own) || (!is_owner && method.acts.result.iter().any(is_own)))
+            if may_list && (releases(&method.acts).any(is_own) || (!is_owner && method.acts.result.iter().any(is_own)))
             {
                 return false;
             }

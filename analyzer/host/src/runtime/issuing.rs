@@ -45,6 +45,13 @@ pub(super) fn on<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, strea
                 {
                     On::Unknown
                 }
+                // A program makes all its streams itself, so this one was lost.
+                None if path.entry.is_main && (!object.distinct || host.callers_stream == Some(handle.object)) => {
+                    On::Unknown
+                }
+                None if host.analyzer.uses_invariants && crate::carriers::is_in_blocking_table(path, handle.object) => {
+                    On::Own { blocking: true }
+                }
                 _ => On::Other,
             }
         }
@@ -53,7 +60,7 @@ pub(super) fn on<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, strea
 }
 
 pub(super) fn issue(path: &Path, kind: IssueKind, name: Symbol, span: Span, on: On) -> Issue {
-    Issue { site: path.site(span), name, kind, on, buffers: Vec::new(), opening: None }
+    Issue { site: path.site(span), name, kind, on, buffers: Vec::new(), sources: Vec::new(), opening: None }
 }
 
 /// A call of the runtime that may take a stream.
@@ -62,7 +69,9 @@ pub(super) fn call<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, cal
     let on = if call.model.serial || call.model.configured { On::Unknown } else { on(path, host, stream) };
     let buffers = [Role::Destination, Role::Source].into_iter().filter_map(|role| call.get(role).cloned()).collect();
     let opening = (position == Some(call.args.len())).then_some(Opening::LastArgument);
-    host.emit(path, Event::Issue(&Issue { buffers, opening, ..issue(path, kind, call.name, call.span, on) }));
+    let [to, from] = [Role::Destination, Role::Source].map(|role| Some(call.get(role)?.value.as_pointer()?.object));
+    let sources = Vec::from_iter(from.filter(|_| from != to));
+    host.emit(path, Event::Issue(&Issue { buffers, sources, opening, ..issue(path, kind, call.name, call.span, on) }));
 }
 
 /// A library's work, under the name that the program calls it by.

@@ -3,7 +3,7 @@
 use super::{Host, issuing, ordering, witness};
 use crate::event::{DeviceUse, Event, Issue, IssueKind, Opening};
 use crate::invariants::members;
-use crate::memory::{cells, choice};
+use crate::memory::{ObjectId, cells, choice};
 use crate::path::Path;
 use crate::run::{Passed, Side, pointers};
 use crate::state::WorkKind;
@@ -13,6 +13,7 @@ use cuda_lint_ir::{FunctionId, Kernel, Launch, LaunchArguments};
 use cuda_lint_numbers::{Fact, Poly, Sym};
 use cuda_lint_preprocess::{Span, View};
 use cuda_lint_sema::Type;
+use cuda_lint_syntax::ast::TypeExpr;
 
 /// `sizes` are the grid, the block, the shared bytes and the stream.
 pub(super) fn launch<'p>(
@@ -75,7 +76,15 @@ pub(super) fn launch<'p>(
         launch.head,
         on,
     );
-    host.emit(path, Event::Issue(&Issue { buffers: footprint.buffers.clone(), opening, ..issue }));
+    host.emit(
+        path,
+        Event::Issue(&Issue {
+            buffers: footprint.buffers.clone(),
+            sources: sources(path, kernel, &args),
+            opening,
+            ..issue
+        }),
+    );
     let mut work = ordering::work(path, host, WorkKind::Kernel, name, span, Some(&sizes[7]));
     (work.touches, work.prints) = (footprint.touches.clone(), footprint.prints);
     // Only the rule on timing asks.
@@ -86,6 +95,21 @@ pub(super) fn launch<'p>(
     if !launch.has_status {
         host.emit(path, Event::SilentLaunch(&site));
     }
+}
+
+/// The buffers that a kernel gets only as pointers to `const`.
+fn sources(path: &Path, kernel: Option<FunctionId>, args: &[Passed]) -> Vec<ObjectId> {
+    let Some(instance) = kernel.and_then(|it| path.functions.program.function(it).instance().cloned()) else {
+        return Vec::new();
+    };
+    let is_constant = |ty: &TypeExpr| {
+        let ty = if let TypeExpr::Const(pointer) = ty { pointer } else { ty };
+        matches!(ty, TypeExpr::Pointer(inner) if matches!(**inner, TypeExpr::Const(_)))
+    };
+    let pointers = args.iter().zip(&instance.function.params);
+    let pointers = pointers.filter_map(|(arg, param)| Some((arg.value.as_pointer()?.object, is_constant(&param.ty))));
+    let is_source = |id: &ObjectId| pointers.clone().all(|(other, is_constant)| is_constant || other != *id);
+    pointers.clone().map(|(id, _)| id).filter(is_source).collect()
 }
 
 /// Where a tensor's count of elements was cut to the 32 bits in which a kernel gets it, if it may need more.

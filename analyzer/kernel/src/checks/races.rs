@@ -202,6 +202,10 @@ impl Search<'_, '_> {
         let both_write = a.action == Action::Write && b.action == Action::Write;
         // The data may pick one thread for both accesses.
         let is_assumed = |access: &Entry| (access.control | access.address).contains(Taint::ASSUMED);
+        // It may also keep one thread's guard from the elements that it leads another to.
+        if (a.by_data && is_assumed(b)) || (b.by_data && is_assumed(a)) {
+            return None;
+        }
         if is_assumed(a)
             && is_assumed(b)
             && (both_write || !a.is_spread() || (a.address | b.address).contains(Taint::ASSUMED))
@@ -307,14 +311,15 @@ impl Search<'_, '_> {
     fn is_spare_lane(&self, write: Touch, read: Touch, interval: &[usize]) -> bool {
         let log = &self.trace.entries;
         let (stored, loaded, distance) = (&log[write.time], &log[read.time], write.thread.wrapping_sub(read.thread));
-        let mut later = interval.iter().filter(|time| **time > read.time).map(|time| &log[*time]);
+        let later = interval.iter().filter(|time| **time > read.time).map(|time| &log[*time]);
         let updates_in_place = |next: &Entry| {
             next.action == Action::Write && next.offsets == stored.offsets && next.threads.has(read.thread)
         };
         loaded.action == Action::Read
             && distance < WARP
             && distance.is_power_of_two()
-            && later.next().is_some_and(updates_in_place)
+            // A compound assignment reads its own element first.
+            && later.take(2).any(updates_in_place)
             && (loaded.is_volatile || self.is_halving(read, distance as i64))
     }
 
