@@ -485,3 +485,17 @@ fn a_shared_pointers_deleter_may_free_what_it_captures() {
         }",
     );
 }
+
+#[test]
+fn a_class_owns_what_it_lists_and_hands_out_unless_it_takes_that_back() {
+    for (put, mark) in [("void put(void *p) { cudaFree(p); }", ""), ("", "//~ leak")] {
+        check(&format!(
+            "struct Buffers {{
+                std::vector<void *> live;
+                void *get() {{ void *p; cudaMalloc(&p, 256); live.push_back(p); return p; }} {mark}
+                {put}
+                ~Buffers() {{}}
+            }};"
+        ));
+    }
+}

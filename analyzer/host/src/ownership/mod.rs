@@ -171,13 +171,15 @@ impl<'f, 'a, 'p> Class<'f, 'a, 'p> {
         }
         // A destructor that releases other members shows that the class means to own what it makes.
         let is_owner = releases(&self.end).any(|place| place.root == Root::This);
+        let takes_back =
+            self.methods.iter().flat_map(|it| releases(&it.acts)).any(|it| matches!(it.root, Root::Parameter(_)));
         let mut holders = vec![member.clone()];
         for method in &self.methods {
             let fills = |to: &Place| method.acts.list.contains(&Act::Copy(Place::made(acquired), to.clone()));
-            // A container may only list what its maker frees or hands out, and so may a member whose type we cannot see.
+            // A container may only list what its maker frees, or hands out to be given back, and so may a member whose type we cannot see.
             let may_list = member.is_element || member.fields.last().is_some_and(|field| field.1.is_none());
             let is_own = |place: &Place| place.root == Root::Made(acquired);
-            if may_list && (releases(&method.acts).any(is_own) || (!is_owner && method.acts.result.iter().any(is_own)))
+            if may_list && (releases(&method.acts).any(is_own) || (takes_back && method.acts.result.iter().any(is_own)))
             {
                 return false;
             }
