@@ -8,7 +8,7 @@ use cuda_lint_numbers::{Inputs, Rounding};
 
 pub(crate) const AXES: [char; 3] = ['x', 'y', 'z'];
 /// A limit of the code's that is more than this many times the hardware's is there for another reason.
-pub(super) const NEAR: i64 = 5;
+const NEAR: i64 = 5;
 
 #[derive(Clone)]
 pub(crate) struct Excess {

@@ -176,7 +176,7 @@ impl<'f, 'a, 'p> Class<'f, 'a, 'p> {
         let mut holders = vec![member.clone()];
         for method in &self.methods {
             let fills = |to: &Place| method.acts.list.contains(&Act::Copy(Place::made(acquired), to.clone()));
-            // A container may only list what its maker frees, or hands out to be given back, and so may a member whose type we cannot see.
+            // A container, or a member of unknown type, may merely list what is freed here or is given back later.
             let may_list = member.is_element || member.fields.last().is_some_and(|field| field.1.is_none());
             let is_own = |place: &Place| place.root == Root::Made(acquired);
             if may_list && (releases(&method.acts).any(is_own) || (takes_back && method.acts.result.iter().any(is_own)))

@@ -200,12 +200,12 @@ impl Search<'_, '_> {
             return None;
         }
         let both_write = a.action == Action::Write && b.action == Action::Write;
-        // The data may pick one thread for both accesses.
         let is_assumed = |access: &Entry| (access.control | access.address).contains(Taint::ASSUMED);
-        // It may also keep one thread's guard from the elements that it leads another to.
+        // A guard on data may keep one thread from the very elements that data picks for another.
         if (a.by_data && is_assumed(b)) || (b.by_data && is_assumed(a)) {
             return None;
         }
+        // The data may pick one thread for both accesses.
         if is_assumed(a)
             && is_assumed(b)
             && (both_write || !a.is_spread() || (a.address | b.address).contains(Taint::ASSUMED))
