@@ -115,8 +115,8 @@ fn overruns_any_size(state: &State, access: &Access, size: Number, rests_on: Tai
     let (place, geometry, width) = (access.place, &state.geometry, state.room(access.place.ty));
     let (launch, of_size, size) = (geometry.launch, geometry.launch.inputs_of([Some(size)]), size.value);
     // Two inputs get equal picks by chance.
-    let is_count =
-        |number: &Number, value| number.is_pick_of(value) && launch.inputs_of([Some(*number)]) & of_size != 0;
+    let is_tied = |inputs| inputs == of_size || inputs & of_size != 0;
+    let is_count = |number: &Number, value| number.is_pick_of(value) && is_tied(launch.inputs_of([Some(*number)]));
     let is_argument = |value| launch.args.iter().any(|arg| matches!(arg, Input::Int(it) if is_count(it, value)));
     let rests_on = rests_on & Taint::UNCERTAIN;
     if !(rests_on - Taint::GRID - Taint::PICK).is_empty() {
