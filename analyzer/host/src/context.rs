@@ -90,11 +90,10 @@ impl<'p> Context<'_, 'p> {
 
     /// The innermost call that is under way and whose caller cannot rely on its waits.
     pub fn call_that_waits_for_itself(&self) -> Option<std::rc::Rc<crate::Call>> {
-        let mut calls = std::iter::successors(self.path.at.call.as_ref(), |call| call.site.call.as_ref());
         let is_large = |call: &&std::rc::Rc<crate::Call>| {
             self.path.functions.summary(call.callee.id).waits_for_itself(self.unit(), call.args.iter().map(|it| it.ty))
         };
-        calls.find(is_large).cloned()
+        self.path.calls().find(is_large).cloned()
     }
 
     /// The run may have made a device current.
@@ -118,7 +117,13 @@ impl<'p> Context<'_, 'p> {
 
     /// Whether the function's class holds a stream that may be ordered with the default one.
     pub fn may_hold_blocking_stream(&self, function: &Signature) -> bool {
-        crate::carriers::may_hold_blocking(self.path.functions, function.id)
+        crate::blocking::may_be_held(self.path.functions, function.id)
+    }
+
+    /// Whether the streams that the function gets from its callers are ordered with the default one.
+    pub fn is_given_blocking_streams(&self, function: &Signature) -> bool {
+        function.body.is_some_and(|body| !self.environment.has_per_thread_stream(body.file))
+            && crate::blocking::is_given(self.path.functions, function.id)
     }
 
     /// Whether the run has worked out how many items the blocks of a grid take, from one of the unknowns behind it.

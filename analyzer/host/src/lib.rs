@@ -12,6 +12,7 @@
 
 mod addresses;
 mod analyzer;
+mod blocking;
 mod cache;
 mod carriers;
 mod context;

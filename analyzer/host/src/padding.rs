@@ -1,8 +1,7 @@
 //! Signs that the host knows its grid to end elsewhere than its extent, and pads the buffers or does the rest itself.
 
 use crate::functions::Functions;
-use crate::invariants::{members, mentioning};
-use crate::memory::Found;
+use crate::invariants::mentioning;
 use crate::ownership::MAX_USERS;
 use crate::path::Path;
 use cuda_lint_ir::{BinaryOp, Block, Callee, FunctionId, Instr, LocalIndex, Op, Operand, Program, Source};
@@ -25,13 +24,6 @@ pub(crate) fn note_product(path: &mut Path, factors: [&Poly; 2]) {
             }
         }
     }
-}
-
-/// The member or global of the project's in which a value was found, and the file that declares it.
-pub(crate) fn holder(path: &Path, found: &Found) -> Option<(Symbol, FileId)> {
-    let location = members::locate(path, found.holder, &found.offset)?;
-    let own = location.members.iter().zip(location.files).filter(|it| !path.unit.project().sources().is_builtin(it.1));
-    own.map(|(member, file)| (member.name, file)).last()
 }
 
 /// Whether a function that sets the member rounds any number to whole blocks, or takes its remainder by one.

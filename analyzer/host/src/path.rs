@@ -63,6 +63,11 @@ impl<'a, 'p> Path<'a, 'p> {
         Site { span, call: self.at.call.clone() }
     }
 
+    /// The calls that are under way, the innermost first.
+    pub fn calls(&self) -> impl Iterator<Item = &Rc<Call>> {
+        std::iter::successors(self.at.call.as_ref(), |call| call.site.call.as_ref())
+    }
+
     /// Takes the path away, to be resumed or joined later.
     pub fn suspend(&mut self) -> Option<State> {
         (!std::mem::replace(&mut self.is_over, true)).then(|| std::mem::take(&mut self.state))

@@ -37,6 +37,8 @@ pub struct Shared {
     pub(crate) invariants: Knowledge,
     /// Whether a class's member may hold a blocking stream, by their names.
     pub(crate) blocking_members: Cache<(Symbol, Symbol), bool>,
+    /// Whether the functions of a name are given only blocking streams.
+    pub(crate) given_blocking: Cache<Symbol, bool>,
     /// None for a method of a local class, which its file's program cannot name. The inner None cannot be read.
     pub(crate) acts: Cache<Definition, Option<Option<Arc<crate::ownership::Acts>>>>,
     pub(crate) pools: Cache<Definition, Option<crate::ownership::Pool>>,
@@ -66,6 +68,7 @@ impl Shared {
             summaries,
             invariants,
             blocking_members: Cache::default(),
+            given_blocking: Cache::default(),
             acts,
             pools,
             field_uses,

@@ -7,7 +7,7 @@ use crate::layout::Layout;
 use crate::scope::{Bindings, Scope, ScopeKind};
 use crate::types::{RecordId, Type, TypeKind};
 use crate::unit::{Unit, address};
-use cuda_lint_preprocess::{Symbol, symbol};
+use cuda_lint_preprocess::{FileId, Symbol, symbol};
 use cuda_lint_syntax::ast::{Item, Record, TemplateArg, TypeExpr};
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -107,6 +107,7 @@ impl<'p> Unit<'p> {
             match (best, primary, bindings) {
                 (None, ..) if is_doubtful => Type::UNKNOWN,
                 (None, Some((record, _)), _) if self.may_be_specialised_later(record, &args) => Type::UNKNOWN,
+                (None, Some((record, _)), _) if self.may_be_specialised_by_project(record, &args) => Type::UNKNOWN,
                 (Some((_, record, scope, bindings)), ..) | (None, Some(&(record, scope)), Some(bindings)) => {
                     self.make_record(record, scope, bindings, args.clone())
                 }
@@ -139,11 +140,28 @@ impl<'p> Unit<'p> {
         }
         let visible = self.visible_from(self.root);
         let others = sources.files_mentioning(name).iter().filter(|file| !visible.contains(**file));
-        others.filter(|file| sources.included(**file).contains(&home)).take(MAX_SPECIALISING_FILES).any(|&file| {
-            let mut declared = Vec::new();
-            self.project.declarations(file, name, &mut declared);
-            declared.iter().any(|other| matches!(other.item, Item::Record(record) if record.name.last().args.is_some()))
-        })
+        let others = others.filter(|file| sources.included(**file).contains(&home));
+        others.take(MAX_SPECIALISING_FILES).any(|file| self.specialises(*file, name))
+    }
+
+    /// A program may specialise a library's template for a class of its own, as it does `std::default_delete`. The
+    /// library's models do not see the program.
+    fn may_be_specialised_by_project(&self, primary: &'p Record, args: &[Arg<'p>]) -> bool {
+        let (sources, name) = (self.project.sources(), primary.name.last().name);
+        let [Arg::Type(ty)] = args else { return false };
+        let Some(class) = self.as_record(*ty).filter(|_| sources.is_builtin(primary.name_span.file)) else {
+            return false;
+        };
+        let visible = self.visible_from(self.root);
+        let names_class = |file: &&FileId| sources.mentions(**file, self.record(class).name);
+        let files = sources.files_mentioning(name).iter().filter(|file| visible.contains(**file)).filter(names_class);
+        !self.is_model(class) && files.take(MAX_SPECIALISING_FILES).any(|file| self.specialises(*file, name))
+    }
+
+    fn specialises(&self, file: FileId, template: Symbol) -> bool {
+        let mut declared = Vec::new();
+        self.project.declarations(file, template, &mut declared);
+        declared.iter().any(|it| matches!(it.item, Item::Record(record) if record.name.last().args.is_some()))
     }
 
     pub(crate) fn bases(&self, record: RecordId) -> Vec<Type> {

@@ -67,6 +67,7 @@ bitflags::bitflags! {
         const RETYPED = 1 << 8;
         const LAUNCH_BOUNDS = 1 << 9;
         const LEFT_OUT = 1 << 10;
+        const CLEANUP = 1 << 11;
     }
 }
 
@@ -81,6 +82,7 @@ impl Marks {
             "constant" => Self::CONSTANT,
             "managed" => Self::MANAGED,
             "noreturn" => Self::NORETURN,
+            "cleanup" => Self::CLEANUP,
             "aligned" | "align" | "packed" | "no_unique_address" => Self::LAYOUT,
             "vector_size" | "ext_vector_type" | "mode" => Self::RETYPED,
             _ => Self::empty(),

@@ -9,7 +9,7 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
         Event::DeviceUse(used) if used.reads_first => {
             (used.value.as_pointer()?, used.site.at(used.argument.span), used.function, used.access)
         }
-        Event::Transfer(transfer) => {
+        Event::Transfer(transfer) if !transfer.on_host => {
             // Between device buffers, unwritten memory is only moved, as in a bandwidth test.
             let leaves_device = transfer
                 .destination

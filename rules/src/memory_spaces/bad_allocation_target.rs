@@ -53,6 +53,17 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     {
         return None;
     }
+    // With no variable read for it, the address is that of an entry in a table which does not exist.
+    if written.is_none() && !call.target.is_literal {
+        let name = quote(context, call.target.span, "its target");
+        return Finding::new(
+            Rule::BadAllocationTarget,
+            Blame::at(&call.site.at(call.target.span)),
+            format!("`{function}` stores an address through {name}, which points to no memory"),
+            "the new address has nowhere to go",
+        )
+        .explain("the program crashes, or the call fails with `cudaErrorInvalidValue`", "allocate the table first");
+    }
     let span = written.map_or(call.target.span, |written| written.span);
     let is_out_parameter =
         written.is_none_or(|written| unit.element(written.ty).is_some_and(|element| unit.is_pointer(element)));

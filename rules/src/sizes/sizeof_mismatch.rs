@@ -8,7 +8,15 @@ use cuda_lint_host::{Context, Event, Int, Measure, Object, Pointer, SizeOf};
 use cuda_lint_sema::{Type, TypeKind};
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
-    uses(event).iter().find_map(|used| allocation(used.pointer, used.on_host, context)).or_else(|| copy(event, context))
+    let uses = uses(event);
+    // A table of pointers that is copied to or from what they would point to, or as bytes, may be mere storage.
+    let is_storage = |it: &Pointer| {
+        let held = context.unit().element(it.pointee).filter(|_| context.unit().is_pointer(it.pointee));
+        let is_bytewise = matches!(event, Event::HostAccess(access) if access.through.is_some());
+        held.is_some() && (is_bytewise || uses.iter().any(|other| Some(other.pointer.pointee) == held))
+    };
+    let mut judged = uses.iter().filter(|used| !is_storage(used.pointer));
+    judged.find_map(|used| allocation(used.pointer, used.on_host, context)).or_else(|| copy(event, context))
 }
 
 /// An allocation is judged when it is first used as what its pointer says.

@@ -27,6 +27,8 @@ pub(crate) struct Streams {
     named: Vec<Span>,
     /// The work that has a twin on a stream, in another branch.
     alternatives: Vec<Span>,
+    /// The last work before each of the latest waits.
+    awaited: Vec<Rc<Issue>>,
 }
 
 #[derive(Clone, Default)]
@@ -71,7 +73,11 @@ fn objects(issue: &Issue) -> impl Iterator<Item = ObjectId> {
 impl Checker for Streams {
     fn observe(&mut self, event: &Event, context: &Context, slices: &mut Slices) -> Vec<Report> {
         match *event {
-            Event::Waited => slices.update(|it: &mut Unwaited| it.wait(context.call_that_waits_for_itself())),
+            Event::Waited => {
+                self.awaited.drain(..self.awaited.len().saturating_sub(MAX_KEPT));
+                self.awaited.extend(self.issued.last().cloned());
+                slices.update(|it: &mut Unwaited| it.wait(context.call_that_waits_for_itself()))
+            }
             Event::MayHaveWaited => slices.update(|it: &mut Unwaited| it.work.clear()),
             Event::Issue(issue) if issue.on != On::Unknown => {
                 let issue = Rc::new(issue.clone());
@@ -144,6 +150,8 @@ impl Streams {
         let [first, work @ .., last] = timed else { return Vec::new() };
         if first.on != On::Omitted
             || last.on != On::Omitted
+            // What has been waited for is over before the second event, whatever its stream.
+            || work.last().is_some_and(|work| self.awaited.iter().any(|it| Rc::ptr_eq(it, work)))
             || !work.iter().all(|it| matches!(it.on, On::Other | On::Own { blocking: false }))
         {
             return Vec::new();
@@ -159,7 +167,9 @@ impl Streams {
                     "record both events on the work's stream",
                 )
         };
-        Vec::from_iter(work.first().and_then(report))
+        let work = work.iter().find(|it| it.kind != IssueKind::Record);
+        let is_of_class = |it: &Issue| around(&it.site, context).any(|it| context.may_hold_blocking_stream(it));
+        Vec::from_iter(work.filter(|it| !is_of_class(it)).and_then(report))
     }
 }
 
@@ -175,13 +185,18 @@ fn around<'a>(site: &'a Site, context: &'a Context) -> impl Iterator<Item = &'a 
     functions.filter(|function| function.body.is_some_and(|body| body.contains(site.span)))
 }
 
+fn is_given_blocking(site: &Site, context: &Context) -> bool {
+    let takes_stream = |function: &&Signature| function.streams.iter().any(|it| it.is_parameter);
+    around(site, context).filter(takes_stream).any(|it| context.is_given_blocking_streams(it))
+}
+
 /// `other` is work on another stream that shares a buffer with it.
 fn check(issue: &Issue, other: Option<&Issue>, context: &Context) -> Option<Report> {
     let may_be_ordered = |other: &Issue| {
         held(&other.site, context).is_empty()
             && around(&other.site, context).any(|it| context.may_hold_blocking_stream(it))
     };
-    let other = other.filter(|other| !may_be_ordered(other));
+    let other = other.filter(|other| !may_be_ordered(other) && !is_given_blocking(&other.site, context));
     let has_tensor = context.may_have_side_stream() && objects(issue).any(|id| context.object(id).tensor.is_some());
     let is_private =
         !issue.buffers.is_empty() && objects(issue).map(|id| context.object(id)).all(|it| it.distinct && !it.is_pooled);
@@ -196,6 +211,9 @@ fn check(issue: &Issue, other: Option<&Issue>, context: &Context) -> Option<Repo
         _ if !carrier?.is_parameter => format!("its class works on `{}`", carrier?.name),
         _ => format!("the function is given a stream in `{}`, which it never uses", carrier?.name),
     };
+    if !has_tensor && stream.is_some_and(|it| it.is_parameter) && is_given_blocking(&issue.site, context) {
+        return None;
+    }
     let is_zero = |arg: &&cuda_lint_host::Argument| {
         issue.on == On::Zero && arg.value.is_null() && is_stream(context.unit(), arg.ty)
     };

@@ -430,3 +430,43 @@ fn a_member_that_we_cannot_see_may_be_an_array_that_is_filled() {
         }",
     );
 }
+
+#[test]
+fn a_reference_that_unseen_code_returns_is_no_temporary() {
+    check(
+        "struct Matrix {
+            cudaTextureObject_t texture;
+            int rows;
+            Matrix(const Matrix &);
+            void resize(int n) { rows = n; if (texture != 0) cudaDestroyTextureObject(texture); texture = 0; }
+        };
+        struct Layer { Table views; Matrix &output(int device) { return views.at(device)->get(); } };
+        void run(Layer *layer) { fill<<<1, 1>>>(unseen()); layer->output(1).resize(4); }",
+    );
+}
+
+#[test]
+fn assigning_a_struct_stores_to_its_members() {
+    for (make, mark) in [("tiles[i].near = List(false);", ""), ("", "//~ host-access-to-device-memory")] {
+        check(&format!(
+            "struct List {{
+                int *items;
+                List() = default;
+                explicit List(bool on_gpu) {{ if (on_gpu) cudaMalloc(&items, 64); else items = (int *)calloc(16, 4); }}
+            }};
+            struct Tile {{ List near; }};
+            struct Mesh {{
+                Tile *tiles, *on_gpu;
+                int *pool;
+                void make(int n) {{ for (int i = 0; i < n; i++) {{ {make} }} }}
+                void upload() {{
+                    Tile staged;
+                    cudaMalloc(&pool, 64);
+                    staged.near.items = pool;
+                    cudaMemcpy(on_gpu, &staged, sizeof staged, cudaMemcpyHostToDevice);
+                }}
+                int first(int i) {{ return tiles[i].near.items[0]; }} {mark}
+            }};"
+        ));
+    }
+}

@@ -308,3 +308,19 @@ fn a_loop_of_unknown_length_may_end_with_its_table() {
         ));
     }
 }
+
+#[test]
+fn a_flag_may_choose_between_the_host_and_a_helper_that_uses_the_gpu() {
+    for (other, mark) in [("on_gpu(p);", ""), ("puts(\"skipped\");", "//~ host-access-to-device-memory")] {
+        check(&format!(
+            "void on_gpu(float *p) {{ fill<<<1, 32>>>(p); }}
+            void run(const int *gpus, int worker) {{
+                float *p;
+                cudaMalloc(&p, 128);
+                if (gpus[worker] >= 0) {other}
+                else p[0] = 0; {mark}
+                cudaFree(p);
+            }}"
+        ));
+    }
+}

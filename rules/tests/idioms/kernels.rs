@@ -400,3 +400,31 @@ fn a_warps_own_count_keeps_it_in_its_own_list() {
         void run(const int *score, int *out) { gather<<<1, 128>>>(score, out); }",
     );
 }
+
+#[test]
+fn an_offset_within_a_slice_may_be_narrow() {
+    for (offset, mark) in [
+        ("size_t(s) * size_t(n.y * n.z) + size_t(y * n.z + z)", ""),
+        ("size_t(s) + size_t(y * n.z + z)", "//~ index-overflow"),
+    ] {
+        check(&format!(
+            "__global__ void sum(const float *x, float *out, int3 n) {{
+                int y = blockIdx.x * blockDim.x + threadIdx.x, z = blockIdx.y * blockDim.y + threadIdx.y;
+                if (y >= n.y || z >= n.z) return;
+                float sum = 0;
+                for (int s = 0; s < n.x; s++) sum += x[{offset}]; {mark}
+                out[size_t(y) * n.z + z] = sum;
+            }}
+            void run(const float *x, float *out, int3 n) {{ sum<<<dim3((n.y + 7) / 8, (n.z + 7) / 8), dim3(8, 8)>>>(x, out, n); }}"
+        ));
+    }
+    check(
+        "struct Box { int nx, ny, nz; };
+        __global__ void gather(const float *volume, const Box *box, float *out) {
+            float sum = 0;
+            for (int k = 0; k < box->nz; k++)
+                for (int i = 0; i < box->nx; i++) sum += volume[size_t(k) * size_t(box->ny * box->nx) + size_t(i)];
+            out[threadIdx.x] = sum;
+        }",
+    );
+}

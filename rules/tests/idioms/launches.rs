@@ -325,3 +325,23 @@ fn a_host_that_works_out_the_grids_end_has_seen_to_it() {
         ));
     }
 }
+
+#[test]
+fn a_test_of_a_function_of_a_size_may_refuse_any_size() {
+    let run = |test: &str, mark: &str| {
+        check(&format!(
+            "{GUARDED}
+            bool is_supported(int n);
+            void run(float *p, int n, int m) {{
+                {test}
+                set<<<n / 256, 256>>>(p, n); {mark}
+            }}"
+        ))
+    };
+    run("assert(n >= 256 && __builtin_popcount(n) == 1);", "");
+    run("if (!std::has_single_bit(n)) return;", "");
+    run("if (!is_supported(n)) throw 1;", "");
+    run("for (int size : {n, m}) if (size % 256) throw 1;", "");
+    run("if (!is_supported(m)) throw 1;", "//~ launch-config");
+    run("int bits = __builtin_popcount(n);", "//~ launch-config");
+}

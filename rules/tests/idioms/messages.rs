@@ -137,3 +137,15 @@ fn an_element_of_uncertain_size_is_counted_whole() {
     let message = lint(default_rules(), program).1.diagnostics.remove(0).message;
     assert!(message.contains("element 1009 of `p`"), "{message}");
 }
+
+#[test]
+fn an_entry_of_a_missing_table_lacks_no_ampersand() {
+    let (_, analysis) = lint(
+        default_rules(),
+        "struct Buffers { float **per_gpu; };
+        void run(int gpu) { Buffers all; cudaMalloc((void **)&all.per_gpu[gpu], 128); }",
+    );
+    let found = Vec::from_iter(analysis.diagnostics.iter().map(|it| (it.rule, it.message.as_str())));
+    let message = "`cudaMalloc` stores an address through `(void **)&all.per_gpu[gpu]`, which points to no memory";
+    assert_eq!(found, [(Rule::BadAllocationTarget, message)]);
+}

@@ -499,3 +499,38 @@ fn a_class_owns_what_it_lists_and_hands_out_unless_it_takes_that_back() {
         ));
     }
 }
+
+#[test]
+fn a_cleanup_function_may_release_its_variable() {
+    check(
+        "void release(float **p) { cudaFree(*p); }
+        void before() { __attribute__((cleanup(release))) float *p = 0; cudaMalloc(&p, 256); }
+        void after(int n) { float *p __attribute__((cleanup(release))); cudaMalloc(&p, 256); if (n) return; fill<<<1, 64>>>(p); }
+        void plain() { __attribute__((unused)) float *p = 0; cudaMalloc(&p, 256); } //~ leak",
+    );
+}
+
+#[test]
+fn constraints_choose_among_destructors() {
+    check(
+        "template <bool OnDevice> struct Buffer {
+            float *p;
+            Buffer() { if constexpr (OnDevice) cudaMalloc(&p, 4); else p = (float *)malloc(4); }
+            ~Buffer() requires OnDevice { cudaFree(p); }
+            ~Buffer() requires (!OnDevice) { free(p); }
+        };
+        void run() { Buffer<true> a; Buffer<false> b; }",
+    );
+}
+
+#[test]
+fn a_program_may_specialise_the_default_deleter() {
+    check(
+        "struct Image { float x; };
+        namespace std { template <> struct default_delete<Image> { void operator()(Image *p) const { cudaFree(p); } }; }
+        void own() { Image *p; cudaMallocManaged(&p, sizeof(Image)); std::unique_ptr<Image> owner(p); }
+        //- other.cu
+        struct Other { float x; };
+        void other() { Other *p; cudaMallocManaged(&p, sizeof(Other)); std::unique_ptr<Other> owner(p); } //~ mismatched-free",
+    );
+}

@@ -442,3 +442,19 @@ fn a_flag_that_kernels_only_clear_may_be_raised_by_a_memset() {
         ));
     }
 }
+
+#[test]
+fn a_table_of_pointers_may_be_storage_for_numbers() {
+    for (used, mark) in [("memcpy(staged, from, n * sizeof(float));", ""), ("staged[1] = from;", "//~ sizeof-mismatch")]
+    {
+        check(&format!(
+            "void stage(float *from, float *to, size_t n) {{
+                float **staged;
+                cudaMallocHost((void **)&staged, n * sizeof(float)); {mark}
+                {used}
+                cudaMemcpy(to, staged, n * sizeof(float), cudaMemcpyHostToDevice);
+                cudaFreeHost(staged);
+            }}"
+        ));
+    }
+}

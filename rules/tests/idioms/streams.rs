@@ -503,3 +503,86 @@ fn a_programs_current_stream_is_the_default_one() {
         }",
     );
 }
+
+#[test]
+fn a_program_that_makes_its_own_streams_may_make_them_all_blocking() {
+    let program = |start: &str, flags: &str, mark: &str| {
+        check(&format!(
+            "void drive();
+            {start}
+            //- drive.cu
+            void sum(float *p, float *host, cudaStream_t stream);
+            struct Job {{ cudaStream_t stream; float *p, host; }} job;
+            void work(Job *job) {{ sum(job->p, &job->host, look_up(job)); }}
+            void drive() {{ cudaStreamCreateWithFlags(&job.stream, {flags}); start_thread(work, &job); }}
+            //- sum.cu
+            __global__ void add(float *p) {{ atomicAdd(p, 1.f); }}
+            void sum(float *p, float *host, cudaStream_t stream) {{
+                add<<<1, 32, 0, stream>>>(p);
+                cudaMemcpyAsync(host, p, 4, cudaMemcpyDeviceToHost); {mark}
+            }}"
+        ))
+    };
+    program("int main() { drive(); }", "cudaStreamDefault", "");
+    program("int main() { drive(); }", "cudaStreamNonBlocking", "//~ wrong-stream");
+    program("TEST(Sum, Works) { drive(); }", "cudaStreamDefault", "//~ wrong-stream");
+}
+
+#[test]
+fn work_that_is_waited_for_lies_between_the_events() {
+    for (wait, mark) in [("cudaStreamSynchronize(stream);", ""), ("", "//~ wrong-stream")] {
+        check(&format!(
+            "void time(float *p, cudaEvent_t start, cudaEvent_t stop, cudaStream_t stream, float *ms) {{
+                cudaEventRecord(start);
+                fill<<<1, 64, 0, stream>>>(p);
+                {wait}
+                cudaEventRecord(stop); {mark}
+                cudaEventSynchronize(stop);
+                cudaEventElapsedTime(ms, start, stop);
+            }}"
+        ));
+    }
+}
+
+#[test]
+fn a_class_may_keep_blocking_streams_in_a_private_struct() {
+    for (flags, mark) in [("cudaStreamDefault", ""), ("cudaStreamNonBlocking", "//~ wrong-stream")] {
+        check(&format!(
+            "#include \"pass.h\"
+            void time(Pass<float> &pass, float *p, cudaEvent_t start, cudaEvent_t stop, float *ms) {{
+                cudaEventRecord(start);
+                pass.run(p);
+                cudaEventRecord(stop); {mark}
+                cudaEventSynchronize(stop);
+                cudaEventElapsedTime(ms, start, stop);
+            }}
+            //- pass.h
+            template <class T> class Pass {{ struct State; State *state; public: Pass(); void run(T *p); }};
+            //- pass.cu
+            #include \"pass.h\"
+            __global__ void twice(float *p) {{ p[threadIdx.x] *= 2; }}
+            template <class T> struct Pass<T>::State {{ cudaStream_t lanes[2]; }};
+            template <class T> Pass<T>::Pass() : state(new State) {{ cudaStreamCreateWithFlags(&state->lanes[0], {flags}); }}
+            template <class T> void Pass<T>::run(T *p) {{ const cudaStream_t lane = state->lanes[0]; twice<<<1, 32, 0, lane>>>(p); }}"
+        ));
+    }
+}
+
+#[test]
+fn a_handle_that_is_given_a_null_stream_is_given_one() {
+    check(
+        "struct Vector {
+            cublasHandle_t blas;
+            float *data;
+            Vector(float *given) : data(given) { cublasCreate(&blas); }
+            ~Vector() { cublasDestroy(blas); }
+            float length(cudaStream_t stream = NULL) {
+                float result;
+                cublasSetStream(blas, stream);
+                cublasSnrm2(blas, 64, data, 1, &result);
+                return result;
+            }
+        };
+        float measure(float *data) { Vector v(data); return v.length(); }",
+    );
+}

@@ -1,6 +1,6 @@
 //! Which member lies at an offset in an object.
 
-use crate::memory::ObjectId;
+use crate::memory::{Found, ObjectId};
 use crate::path::Path;
 use cuda_lint_models::Space;
 use cuda_lint_numbers::Poly;
@@ -36,6 +36,13 @@ pub(crate) struct Location {
 /// Of a pointer or an integer.
 pub(crate) fn locate(path: &Path, holder: ObjectId, offset: &Poly) -> Option<Location> {
     locate_by_type(path, holder, offset, |ty| matches!(path.unit.kind(ty), TypeKind::Pointer(_) | TypeKind::Int { .. }))
+}
+
+/// The member or global of the project's in which a value was found, and the file that declares it.
+pub(crate) fn holder(path: &Path, found: &Found) -> Option<(Symbol, FileId)> {
+    let location = locate(path, found.holder, &found.offset)?;
+    let own = location.members.iter().zip(location.files).filter(|it| !path.unit.project().sources().is_builtin(it.1));
+    own.map(|(member, file)| (member.name, file)).last()
 }
 
 pub(super) fn locate_by_type(

@@ -20,7 +20,7 @@ use cuda_lint_ir::{FunctionId, Op};
 use cuda_lint_models::Allocator;
 use cuda_lint_preprocess::{Span, Symbol, View};
 use cuda_lint_sema::{RecordId, TypeKind};
-use cuda_lint_syntax::ast::Item;
+use cuda_lint_syntax::ast::{Item, Record};
 pub(crate) use flows::Acts;
 use flows::{Act, Field, Flows, Place, Root};
 use std::sync::Arc;
@@ -138,7 +138,8 @@ impl<'f, 'a, 'p> Class<'f, 'a, 'p> {
     fn of(functions: &'f Functions<'a, 'p>, destructor: FunctionId) -> Option<Self> {
         let (program, unit) = (functions.program, functions.program.unit);
         let function = Some(program.function(destructor)).filter(|it| it.is_destructor())?;
-        let record = function.owner.filter(|it| !unit.record(*it).definition.incomplete)?;
+        let is_plain = |class: &Record| !class.incomplete && class.destructors().count() <= 1;
+        let record = function.owner.filter(|it| is_plain(unit.record(*it).definition))?;
         let name = |item: &Item| if let Item::Function(it) = item { Some(it.name.last().name) } else { None };
         let mut names = Vec::from_iter(unit.record(record).definition.members.iter().filter_map(name));
         names.sort_by_key(|name| name.as_str());
@@ -173,11 +174,12 @@ impl<'f, 'a, 'p> Class<'f, 'a, 'p> {
         let is_owner = releases(&self.end).any(|place| place.root == Root::This);
         let takes_back =
             self.methods.iter().flat_map(|it| releases(&it.acts)).any(|it| matches!(it.root, Root::Parameter(_)));
+        // A container, or a member of unknown type, may merely list what a method frees or is given back later.
+        let may_list = member.is_element || member.fields.last().is_some_and(|field| field.1.is_none());
         let mut holders = vec![member.clone()];
         for method in &self.methods {
             let fills = |to: &Place| method.acts.list.contains(&Act::Copy(Place::made(acquired), to.clone()));
-            // A container, or a member of unknown type, may merely list what is freed here or is given back later.
-            let may_list = member.is_element || member.fields.last().is_some_and(|field| field.1.is_none());
+
             let is_own = |place: &Place| place.root == Root::Made(acquired);
             if may_list && (releases(&method.acts).any(is_own) || (takes_back && method.acts.result.iter().any(is_own)))
             {

@@ -2,7 +2,7 @@
 
 use super::{Access, AccessKind, Passed, Side};
 use crate::event::Event;
-use crate::memory::{Usage, bytes, cells, choice};
+use crate::memory::{Fill, Usage, bytes, cells, choice};
 use crate::path::Path;
 use crate::value::{Pointer, Value};
 use cuda_lint_ir::CopyKind;
@@ -64,6 +64,13 @@ pub(super) fn copy<'p>(path: &mut Path<'_, 'p>, side: &mut dyn Side<'p>, to: &Pa
     let (targets, whole) = path.world.targets(&to.value, &path.state.facts);
     let is_followed =
         matches!(&targets[..], [only] if side.access(path, Access::new(only, Some(to.ty), AccessKind::Write, to.span)));
+    let is_known = |it: &Pointer| {
+        let fill = path.world.contents(&path.state, it.object).fill_at(it.offset.constant_part());
+        !matches!(fill, Fill::Unknown { .. })
+    };
+    if !source.is_some_and(is_known) || targets.iter().any(|it| it.offset.as_constant().is_none()) {
+        side.overwrite(path, to);
+    }
     match (source, &targets[..]) {
         (Some(source), [place]) if whole && is_followed => {
             side.drop_values(path, place, size);

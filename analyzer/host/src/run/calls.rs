@@ -7,8 +7,8 @@ use crate::memory::{bytes, cells, choice};
 use crate::path::{Path, Position};
 use crate::site::Call;
 use crate::value::{Pointer, Value};
-use cuda_lint_ir::{self as ir, Body, Callee, Passing, UnseenKind};
-use cuda_lint_models::Allocator;
+use cuda_lint_ir::{self as ir, BinaryOp, Body, Callee, Passing, UnseenKind};
+use cuda_lint_models::{Allocator, Effect};
 use cuda_lint_numbers::{Definition, Fact};
 use cuda_lint_preprocess::{Span, View, symbol};
 use cuda_lint_sema::{Type, TypeKind};
@@ -43,7 +43,11 @@ pub(super) fn call<'p>(frame: &mut Frame<'_, '_, 'p>, call: &ir::Call<'p>, ty: T
                 unknown_result(frame.path, ty)
             }
         },
-        Callee::Model(modelled) => library::call(frame.path, frame.side, modelled, args, ty, span),
+        Callee::Model(modelled) => {
+            let is_opaque = modelled.model.effect == Effect::Plain && !call.is_discarded;
+            let made = (is_opaque && frame.side.view() == View::Host).then(|| function_of(frame.path, &args, ty));
+            or_else(library::call(frame.path, frame.side, modelled, args, ty, span), made.flatten())
+        }
         Callee::Unseen(callee) => {
             match callee.kind {
                 _ if callee.is_standard => {}
@@ -54,9 +58,16 @@ pub(super) fn call<'p>(frame: &mut Frame<'_, '_, 'p>, call: &ir::Call<'p>, ty: T
             for (arg, written) in args.iter_mut().zip(&call.args) {
                 instructions::is_constant(frame, &written.operand).then(|| unseen::make_read_only(frame.path, arg));
             }
-            unseen::callee(frame.path, frame.side, callee, this.as_ref(), &args, ty, call.is_discarded)
+            let is_opaque = matches!(callee.kind, UnseenKind::Function | UnseenKind::OneOf(_)) && !call.is_discarded;
+            let made = (is_opaque && frame.side.view() == View::Host).then(|| function_of(frame.path, &args, ty));
+            let result = unseen::callee(frame.path, frame.side, callee, this.as_ref(), &args, ty, call.is_discarded);
+            or_else(result, made.flatten())
         }
     }
+}
+
+fn or_else(result: Value, other: Option<Value>) -> Value {
+    other.filter(|_| matches!(result, Value::Unknown)).unwrap_or(result)
 }
 
 /// Only a callee that gets CUDA's memory can hide a fault that we would find.
@@ -73,8 +84,7 @@ pub(crate) fn invoke<'p>(path: &mut Path<'_, 'p>, side: &mut dyn Side<'p>, call:
     if function.is_destructor() && call.this.as_ref().is_some_and(|this| !can_be_destroyed(path, &this.value)) {
         return Value::Unknown;
     }
-    let calls = std::iter::successors(path.at.call.as_ref(), |call| call.site.call.as_ref());
-    let active = calls.map(|outer| outer.callee.id).chain([path.entry.id]);
+    let active = path.calls().map(|outer| outer.callee.id).chain([path.entry.id]);
     let is_recursive = active.filter(|id| *id == call.function).count() > usize::from(function.is_hidden);
     let may_run =
         !is_recursive && path.at.depth < MAX_CALL_DEPTH && (side.view() == View::Device || !function.is_device_only());
@@ -88,8 +98,10 @@ pub(crate) fn invoke<'p>(path: &mut Path<'_, 'p>, side: &mut dyn Side<'p>, call:
         if !has_body {
             miss(path, side, &call.args, call.span, Cause::UnseenCallee(function.name));
         }
+        let is_opaque = known.is_none() && call.this.is_none() && side.view() == View::Host;
+        let made = is_opaque.then(|| function_of(path, &call.args, ty)).flatten();
         unseen::apply_summary(path, side, call);
-        return known.unwrap_or_else(|| unknown_result(path, ty));
+        return known.unwrap_or_else(|| or_else(unknown_result(path, ty), made));
     };
     let result = enter(path, side, &body, call);
     let is_address = |ty| unit.as_record(ty).is_some() || unit.referent(ty).is_some();
@@ -225,6 +237,19 @@ pub(super) fn complete_object(path: &mut Path, part: &Value, class: Type) -> Opt
         let field = unit.field_at(record, offset - start)?;
         (ty, start, exact) = (field.ty, start + field.offset, true);
     }
+}
+
+/// What a function that is not run makes of numbers alone. A test of it, such as `popcount(n) == 1`, may refuse any of
+/// their values, so it is an unknown that is made from them.
+pub(super) fn function_of(path: &mut Path, args: &[Passed], ty: Type) -> Option<Value> {
+    let unit = path.unit;
+    (unit.is_integer(ty) || ty == Type::UNKNOWN).then_some(())?;
+    let number = |arg: &Passed| Some(arg.peek(path).as_int().filter(|_| unit.is_integer(arg.ty))?.poly.clone());
+    let numbers: Vec<_> = args.iter().map(number).collect::<Option<_>>()?;
+    let mut unknowns = numbers.iter().filter(|it| it.as_constant().is_none()).peekable();
+    unknowns.peek()?;
+    let lost = path.world.lost_number();
+    Some(Value::int(unknowns.fold(lost, |all, it| path.world.numbers.binary(BinaryOp::BitXor, it, &all))))
 }
 
 /// What a call returns that was not run. A status is success.

@@ -143,8 +143,10 @@ fn branch(frame: &mut Frame, id: BlockId, test: &Binary, targets: [BlockId; 2]) 
     }
     let before = frame.path.state.facts.clone();
     let (yes, no) = frame.path.fork(&truth);
-    if frame.side.view() == View::Host && frame.path.at.function.calls_cuda {
-        frame.selections.note(frame.body, id, frame.path.world.next_object());
+    let (functions, function) = (frame.path.functions, &frame.path.at.function);
+    let uses_gpu = || function.calls_cuda || (!function.is_model && functions.summary(function.id).uses_gpu);
+    if frame.side.view() == View::Host && uses_gpu() {
+        frame.selections.note(functions, frame.body, id, frame.path.world.next_object());
     }
     for (target, mut state) in targets.into_iter().zip([yes, no]) {
         // An assertion is expected to hold, so it makes nothing after it less certain.

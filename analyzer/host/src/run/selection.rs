@@ -3,9 +3,10 @@
 //! The flag may well say where the memory lies, as in `if (on_device) cudaMemset(…) else memset(…)`. So in either
 //! arm, the space of an object from before the test is in doubt.
 
+use crate::functions::Functions;
 use crate::memory::ObjectId;
 use crate::signature::effect;
-use cuda_lint_ir::{BlockId, Body, Exit, Op};
+use cuda_lint_ir::{BlockId, Body, Callee, Exit, Instr, Op};
 use cuda_lint_models::Effect;
 use std::ops::Range;
 
@@ -28,7 +29,7 @@ impl Selections {
     }
 
     /// The test at the end of this block can go either way.
-    pub fn note(&mut self, body: &Body, test: BlockId, next_object: ObjectId) {
+    pub fn note(&mut self, functions: &Functions, body: &Body, test: BlockId, next_object: ObjectId) {
         let Exit::Branch { then, otherwise, .. } = body.blocks[test].exit else { return };
         let (first, second) = (then.min(otherwise), then.max(otherwise));
         let (end, returns) = match body.blocks[second - 1].exit {
@@ -42,7 +43,8 @@ impl Selections {
             body.blocks[arm.clone()].iter().take(MAX_BLOCKS).flat_map(|block| &block.instrs).any(|instr| {
                 match effect(instr) {
                     Some(Effect::Free) => !returns,
-                    other => matches!(other, Some(Effect::Copy | Effect::Memset)) || matches!(instr.op, Op::Launch(_)),
+                    Some(other) => matches!(other, Effect::Copy | Effect::Memset),
+                    None => matches!(instr.op, Op::Launch(_)) || hands_to_gpu(functions, instr),
                 }
             })
         };
@@ -51,5 +53,16 @@ impl Selections {
         self.arms.extend(
             [0, 1].into_iter().filter(|own| handles_memory(&arms[1 - own])).map(|own| (arms[own].clone(), next_object)),
         );
+    }
+}
+
+/// Whether it calls a function of the project's that takes a pointer to the GPU.
+fn hands_to_gpu(functions: &Functions, instr: &Instr) -> bool {
+    let Op::Call(call) = &instr.op else { return false };
+    let (Callee::Function(id) | Callee::Virtual(id)) = call.callee else { return false };
+    let is_data = |ty| functions.program.unit.element(ty).is_some_and(|it| it != cuda_lint_sema::Type::CHAR);
+    call.args.iter().any(|arg| is_data(arg.operand.ty)) && !functions.program.function(id).is_hidden && {
+        let summary = functions.summary(id);
+        summary.uses_gpu && !summary.is_check() && (summary.issues_work || !summary.manages)
     }
 }

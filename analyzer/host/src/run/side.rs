@@ -91,6 +91,9 @@ pub(crate) trait Side<'p> {
         path.escape(value);
     }
 
+    /// An object is copied over with one of which not every member is known.
+    fn overwrite(&mut self, path: &mut Path<'_, 'p>, place: &Passed) {}
+
     /// The values in these bytes are about to be overwritten, or to end with their variable.
     fn drop_values(&mut self, path: &mut Path<'_, 'p>, place: &Pointer, size: Option<i64>) {}
 

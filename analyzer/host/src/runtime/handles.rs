@@ -58,7 +58,7 @@ pub(super) fn create_plain<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 
     }
     if matches!(call.model.handle_kind(), Some(HandleKind::Library | HandleKind::Plan)) {
         let pointer_mode = Value::int(i64::from(call.model.sides.0 == cuda_lint_models::Side::Device));
-        let binding = Binding { stream: Value::int(0), pointer_mode, is_new: true, is_stale: false };
+        let binding = Binding { stream: Value::int(0), pointer_mode, is_new: true, ..Binding::default() };
         path.state.handles.bind(made.object, binding);
     }
 }
@@ -125,7 +125,7 @@ pub(super) fn configure<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>
     let new = match call.model.effect {
         Effect::BoundStream => return store_out(path, host, out, Type::VOID_POINTER, old.stream),
         Effect::GetMode => return store_out(path, host, out, Type::INT, old.pointer_mode),
-        Effect::BindStream => Binding { stream: given, ..old },
+        Effect::BindStream => Binding { stream: given, is_bound: true, ..old },
         _ => Binding { pointer_mode: given, ..old },
     };
     let handle = call.get(Role::Library).and_then(|it| it.value.as_pointer());

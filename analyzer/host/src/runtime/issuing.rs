@@ -49,7 +49,7 @@ pub(super) fn on<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, strea
                 None if path.entry.is_main && (!object.distinct || host.callers_stream == Some(handle.object)) => {
                     On::Unknown
                 }
-                None if host.analyzer.uses_invariants && crate::carriers::is_in_blocking_table(path, handle.object) => {
+                None if host.analyzer.uses_invariants && crate::blocking::is_in_table(path, handle.object) => {
                     On::Own { blocking: true }
                 }
                 _ => On::Other,

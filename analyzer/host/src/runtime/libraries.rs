@@ -70,7 +70,7 @@ pub(super) fn work<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, cal
         touch(path, host, call, output, Role::Write);
         return Some(call.success());
     }
-    let is_unbound = binding.is_new && binding.stream.is_null();
+    let is_unbound = binding.is_new && !binding.is_bound && binding.stream.is_null();
     let stream = match model.effect {
         _ if model.position(Role::Library).is_some() => Some(binding.stream),
         Effect::TwoPhaseWork => stream_by_type(path, call),

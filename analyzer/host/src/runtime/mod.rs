@@ -224,6 +224,13 @@ impl<'p> Side<'p> for Host<'_, '_, 'p> {
         !matches!(path.object(id).space, Space::Device | Space::Symbol) && path.freed(id).is_none()
     }
 
+    fn overwrite(&mut self, path: &mut Path<'_, 'p>, place: &Passed) {
+        // Only the runs that work out invariants ask.
+        if !self.analyzer.uses_invariants {
+            self.emit(path, Event::Overwrite(&place.with_value(place.value.clone())));
+        }
+    }
+
     fn drop_values(&mut self, path: &mut Path<'_, 'p>, place: &Pointer, size: Option<i64>) {
         reachability::drop_values(path, self, place, size);
     }

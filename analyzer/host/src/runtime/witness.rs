@@ -2,7 +2,7 @@
 
 use crate::invariants::members;
 use crate::memory::{ObjectId, cells};
-use crate::padding;
+
 use crate::path::Path;
 use crate::run::Passed;
 use crate::thread::Sizes;
@@ -56,7 +56,7 @@ pub(super) fn describe(
     let of_block = block.map(|size| Some(it.numbers[usize::from(size?.formula?)].clone()));
     let found = it.of_grid.iter().filter_map(|sym| path.world.found(*sym));
     let found = found.chain(it.buffers.iter().filter_map(|id| path.object(*id).found.as_ref()));
-    let members = found.filter_map(|found| padding::holder(path, found)).collect();
+    let members = found.filter_map(|found| members::holder(path, found)).collect();
     let (system, values, inputs) = it.builder.finish();
     let widened = inputs.iter().enumerate().filter(|(_, input)| path.world.widened_inputs.contains(input));
     let formulas = Formulas {
@@ -171,13 +171,7 @@ impl Description<'_, '_, '_> {
             .as_ref()
             .filter(|size| size.is_exact() && !path.is_pageable(pointer.object) && path.at.guessed_rounds == 0);
         // A setting that picks the type of a `void*` was most likely made along with the buffer.
-        let is_untyped = || {
-            path.at
-                .call
-                .iter()
-                .flat_map(|call| [call].into_iter().chain(call.site.calls()))
-                .any(|it| it.callee.is_untyped)
-        };
+        let is_untyped = || path.calls().any(|it| it.callee.is_untyped);
         let picks_type = || is_untyped() && assumes_setting(path, |_| true);
         let widths = path.unit.size_of(pointer.pointee).zip(path.unit.size_of(object.ty));
         let size = size.filter(|_| widths.is_none_or(|(used, made)| used <= made || made == 1) || !picks_type());

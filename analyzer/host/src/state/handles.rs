@@ -21,6 +21,8 @@ pub(crate) struct Binding {
     pub pointer_mode: Value,
     /// The path made the handle, so no other path holds it.
     pub is_new: bool,
+    /// It has been given a stream, if only the default one.
+    pub is_bound: bool,
     /// Code that we did not run has had the chance to change these, if it can reach the handle.
     pub is_stale: bool,
 }
@@ -71,7 +73,8 @@ impl Handles {
             Some(other) => {
                 let (stream, pointer_mode) =
                     (common(&own.stream, &other.stream), common(&own.pointer_mode, &other.pointer_mode));
-                Some((*id, Binding { stream, pointer_mode, is_stale: own.is_stale || other.is_stale, ..*own }))
+                let (is_stale, is_bound) = (own.is_stale || other.is_stale, own.is_bound || other.is_bound);
+                Some((*id, Binding { stream, pointer_mode, is_stale, is_bound, ..*own }))
             }
             None => own.is_new.then(|| (*id, own.clone())),
         });

@@ -39,6 +39,9 @@ pub(super) fn local<'p>(b: &mut Builder<'_, 'p>, variable: &'p Variable, element
     if let (Source::Local(index), true) = (place.operand.source, may_be_guard(b, variable, declared)) {
         b.jumps.add_guard(id, index);
     }
+    if let (Source::Local(index), true) = (place.operand.source, variable.has_cleanup) {
+        b.jumps.add_cleanup(index);
+    }
     b.rebind(id, place.clone());
     b.end_statement();
     place

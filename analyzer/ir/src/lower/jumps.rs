@@ -27,6 +27,8 @@ pub(super) struct Jumps {
     destructible: Vec<LocalIndex>,
     /// Those of a class that we cannot see, which nothing has named again. Such a one is there for its destructor.
     guards: Vec<(LocalId, LocalIndex)>,
+    /// Those whose address goes to a function when they end.
+    cleaned: Vec<LocalIndex>,
     /// The local that was the last one alive when each was declared.
     outer: FxHashMap<LocalIndex, LocalIndex>,
     pub on_break: Option<Target>,
@@ -89,6 +91,11 @@ impl Jumps {
         self.destructible.push(index);
     }
 
+    pub fn add_cleanup(&mut self, index: LocalIndex) {
+        self.cleaned.push(index);
+        self.destructible.extend((self.destructible.last() != Some(&index)).then_some(index));
+    }
+
     pub fn note_use(&mut self, id: LocalId) {
         self.guards.retain(|(guard, _)| *guard != id);
     }
@@ -120,8 +127,11 @@ pub(super) fn destroy_local(b: &mut Builder, index: LocalIndex, span: Span) {
     if b.jumps.guards.iter().any(|(_, guard)| *guard == index) {
         calls::unseen(b, calls::plain(symbol!("~"), UnseenKind::Function), None, Vec::new(), span);
     }
-    let ty = b.body.locals[index].ty;
-    special::destroy(b, &Term::place(Operand { source: Source::Local(index), ty, span }));
+    let place = Term::place(Operand { source: Source::Local(index), ty: b.body.locals[index].ty, span });
+    if b.jumps.cleaned.contains(&index) {
+        special::destroy_unseen(b, &place);
+    }
+    special::destroy(b, &place);
 }
 
 pub(super) fn scoped<'p, T>(b: &mut Builder<'_, 'p>, span: Span, inside: impl FnOnce(&mut Builder<'_, 'p>) -> T) -> T {
@@ -182,6 +192,11 @@ fn make_result(b: &mut Builder, mut value: Term) -> (Option<Operand>, Option<Loc
         return (None, None);
     }
     if let Some(referent) = b.unit.referent(ty) {
+        // A temporary would not outlast the call, so what we cannot see has given a reference itself.
+        if !value.in_memory() && b.unit.is_unresolved(value.ty()) {
+            conversions::escape(b, &value);
+            value = Term::unknown_place(referent, value.span());
+        }
         return (Some(conversions::bind_reference(b, referent, value).operand), None);
     }
     if b.unit.as_record(ty).is_none() {

@@ -9,7 +9,7 @@ use crate::body::*;
 use crate::program::Special;
 use cuda_lint_preprocess::{Span, Symbol, symbol};
 use cuda_lint_sema::{Callable, Entity, Instance, RecordId, Selection, Type, TypeKind};
-use cuda_lint_syntax::ast::Item;
+
 use std::rc::Rc;
 
 /// The constructors and destructors of a longer array are not run.
@@ -36,7 +36,7 @@ fn traits(b: &Builder, ty: Type, depth: usize) -> ClassTraits {
     }
     b.program.classes.borrow_mut().insert(record, PLAIN);
     let info = unit.record(record);
-    let is_own = destructor(b, record).is_some() || info.definition.incomplete;
+    let is_own = destructor(b, record).is_some() || may_hide_destructor(b, record);
     let copies_itself = [info.name, symbol!("operator=")].into_iter().any(|name| declares_copying(b, record, name));
     let mut all = ClassTraits { needs_destructor: is_own, copies_bytes: !is_own && !copies_itself };
     for part in parts_of(b, record).into_iter().map(|(ty, _)| traits(b, ty, depth + 1)) {
@@ -58,15 +58,16 @@ fn parts_of(b: &Builder, record: RecordId) -> Vec<(Type, u64)> {
 }
 
 fn destructor<'p>(b: &Builder<'_, 'p>, record: RecordId) -> Option<Rc<Instance<'p>>> {
-    let name = b.unit.record(record).definition.members.iter().find_map(|item| match item {
-        Item::Function(function) if function.name.last().name.starts_with('~') && !function.traits.defaulted => {
-            Some(function.name.last().name)
-        }
-        _ => None,
-    })?;
+    let name = b.unit.record(record).definition.destructors().next()?.name.last().name;
     let Entity::Functions(overloads, _) = b.unit.member(record, name)? else { return None };
     let Selection::One(instance) = b.unit.select(&overloads, None, &[]) else { return None };
     (!instance.traits().defaulted).then_some(instance)
+}
+
+/// Of several destructors, constraints choose one, and we do not evaluate those.
+fn may_hide_destructor(b: &Builder, record: RecordId) -> bool {
+    let definition = b.unit.record(record).definition;
+    definition.incomplete || definition.destructors().count() > 1
 }
 
 fn derives_from(b: &Builder, ty: Type, base: RecordId) -> bool {
@@ -174,6 +175,11 @@ pub(super) fn destroy(b: &mut Builder, place: &Term) {
     }
 }
 
+/// Code that we do not follow ends the object.
+pub(super) fn destroy_unseen(b: &mut Builder, place: &Term) {
+    calls::unseen(b, calls::plain(symbol!("~"), UnseenKind::Method), Some(place.clone()), Vec::new(), place.span());
+}
+
 pub(super) fn call(b: &mut Builder, special: Special, place: &Term, source: Option<&Term>) {
     let span = source.unwrap_or(place).span();
     let id = b.program.special(special, place.ty(), span);
@@ -233,15 +239,7 @@ fn destroy_parts(b: &mut Builder, this: &Term, parts: &[(Type, u64)]) {
     let definition = record.map(|record| b.unit.record(record).definition);
     match record.and_then(|record| destructor(b, record)) {
         Some(destructor) => drop(calls::invoke(b, &destructor, Some(this.clone()), Vec::new(), this.span())),
-        None if definition.is_some_and(|it| it.incomplete) => {
-            calls::unseen(
-                b,
-                calls::plain(symbol!("~"), UnseenKind::Method),
-                Some(this.clone()),
-                Vec::new(),
-                this.span(),
-            );
-        }
+        None if record.is_some_and(|it| may_hide_destructor(b, it)) => destroy_unseen(b, this),
         None => {}
     }
     for &(ty, offset) in parts.iter().rev().filter(|_| !definition.is_some_and(|it| it.union)) {

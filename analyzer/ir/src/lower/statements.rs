@@ -207,12 +207,17 @@ fn for_each<'p>(b: &mut Builder<'_, 'p>, variable: &'p Variable, bindings: &[Sym
     let (first, count) = bounds(b, expr);
     // An iterator of a class is its own counter.
     let is_class = b.unit.as_record(first.ty()).is_some();
-    let [first, count, index] = [first, count, Term::int(0, Type::SIZE, span)].map(|value| {
+
+    let mut keep = |value: Term| {
         let (local, place) = b.scratch(value.ty(), span);
         objects::initialize(b, &place, value);
         jumps::keep_alive(b, local);
         place
-    });
+    };
+    let first = keep(first);
+    // A constant in the loop's test tells how long the loop is.
+    let (count, index) =
+        (if count.operand.as_int().is_some() { count } else { keep(count) }, keep(Term::int(0, Type::SIZE, span)));
     b.end_statement();
     repeat(b, |b, header, after| {
         let inside = b.jumps.label();

@@ -96,6 +96,10 @@ impl Overflow {
                         result.taint -= (row.taint & Taint::OF_PRODUCT) - Taint::WRAPPED;
                     }
                 }
+                // A product of sizes is the length of a row, which is meant to fit.
+                if !self.products_in(result.taint).any(|it| it.is_position || it.taint.contains(Taint::THREAD_INDEX)) {
+                    result.taint -= Taint::CONVERTED;
+                }
                 if is_large(a) || is_large(b) {
                     result.taint |= Taint::WIDE;
                     self.wide_products.extend((!self.wide_products.contains(&span)).then_some(span));
@@ -117,6 +121,11 @@ impl Overflow {
             }
             _ => {}
         }
+    }
+
+    fn products_in(&self, taint: Taint) -> impl Iterator<Item = Product> + use<> {
+        let slots = self.products.into_iter().enumerate();
+        slots.filter_map(move |(slot, product)| product.filter(|_| taint.contains(Taint::product(slot))))
     }
 
     fn product(&mut self, state: &State, [a, b]: [&Value; 2], result: &mut Value, span: Span) {
@@ -156,7 +165,13 @@ impl Overflow {
             let is_argument = it.form == Form::Free || it.taint.contains(Taint::GUESS);
             is_argument && !it.taint.intersects(Taint::LOADED | Taint::BLOCK) && state.geometry.launch.span.is_some()
         };
+        // Two numbers that all threads load alike are sizes, as in a struct of parameters.
+        let is_of_sizes = both.contains(Taint::LOADED)
+            && !result.taint.intersects(Taint::BLOCK)
+            && !a.lanes.is_each()
+            && !b.lanes.is_each();
         let is_position = both.contains(Taint::LARGE)
+            && !is_of_sizes
             && result.taint.intersects(Taint::BLOCK | Taint::LOADED)
             && !is_lost(a)
             && !is_lost(b);
@@ -217,8 +232,7 @@ impl Overflow {
         let wraps = taint.contains(Taint::WRAPPED)
             && geometry.is_witnessed(taint - Taint::NOMINAL - Taint::WRAPPED)
             && (!taint.intersects(Taint::PICKED) || is_admitted());
-        let own = (0..Taint::PRODUCT_SLOTS).filter(|slot| taint.contains(Taint::product(*slot)));
-        for product in own.filter_map(|slot| self.products[slot]) {
+        for product in self.products_in(taint) {
             let (both, is_widened) = (product.taint & taint, taint.intersects(Taint::WIDENED | Taint::CONVERTED));
             let is_narrow = both.contains(Taint::NARROW);
             let kinds = [

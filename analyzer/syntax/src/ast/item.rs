@@ -121,6 +121,16 @@ pub struct Record {
     pub incomplete: bool,
 }
 
+impl Record {
+    /// Those that it writes itself. Constraints allow several.
+    pub fn destructors(&self) -> impl Iterator<Item = &Function> {
+        self.members.iter().filter_map(|item| match item {
+            Item::Function(it) if it.name.last().name.starts_with('~') && !it.traits.defaulted => Some(&**it),
+            _ => None,
+        })
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Enum {
     pub name: Symbol,
@@ -148,6 +158,8 @@ pub struct Variable {
     pub is_static: bool,
     pub is_extern: bool,
     pub is_constexpr: bool,
+    /// `__attribute__((cleanup(f)))` hands its address to a function when it ends.
+    pub has_cleanup: bool,
 }
 
 impl Variable {

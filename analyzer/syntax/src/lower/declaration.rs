@@ -156,6 +156,7 @@ impl Lowering<'_> {
             is_static,
             is_extern,
             is_constexpr,
+            has_cleanup: head.marks.contains(Marks::CLEANUP),
         })
     }
 }
