@@ -8,7 +8,7 @@ use crate::path::Path;
 use crate::run::{self, Invocation, Passed, Side, control};
 use crate::runtime::{Host, Judged};
 use crate::shared::Shared;
-use crate::signature::{calls_cuda, names_cuda_call};
+use crate::signature::{calls_cuda, named_function, names_cuda_call};
 use crate::state::Globals;
 use crate::summary::with_homes;
 use cuda_lint_ir::{Body, Callee, FunctionId, Instr, LocalIndex, Op, Program, Storage, UnseenKind};
@@ -87,15 +87,7 @@ impl<'a, 'p> Analyzer<'a, 'p> {
     /// The names of the functions that a function calls, or may call through a value that it makes.
     pub fn callees(&self, function: FunctionId) -> Vec<Symbol> {
         let program = self.functions.program;
-        let name = |instr: &Instr| match &instr.op {
-            Op::Call(call) => match &call.callee {
-                Callee::Function(id) | Callee::Virtual(id) => Some(program.function(*id).name),
-                Callee::Unseen(unseen) => Some(unseen.name),
-                _ => None,
-            },
-            Op::Function(callable) => program.name_of(*callable),
-            _ => None,
-        };
+        let name = |instr| named_function(program, instr);
         let Some(body) = program.body(function, View::Host) else { return Vec::new() };
         body.instrs().filter_map(name).filter(|name| *name != program.function(function).name).collect()
     }

@@ -7,7 +7,7 @@ use crate::functions::Functions;
 use crate::invariants::{members, mentioning};
 use crate::memory::ObjectId;
 use crate::path::Path;
-use crate::signature::is_stream;
+use crate::signature::{is_stream, named_function};
 use crate::summary::Definition;
 use cuda_lint_ir::{Callee, FunctionId, Op, Program};
 use cuda_lint_models::{Effect, Role};
@@ -64,7 +64,7 @@ pub(crate) fn is_given(functions: &Functions, id: FunctionId) -> bool {
     })
 }
 
-/// The functions that name this one, and those that name them. None if there are too many.
+/// The functions that lead to one of this name, and those that lead to them. None if there are too many.
 fn callers(functions: &Functions, name: Symbol) -> Option<Vec<(Definition, Symbol)>> {
     let (summaries, project) = (&functions.summaries, functions.program.unit.project());
     let (mut found, mut names) = (Vec::<(Definition, Symbol)>::new(), vec![name]);
@@ -73,13 +73,23 @@ fn callers(functions: &Functions, name: Symbol) -> Option<Vec<(Definition, Symbo
             for caller in mentioning(summaries, project, name)? {
                 if found.iter().all(|known| known.0 != caller) {
                     let (program, id) = summaries.at_home(caller).filter(|_| found.len() < MAX_CALLERS)?;
-                    found.push((caller, program.function(id).name));
-                    names.push(program.function(id).name);
+                    if leads_to(program, id, name) {
+                        found.push((caller, program.function(id).name));
+                        names.push(program.function(id).name);
+                    }
                 }
             }
         }
     }
     Some(found)
+}
+
+/// Whether a function calls one of this name, or takes it as a value.
+fn leads_to(program: &Program, id: FunctionId, name: Symbol) -> bool {
+    program.body(id, View::Host).iter().flat_map(|body| body.instrs()).any(|instr| match &instr.op {
+        Op::Closure(lambda, _) => program.lambda(*lambda).is_some_and(|inner| leads_to(program, inner, name)),
+        _ => named_function(program, instr) == Some(name),
+    })
 }
 
 /// The streams that are made where the member is set decide. Failing those, any that a file with the class's name makes.

@@ -157,6 +157,19 @@ pub(crate) fn effect(instr: &Instr) -> Option<Effect> {
     }
 }
 
+/// The name of the function that it calls, or makes a value of.
+pub(crate) fn named_function(program: &Program, instr: &Instr) -> Option<Symbol> {
+    match &instr.op {
+        Op::Call(call) => match &call.callee {
+            Callee::Function(id) | Callee::Virtual(id) => Some(program.function(*id).name),
+            Callee::Unseen(unseen) => Some(unseen.name),
+            _ => None,
+        },
+        Op::Function(callable) => program.name_of(*callable),
+        _ => None,
+    }
+}
+
 /// Whether it is a launch, or a call of a GPU library.
 pub(crate) fn calls_cuda(instr: &Instr) -> bool {
     match &instr.op {

@@ -218,6 +218,17 @@ struct CUDAStreamGuard : DeviceGuard {
 };
 typedef CUDAStreamGuard OptionalCUDAStreamGuard;
 
+namespace detail {
+template <class T, class I> struct TensorInfo { T *data; I sizes[25], strides[25]; int dims; };
+template <class T, class I> TensorInfo<T, I> getTensorInfo(const Tensor &tensor) {
+  TensorInfo<T, I> it;
+  __model_write(&it);
+  tensor.__layout();
+  it.data = tensor.data_ptr<T>();
+  return it;
+}
+}  // namespace detail
+
 }  // namespace cuda
 
 template <class T> using optional = std::optional<T>;

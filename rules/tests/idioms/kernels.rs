@@ -428,3 +428,77 @@ fn an_offset_within_a_slice_may_be_narrow() {
         }",
     );
 }
+
+#[test]
+fn a_spare_thread_leaves_a_buffer_of_known_size() {
+    let run = |size: &str, guard: &str, mark: &str| {
+        check(&format!(
+            "__global__ void paint(float *out, int w, int h) {{
+                int y = blockIdx.y * blockDim.y + threadIdx.y, x = blockIdx.x * blockDim.x + threadIdx.x;
+                {guard} out[y * w + x] = 1; {mark}
+            }}
+            float *run(int w, int h) {{
+                float *out;
+                cudaMalloc(&out, sizeof(float) * {size});
+                paint<<<dim3((w + 15) / 16, (h + 15) / 16), dim3(16, 16)>>>(out, w, h);
+                return out;
+            }}"
+        ))
+    };
+    run("h * w", "", "//~ kernel-out-of-bounds");
+    run("h * w", "if (x < w)", "//~ kernel-out-of-bounds");
+    run("h * w", "if (x < w && y < h)", "");
+    run("h * w", "if (y * w + x < w * h)", "");
+    run("(h + 16) * (w + 16)", "", "");
+}
+
+#[test]
+fn a_grid_that_is_rounded_down_is_tried_with_sizes_that_fill_a_block() {
+    for (start, mark) in [("3", "//~ kernel-out-of-bounds"), ("2", "")] {
+        check(&format!(
+            "__global__ void rows(float *p, int n) {{ p[blockIdx.y * n + blockIdx.x * blockDim.x + threadIdx.x] = 1; }} {mark}
+            void run(int n) {{
+                float *all;
+                cudaMalloc(&all, sizeof(float) * 4 * n);
+                rows<<<dim3(n / 256, 2), 256>>>(all + {start} * n, n);
+                cudaFree(all);
+            }}"
+        ));
+    }
+}
+
+#[test]
+fn a_guard_that_all_threads_share_is_passed_in_a_callee() {
+    for (barrier, mark) in [("__syncthreads();", ""), ("", "//~ shared-memory-race")] {
+        check(&format!(
+            "__device__ void body(const float *in, float *out) {{
+                __shared__ float s[64];
+                __shared__ bool any;
+                int t = threadIdx.x;
+                any = false;
+                __syncthreads();
+                if (in[t] * (float(t) - in[64]) > 0) any = true;
+                __syncthreads();
+                if (!any) return;
+                s[t] = t;
+                {barrier}
+                out[t] = s[63 - t]; {mark}
+            }}
+            __global__ void reverse(const float *in, float *out) {{ body(in, out); }}
+            void run(const float *in, float *out) {{ reverse<<<1, 64>>>(in, out); }}"
+        ));
+    }
+}
+
+#[test]
+fn a_product_has_wrapped_before_it_is_scaled_down() {
+    for (first, mark) in [("zs[threadIdx.x]", "//~ index-overflow"), ("size_t(zs[threadIdx.x])", "")] {
+        check(&format!(
+            "__global__ void mark(unsigned w, const int *zs, unsigned *bits) {{
+                size_t at = {first} * w * w;
+                atomicOr(&bits[at / 32], 1u << (at % 32)); {mark}
+            }}
+            void run(unsigned w, const int *zs, unsigned *bits) {{ mark<<<1, 32>>>(w, zs, bits); }}"
+        ));
+    }
+}

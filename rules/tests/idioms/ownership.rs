@@ -534,3 +534,84 @@ fn a_program_may_specialise_the_default_deleter() {
         void other() { Other *p; cudaMallocManaged(&p, sizeof(Other)); std::unique_ptr<Other> owner(p); } //~ mismatched-free",
     );
 }
+
+#[test]
+fn a_member_that_is_allocated_twice_loses_the_first() {
+    check(
+        "struct Plan { int *bins, *old; void remake(); void empty(); };
+        void twice(Plan *p) {
+            cudaMalloc(&p->bins, 64); //~ leak
+            cudaMalloc(&p->bins, 128);
+        }
+        void Plan::remake() {
+            cudaMalloc(&bins, 64); //~ leak
+            cudaMemset(bins, 0, 64);
+            bins = nullptr;
+        }
+        void freed(Plan *p) { cudaMalloc(&p->bins, 64); cudaFree(p->bins); cudaMalloc(&p->bins, 128); }
+        void kept(Plan *p) { cudaMalloc(&p->bins, 64); p->old = p->bins; cudaMalloc(&p->bins, 128); }
+        void given(Plan *p) { cudaMalloc(&p->bins, 64); adopt(p->bins); cudaMalloc(&p->bins, 128); }
+        void emptied(Plan *p) { cudaMalloc(&p->bins, 64); p->empty(); cudaMalloc(&p->bins, 128); }
+        void listed(Plan *p, std::vector<int *> &all) { for (int i = 0; i < 3; i++) { cudaMalloc(&p->bins, 64); all.push_back(p->bins); } }",
+    );
+}
+
+#[test]
+fn what_one_branch_allocates_is_lost_if_all_go_on_to_drop_it() {
+    check(
+        "void falls_through(int method) {
+            int *bins = nullptr;
+            switch (method) {
+                case 1: cudaMalloc(&bins, 64); //~ leak
+                case 2: cudaMalloc(&bins, 128);
+            }
+            cudaFree(bins);
+        }
+        void never_freed(int method) {
+            float *p = nullptr;
+            if (method == 1) cudaMalloc(&p, 256); //~ leak
+            cudaDeviceSynchronize();
+        }
+        void either(int method) {
+            int *bins = nullptr;
+            if (is_first(method)) cudaMalloc(&bins, 64);
+            if (is_second(method)) cudaMalloc(&bins, 128);
+            cudaFree(bins);
+        }
+        void freed_if_set(int method) {
+            int *bins = nullptr;
+            if (method == 1) cudaMalloc(&bins, 64);
+            if (bins) cudaFree(bins);
+        }",
+    );
+}
+
+#[test]
+fn a_path_that_failed_to_grow_a_buffer_has_lost_none() {
+    check(
+        "struct Sink { char *start, *at, *end; int may_grow, bits; };
+        static int expand(Sink *z, char *at, int n) {
+            z->at = at;
+            if (!z->may_grow) return 0;
+            long used = z->at - z->start;
+            char *q;
+            cudaMallocHost(&q, used + n);
+            cudaFreeHost(z->start);
+            z->start = q; z->at = q + used; z->end = q + used + n;
+            return 1;
+        }
+        int parse(Sink *a) {
+            char *at = a->at;
+            for (;;) {
+                int z = a->bits++;
+                if (z < 256) {
+                    if (at >= a->end) { if (!expand(a, at, 1)) return 0; at = a->at; }
+                    *at++ = z;
+                } else {
+                    if (z == 256) { a->at = at; return 1; }
+                    if (z > a->end - at) { if (!expand(a, at, z)) return 0; at = a->at; }
+                }
+            }
+        }",
+    );
+}

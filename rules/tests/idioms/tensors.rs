@@ -310,3 +310,13 @@ fn pytorchs_own_wait_orders_the_default_stream() {
         check(&format!("void run(at::Tensor x) {{ {wait} fill<<<1, 64>>>(x.data_ptr<float>()); {wait} }}"));
     }
 }
+
+#[test]
+fn a_tensor_info_leads_to_its_tensor() {
+    for (stream, mark) in [("", "//~ wrong-stream"), (", 0, at::cuda::getCurrentCUDAStream()", "")] {
+        check(&format!(
+            "__global__ void clear(at::cuda::detail::TensorInfo<float, int64_t> t) {{ t.data[threadIdx.x * t.strides[0]] = 0; }}
+            void run(at::Tensor t) {{ clear<<<1, 32{stream}>>>(at::cuda::detail::getTensorInfo<float, int64_t>(t.t())); }} {mark}"
+        ));
+    }
+}

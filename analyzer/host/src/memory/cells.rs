@@ -136,9 +136,13 @@ fn common_space(
 pub(crate) fn store(path: &mut Path, place: &Pointer, ty: Type, value: Value) {
     let value = if matches!(value, Value::Unknown) { path.world.fresh(ty, Definition::Lost) } else { value };
     if matches!(value, Value::Pointer(_) | Value::Choice(_)) && path.usage(place.object).escaped {
+        let is_handed_on = path.usage(place.object).handed_on;
         value.each_pointer(&mut |held| {
-            let is_cuda = path.object(held.object).space.is_cuda();
-            path.mark(held.object, |usage| usage.escaped |= is_cuda);
+            if path.object(held.object).space.is_cuda() {
+                path.mark(held.object, |usage| {
+                    (usage.escaped, usage.handed_on) = (true, usage.handed_on | is_handed_on)
+                });
+            }
         });
     }
     let cell = Cell { offset: place.offset.clone(), size: path.unit.room_of(ty) as i64, ty, value };

@@ -12,6 +12,8 @@ const MAX_TRANSFERS: usize = 8;
 pub struct Usage {
     /// Code that we do not see may hold a pointer to it.
     pub escaped: bool,
+    /// It may have been given one. Otherwise the pointer has only been put where such code could come to read it.
+    pub(crate) handed_on: bool,
     pub written: bool,
     /// Something other than a memset has written it.
     pub filled: bool,
@@ -57,11 +59,11 @@ impl Usage {
 
     pub(crate) fn escape(&mut self) {
         self.write();
-        (self.escaped, self.consumed) = (true, true);
+        (self.escaped, self.handed_on, self.consumed) = (true, true, true);
     }
 
-    fn flags(&self) -> [bool; 6] {
-        [self.escaped, self.written, self.filled, self.consumed, self.registered, self.transferred]
+    fn flags(&self) -> [bool; 7] {
+        [self.escaped, self.handed_on, self.written, self.filled, self.consumed, self.registered, self.transferred]
     }
 
     pub(crate) fn is_same(&self, other: &Usage) -> bool {
@@ -70,7 +72,7 @@ impl Usage {
 
     pub(crate) fn join(&mut self, other: &Usage) {
         let (own, others) = (self.flags(), other.flags());
-        [self.escaped, self.written, self.filled, self.consumed, self.registered, self.transferred] =
+        [self.escaped, self.handed_on, self.written, self.filled, self.consumed, self.registered, self.transferred] =
             std::array::from_fn(|at| own[at] || others[at]);
         let says = |usage: &Usage| (usage.shallow_copy().is_some(), usage.transfers().len());
         if says(other) > says(self) {

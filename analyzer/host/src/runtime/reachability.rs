@@ -8,7 +8,7 @@ use crate::run::{Passed, Side, unseen};
 use crate::site::Site;
 use crate::value::{Pointer, Value};
 use cuda_lint_ir::{Body, Callee, Exit, Instr, Op, Operand, Source};
-use cuda_lint_models::{Allocator, Effect};
+use cuda_lint_models::{Allocator, Effect, Space};
 use cuda_lint_numbers::{Definition, Fact};
 use cuda_lint_preprocess::{Span, View};
 use cuda_lint_sema::{Type, TypeKind};
@@ -19,7 +19,26 @@ use cuda_lint_sema::{Type, TypeKind};
 pub(super) struct Suspects(Vec<(ObjectId, Option<usize>)>);
 
 fn is_owned(path: &Path, id: ObjectId) -> bool {
-    path.object(id).allocator.is_some_and(Allocator::is_cuda) && path.state.is_alive(id) && !path.usage(id).escaped
+    let object = path.object(id);
+    object.allocator.is_some_and(Allocator::is_cuda)
+        && object.distinct
+        && path.state.is_alive(id)
+        && !path.usage(id).handed_on
+}
+
+/// The object that a value points to, or those that it does on the paths which all come here.
+fn sure_targets(path: &Path, value: Value, found: &mut Vec<ObjectId>) {
+    match path.resolve(value) {
+        Value::Pointer(pointer) => found.push(pointer.object),
+        Value::Choice(choice) => {
+            for (is_first, side) in [(true, &choice.first), (false, &choice.second)] {
+                if path.world.numbers.always_follows(choice.junction, is_first, &path.state.facts) {
+                    found.extend(side.as_pointer().map(|it| it.object));
+                }
+            }
+        }
+        _ => {}
+    }
 }
 
 pub(super) fn drop_values<'p>(
@@ -31,13 +50,17 @@ pub(super) fn drop_values<'p>(
     if host.allocations.is_empty() {
         return;
     }
-    // Where the pointer depends on the path, so may the free.
     let holds_pointers = path.state.contents(place.object).is_some_and(Contents::may_hold_pointers);
+    let mut dropped = Vec::new();
     for value in if holds_pointers { bytes::held(path, place, size) } else { Vec::new() } {
-        if let Some(pointer) = value.as_pointer().filter(|pointer| is_owned(path, pointer.object)) {
-            host.suspects.0.push((pointer.object, Some(path.at.depth)));
-            host.emit(path, Event::Dropped(pointer.object));
-        }
+        sure_targets(path, value, &mut dropped);
+    }
+    // What has been stored in a caller's object is lost only by a store there.
+    let is_local = path.object(place.object).space == Space::Stack;
+    dropped.retain(|id| is_owned(path, *id) && !(is_local && path.usage(*id).escaped));
+    for id in dropped {
+        host.suspects.0.push((id, Some(path.at.depth)));
+        host.emit(path, Event::Dropped(id));
     }
 }
 
@@ -181,7 +204,8 @@ pub(crate) fn finish<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, r
         for holder in Vec::from_iter(path.state.objects().filter(has_destructor)) {
             bytes::forget_reachable(path, &Pointer::to(holder, Type::VOID), None);
         }
-        for object in Vec::from_iter(host.allocations.iter().copied().filter(|id| is_owned(path, *id))) {
+        let is_left = |id: &ObjectId| is_owned(path, *id) && !path.usage(*id).escaped;
+        for object in Vec::from_iter(host.allocations.iter().copied().filter(is_left)) {
             let site = path.site(result.span);
             host.emit(path, Event::Unreachable { object, site: &site, at_exit: true });
         }

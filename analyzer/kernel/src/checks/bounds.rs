@@ -55,26 +55,32 @@ impl Bounds {
         if (!is_proven && doubt.is_none()) || self.found.iter().any(is_same) {
             return;
         }
-        let overrun = Overrun {
-            storage: match object.space {
-                Space::DynamicShared => Storage::DynamicShared,
-                Space::Buffer => Storage::Buffer,
-                _ => Storage::Array,
-            },
-            name: object.name,
-            origin: object.origin,
-            by: state.use_by(thread, access.action, state.callers.blame(access.span)),
-            block: state.geometry.block_index,
-            offset: Some(offset).filter(|_| !is_empty || (place.is_exact() && address.is_empty())),
-            width: state.room(place.ty),
-            element_size: state.element_size(access.object, place.ty),
-            size: size.value,
-            example: size.guessed || doubt.is_some(),
-            inputs: (place.taint | state.paths.control()).inputs() | state.geometry.launch.inputs_of([Some(size)]),
-            is_implied: false,
-            loose_test: None,
-        };
-        self.found.push((overrun, doubt));
+        let offset = Some(offset).filter(|_| !is_empty || (place.is_exact() && address.is_empty()));
+        let example = size.guessed || doubt.is_some();
+        self.found.push((Overrun { offset, example, ..describe(state, access, size, thread) }, doubt));
+    }
+}
+
+pub fn describe(state: &State, access: &Access, size: Number, thread: usize) -> Overrun {
+    let (place, object) = (access.place, &state.memory[access.object]);
+    Overrun {
+        storage: match object.space {
+            Space::DynamicShared => Storage::DynamicShared,
+            Space::Buffer => Storage::Buffer,
+            _ => Storage::Array,
+        },
+        name: object.name,
+        origin: object.origin,
+        by: state.use_by(thread, access.action, state.callers.blame(access.span)),
+        block: state.geometry.block_index,
+        offset: Some(place.lanes.at(thread)),
+        width: state.room(place.ty),
+        element_size: state.element_size(access.object, place.ty),
+        size: size.value,
+        example: size.guessed,
+        inputs: (place.taint | state.paths.control()).inputs() | state.geometry.launch.inputs_of([Some(size)]),
+        is_implied: false,
+        loose_test: None,
     }
 }
 

@@ -85,7 +85,10 @@ impl Overflow {
             (BinaryOp::Div | BinaryOp::Shr, _) => {
                 self.quotients.rotate_right(1);
                 self.quotients[0] = (op == BinaryOp::Div).then(|| [&*result, b].map(trace));
-                result.taint = (result.taint - Taint::MAGNITUDE) | (a.taint & Taint::LARGE)
+                // A product that was taken on in 64 bits had wrapped before it was scaled down.
+                let is_scaled = bytes(state, a.ty) == 8 && b.is_exact() && b.taint.is_empty();
+                let kept = Taint::LARGE | (Taint::OF_PRODUCT - Taint::WRAPPED - Taint::THREAD_INDEX).when(is_scaled);
+                result.taint = (result.taint - Taint::MAGNITUDE) | (a.taint & kept)
             }
             (BinaryOp::Mul, 4) if state.callers.of_hidden_code.is_none() => self.product(state, [a, b], result, span),
             (BinaryOp::Mul, 8) if state.callers.of_hidden_code.is_none() => {

@@ -1,7 +1,8 @@
 //! The last block of a grid that is made by dividing an extent. The division itself says where the data ends.
 
-use super::Access;
+use super::{Access, bounds};
 use crate::fault::{Action, Overrun, Shortfall, Storage};
+use crate::launch::Number;
 use crate::state::{Block, State, Tile};
 use crate::values::{Lanes, Mask, Taint, Value};
 use cuda_lint_ir::BinaryOp;
@@ -165,7 +166,6 @@ impl Tiles {
         let (place, object, control) = (access.place, &state.memory[access.object], state.paths.control());
         self.last_read = None;
         if (place.taint | control).inputs() == 0
-            || object.size.is_some()
             || !place.is_exact()
             || !place.lanes.is_each()
             || !state.geometry.is_witnessed((place.taint - Taint::NOMINAL) | control)
@@ -173,6 +173,9 @@ impl Tiles {
             return;
         }
         let (active, width) = (state.paths.active(), state.room(place.ty));
+        if let Some(size) = object.size {
+            return self.access_with_size(state, access, size);
+        }
         let overrun = |thread: usize, size: i64| Overrun {
             storage: Storage::Buffer,
             name: object.name,
@@ -208,6 +211,24 @@ impl Tiles {
                 let whole = Overrun { loose_test: *loose_test, ..whole };
                 Some(if state.unit.size_of(place.ty).is_some() { whole } else { of_floats(whole) })
             });
+        }
+    }
+
+    /// A spare thread leaves a buffer whose size is made from the same inputs as the grid and the index.
+    fn access_with_size(&mut self, state: &State, access: &Access, size: Number) {
+        let (place, of_size) = (access.place, state.geometry.launch.inputs_of([Some(size)]));
+        let inputs = (place.taint | state.paths.control()).inputs();
+        if inputs & !of_size != 0 || state.unit.size_of(place.ty).is_none() {
+            return;
+        }
+        for (axis, tile) in tiles(state, place.taint).filter(|(axis, _)| place.taint.contains(Taint::spare(*axis))) {
+            let Axis { indices, overrun: found @ None, loose_test, .. } = &mut self.axes[axis] else { continue };
+            let is_spare = |thread: &usize| indices.iter().flatten().all(|it| it.lanes.at(*thread) >= tile.extent);
+            let outside = state.paths.active().threads().filter(|thread| place.lanes.at(*thread) >= size.value);
+            let thread = outside.filter(is_spare).min_by_key(|thread| place.lanes.at(*thread));
+            *found = thread
+                .filter(|_| indices[0].is_some())
+                .map(|thread| Overrun { loose_test: *loose_test, ..bounds::describe(state, access, size, thread) });
         }
     }
 

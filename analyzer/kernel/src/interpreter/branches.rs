@@ -72,8 +72,9 @@ pub fn branch(
     }
     // Whatever a guard that all threads share is about, the code behind it is there to be run.
     let is_shared = !taint.contains(Taint::VARIES) && !a.lanes.is_each() && !b.lanes.is_each() && !ends_loop;
+    let is_whole_block = run.state.paths.is_in_kernel() || run.state.paths.diverged().is_none();
     let passes = || preference().is_needed && preference().outcome != taken.is_empty();
-    let is_passed = taint.contains(Taint::OPAQUE) && is_shared && run.state.paths.is_in_kernel() && passes();
+    let is_passed = taint.contains(Taint::OPAQUE) && is_shared && is_whole_block && passes();
     let taint = if is_passed { (taint - Taint::OPAQUE) | Taint::GUESS } else { taint };
     if taken != active && !taken.is_empty() {
         run.checks.trace.split(active);

@@ -14,8 +14,10 @@ use crate::values::{MAX_THREADS, Taint, WARP};
 use cuda_lint_numbers::{Inputs, TYPICAL_SIZE, Wish};
 use std::mem::discriminant;
 
-/// A fault that shows with both of these is no matter of divisibility, nor of a size being larger than the block.
-const ROUND_SIZES: [i64; 2] = [1024, 32];
+/// A fault that shows with this, and with the first of the small ones that can run, is no matter of divisibility, nor
+/// of a size being larger than the block.
+const LARGE_ROUND_SIZE: i64 = 1024;
+const SMALL_ROUND_SIZES: [i64; 5] = [32, 64, 128, 256, 512];
 /// The least with which a loop that starts at 1 has a round.
 const LEAST_SIZE: i64 = 2;
 /// For a block whose size is an input, by its number of dimensions.
@@ -87,7 +89,11 @@ impl Plan<'_, '_> {
         };
         let others = match doubt {
             Doubt::Keeping(kept) => vec![with(kept, None)],
-            Doubt::Varying(kept) => ROUND_SIZES.map(|size| with(kept, Some(size))).into(),
+            Doubt::Varying(kept) => {
+                // A grid that is rounded down has no block for a size below its own.
+                let mut small = SMALL_ROUND_SIZES.iter().filter_map(|size| with(kept, Some(*size)));
+                vec![with(kept, Some(LARGE_ROUND_SIZE)), small.find(can_run)]
+            }
             Doubt::Rounding(inputs) => vec![rounded(launch, inputs)],
         };
         others.into_iter().all(|other| {
