@@ -97,9 +97,9 @@ impl<'a, 'p> Analyzer<'a, 'p> {
         crate::addresses::is_taken(self.functions.program, &self.functions.summaries, function)
     }
 
-    /// Whether the code that sets one of a launch's members rounds its sizes or tests them, so that not any size will do.
+    /// Whether the code that sets one of a launch's members fixes its sizes, rounds them or tests them, so that not any size will do.
     pub fn may_have_round_sizes(&self, launch: &cuda_lint_kernel::Launch) -> bool {
-        launch.members.iter().any(|member| crate::padding::is_set_by_rounding(&self.functions, *member))
+        launch.members.iter().any(|member| crate::padding::is_constrained(&self.functions, *member))
     }
 
     /// Whether a lambda has been run where it is called, and no other call could give it other arguments.
@@ -171,6 +171,7 @@ impl<'a, 'p> Analyzer<'a, 'p> {
         let program = self.functions.program;
         let Some(body) = program.body(entry, View::Host) else { return Completion::CutShort };
         let mut path = Path::new(&self.functions, self.functions.signature(entry, View::Host, &body));
+        path.world.uses_invariants = self.uses_invariants;
         let is_main = path.at.function.is_main;
         if is_main && has_global_constructors(program.unit) {
             path.state.has_exit_handler = true;

@@ -172,6 +172,10 @@ impl<'p> Context<'_, 'p> {
         self.path.at.selected_from.is_some_and(|first| id < first || !self.object(id).distinct)
     }
 
+    pub fn is_in_loop(&self) -> bool {
+        self.path.at.is_in_loop
+    }
+
     /// Work that is being captured runs later, when its memory may have been written.
     pub fn is_capturing(&self) -> bool {
         !self.path.state.streams.capturing.is_empty()
@@ -197,10 +201,20 @@ impl<'p> Context<'_, 'p> {
 
     /// Whether, since the call began, the path has passed a test that no input of the run decides.
     pub fn is_in_doubt_within(&self, call: &crate::Call) -> bool {
-        self.path.state.facts.since(&call.facts).any(|fact| match fact {
-            Fact::Within(core, ..) | Fact::Differs(core, _) => core
-                .syms()
-                .any(|sym| matches!(self.path.world.numbers.definition(sym), Definition::Lost | Definition::Address)),
+        self.is_in_doubt_since(call.facts.len())
+    }
+
+    pub fn tests_passed(&self) -> usize {
+        self.path.state.facts.len()
+    }
+
+    /// Likewise since it had passed this many.
+    pub fn is_in_doubt_since(&self, tests: usize) -> bool {
+        let (numbers, facts) = (&self.path.world.numbers, &self.path.state.facts);
+        facts.iter().take(facts.len().saturating_sub(tests)).any(|fact| match fact {
+            Fact::Within(core, ..) | Fact::Differs(core, _) => {
+                core.syms().any(|sym| matches!(numbers.definition(sym), Definition::Lost | Definition::Address))
+            }
             Fact::Opaque => true,
             Fact::Took(..) | Fact::Either(_) | Fact::Checked(_) => false,
         })

@@ -63,6 +63,11 @@ pub enum Event<'a> {
         at_exit: bool,
     },
 
+    /// The entry returns a pointer to memory that a destructor has freed, or leaves one in an object of its caller's.
+    Dangling {
+        object: ObjectId,
+        is_result: bool,
+    },
     /// A function returns early, for no error, and no pointer to this allocation is left on that path.
     LeftBehind(ObjectId, &'a Site),
     /// A function has returned here early, perhaps for an error.

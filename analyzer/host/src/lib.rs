@@ -45,7 +45,7 @@ pub use event::*;
 pub use gap::{Cause, Gap};
 pub use measure::{Int, Measure, Partial, SizeOf};
 pub use memory::{Freed, Object, ObjectId, Tensor, Usage};
-pub use ownership::{Acquired, Forgotten, LeftOut, Overwritten, Regrown, Remade, Unreleased};
+pub use ownership::{Acquired, Earlier, Forgotten, LeftOut, Overwritten, Regrown, Remade, Unreleased};
 pub use shared::{Options, Shared};
 pub use signature::{HeldStream, Signature, is_stream};
 pub use site::{Call, Site};

@@ -1,12 +1,15 @@
 //! Signs that the host knows its grid to end elsewhere than its extent, and pads the buffers or does the rest itself.
 
 use crate::functions::Functions;
-use crate::invariants::mentioning;
+use crate::invariants::{mentioning, stores_constants};
 use crate::ownership::MAX_USERS;
 use crate::path::Path;
+use crate::summary;
 use cuda_lint_ir::{BinaryOp, Block, Callee, FunctionId, Instr, LocalIndex, Op, Operand, Program, Source};
 use cuda_lint_numbers::{Definition, Poly};
 use cuda_lint_preprocess::{FileId, Symbol, View};
+use cuda_lint_sema::has_initial_value;
+use cuda_lint_syntax::ast::{Init, Item, Variable};
 
 /// A helper that rounds is this many calls deep at most.
 const MAX_HELPERS: usize = 2;
@@ -26,17 +29,38 @@ pub(crate) fn note_product(path: &mut Path, factors: [&Poly; 2]) {
     }
 }
 
-/// Whether a function that sets the member rounds any number to whole blocks, or takes its remainder by one.
-pub(crate) fn is_set_by_rounding(functions: &Functions, (member, home): (Symbol, FileId)) -> bool {
+/// Whether a member cannot have just any value: it only ever gets constants, or a function that sets it rounds a
+/// number to whole blocks or takes its remainder by one.
+pub(crate) fn is_constrained(functions: &Functions, (member, home): (Symbol, FileId)) -> bool {
     let (summaries, project) = (&functions.summaries, functions.program.unit.project());
-    let mut users = mentioning(summaries, project, member).unwrap_or_default();
+    let Some(mut users) = mentioning(summaries, project, member) else { return false };
     users.retain(|user| user.0 == home || project.sources().included(user.0).contains(&home));
-    let mut writers = users.into_iter().take(MAX_USERS).filter(|user| summaries.local(*user).may_write(member));
-    writers.any(|writer| {
+    let writers = users.iter().copied().take(MAX_USERS).filter(|user| summaries.local(*user).may_write(member));
+    let is_rounding = |writer: summary::Definition| {
         let Some((program, id)) = summaries.at_home(writer) else { return false };
         // Code from elsewhere sets a namesake, or one object among many.
         let declared_in = |class| Some(program.unit.field(class, member)?.variable.name_span.file);
         program.function(id).owner.map_or(Some(writer.0), declared_in) == Some(home) && rounds(program, id, MAX_HELPERS)
+    };
+    writers.clone().any(is_rounding) || {
+        let items = project.parsed(home, View::Host).map_or(&[][..], |it| &it.outline.items);
+        let Some(declared) = declaration(items, member) else { return false };
+        let initial = (!matches!(declared.init, Init::None)).then(|| !has_initial_value(declared));
+        let stores = writers.map(|it| stores_constants(summaries, it, member).unwrap_or(vec![false]));
+        let mut all = stores.flatten().chain(initial).peekable();
+        all.peek().is_some() && all.all(|is_constant| is_constant)
+    }
+}
+
+/// Of a global, or of a member of a class with methods. Any code may fill a plain struct.
+fn declaration(items: &[Item], name: Symbol) -> Option<&Variable> {
+    items.iter().find_map(|item| match item {
+        Item::Variable(it) if it.name.last().name == name => Some(&**it),
+        Item::Namespace { items, .. } => declaration(items, name),
+        Item::Record(class) if class.members.iter().any(|it| matches!(it, Item::Function(_))) => {
+            declaration(&class.members, name)
+        }
+        _ => None,
     })
 }
 

@@ -32,6 +32,8 @@ pub struct Signature {
     pub body: Option<Span>,
     /// The streams that it is given or fetches, and never tests.
     pub streams: Vec<HeldStream>,
+    /// Its launches name two different variables or members as their streams.
+    pub(crate) launches_on_two: bool,
     /// It asserts, traps or exits.
     pub(crate) may_abort: bool,
 
@@ -76,6 +78,7 @@ impl Signature {
             may_be_offloaded: instance.is_some_and(|it| unit.project().may_be_offloaded(it.file, it.function)),
             body: instance.and_then(|it| Some(it.function.body.as_ref()?.span())),
             streams: if function.is_hidden { Vec::new() } else { held_streams(program, body) },
+            launches_on_two: launches_on_two(body),
             may_abort: body.blocks.iter().any(|block| matches!(block.exit, Exit::Stop(Stop::Assertion))),
 
             is_set_once: set_once(program, body),
@@ -148,6 +151,25 @@ fn held_streams(program: &Program, body: &Body) -> Vec<HeldStream> {
         is_parameter: index < body.parameters,
     };
     held.into_iter().filter(|index| !body.captures.contains(index)).map(describe).collect()
+}
+
+fn launches_on_two(body: &Body) -> bool {
+    let mut streams = body.blocks.iter().flat_map(|block| {
+        block.instrs.iter().enumerate().filter_map(|(at, instr)| {
+            let Op::Launch(launch) = &instr.op else { return None };
+            let made = match block.maker(&launch.stream, at)? {
+                (at, Instr { op: Op::Cast(from), .. }) => block.maker(from, at)?,
+                made => made,
+            };
+            let (at, Instr { op: Op::Load { place, .. }, .. }) = made else { return None };
+            Some(match (place.source, block.maker(place, at)) {
+                (_, Some((_, Instr { op: Op::Part { offset, .. }, .. }))) => (None, *offset),
+                (Source::Local(index), _) => (Some(index), 0),
+                _ => return None,
+            })
+        })
+    });
+    streams.next().is_some_and(|first| streams.any(|other| other != first))
 }
 
 pub(crate) fn effect(instr: &Instr) -> Option<Effect> {

@@ -211,6 +211,8 @@ pub struct Overrun {
     pub inputs: Inputs,
     /// No allocation is in sight, and the size is that of the extent which the kernel is launched for.
     pub is_implied: bool,
+    /// It shows only because that extent ends within a block.
+    pub is_ragged: bool,
     /// A test of the index that lets the end itself through.
     pub loose_test: Option<Span>,
 }
@@ -226,6 +228,8 @@ pub struct Shortfall {
     /// The guard or the store that shows how many are needed.
     pub evidence: Span,
     pub guarded: bool,
+    /// It is a block that falls short, of a row that it has to itself.
+    pub is_of_block: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

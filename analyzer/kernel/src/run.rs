@@ -42,7 +42,8 @@ pub struct Progress {
     pub time: u32,
     pub steps: u64,
     pub shared_accesses: u32,
-    pub sized_accesses: u32,
+    /// Those that are compared with a size, or that update global memory.
+    pub checked_accesses: u32,
     pub decided_tests: u32,
     /// For the block, and for a warp.
     pub waits: (u32, u32),
@@ -84,7 +85,8 @@ impl<'a, 'p> Run<'a, 'p> {
     pub fn progress(&self) -> Progress {
         let (&Run { steps, decided_tests, .. }, &Checks { shared_accesses, sized_accesses, .. }) = (self, &self.checks);
         let (time, waits) = (self.state.memory.now(), self.checks.trace.waits());
-        Progress { time, steps, shared_accesses, sized_accesses, decided_tests, waits }
+        let checked_accesses = sized_accesses + self.checks.global.updates;
+        Progress { time, steps, shared_accesses, checked_accesses, decided_tests, waits }
     }
 
     /// Whether there is more to run. If the steps are spent, the run ends here.

@@ -4,7 +4,7 @@ use super::{Poly, Sym};
 use std::rc::Rc;
 
 /// A point where two paths met.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Junction(pub(crate) u32);
 
 #[derive(Clone, Debug)]

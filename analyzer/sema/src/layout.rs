@@ -11,6 +11,8 @@ use std::rc::Rc;
 /// The room given to a type of unknown size, so that its neighbours still get offsets of their own.
 const NOMINAL_SIZE: u64 = 64;
 const NOMINAL_COUNT: u64 = 1024;
+/// The libraries' classes whose models have the real layout.
+const FAITHFUL_MODELS: [&str; 6] = ["array", "complex", "Half", "BFloat16", "Float8_e4m3fn", "Float8_e5m2"];
 const MAX_SIZE: u64 = 1 << 44;
 
 #[derive(Debug, Default)]
@@ -148,7 +150,7 @@ impl<'p> Unit<'p> {
         }
         if self.is_model(record) {
             // A model of a C++ library class has its own members; the toolkit's C structs are the real ones.
-            layout.exact &= self.namespace_of(info.scope).is_empty() || info.name == "array" || info.name == "complex";
+            layout.exact &= self.namespace_of(info.scope).is_empty() || FAITHFUL_MODELS.contains(&info.name.as_str());
             layout.align = layout.align.max(vector_alignment(&info.name, layout.size));
         }
         layout.size = layout.size.max(1).next_multiple_of(layout.align);

@@ -201,10 +201,13 @@ impl<'a, 'p> KernelChecker<'a, 'p> {
             }
             let mut faults =
                 Vec::from_iter(outcome.faults.iter().filter(|it| !(turn.awaits_caller && needs_idle(&it.fault))));
-            let may_be_padded = || launch.knows_its_end || self.analyzer.may_have_round_sizes(launch);
-            if faults.iter().any(|it| needs_ragged_end(&it.fault)) && may_be_padded() {
-                faults.retain(|it| !needs_ragged_end(&it.fault));
-            }
+            let is_round =
+                faults.iter().any(|it| needs_ragged_end(&it.fault)) && self.analyzer.may_have_round_sizes(launch);
+            // An allocation's size shows whether the host has padded it.
+            let has_size = |fault: &Fault| matches!(fault, Fault::Overrun(overrun) if !overrun.is_implied);
+            faults.retain(|it| {
+                !(needs_ragged_end(&it.fault) && (is_round || (launch.knows_its_end && !has_size(&it.fault))))
+            });
             faults.sort_by_key(|it| rank(&it.fault));
             for it in faults {
                 let launch = &launch.with(&it.choices.inputs);
@@ -266,8 +269,10 @@ fn rank(fault: &Fault) -> u8 {
 /// Whether the fault rests on nothing but a picked extent that ends within a block.
 fn needs_ragged_end(fault: &Fault) -> bool {
     match fault {
-        Fault::Overrun(overrun) => overrun.is_implied,
-        Fault::Shortfall(shortfall) => shortfall.inputs != 0 && shortfall.needed / 2 < shortfall.covered,
+        Fault::Overrun(overrun) => overrun.is_ragged,
+        Fault::Shortfall(shortfall) => {
+            shortfall.inputs != 0 && !shortfall.is_of_block && shortfall.needed / 2 < shortfall.covered
+        }
         _ => false,
     }
 }

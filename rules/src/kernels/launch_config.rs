@@ -152,17 +152,29 @@ pub(super) fn report_shortfall(context: &Context, shortfall: &Shortfall, later: 
     } else {
         format!("this buffer has {needed} elements")
     };
+    let (shape, help) = match shortfall.is_of_block {
+        true => ("block", "loop over the row in steps of `blockDim.x`, or refuse a longer one"),
+        false => (
+            "grid",
+            "divide by what one block covers and round up, as in `(n + threads - 1) / threads`, and guard the spare threads",
+        ),
+    };
     Some(Diagnostic {
         rule: Rule::LaunchConfig,
         message: format!(
-            "the grid of `{}` has {covered} threads in {axis} for {needed} elements, so element {covered} and those after it are missed{}",
+            "the {shape} of `{}` has {covered} threads in {axis} for {needed} elements, so element {covered} and those after it are missed{}",
             context.kernel.name,
-            context.picks(shortfall.inputs | context.launch.inputs_of([context.launch.grid[shortfall.axis], context.launch.block[shortfall.axis]]))
+            context.picks(
+                shortfall.inputs
+                    | context
+                        .launch
+                        .inputs_of([context.launch.grid[shortfall.axis], context.launch.block[shortfall.axis]])
+            )
         ),
-        primary: label(span, "the grid ends too soon"),
+        primary: label(span, format!("the {shape} ends too soon")),
         related: vec![label(shortfall.evidence, evidence)],
         symptom: "the last elements are never processed, with no error".into(),
-        help: "divide by what one block covers and round up, as in `(n + threads - 1) / threads`, and guard the spare threads".into(),
+        help: help.into(),
         fix: None,
         consequences: Vec::new(),
         witness: None,

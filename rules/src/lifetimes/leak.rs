@@ -22,6 +22,8 @@ pub(crate) struct Leaks {
     failures: FxHashSet<Span>,
     /// The function in which each handle last lost a copy.
     droppers: FxHashMap<ObjectId, FunctionId>,
+    /// The last two calls that allocated, each with the number of tests before it.
+    latest: [Option<(Span, usize)>; 2],
 }
 
 /// The allocations that have lost a pointer since the path last used the GPU.
@@ -48,6 +50,8 @@ impl Checker for Leaks {
                 slices.update(|it: &mut Dropped| self.outlived.extend(it.0.drain(..)))
             }
             Event::Unreachable { object, site, .. } if may_allocate_once(context.object(object), site, context) => {}
+            Event::Unreachable { object, at_exit: false, .. } if self.may_have_failed(object, context) => {}
+            Event::Allocate(call) => self.latest = [Some((call.site.span, context.tests_passed())), self.latest[0]],
             Event::Unreachable { object, site, at_exit } => self.lost.push((object, site.clone(), at_exit)),
             Event::GaveUp(site) => _ = self.failures.insert(site.span),
             Event::LeftBehind(object, site) => self.left.push((object, site.clone())),
@@ -70,6 +74,14 @@ impl Checker for Leaks {
 }
 
 impl Leaks {
+    /// Whether it is dropped unused as soon as it is made, or for a second try, under a test that we could not follow.
+    /// That may have been one of its status.
+    fn may_have_failed(&self, id: ObjectId, context: &Context) -> bool {
+        let (usage, origin) = (context.usage(id), context.object(id).origin.as_ref());
+        let made = self.latest.iter().flatten().find(|(span, _)| origin.is_some_and(|it| it.span == *span));
+        made.is_some_and(|(_, tests)| context.is_in_doubt_since(*tests)) && !(usage.written || usage.transferred)
+    }
+
     fn judge(&self, id: ObjectId, site: &Site, at_exit: bool, context: &Context) -> Option<Report> {
         let (unit, object) = (context.unit(), context.object(id));
         let blame = allocation(object, site, self.droppers.get(&id).copied())?;

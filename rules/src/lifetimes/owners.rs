@@ -4,7 +4,7 @@ use super::leak::{SYMPTOM, words};
 use crate::finding::{Blame, Finding};
 use crate::judge::Judge;
 use crate::{Report, Rule};
-use cuda_lint_host::{Analyzer, Forgotten, LeftOut, Overwritten, Regrown, Remade, Site, Unreleased};
+use cuda_lint_host::{Analyzer, Earlier, Forgotten, LeftOut, Overwritten, Regrown, Remade, Site, Unreleased};
 use cuda_lint_ir::{Function, FunctionId, Program};
 use cuda_lint_preprocess::Span;
 
@@ -63,11 +63,15 @@ fn remade(Remade { acquired, flag, test }: Remade) -> Option<Report> {
         .explain(SYMPTOM, format!("set `{flag}` once it is {made}"))
 }
 
-fn regrown(Regrown { acquired, buffer, test }: Regrown) -> Option<Report> {
-    let [noun, _, released] = words(acquired.allocator, "memory");
-    let message = format!("the old {noun} in `{buffer}` is not {released} when it is outgrown");
+fn regrown(Regrown { acquired, buffer, earlier }: Regrown) -> Option<Report> {
+    let [noun, made, released] = words(acquired.allocator, "memory");
+    let (when, span, label) = match earlier {
+        Earlier::Test(test) => ("outgrown", test, "a later call with another size passes this test again".to_string()),
+        Earlier::Constructor(first) => ("replaced", first, format!("the old one is {made} here")),
+    };
+    let message = format!("the old {noun} in `{buffer}` is not {released} when it is {when}");
     leak(acquired.span, message, "this overwrites the last one")
-        .related(&at(test), "a later call with a larger size passes this test again")
+        .related(&at(span), label)
         .explain(SYMPTOM, "release the old one first")
 }
 

@@ -2,7 +2,7 @@
 
 use crate::finding::{Blame, Finding, quote};
 use crate::{Report, Rule};
-use cuda_lint_host::{Context, Event, Space};
+use cuda_lint_host::{Context, Event, Side, Space};
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let (pointer, site, function, access) = match event {
@@ -11,10 +11,12 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
         }
         Event::Transfer(transfer) if !transfer.on_host => {
             // Between device buffers, unwritten memory is only moved, as in a bandwidth test.
-            let leaves_device = transfer
-                .destination
-                .pointer()
-                .is_some_and(|to| !matches!(context.object(to.object).space, Space::Device | Space::Unknown));
+            let leaves_device =
+                transfer.destination.pointer().is_some_and(|to| match context.object(to.object).space {
+                    // In a loop, it may be such a test too.
+                    Space::Unknown => transfer.destination.side == Side::Host && !context.is_in_loop(),
+                    space => space != Space::Device,
+                });
             let source = transfer.source.as_ref().filter(|_| leaves_device)?;
             (source.pointer()?, transfer.site.at(source.argument.span), transfer.function, None)
         }

@@ -3,9 +3,12 @@
 use crate::finding::{Blame, Finding, memory, quote};
 use crate::uses::uses;
 use crate::{Report, Rule};
-use cuda_lint_host::{Context, Event};
+use cuda_lint_host::{Context, Event, ObjectId};
 
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
+    if let Event::Dangling { object, is_result } = *event {
+        return dangling(object, is_result, context);
+    }
     let (used, freed) =
         uses(event).into_iter().find_map(|used| context.freed(used.pointer.object).map(|freed| (used, freed)))?;
     let object = context.object(used.pointer.object);
@@ -41,4 +44,33 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     finding
         .related(&freed.site, "it is freed here")
         .explain(symptom, "free it after its last use, or allocate it again")
+}
+
+fn dangling(id: ObjectId, is_result: bool, context: &Context) -> Option<Report> {
+    let (object, freed, usage) = (context.object(id), context.freed(id)?, context.usage(id));
+    (context.concerns_cuda(id) || !context.was_freed_on_host(freed)).then_some(())?;
+    let (name, memory) = (context.entry().name, memory(object.space));
+    let symptom = "the caller uses whatever lies there now, or fails with `cudaErrorIllegalAddress`";
+    let finding = match usage.shallow_copy().filter(|_| !is_result) {
+        Some(copy) => Finding::new(
+            Rule::UseAfterFree,
+            Blame::at(copy),
+            format!(
+                "this copy shares its {memory} with the original, and one frees it while the other outlives `{name}`"
+            ),
+            "the pointer is copied, not what it points to",
+        )
+        .related(&freed.site, "it is freed here"),
+        None => Finding::new(
+            Rule::UseAfterFree,
+            Blame::at(&freed.site),
+            format!("`{name}` returns a pointer to {memory} that is freed as it returns"),
+            "its owner ends here",
+        ),
+    };
+    let help = match is_result {
+        true => "return the owner itself",
+        false => "pass the object by reference, or give its class a copy constructor and assignment, or delete them",
+    };
+    finding.origin(object).explain(symptom, help)
 }

@@ -7,6 +7,8 @@ use crate::{Report, Rule};
 use cuda_lint_host::{Context, Event, Int, Measure, Object, Pointer, SizeOf};
 use cuda_lint_sema::{Type, TypeKind};
 
+const HALVES: [&str; 4] = ["__half", "__nv_bfloat16", "Half", "BFloat16"];
+
 pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
     let uses = uses(event);
     // A table of pointers that is copied to or from what they would point to, or as bytes, may be mere storage.
@@ -80,7 +82,10 @@ fn copy(event: &Event, context: &Context) -> Option<Report> {
     let is_of_pointer = unit.element(of.ty).is_some_and(|pointee| unit.is_pointer(of.ty) && pointee == buffer.ty);
     let fills = totals().any(|(_, total)| total.poly == size.poly) && !is_own_count;
     // With no size to go by, a bare count of one kind of number must be meant for the buffers' own.
-    let is_number = |ty| matches!(unit.kind(ty), TypeKind::Int { bytes: 2.., .. } | TypeKind::Float { .. });
+    let is_half =
+        |ty| unit.as_record(ty).is_some_and(|it| unit.is_model(it) && HALVES.contains(&unit.record(it).name.as_str()));
+    let is_number =
+        |ty| is_half(ty) || matches!(unit.kind(ty), TypeKind::Int { bytes: 2.., .. } | TypeKind::Float { .. });
     let is_bare_count = totals().next().is_none()
         && buffers.iter().all(|other| other.ty == buffer.ty)
         && is_number(buffer.ty)

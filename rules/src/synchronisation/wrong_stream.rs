@@ -121,14 +121,14 @@ impl Streams {
         let found = match issue.on {
             _ if matches!(issue.kind, IssueKind::Record | IssueKind::Upload) => None,
             On::Omitted | On::Zero if !path.settles(&issue.site) => {
-                let other = path.work.iter().rfind(|it| it.on == On::Other && issue.on == On::Omitted && shares(it));
+                let other = path.work.iter().rfind(|it| it.on == On::Other && shares(it));
                 let other = other.filter(|it| !self.named.contains(&it.site.span));
                 self.named.extend(other.map(|it| it.site.span));
                 check(issue, other.map(|it| &**it), context).map(|report| (issue.clone(), report))
             }
             On::Other => {
                 let is_pending = |it: &Issue| context.pending().any(|work| work.site.span.contains(it.site.span));
-                let is_unwaited = |it: &Issue| it.on == On::Omitted && is_pending(it);
+                let is_unwaited = |it: &Issue| is_default(it) && is_pending(it);
                 let earlier = path.work.iter().rfind(|it| is_unwaited(it) && shares(it));
                 earlier.and_then(|earlier| Some((earlier.clone(), check(earlier, Some(issue), context)?)))
             }

@@ -470,3 +470,35 @@ fn assigning_a_struct_stores_to_its_members() {
         ));
     }
 }
+
+#[test]
+fn a_caller_may_be_left_with_freed_memory() {
+    check(
+        "struct Buffer { float *p = nullptr; Buffer() {} Buffer(int n) { cudaMalloc(&p, n * 4); } ~Buffer() { cudaFree(p); } };
+        struct Layer { Buffer weights; void init(int n); };
+        void Layer::init(int n) { weights = Buffer(n); } //~ use-after-free
+        void by_value(Layer &layer) { Buffer copy = layer.weights; fill<<<1, 1>>>(copy.p); } //~ use-after-free
+        void by_reference(Layer &layer) { Buffer &same = layer.weights; fill<<<1, 1>>>(same.p); }
+        void taken(Layer &layer) { Buffer copy = layer.weights; layer.weights.p = nullptr; }
+        float *raw(int n) { thrust::device_vector<float> v(n); return thrust::raw_pointer_cast(v.data()); } //~ use-after-free
+        float *released(float *p) { cudaFree(p); return p; }",
+    );
+}
+
+#[test]
+fn a_buffer_that_is_made_on_first_use_is_one_buffer() {
+    for (wait, mark) in [("cudaStreamSynchronize(stream);", ""), ("", "//~ missing-sync-before-read")] {
+        check(&format!(
+            "struct Reader {{
+                float *host = nullptr;
+                ~Reader() {{ cudaFreeHost(host); }}
+                float get(float *device, cudaStream_t stream) {{
+                    if (!host) cudaMallocHost(&host, 4);
+                    cudaMemcpyAsync(host, device, 4, cudaMemcpyDeviceToHost, stream);
+                    {wait}
+                    return *host; {mark}
+                }}
+            }};"
+        ));
+    }
+}

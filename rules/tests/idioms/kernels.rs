@@ -502,3 +502,110 @@ fn a_product_has_wrapped_before_it_is_scaled_down() {
         ));
     }
 }
+
+#[test]
+fn a_counter_in_global_memory_needs_an_atomic() {
+    for (count, mark) in [("atomicAdd(count, 1)", ""), ("(*count)++", "//~ global-memory-race")] {
+        check(&format!(
+            "__global__ void tally(int *count, int n) {{ if (blockIdx.x * blockDim.x + threadIdx.x < n) {count}; }} {mark}
+            void run(int *count, int n) {{ tally<<<(n + 255) / 256, 256>>>(count, n); }}"
+        ));
+    }
+}
+
+#[test]
+fn no_size_makes_room_before_the_start() {
+    for (guard, mark) in [("i > 0 && i < n", ""), ("i < n", "//~ kernel-out-of-bounds")] {
+        check(&format!(
+            "__global__ void differ(const float *in, float *out, int n) {{
+                int i = blockIdx.x * blockDim.x + threadIdx.x;
+                if ({guard}) out[i] = in[i] - in[i - 1]; {mark}
+            }}
+            void run(float *out, int n) {{
+                float *in;
+                cudaMalloc(&in, n * sizeof(float));
+                cudaMemset(in, 0, n * sizeof(float));
+                differ<<<(n + 255) / 256, 256>>>(in, out, n);
+                cudaFree(in);
+            }}"
+        ));
+    }
+}
+
+#[test]
+fn a_count_of_batches_is_no_pitch() {
+    for (row, mark) in [("pitch", ""), ("n", "//~ kernel-out-of-bounds")] {
+        check(&format!(
+            "__global__ void clear(float *out, int n, int pitch) {{ out[blockIdx.y * {row} + (blockIdx.x * blockDim.x + threadIdx.x)] = 0; }} {mark}
+            void run(float *out, int n, int pitch, int batches) {{ clear<<<dim3((n + 255) / 256, batches), 256>>>(out, n, pitch); }}"
+        ));
+    }
+}
+
+#[test]
+fn a_row_is_not_as_long_as_a_column() {
+    for (index, mark) in [("y * w + x", ""), ("x * h + y", ""), ("y * h + x", "//~ kernel-out-of-bounds")] {
+        check(&format!(
+            "__global__ void paint(float *out, int w, int h) {{
+                int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+                if (x < w && y < h) out[{index}] = 1; {mark}
+            }}
+            float *run(int w, int h) {{
+                float *out;
+                cudaMalloc(&out, sizeof(float) * w * h);
+                paint<<<dim3((w + 15) / 16, (h + 15) / 16), dim3(16, 16)>>>(out, w, h);
+                return out;
+            }}"
+        ));
+    }
+}
+
+#[test]
+fn a_loop_that_updates_global_memory_goes_round_again() {
+    for (first, mark) in [("3 * i", ""), ("i", "//~ global-memory-race")] {
+        check(&format!(
+            "__global__ void spread(float *out, const float *in) {{
+                int i = blockIdx.x * blockDim.x + threadIdx.x;
+                for (int j = 0; j < 3; j++) out[{first} + j] += in[i]; {mark}
+            }}
+            void run(float *out, const float *in) {{ spread<<<4, 256>>>(out, in); }}"
+        ));
+    }
+}
+
+#[test]
+fn a_name_out_of_sight_may_single_out_a_lane() {
+    check(
+        "__device__ void add(float *s, float v) { if (LANE_ID == 0) s[threadIdx.x / 32] = v; }
+        __global__ void sum(const float *in, float *out) {
+            __shared__ float s[2];
+            add(s, in[threadIdx.x]);
+            __syncthreads();
+            out[threadIdx.x] = s[0] + s[1];
+        }
+        void run(const float *in, float *out) { sum<<<1, 64>>>(in, out); }",
+    );
+}
+
+#[test]
+fn shared_bins_need_clearing_and_atomics() {
+    let run = |clear: &str, count: &str, marks: [&str; 2]| {
+        check(&format!(
+            "__global__ void histogram(const unsigned char *in, int *out, int n) {{
+                __shared__ int bins[256];
+                int i = blockIdx.x * blockDim.x + threadIdx.x;
+                {clear}
+                __syncthreads();
+                if (i < n) {count}; {}
+                __syncthreads();
+                atomicAdd(&out[threadIdx.x], bins[threadIdx.x]); {}
+            }}
+            void run(const unsigned char *in, int *out, int n) {{ histogram<<<(n + 255) / 256, 256>>>(in, out, n); }}",
+            marks[0], marks[1]
+        ))
+    };
+    run("bins[threadIdx.x] = 0;", "atomicAdd(&bins[in[i]], 1)", ["", ""]);
+    run("bins[threadIdx.x] = 0;", "bins[in[i]]++", ["//~ shared-memory-race", ""]);
+    run("bins[threadIdx.x] = 0;", "bins[out[i]] += 2", ["", ""]);
+    run("", "atomicAdd(&bins[in[i]], 1)", ["", "//~ uninitialized-shared-read"]);
+}

@@ -345,3 +345,57 @@ fn a_test_of_a_function_of_a_size_may_refuse_any_size() {
     run("if (!is_supported(m)) throw 1;", "//~ launch-config");
     run("int bits = __builtin_popcount(n);", "//~ launch-config");
 }
+
+#[test]
+fn a_grid_is_rounded_down_for_any_block() {
+    for grid in ["n / 512, 512", "n / 1024, 1024", "std::max(1, n / 256), 256"] {
+        check(&format!("{GUARDED}\nvoid run(float *p, int n) {{ set<<<{grid}>>>(p, n); }} //~ launch-config"));
+    }
+    check(&format!("{GUARDED}\nvoid run(float *p, int n) {{ set<<<std::max(1, (n + 1023) / 1024), 1024>>>(p, n); }}"));
+}
+
+#[test]
+fn a_grid_may_leave_out_a_factor_of_its_bound() {
+    for (count, mark) in [("n * c", ""), ("n", "//~ launch-config")] {
+        check(&format!(
+            "{GUARDED}\nvoid run(float *p, int n, int c) {{ set<<<({count} + 255) / 256, 256>>>(p, n * c); }} {mark}"
+        ));
+    }
+}
+
+#[test]
+fn a_clamped_block_needs_a_loop_over_its_row() {
+    let run = |each: &str, test: &str, mark: &str| {
+        check(&format!(
+            "__global__ void rows(float *out, int d) {{ {each} out[blockIdx.x * d + t] = 0; }}
+            void run(float *out, int count, int d) {{ {test} rows<<<count, std::min(d, 1024)>>>(out, d); }} {mark}"
+        ))
+    };
+    run("int t = threadIdx.x; if (t < d)", "", "//~ launch-config");
+    run("int t = threadIdx.x; if (t < d)", "assert(d <= 1024);", "");
+    run("for (int t = threadIdx.x; t < d; t += blockDim.x)", "", "");
+    run("for (int t = threadIdx.x; t < d; t += 1024)", "", "");
+}
+
+#[test]
+fn a_size_that_is_fixed_padded_or_vetted_is_not_any_size() {
+    let run = |members: &str, test: &str, mark: &str| {
+        check(&format!(
+            "__global__ void paint(float *p, int w) {{ p[(blockIdx.y * 16 + threadIdx.y) * w + blockIdx.x * 16 + threadIdx.x] = 0; }} {mark}
+            class Image {{ public: {members} float *make(); }};
+            float *Image::make() {{
+                float *p;
+                {test}
+                cudaMalloc(&p, sizeof(float) * w * h);
+                paint<<<dim3((w + 15) / 16, (h + 15) / 16), dim3(16, 16)>>>(p, w);
+                return p;
+            }}"
+        ))
+    };
+    let given = "int w, h; Image(int a, int b) : w(a), h(b) {}";
+    run(given, "", "//~ kernel-out-of-bounds");
+    run(given, "CHECK_DIVISIBLE(w, 16); CHECK_DIVISIBLE(h, 16);", "");
+    run("int w, h; Image(int a, int b) : w((a + 15) / 16 * 16), h((b + 15) / 16 * 16) {}", "", "");
+    run("const int w = 512, h = 512;", "", "");
+    run("int w, h; Image(bool big) : w(512), h(512) { if (big) w = 1024; }", "", "");
+}

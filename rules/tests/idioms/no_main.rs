@@ -164,3 +164,20 @@ fn initialisers_lists_and_references_store_to_a_member_too() {
         void on_host(Buf& b,int m){ b.data()=(float*)malloc(m*sizeof(float)); }"#,
     );
 }
+
+#[test]
+fn a_download_to_a_parameter_reads_its_source() {
+    for (written, mark) in [("out", ""), ("other", "//~ uninitialized-device-read")] {
+        check(&format!(
+            "void run(float *host) {{
+                float *out, *other;
+                cudaMalloc(&out, 256);
+                cudaMalloc(&other, 256);
+                fill<<<1, 64>>>({written});
+                cudaMemcpy(host, out, 256, cudaMemcpyDeviceToHost); {mark}
+                cudaFree(out);
+                cudaFree(other);
+            }}"
+        ));
+    }
+}

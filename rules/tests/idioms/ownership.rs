@@ -615,3 +615,63 @@ fn a_path_that_failed_to_grow_a_buffer_has_lost_none() {
         }",
     );
 }
+
+#[test]
+fn an_allocation_may_have_failed_if_unseen_code_judges_its_status() {
+    check(
+        "struct Pool { float *p; void retry(size_t n); void give_up(size_t n); void twice(size_t n); };
+        void Pool::retry(size_t n) { if (failed(cudaMallocHost(&p, n))) p = (float *)malloc(n); }
+        void Pool::give_up(size_t n) { cudaError_t e = C10_CUDA_ERROR_HANDLED(cudaMalloc(&p, n)); if (C10_UNLIKELY(e != cudaSuccess)) p = nullptr; }
+        void local(size_t n) { float *p; if (CubDebug(cudaMalloc(&p, n))) cudaMallocManaged(&p, n); cudaFree(p); }
+        void Pool::twice(size_t n) {
+            if (!is_ready()) return;
+            cudaMalloc(&p, n); //~ leak
+            cudaMalloc(&p, n);
+        }",
+    );
+}
+
+#[test]
+fn a_member_may_be_kept_by_a_kernel_or_freed_by_another_route() {
+    check(
+        "__global__ void enter(float **table, int i, float *p) { table[i] = p; }
+        struct Pool { float *p, **table; std::function<void()> flush; void kept(); void flushed(); void aliased(Pool *same); void used(); };
+        void Pool::kept() { for (int i = 0; i < 3; i++) { cudaMalloc(&p, 64); enter<<<1, 1>>>(table, i, p); } }
+        void Pool::flushed() { cudaMalloc(&p, 64); flush(); cudaMalloc(&p, 64); }
+        void Pool::aliased(Pool *same) { cudaMalloc(&p, 64); cudaFree(same->p); cudaMalloc(&p, 64); }
+        void Pool::used() {
+            cudaMalloc(&p, 256); //~ leak
+            fill<<<1, 64>>>(p);
+            cudaMalloc(&p, 256);
+        }
+        void guarded(int n) { float *p = nullptr; SCOPE_EXIT { cudaFree(p); }; if (n) cudaMalloc(&p, n * 4); }",
+    );
+}
+
+#[test]
+fn a_method_may_replace_what_every_constructor_makes() {
+    let class = |constructor: &str, more: &str, mark: &str| {
+        check(&format!(
+            "struct Buffer {{
+                float *p;
+                int n;
+                Buffer(int m) {{ {constructor} }}
+                ~Buffer() {{ cudaFree(p); }}
+                void resize(int m) {{ cudaMalloc(&p, m * sizeof(float)); n = m; }} {mark}
+                {more}
+            }};"
+        ))
+    };
+    class("cudaMalloc(&p, m * sizeof(float));", "", "//~ leak");
+    class("p = nullptr; if (m) cudaMalloc(&p, m * sizeof(float));", "", "");
+    class("resize(m);", "", "");
+    class("cudaMalloc(&p, m * sizeof(float));", "Buffer() : p(nullptr) {}", "");
+    class("cudaMalloc(&p, m * sizeof(float));", "void clear() { cudaFree(p); p = nullptr; }", "");
+    check(
+        "struct Cache {
+            float *p;
+            int n;
+            void fit(int m) { if (m != n) { cudaMalloc(&p, m * sizeof(float)); n = m; } } //~ leak
+        };",
+    );
+}

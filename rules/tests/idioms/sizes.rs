@@ -458,3 +458,11 @@ fn a_table_of_pointers_may_be_storage_for_numbers() {
         ));
     }
 }
+
+#[test]
+fn a_count_of_halves_is_not_one_of_floats() {
+    check(
+        "void wide(half *p, int n) { cudaMemset(p, 0, n * sizeof(float)); } //~ sizeof-mismatch
+        void right(half *p, int n) { cudaMemset(p, 0, n * sizeof(__nv_bfloat16)); }",
+    );
+}

@@ -586,3 +586,43 @@ fn a_handle_that_is_given_a_null_stream_is_given_one() {
         float measure(float *data) { Vector v(data); return v.length(); }",
     );
 }
+
+#[test]
+fn a_written_zero_is_the_default_stream_for_a_shared_buffer() {
+    check(
+        "void run(float *p, float *other, cudaStream_t stream) {
+            fill<<<1, 64, 0, stream>>>(p);
+            fill<<<1, 64, 0, 0>>>(other);
+            scale<<<1, 64, 0, 0>>>(p); //~ wrong-stream
+        }",
+    );
+}
+
+#[test]
+fn kernels_on_two_streams_of_a_class_may_race() {
+    for (wait, mark) in
+        [("cudaEventRecord(done, first); cudaStreamWaitEvent(second, done);", ""), ("", "//~ stream-race")]
+    {
+        check(&format!(
+            "struct Pipeline {{
+                cudaStream_t first, second;
+                cudaEvent_t done;
+                void run(float *p) {{
+                    fill<<<1, 64, 0, first>>>(p);
+                    {wait}
+                    scale<<<1, 64, 0, second>>>(p); {mark}
+                }}
+            }};"
+        ));
+    }
+}
+
+#[test]
+fn cubs_calls_by_key_and_by_segment_take_a_stream() {
+    check(
+        "void run(void *room, size_t bytes, int *keys, int *out, int *starts, int n, cudaStream_t stream) {
+            cub::DeviceSegmentedSort::SortKeys(room, bytes, keys, out, n, 4, starts, starts + 1, stream);
+            cub::DeviceReduce::ReduceByKey(room, bytes, out, keys, out, keys, starts, cub::Sum(), n); //~ wrong-stream
+        }",
+    );
+}

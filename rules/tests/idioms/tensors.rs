@@ -320,3 +320,23 @@ fn a_tensor_info_leads_to_its_tensor() {
         ));
     }
 }
+
+#[test]
+fn pytorchs_atomics_build_on_what_was_there() {
+    for (make, mark) in [("zeros", ""), ("empty", "//~ uninitialized-device-read")] {
+        check(&format!(
+            "__global__ void add(float *total) {{ gpuAtomicAdd(total, 1.f); }}
+            at::Tensor run() {{ auto y = torch::{make}({{1}}, GPU); RUN(add, y.data_ptr<float>()); return y; }} {mark}"
+        ));
+    }
+}
+
+#[test]
+fn pytorchs_half_has_two_bytes() {
+    for (ty, mark) in [("float", ""), ("at::Half", "//~ dynamic-shared-memory")] {
+        check(&format!(
+            "__global__ void stage(float *out) {{ extern __shared__ float s[]; s[threadIdx.x] = 1; out[threadIdx.x] = s[threadIdx.x]; }}
+            void run(at::Tensor y) {{ stage<<<1, 256, 256 * sizeof({ty}), STREAM>>>(y.data_ptr<float>()); }} {mark}"
+        ));
+    }
+}

@@ -164,7 +164,7 @@ fn meet(so_far: Invariant, stored: &Stored) -> Option<Invariant> {
     match (so_far, stored.clone()) {
         (so_far, Stored::Moved | Stored::UsedOnHost) => Some(so_far),
         (Invariant::Unset, Stored::Memory(memory)) => Some(Invariant::Memory(memory)),
-        (Invariant::Unset, Stored::Number { is_bytes, sizes }) => {
+        (Invariant::Unset, Stored::Number { is_bytes, sizes, .. }) => {
             (is_bytes || !sizes.is_empty()).then_some(Invariant::Number { is_bytes, sizes })
         }
         (Invariant::Memory(old), Stored::Memory(new)) if old.space == new.space => {
@@ -174,9 +174,9 @@ fn meet(so_far: Invariant, stored: &Stored) -> Option<Invariant> {
             );
             Some(Invariant::Memory(Memory { size, allocator, ..old }))
         }
-        (Invariant::Number { is_bytes, mut sizes }, Stored::Number { is_bytes: also, sizes: others }) => {
+        (Invariant::Number { is_bytes, mut sizes }, Stored::Number { is_bytes: also, sizes: others, .. }) => {
             sizes.retain(|pointer| others.contains(pointer));
-            meet(Invariant::Unset, &Stored::Number { is_bytes: is_bytes && also, sizes })
+            meet(Invariant::Unset, &Stored::Number { is_bytes: is_bytes && also, is_constant: false, sizes })
         }
         _ => None,
     }
@@ -249,6 +249,13 @@ fn with_lists(summaries: &Summaries, project: &Project, file: FileId) -> Arc<Vec
         });
         Arc::new(found)
     })
+}
+
+/// For each store of a function to a member of this name, whether it is of a constant. None if it cannot be run.
+pub(crate) fn stores_constants(summaries: &Summaries, writer: Definition, name: Symbol) -> Option<Vec<bool>> {
+    let stores = stores_of(summaries, writer)?;
+    let is_constant = |store: &stores::Store| matches!(store.stored, Stored::Number { is_constant: true, .. });
+    Some(stores.get(&name).into_iter().flatten().map(is_constant).collect())
 }
 
 fn stores_of(summaries: &Summaries, writer: Definition) -> Option<Arc<Stores>> {

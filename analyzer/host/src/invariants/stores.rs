@@ -30,6 +30,7 @@ pub(super) enum Stored {
     /// A number, with whether it counts bytes, and the pointer members whose new size it gives.
     Number {
         is_bytes: bool,
+        is_constant: bool,
         sizes: Vec<Member>,
     },
     Other,
@@ -158,9 +159,11 @@ impl Collector {
             };
             let sizes = owner.filter(is_count).and_then(|owner| sized.get(&(owner, members[members.len() - 1])));
             let stored = match number {
-                Some(number) => {
-                    Stored::Number { is_bytes: number.measure.is_bytes(), sizes: sizes.cloned().unwrap_or_default() }
-                }
+                Some(number) => Stored::Number {
+                    is_bytes: number.measure.is_bytes(),
+                    is_constant: number.poly.as_constant().is_some(),
+                    sizes: sizes.cloned().unwrap_or_default(),
+                },
                 None => Stored::Other,
             };
             self.add(&members, stored);

@@ -72,9 +72,7 @@ pub(crate) fn widen(path: &mut Path, a: &Value, b: &Value) -> Value {
 /// The one pointer that a use of this value goes through, or a stand-in with what the several have in common.
 pub(crate) fn settle(path: &mut Path, value: &Value) -> Value {
     let value = path.resolve(value.clone());
-    if !matches!(value, Value::Choice(_)) {
-        return value;
-    }
+    let Value::Choice(choice) = &value else { return value };
     let (pointers, whole) = path.world.targets(&value, &path.state.facts);
     let Some(first) = pointers.first().cloned() else { return Value::Unknown };
     Value::Pointer(match whole && pointers.iter().all(|other| other.object == first.object) {
@@ -83,9 +81,33 @@ pub(crate) fn settle(path: &mut Path, value: &Value) -> Value {
         false => {
             path.escape(&value);
             let is_scaled = whole && pointers.iter().all(|other| other.scaled().is_some());
-            Pointer { note: first.note.filter(|_| is_scaled), ..stand_in(path, &pointers, whole) }
+            let stand_in = if whole {
+                lasting_stand_in(path, choice.junction, &pointers)
+            } else {
+                stand_in(path, &pointers, false)
+            };
+            Pointer { note: first.note.filter(|_| is_scaled), ..stand_in }
         }
     })
+}
+
+/// As for a buffer that is made on first use, and is otherwise the one that its member held.
+fn lasting_stand_in(path: &mut Path, junction: Junction, pointers: &[Pointer]) -> Pointer {
+    if !pointers.iter().any(|it| path.object(it.object).space.is_cuda()) {
+        return stand_in(path, pointers, true);
+    }
+    let key = (junction, pointers.iter().map(|it| (it.object, it.offset.clone())).collect());
+    if let Some(known) = path.world.stand_ins.get(&key) {
+        return Pointer { pointee: pointers[0].pointee, ..known.clone() };
+    }
+    for pointer in pointers {
+        if path.world.uses_invariants && path.object(pointer.object).space == Space::Unknown {
+            crate::invariants::apply(path, pointer.object);
+        }
+    }
+    let made = stand_in(path, pointers, true);
+    path.world.stand_ins.insert(key, made.clone());
+    made
 }
 
 /// A pointer to a new object, in the space that these share if they are all that it can be.

@@ -2,10 +2,10 @@
 
 use super::{Contents, Fill, Found, Object, ObjectId};
 use crate::state::State;
-use crate::value::Value;
+use crate::value::{Pointer, Value};
 use cuda_lint_ir::BinaryOp;
 use cuda_lint_models::Space;
-use cuda_lint_numbers::{ANY, Definition, NATURAL, Numbers, Poly, Sym};
+use cuda_lint_numbers::{ANY, Definition, Junction, NATURAL, Numbers, Poly, Sym};
 use cuda_lint_preprocess::Span;
 use cuda_lint_preprocess::{FileId, Symbol};
 use cuda_lint_sema::{Scope, Type, TypeKind, Unit};
@@ -36,6 +36,10 @@ pub(crate) struct World<'a, 'p> {
     pub scaled_quotients: rustc_hash::FxHashSet<Sym>,
     /// A tensor's count of elements, with the length of an axis that the run has asked for.
     pub factors: Vec<(Sym, Poly)>,
+    /// False for the runs from which invariants are worked out.
+    pub uses_invariants: bool,
+    /// The pointer that stands for a choice among objects, so that all its uses meet.
+    pub(super) stand_ins: FxHashMap<(Junction, SmallVec<[(ObjectId, Poly); 2]>), Pointer>,
     objects: Vec<Object>,
     /// The sources of bytes from outside that were copied, and are no less inputs in the copy.
     copied_inputs: SmallVec<[u32; 4]>,
@@ -71,6 +75,8 @@ impl<'a, 'p> World<'a, 'p> {
             thresholds: Default::default(),
             scaled_quotients: Default::default(),
             factors: Vec::new(),
+            uses_invariants: false,
+            stand_ins: FxHashMap::default(),
             copied_inputs: SmallVec::new(),
             objects: Vec::with_capacity(32),
             sources: 0,

@@ -1,13 +1,11 @@
-//! Buffers that are replaced with no release of the old one: when they are too small, or by a move assignment.
+//! Buffers that are replaced with no release of the old one: for another size, or by a move assignment.
 
 use super::flows::{Act, Flows, Place, Root};
-use super::{Acquired, Overwritten, Regrown};
+use super::{Acquired, Class, Earlier, Overwritten, Regrown};
 use crate::functions::Functions;
-use cuda_lint_ir::{
-    BinaryOp, Block, BlockId, Body, Callee, Exit, FunctionId, Instr, Op, Operand, Program, Source, UnseenKind,
-};
+use cuda_lint_ir::{Block, BlockId, Body, Callee, Exit, FunctionId, Instr, Op, Operand, Program, Source, UnseenKind};
 use cuda_lint_models::Role;
-use cuda_lint_preprocess::{Symbol, View};
+use cuda_lint_preprocess::{Span, Symbol, View};
 use cuda_lint_sema::TypeKind;
 
 /// A place that outlasts the call: an offset in `this`, or in a global.
@@ -35,12 +33,15 @@ pub(crate) fn regrown(functions: &Functions, function: FunctionId) -> Option<Reg
                 Callee::Model(it) if it.model.acquires() => {
                     let out = it.model.position(Role::Out).and_then(|position| call.args.get(position));
                     if let Some(buffer) = out.and_then(|out| reader.address(block, &out.operand, at))
-                        && let Some(test) = reader.test_of_capacity(id)
                         && !reader.is_read_before(buffer, id, at)
+                        && let Some(earlier) = reader
+                            .test_of_capacity(id)
+                            .map(Earlier::Test)
+                            .or_else(|| first_made(functions, function, buffer, instr.span).map(Earlier::Constructor))
                     {
                         let acquired = Acquired { span: instr.span, call: instr.span, allocator: it.model.allocator };
                         let buffer = buffer.name.filter(|name| !goes_elsewhere(functions, function, *name))?;
-                        return Some(Regrown { acquired, buffer, test });
+                        return Some(Regrown { acquired, buffer, earlier });
                     }
                 }
                 Callee::Model(it) if !it.model.releases() => {}
@@ -53,6 +54,26 @@ pub(crate) fn regrown(functions: &Functions, function: FunctionId) -> Option<Reg
         }
     }
     None
+}
+
+/// Where the method's class has surely filled the member before.
+fn first_made(functions: &Functions, method: FunctionId, buffer: Lasting, again: Span) -> Option<Span> {
+    let (program, unit) = (functions.program, functions.program.unit);
+    let class = program.function(method).owner.filter(|_| buffer.global.is_none())?;
+    let name = unit.record(class).definition.destructors().next()?.name.last().name;
+    let destructor = program.declared(&unit.generic_instance(*unit.own_functions(class, name).first()?));
+    Class::of(functions, destructor)?.made_by_constructors(buffer.name?, again)
+}
+
+/// Whether the function makes something itself, and only before its first branch or after checks that end the path.
+pub(super) fn acquires_surely(body: &Body) -> bool {
+    let acquires = |instr: &Instr| matches!(&instr.op, Op::Call(call) if matches!(&call.callee, Callee::Model(it) if it.model.acquires()));
+    let Some(last) = body.blocks.iter().rposition(|block| block.instrs.iter().any(acquires)) else { return false };
+    let is_skipped = |(id, block): (BlockId, &Block)| {
+        id < last && (matches!(block.exit, Exit::Return(..)) || block.exit.targets().into_iter().any(|to| to > last))
+    };
+    let has_acquiring_arm = |id: BlockId| body.is_arm(id) && body.blocks[id].instrs.iter().any(acquires);
+    !body.blocks.iter().enumerate().any(is_skipped) && !(0..=last).any(has_acquiring_arm)
 }
 
 /// Whether the old buffer is released or copied, or each new one is put in a container, through helpers too.
@@ -98,7 +119,7 @@ pub(crate) fn overwritten(functions: &Functions, function: FunctionId) -> Option
 
 impl Reader<'_, '_, '_> {
     /// The first store to a member, if nothing has looked at its old value.
-    fn blind_store(&self, member: Symbol) -> Option<cuda_lint_preprocess::Span> {
+    fn blind_store(&self, member: Symbol) -> Option<Span> {
         let blocks = self.body.blocks.iter().enumerate();
         let mut instrs = blocks.flat_map(|(id, block)| block.instrs.iter().enumerate().map(move |it| (id, block, it)));
         instrs.find_map(|(id, block, (at, instr))| {
@@ -143,12 +164,11 @@ impl Reader<'_, '_, '_> {
     }
 
     /// A test that decides whether a block runs, by comparing a size with a lasting number that is then given a new value.
-    fn test_of_capacity(&self, guarded: BlockId) -> Option<cuda_lint_preprocess::Span> {
+    fn test_of_capacity(&self, guarded: BlockId) -> Option<Span> {
         self.body.blocks[..guarded].iter().enumerate().find_map(|(id, block)| {
             let Exit::Branch { test, span, then, otherwise } = &block.exit else { return None };
             let is_open = |side: &Operand| side.as_int().is_none() && self.program.unit.is_integer(side.ty);
-            let is_order = matches!(test.op, BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge);
-            (is_order && is_open(&test.left) && is_open(&test.right) && block.header_of.is_none()).then_some(())?;
+            (is_open(&test.left) && is_open(&test.right) && block.header_of.is_none()).then_some(())?;
             (self.leads(*then, guarded) != self.leads(*otherwise, guarded)).then_some(())?;
             let mut sides =
                 [test.left, test.right].into_iter().filter_map(|it| self.source(block, &it, block.instrs.len()));

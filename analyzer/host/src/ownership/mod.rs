@@ -57,11 +57,19 @@ pub struct LeftOut {
     pub sibling: Span,
 }
 
-/// A buffer that is replaced when a test finds it too small, and not released.
+/// A buffer that is replaced, and not released.
 pub struct Regrown {
     pub acquired: Acquired,
     pub buffer: Symbol,
-    pub test: Span,
+    pub earlier: Earlier,
+}
+
+/// What shows that there is an old buffer.
+pub enum Earlier {
+    /// This test finds it to be of the wrong size.
+    Test(Span),
+    /// A constructor makes it here.
+    Constructor(Span),
 }
 
 /// A member that the destructor releases, and a move assignment only stores over.
@@ -210,6 +218,29 @@ impl<'f, 'a, 'p> Class<'f, 'a, 'p> {
         }
         (is_owner || !self.has_static_instance())
             && !holders.iter().any(|it| ends(it) || it.fields.last().is_some_and(|it| self.is_released_elsewhere(*it)))
+    }
+
+    /// Where a constructor fills the member, if all do and only the destructor releases it.
+    fn made_by_constructors(&self, member: Symbol, other_than: Span) -> Option<Span> {
+        let (program, is_member) = (self.functions.program, |it: &Place| {
+            it.root == Root::This && matches!(it.fields[..], [only] if only.0 == member)
+        });
+        let fills = |method: &Method| {
+            let mut made = method.acts.list.iter().filter_map(|act| match act {
+                Act::Copy(Place { root: Root::Made(acquired), .. }, to) if is_member(to) => Some(*acquired),
+                _ => None,
+            });
+            made.next().filter(|first| first.span != other_than && made.next().is_none()).map(|it| it.call)
+        };
+        let gives_up =
+            |act: &Act| matches!(act, Act::Release(it, _) | Act::HandOn(it, _) | Act::Copy(it, _) if is_member(it));
+        let is_owned =
+            releases(&self.end).any(is_member) && !self.methods.iter().flat_map(|it| &it.acts.list).any(gives_up);
+        let constructors = self.methods.iter().filter(|it| program.function(it.id).is_constructor(program.unit));
+        let is_certain =
+            |it: &&Method| program.body(it.id, View::Host).is_some_and(|body| growth::acquires_surely(&body));
+        let all: Vec<_> = constructors.map(|it| Some(it).filter(is_certain).and_then(fills)).collect::<Option<_>>()?;
+        all.first().copied().filter(|_| is_owned)
     }
 
     /// Such an object lasts as long as the program.

@@ -79,8 +79,11 @@ pub(super) fn copy<'p>(path: &mut Path<'_, 'p>, side: &mut dyn Side<'p>, to: &Pa
             if kind == CopyKind::Shallow {
                 let site = path.site(from.span);
                 let note = |usage: &mut Usage| usage.note_shallow_copy(site.clone());
+                // A pointer that nothing has read yet is in no cell.
+                let unread = path.unit.is_pointer(to.ty).then(|| cells::load(path, source, to.ty));
                 bytes::held(path, place, size)
                     .iter()
+                    .chain(&unread)
                     .for_each(|value| value.each_pointer(&mut |held| path.mark(held.object, note)));
             }
         }

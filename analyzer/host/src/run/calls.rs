@@ -244,7 +244,8 @@ pub(super) fn complete_object(path: &mut Path, part: &Value, class: Type) -> Opt
 pub(super) fn function_of(path: &mut Path, args: &[Passed], ty: Type) -> Option<Value> {
     let unit = path.unit;
     (unit.is_integer(ty) || ty == Type::UNKNOWN).then_some(())?;
-    let number = |arg: &Passed| Some(arg.peek(path).as_int().filter(|_| unit.is_integer(arg.ty))?.poly.clone());
+    args.iter().all(|arg| unit.is_integer(arg.ty)).then_some(())?;
+    let number = |arg: &Passed| Some(arg.read(path).as_int()?.poly.clone());
     let numbers: Vec<_> = args.iter().map(number).collect::<Option<_>>()?;
     let mut unknowns = numbers.iter().filter(|it| it.as_constant().is_none()).peekable();
     unknowns.peek()?;

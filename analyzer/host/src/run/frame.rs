@@ -90,6 +90,17 @@ impl Passed {
         }
     }
 
+    /// Likewise for a place that the run has not yet read.
+    pub fn read(&self, path: &mut Path) -> Value {
+        match &self.value {
+            Value::Pointer(place) if self.is_place() && !path.unit.is_aggregate(self.ty) => {
+                let value = cells::load(path, place, self.ty);
+                path.resolve(value)
+            }
+            _ => self.peek(path),
+        }
+    }
+
     pub fn with_value(&self, value: Value) -> Argument {
         Argument { value, span: self.span, ty: self.ty, is_literal: self.is_literal }
     }

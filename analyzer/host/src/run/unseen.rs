@@ -10,7 +10,7 @@ use crate::value::{Pointer, Value};
 use cuda_lint_ir::{Passing, Unseen, UnseenKind};
 use cuda_lint_models::Effect;
 use cuda_lint_numbers::Fact;
-use cuda_lint_preprocess::Symbol;
+use cuda_lint_preprocess::{Symbol, View};
 use cuda_lint_sema::{Type, TypeKind};
 
 /// The place gets an unknown value.
@@ -153,6 +153,19 @@ pub(super) fn callee<'p>(
     is_discarded: bool,
 ) -> Value {
     let Unseen { name, is_standard, .. } = *callee;
+    // A function or macro that is given only numbers, and gives nothing back, may be there to refuse some.
+    if matches!(callee.kind, UnseenKind::Function)
+        && is_discarded
+        && !is_standard
+        && side.view() == View::Host
+        && args.iter().all(|arg| path.unit.is_integer(arg.ty))
+    {
+        for arg in args {
+            let value = arg.read(path);
+            let number = value.as_int().filter(|it| it.poly.as_constant().is_none());
+            number.into_iter().for_each(|it| path.state.facts.push(Fact::Checked(it.poly.clone())));
+        }
+    }
     match (&callee.kind, this, args) {
         (UnseenKind::OneOf(candidates), ..) => {
             let summary = path.functions.summaries.of_any(candidates);
@@ -212,11 +225,14 @@ pub(super) fn apply_summary<'p>(path: &mut Path<'_, 'p>, side: &mut dyn Side<'p>
         let is_incidental = summary.waits_for_itself(path.unit, call.args.iter().map(|arg| arg.ty));
         side.emit(path, if is_incidental { Event::MayHaveWaited } else { Event::Waited });
     }
+    let is_declared_check = function.instance().is_some_and(|it| it.function.body.is_none() && it.result == Type::VOID)
+        && call.args.iter().all(|arg| path.unit.is_integer(arg.ty));
+    let may_refuse = (summary.may_stop && !summary.uses_gpu) || is_declared_check;
     let this = call.this.iter().map(|this| (Parameters::THIS, this, function.traits.is_const));
     let args =
         call.args.iter().enumerate().map(|(index, arg)| (Parameters::one(index), arg, function.takes_constant(index)));
     for (parameter, arg, is_constant) in this.chain(args) {
-        if let Some(number) = arg.peek(path).as_int().filter(|_| summary.may_stop && !summary.uses_gpu) {
+        if let Some(number) = arg.peek(path).as_int().filter(|_| may_refuse) {
             path.state.facts.push(Fact::Checked(number.poly.clone()));
         }
         match summary.changes.meets(parameter) || (parameter == Parameters::THIS && function.is_constructor(path.unit))
@@ -262,6 +278,10 @@ pub(super) fn statement<'p>(
         match *is_constant || (holds_memory && !may_allocate) || (only_prints && path.unit.is_integer(place.ty)) {
             true => pass_by_value(path, place),
             false => pass_by_reference(path, place),
+        }
+        // It may be a guard, which frees what the variable holds when its scope ends.
+        if effects.contains(&Effect::Free) && !holds_memory && path.unit.is_pointer(place.ty) {
+            path.escape(&place.value);
         }
     }
     may_not_return(path);

@@ -259,6 +259,10 @@ fn free<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, mut free: Free
     let (targets, whole) = path.world.targets(&free.pointer.value, &path.state.facts);
     let is_certain = !matches!(path.resolve(free.pointer.value.clone()), Value::Choice(_));
     path.state.has_freed = true;
+    // A pointer from outside may be one that the run has put there by another route.
+    if !whole || targets.iter().any(|it| !path.object(it.object).distinct) {
+        host.first_unexposed = path.world.next_object();
+    }
     let [target] = &targets[..] else {
         if targets.is_empty() && is_certain {
             host.emit(path, Event::Free(&free));

@@ -73,6 +73,8 @@ pub(crate) struct Host<'r, 'a, 'p> {
     has_skipped_allocations: bool,
     unloading: shutdown::Unloading,
     suspects: reachability::Suspects,
+    /// Since the objects before this one were made, something has run that may have freed those that others can reach.
+    first_unexposed: ObjectId,
     past_runs: PastRuns,
     dispatches: dispatch::Dispatches,
 }
@@ -105,6 +107,7 @@ impl<'r, 'a, 'p> Host<'r, 'a, 'p> {
             has_skipped_allocations: false,
             unloading: None,
             suspects,
+            first_unexposed: path.world.next_object(),
             past_runs,
             dispatches,
         }
@@ -392,6 +395,10 @@ impl<'p> Side<'p> for Host<'_, '_, 'p> {
 
     fn unseen_code(&mut self, path: &mut Path<'_, 'p>, args: &[Passed]) {
         path.state.device.may_use_pageable |= args.iter().any(|arg| is_pageable_access(path, &arg.peek(path)));
+        // A check of a status frees nothing.
+        if args.is_empty() || !args.iter().all(|arg| path.unit.is_integer(arg.ty)) {
+            self.first_unexposed = path.world.next_object();
+        }
         path.state.handles.doubt_bindings();
         capture::update(path, |capture| capture.is_followed = false);
         self.may_wait(path);

@@ -57,7 +57,8 @@ pub(super) fn drop_values<'p>(
     }
     // What has been stored in a caller's object is lost only by a store there.
     let is_local = path.object(place.object).space == Space::Stack;
-    dropped.retain(|id| is_owned(path, *id) && !(is_local && path.usage(*id).escaped));
+    let may_be_kept = |id: &ObjectId| path.usage(*id).escaped && (is_local || *id < host.first_unexposed);
+    dropped.retain(|id| is_owned(path, *id) && !may_be_kept(id));
     for id in dropped {
         host.suspects.0.push((id, Some(path.at.depth)));
         host.emit(path, Event::Dropped(id));
@@ -191,6 +192,9 @@ pub(super) fn end_statement<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_,
 
 /// The entry function has returned.
 pub(crate) fn finish<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, result: &Passed) {
+    if !path.is_over && path.state.has_freed {
+        report_dangling(path, host, result);
+    }
     if path.is_over || host.allocations.is_empty() {
         return;
     }
@@ -210,6 +214,40 @@ pub(crate) fn finish<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, r
             host.emit(path, Event::Unreachable { object, site: &site, at_exit: true });
         }
     }
+}
+
+/// Tells of memory that a destructor has freed, and that the entry's caller is left with.
+fn report_dangling<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, result: &Passed) {
+    if let Some(id) = path.resolve(result.value.clone()).as_pointer().map(|it| it.object).filter(|_| !result.is_place())
+        && path.freed(id).is_some_and(|freed| freed.allocator == Allocator::Library)
+    {
+        host.emit(path, Event::Dangling { object: id, is_result: true });
+    }
+    let is_shared = |id: &ObjectId| path.freed(*id).is_some() && path.usage(*id).shallow_copy().is_some();
+    for object in Vec::from_iter(path.state.objects().filter(is_shared)) {
+        if is_held_outside(path, host, object) {
+            host.emit(path, Event::Dangling { object, is_result: false });
+        }
+    }
+}
+
+/// Whether an object that the entry's arguments lead to still has a pointer to this one.
+fn is_held_outside(path: &Path, host: &Host, id: ObjectId) -> bool {
+    let is_outside = |holder: ObjectId| {
+        let holders = std::iter::successors(Some(holder), |it| Some(path.object(*it).found.as_ref()?.holder));
+        holders.last().is_some_and(|root| root < host.first_made) && path.freed(holder).is_none()
+    };
+    let is_untouched = path.object(id).found.as_ref().is_some_and(|found| {
+        let contents = path.world.contents(&path.state, found.holder);
+        is_outside(found.holder)
+            && contents.cells.is_empty()
+            && contents.fill_at(found.offset.constant_part()) == found.fill
+    });
+    let holds = |holder: ObjectId| {
+        let mut cells = path.state.contents(holder).into_iter().flat_map(|contents| &contents.cells);
+        cells.any(|cell| cell.value.as_pointer().is_some_and(|it| it.object == id))
+    };
+    is_untouched || path.state.objects().any(|holder| is_outside(holder) && holds(holder))
 }
 
 fn report_unreachable<'p>(

@@ -29,6 +29,8 @@ pub(crate) struct Footprint {
     /// With whether pointers may have been stored.
     changed: Vec<(ObjectId, bool)>,
     escaped: Vec<ObjectId>,
+    /// Those that others could reach already, and whose pointers the kernel may keep.
+    kept: Vec<ObjectId>,
 }
 
 /// An object that a kernel can reach from one of its arguments.
@@ -60,7 +62,7 @@ pub(crate) fn footprint<'p>(
             || !path.usage(it.object).transfers().is_empty()
     };
     // Work on two streams may meet in any buffer.
-    let has_streams = path.entry.streams.len().max(path.at.function.streams.len()) > 1;
+    let has_streams = [&path.entry, &path.at.function].iter().any(|it| it.streams.len() > 1 || it.launches_on_two);
     let matters = |kernel: &FunctionId| {
         has_streams || reached.iter().any(is_known) || (wants_prints && !past.is_known_not_to_print(*kernel))
     };
@@ -68,6 +70,7 @@ pub(crate) fn footprint<'p>(
         kernel.filter(matters).and_then(|kernel| Some((kernel, path.functions.program.body(kernel, View::Device)?)));
     let run = |path: &mut Path<'_, 'p>| {
         stand_ins.iter().for_each(|(place, ty, value)| cells::store(path, place, *ty, value.clone()));
+        let was_exposed = Vec::from_iter(reached.iter().map(|it| path.usage(it.object).escaped));
         let mut trace = match &body {
             Some((function, body)) => {
                 let span = path.functions.program.function(*function).span;
@@ -79,8 +82,11 @@ pub(crate) fn footprint<'p>(
                 Trace::default()
             }
         };
-        trace.escaped =
-            reached.iter().map(|it| it.object).filter(|id| path.is_over || path.usage(*id).escaped).collect();
+        let is_lost = |(it, was_exposed): &(&Reached, bool)| {
+            let usage = path.usage(it.object);
+            path.is_over || usage.handed_on || (usage.escaped && !was_exposed)
+        };
+        trace.escaped = reached.iter().zip(was_exposed).filter(is_lost).map(|(it, _)| it.object).collect();
         trace
     };
     let inputs = body.as_ref().map(|(kernel, _)| reuse::Inputs::of(path, *kernel, sizes, &args));
@@ -185,6 +191,7 @@ fn summarise(path: &Path, trace: Trace, reached: Vec<Reached>) -> Footprint {
             footprint.buffers.push(Argument { value: Value::pointer(object, Type::VOID), ..argument.clone() });
         }
         let is_lost = if usage.escaped { !trace.is_complete } else { trace.escaped.contains(&object) };
+        footprint.kept.extend((usage.escaped && trace.escaped.contains(&object)).then_some(object));
         let first = accesses.iter().find(|access| access.certain).or(accesses.first());
         if first.is_some() || is_lost {
             let read = accesses.iter().find(|access| !access.touch.write && access.certain);
@@ -228,6 +235,7 @@ fn summarise(path: &Path, trace: Trace, reached: Vec<Reached>) -> Footprint {
 impl Footprint {
     pub fn apply(&self, path: &mut Path) {
         self.escaped.iter().for_each(|id| path.mark(*id, Usage::escape));
+        self.kept.iter().for_each(|id| path.mark(*id, |usage| usage.handed_on = true));
         // Only the first read of unwritten memory is worth a finding.
         self.read.iter().for_each(|id| path.mark(*id, |usage| (usage.consumed, usage.written) = (true, true)));
         for &(id, has_pointers) in &self.changed {

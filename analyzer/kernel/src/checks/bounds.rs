@@ -44,7 +44,9 @@ impl Bounds {
         let is_proven = match state.unit.size_of(place.ty) {
             _ if is_empty => true,
             None => false,
-            Some(_) if rests_on.is_empty() && (offset < 0 || !size.guessed) => true,
+            Some(_) if rests_on.is_empty() && !size.guessed => true,
+            // No size makes room before the start.
+            Some(_) if offset < 0 && is_tiled(state, place.taint) && state.geometry.is_witnessed(rests_on) => true,
             Some(_) if size.guessed && lacks_last_slot(state, access, size) => true,
             Some(_) => size.guessed && offset >= 0 && overruns_any_size(state, access, size, rests_on),
         };
@@ -57,7 +59,8 @@ impl Bounds {
         }
         let offset = Some(offset).filter(|_| !is_empty || (place.is_exact() && address.is_empty()));
         let example = size.guessed || doubt.is_some();
-        self.found.push((Overrun { offset, example, ..describe(state, access, size, thread) }, doubt));
+        let is_ragged = size.guessed && is_unguarded(state, access, rests_on);
+        self.found.push((Overrun { offset, example, is_ragged, ..describe(state, access, size, thread) }, doubt));
     }
 }
 
@@ -80,6 +83,7 @@ pub fn describe(state: &State, access: &Access, size: Number, thread: usize) -> 
         example: size.guessed,
         inputs: (place.taint | state.paths.control()).inputs() | state.geometry.launch.inputs_of([Some(size)]),
         is_implied: false,
+        is_ragged: false,
         loose_test: None,
     }
 }
@@ -137,9 +141,21 @@ fn overruns_any_size(state: &State, access: &Access, size: Number, rests_on: Tai
     {
         return true;
     }
-    // The grid is rounded up from the buffer's size, and nothing holds the spare threads back.
-    let is_unguarded = || rests_on == Taint::GRID && geometry.is_flat() && geometry.is_global_index(place, 0, width);
+
     // The guard lets exactly one thread too many through.
     let is_off_by_one = rests_on.contains(Taint::PICK) && last == size && is_argument(size / width);
-    size % width == 0 && first < size && (is_off_by_one || is_unguarded())
+    size % width == 0 && first < size && (is_off_by_one || is_unguarded(state, access, rests_on))
+}
+
+/// The grid is rounded up from the buffer's size, and nothing holds the spare threads back.
+fn is_unguarded(state: &State, Access { place, .. }: &Access, rests_on: Taint) -> bool {
+    let geometry = &state.geometry;
+    rests_on & Taint::UNCERTAIN == Taint::GRID
+        && geometry.is_flat()
+        && geometry.is_global_index(place, 0, state.room(place.ty))
+}
+
+/// Whether an address rests on no input, or it and the tests before it on nothing but the extents of the grid.
+fn is_tiled(state: &State, address: Taint) -> bool {
+    !address.intersects(Taint::UNCERTAIN) || (state.paths.control() | address).inputs() & !state.geometry.extents == 0
 }

@@ -4,7 +4,7 @@ use super::Access;
 use crate::fault::{Action, Fault, Shortfall};
 use crate::launch::Number;
 use crate::state::State;
-use crate::values::{Taint, Value};
+use crate::values::{Lanes, Taint, Value};
 use cuda_lint_preprocess::Span;
 
 /// A buffer with no more spare elements is padded.
@@ -16,6 +16,10 @@ pub struct Coverage {
     pub wrong_block: Option<Fault>,
     /// The thread's global index has been compared with a size.
     is_guarded: bool,
+    /// `threadIdx.x` has been tested against the size that the block is clamped from.
+    row: Option<Shortfall>,
+    /// Something else has, or a loop runs up to it.
+    has_more_of_row: bool,
 }
 
 impl Coverage {
@@ -28,6 +32,33 @@ impl Coverage {
             self.is_guarded = true;
             self.need(state, axis, bound.lanes.at(0), span);
         }
+    }
+
+    /// Any comparison with a bound that all threads share.
+    pub fn row_guard(&mut self, state: &State, [index, bound]: [&Value; 2], ends_loop: bool, span: Span) {
+        let (geometry, needed) = (&state.geometry, bound.lanes.at(0));
+        let inputs = bound.taint.inputs();
+        if geometry.row != Some(needed) || inputs == 0 || inputs != geometry.shape_taint().inputs() {
+            return;
+        }
+        let is_own = index.is_exact() && index.lanes == Lanes::counting(geometry.threads);
+        self.has_more_of_row |= ends_loop || !is_own || index.taint.intersects(Taint::BLOCK);
+        if geometry.is_witnessed(index.taint | bound.taint | state.paths.control()) {
+            let (covered, evidence) = (geometry.threads as i64, state.callers.visible(span));
+            self.row.get_or_insert(Shortfall {
+                axis: 0,
+                covered,
+                needed,
+                inputs,
+                evidence,
+                guarded: true,
+                is_of_block: true,
+            });
+        }
+    }
+
+    pub fn short_row(&self) -> Option<Shortfall> {
+        self.row.filter(|_| !self.has_more_of_row)
     }
 
     /// A collective that is made for another number of threads than a flat block has. A caller that gives the block's
@@ -67,7 +98,15 @@ impl Coverage {
         let covered = blocks * threads;
         if state.geometry.block_index[axis] == blocks - 1 && (covered + 1..covered + threads).contains(&needed) {
             let guarded = self.is_guarded;
-            self.found.get_or_insert(Shortfall { axis, covered, needed, inputs: 0, evidence, guarded });
+            self.found.get_or_insert(Shortfall {
+                axis,
+                covered,
+                needed,
+                inputs: 0,
+                evidence,
+                guarded,
+                is_of_block: false,
+            });
         }
     }
 }

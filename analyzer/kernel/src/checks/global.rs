@@ -64,6 +64,7 @@ pub struct Global {
     pub divisors: Inputs,
     /// The inputs in the offsets of updated elements.
     pub of_updates: Inputs,
+    pub updates: u32,
     /// By object: a write beyond the first warp since the last barrier.
     recent_writes: FxHashMap<u64, (Use, u32)>,
     /// Such writes that came before an atomic of the first thread.
@@ -131,6 +132,7 @@ impl Global {
         }
         // Data that is tested for equality may single out one thread.
         if is_update && !control.contains(Taint::MATCH) && !place.taint.intersects(Taint::UNFOUNDED | Taint::WRAPPED) {
+            self.updates += 1;
             self.of_updates |= place.taint.inputs();
             self.update(state, access);
         }
@@ -170,9 +172,8 @@ impl Global {
             (read.target, read.form, read.id) == (place.target, place.form, place.id) && read.lanes == place.lanes
         };
         stored.is_some_and(|value| {
-            let changes = self.accumulates || value.derived_taint().contains(Taint::VARIES);
-            changes
-                && value.taint.contains(Taint::DATA)
+            // An integer that all threads load alike has been given a value, and is no longer marked as data.
+            (self.accumulates || value.derived_taint().contains(Taint::VARIES | Taint::DATA))
                 && self.reads.iter().any(|(id, read, when)| *when == interval && *id != value.id && is_there(read))
         })
     }

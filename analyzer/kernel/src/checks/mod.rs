@@ -83,6 +83,9 @@ impl Checks {
         if space.is_shared() {
             self.shared_accesses += 1;
             self.trace.log(state, access);
+            if self.global.accumulates && access.action == Action::Write {
+                self.trace.update(state, access);
+            }
             self.guesses.access(access);
             self.unset.sum_up(state, access);
             self.copies.access(state, access, &self.trace);
@@ -107,7 +110,8 @@ impl Checks {
     /// `may_stride` if the kernel may loop over what its grid leaves out.
     pub fn finish(&mut self, state: &State, may_stride: bool) -> (Vec<Suspect>, Vec<Candidate>) {
         let races = races::search(state, &self.trace, self.guesses.is_contradicted);
-        let shortfall = self.coverage.found.or(self.tiles.shortfall(state)).filter(|_| !may_stride);
+        let shortfall = self.coverage.found.or(self.tiles.shortfall(state)).or(self.coverage.short_row());
+        let shortfall = shortfall.filter(|_| !may_stride);
         let on_picks =
             (self.subscripts.overrun(&self.tiles).into_iter().chain(self.tiles.overruns()).map(Fault::Overrun))
                 .chain(shortfall.map(Fault::Shortfall))

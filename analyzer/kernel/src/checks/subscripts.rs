@@ -86,6 +86,7 @@ impl Subscripts {
             example: tile.is_some(),
             inputs: (index.taint | control).inputs(),
             is_implied,
+            is_ragged: tile.is_some(),
             loose_test: tile.and_then(|(axis, _)| tiles.loose_test(axis)),
         };
         let tested = tile.filter(|(_, tile)| control.inputs() & tile.inputs != 0);

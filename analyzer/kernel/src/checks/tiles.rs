@@ -36,6 +36,8 @@ struct Axis {
     guarded: Option<(i64, i64, Span)>,
     /// Likewise for the extent from which another axis's grid is made.
     crossed: Option<(Tile, (i64, i64, Span))>,
+    /// Likewise for a product of the extent and other inputs.
+    multiple: Option<(Tile, (i64, i64, Span))>,
     /// A loop goes on until it meets the extent.
     strides: bool,
 }
@@ -118,6 +120,8 @@ impl Tiles {
                 };
                 if let Some(other) = state.geometry.tiles.into_iter().flatten().find(is_bound) {
                     own.crossed = Some((other, covering(own.crossed.map(|it| it.1), state, &index.lanes, span)));
+                } else if let Some(whole) = multiple_of(state, tile, axis, [index, bound]) {
+                    own.multiple = Some((whole, covering(own.multiple.map(|it| it.1), state, &index.lanes, span)));
                 }
             }
         }
@@ -189,6 +193,7 @@ impl Tiles {
             example: true,
             inputs: (place.taint | control).inputs(),
             is_implied: true,
+            is_ragged: true,
             loose_test: None,
         };
         if access.action == Action::Read {
@@ -201,7 +206,8 @@ impl Tiles {
                 let is_linear =
                     chain.windows(2).all(|pair| place.lanes.at(pair[1]) - place.lanes.at(pair[0]) == stride);
                 // A row that has a length of its own may be padded.
-                let has_pitch = place.taint.inputs() & !state.geometry.extents != 0 && stride <= width;
+                let of_grid = state.geometry.extents | state.geometry.grid_taint().inputs();
+                let has_pitch = place.taint.inputs() & !of_grid != 0 && stride <= width;
                 (stride >= width && is_linear && !has_pitch).then_some(())?;
                 let spare = active.threads().filter(|thread| lanes.at(*thread) >= tile.extent);
                 let thread = spare.min_by_key(|thread| lanes.at(*thread))?;
@@ -226,9 +232,11 @@ impl Tiles {
             let is_spare = |thread: &usize| indices.iter().flatten().all(|it| it.lanes.at(*thread) >= tile.extent);
             let outside = state.paths.active().threads().filter(|thread| place.lanes.at(*thread) >= size.value);
             let thread = outside.filter(is_spare).min_by_key(|thread| place.lanes.at(*thread));
-            *found = thread
-                .filter(|_| indices[0].is_some())
-                .map(|thread| Overrun { loose_test: *loose_test, ..bounds::describe(state, access, size, thread) });
+            *found = thread.filter(|_| indices[0].is_some()).map(|thread| Overrun {
+                loose_test: *loose_test,
+                is_ragged: true,
+                ..bounds::describe(state, access, size, thread)
+            });
         }
     }
 
@@ -256,6 +264,7 @@ impl Tiles {
         tiles(state, Taint::BLOCK).find_map(|(axis, tile)| {
             let (own, block) = (&self.axes[axis], state.geometry.block_index[axis]);
             let crossed = own.crossed.filter(|_| self.crossed().any(|it| it == axis));
+            let crossed = crossed.or(own.multiple.filter(|_| own.guarded.is_none()));
             let (tile, guarded) = crossed.map_or((tile, own.guarded), |(other, guarded)| (other, Some(guarded)));
             let (first, covered, evidence) = guarded.filter(|_| !own.strides && block > 0)?;
             (first == block * (covered - first) && covered < tile.extent).then_some(Shortfall {
@@ -265,9 +274,28 @@ impl Tiles {
                 inputs: tile.inputs,
                 evidence,
                 guarded: true,
+                is_of_block: false,
             })
         })
     }
+}
+
+/// The tile that a grid would need whose thread index is tested against its extent times other inputs.
+fn multiple_of(state: &State, tile: Tile, axis: usize, [index, bound]: [&Value; 2]) -> Option<Tile> {
+    let (geometry, inputs) = (&state.geometry, bound.taint.inputs());
+    let Lanes::Same(extent) = bound.lanes else { return None };
+    let is_only_axis = (0..3).all(|other| other == axis || geometry.launch.grid[other] == Some(Number::sure(1)));
+    let is_product = inputs & tile.inputs == tile.inputs
+        && inputs != tile.inputs
+        && extent > tile.extent
+        && extent % tile.extent == 0;
+    (bound.is_exact()
+        && is_product
+        && is_only_axis
+        && index.taint.inputs() & !tile.inputs == 0
+        && geometry.is_global_index(index, axis, 1)
+        && geometry.is_witnessed(bound.taint | index.taint))
+    .then_some(Tile { extent, inputs, ..tile })
 }
 
 /// The range of indices that have been tested, with these too.

@@ -56,7 +56,7 @@ pub struct Trace {
     pub exits: Vec<(Mask, Span)>,
     /// The threads that a branch has split, and the number of entries before it.
     splits: Vec<(Mask, usize)>,
-    /// Collectives that use one storage with no barrier between them, or that lack threads.
+    /// The races that need no search: of collectives, and of updates at an index from data.
     pub collisions: Vec<Race>,
     /// A lock may have been taken since the last barrier, and orders accesses in a way that the log does not show.
     pub is_locked: bool,
@@ -232,7 +232,7 @@ impl Trace {
         let rests_on = place.taint | control;
         let is_known =
             (place.is_exact() || by_data) && !rests_on.intersects(Taint::OPAQUE | Taint::STRAY) && !self.is_locked;
-        if action != Action::Read && (by_data || !is_known || rests_on.intersects(Taint::UNFOUNDED)) {
+        if action == Action::Write && (by_data || !is_known || rests_on.intersects(Taint::UNFOUNDED)) {
             self.lose_track(Some(object));
         }
         if let (Some((result, time)), Some(stored)) = (self.clamp.take(), stored)
@@ -262,6 +262,39 @@ impl Trace {
                 span: state.callers.visible(span),
                 accessor: state.callers.of_accessor,
                 call: state.callers.outermost,
+            });
+        }
+    }
+
+    /// A plain update of the element that each thread's data picks, by more threads than there are elements. As many
+    /// are enough if the data has few values, as a histogram's has.
+    pub fn update(&mut self, state: &State, &Access { object, place, span, .. }: &Access) {
+        let (array, active, control) = (&state.memory[object], state.paths.active(), state.paths.control());
+        let Some(size) = array.size.filter(|it| !it.guessed && place.form == Form::Partial && !place.lanes.is_each())
+        else {
+            return;
+        };
+        let spare = active.count() as i64 - size.value / state.room(place.ty);
+        if let Some((first, last)) =
+            active.first().zip(active.last()).filter(|(a, b)| !state.geometry.share_a_warp(*a, *b))
+            && (spare > 0 || (spare == 0 && place.taint.contains(Taint::FEW)))
+            && !self.is_locked
+            && state.geometry.is_as_launched
+            && state.geometry.is_witnessed(place.taint | control)
+            && let Some(declared) = array.origin.filter(|it| self.collisions.iter().all(|other| other.declared != *it))
+        {
+            let by = |thread| state.use_by(thread, Action::Write, state.callers.visible(span));
+            self.collisions.push(Race {
+                declared,
+                element: state.spell_element(object, place.ty, place.lanes.at(first)),
+                earlier: by(first),
+                later: by(last),
+                kind: RaceKind::SameStatement,
+                exit: None,
+                accessors: [None; 2],
+                by_data: true,
+                is_copy: false,
+                assumed: state.assumed(control),
             });
         }
     }

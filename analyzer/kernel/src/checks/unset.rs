@@ -44,7 +44,8 @@ impl Unset {
         let is_known =
             place.is_exact() && geometry.is_witnessed(place.taint | control) && !is_foreign(place.taint | control);
         let is_hidden = access.object.space == Space::DynamicShared && trace.may_be_ordered;
-        if !trace.is_tracked(access.object) || is_hidden || (!is_known && access.action != Action::Read) {
+        // Wherever an atomic falls, it builds on what was there.
+        if !trace.is_tracked(access.object) || is_hidden || (!is_known && access.action == Action::Write) {
             *bytes = None;
         }
         let bytes = bytes.as_mut().filter(|_| is_known)?;

@@ -72,7 +72,8 @@ pub fn branch(
     }
     // Whatever a guard that all threads share is about, the code behind it is there to be run.
     let is_shared = !taint.contains(Taint::VARIES) && !a.lanes.is_each() && !b.lanes.is_each() && !ends_loop;
-    let is_whole_block = run.state.paths.is_in_kernel() || run.state.paths.diverged().is_none();
+    // In a callee, a name that is not in sight may stand for each thread's own number.
+    let is_whole_block = run.state.paths.is_in_kernel() || (is_known && run.state.paths.diverged().is_none());
     let passes = || preference().is_needed && preference().outcome != taken.is_empty();
     let is_passed = taint.contains(Taint::OPAQUE) && is_shared && is_whole_block && passes();
     let taint = if is_passed { (taint - Taint::OPAQUE) | Taint::GUESS } else { taint };
@@ -136,6 +137,9 @@ fn inspect_guard(run: &mut Run, op: BinaryOp, [a, b]: [&Value; 2], ends_loop: bo
     let is_swapped = b.lanes.is_each() && !a.lanes.is_each();
     let (index, bound, op) = if is_swapped { (b, a, mirrored(op)) } else { (a, b, op) };
     checks.tiles.guard(state, op, [index, bound], ends_loop, span);
+    if bound.is_exact() && !bound.lanes.is_each() {
+        checks.coverage.row_guard(state, [index, bound], ends_loop, span);
+    }
     if !index.is_exact() || !bound.is_exact() || index.target != bound.target || bound.lanes.is_each() {
         return;
     }

@@ -51,7 +51,7 @@ impl<'g> ActiveLoop<'g> {
         let (run, shape) = (&interpreter.run, self.shape);
         self.round += 1;
         if self.round == 1 && shape.is_counted && shape.owns_counters && self.is_quiet(run, frame) {
-            let has_checks = run.checks.sized_accesses != self.before.sized_accesses;
+            let has_checks = run.progress().checked_accesses != self.before.checked_accesses;
             self.limit = if has_checks || self.stride_flaw(run, frame).is_some() { MAX_COUNTED_ROUNDS } else { 1 };
         } else if self.round == 2 && shape.is_counted && run.progress().waits == self.before.waits {
             self.limit = MAX_COUNTED_ROUNDS;

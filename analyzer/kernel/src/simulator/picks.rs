@@ -3,9 +3,9 @@
 use super::{first_setup, has_grid, is_block};
 use crate::checks::rounds::ShortLoop;
 use crate::launch::{Input, Launch, Number};
-use crate::state::tile;
+use crate::state::{Tile, clamped_row, tile};
 use crate::values::WARP;
-use cuda_lint_numbers::{Inputs, TYPICAL_SIZE, Wish};
+use cuda_lint_numbers::{Inputs, Rounding, TYPICAL_SIZE, Wish};
 
 /// A prime whose fifth power fits in an `int`.
 const MODEST_SIZE: i64 = 67;
@@ -68,13 +68,16 @@ fn within_limits(launch: &Launch) -> Option<Launch> {
     misfits.iter().for_each(|formula| system.require(formula, (0, i32::MAX.into())));
     let values =
         system.solve(|index| Wish::near(if is_large { MODEST_SIZE } else { launch.values.inputs()[index] }))?;
-    Some(launch.with(&values))
+    let fitted = launch.with(&values);
+    Some(widened(&fitted).unwrap_or(fitted))
 }
 
-/// With larger picks, if its own fill only one tile.
+/// With larger picks, if its own give only one tile.
 fn widened(launch: &Launch) -> Option<Launch> {
     let tiles = launch.grid.iter().filter_map(|blocks| tile(launch, *blocks));
-    let size = tiles.filter(|tile| tile.extent <= tile.size).map(|tile| tile.size).max().filter(|size| *size > 256)?;
+    let is_single =
+        |tile: &Tile| tile.extent <= tile.size || (tile.rounding == Rounding::Down && tile.extent < 2 * tile.size);
+    let size = tiles.filter(is_single).map(|tile| tile.size).max().filter(|size| *size > 256)?;
     let of_block = launch.inputs_of(launch.block);
     // All grow alike, since sizes that the caller must keep equal are equal only so.
     let wish = |input, now| Wish::near(if input & of_block == 0 { size.saturating_mul(3) - 15 } else { now });
@@ -111,6 +114,22 @@ pub(super) fn past_cap(launch: &Launch, axis: usize) -> Option<Launch> {
     let mut raised = (5..=30).filter_map(|bits| system.raise(&blocks, &launch.values, 1 << bits));
     let larger = launch.with(&raised.find(|values| values.of(&blocks) > Some(limit))?);
     Some(larger).filter(|it| can_run(it) && it.block == launch.block)
+}
+
+/// With inputs for which a limit cuts the block short.
+pub(super) fn past_clamp(launch: &Launch) -> Option<Launch> {
+    let (formulas, row) = (&launch.formulas, clamped_row(launch)?);
+    let limit = launch.most(launch.block[0]?).filter(|_| !formulas.is_in_loop && !formulas.has_unseen_tests)?;
+    let values = formulas.system.raise(&row, &launch.values, 2 * limit).filter(|it| it.of(&row) > Some(limit))?;
+    Some(launch.with(&values)).filter(can_run)
+}
+
+/// With the extent of one axis doubled, since equal picks hide which of two an index is scaled by.
+pub(super) fn oblong(launch: &Launch, axis: usize) -> Option<Launch> {
+    let tiles = [tile(launch, launch.grid[0])?, tile(launch, launch.grid[1])?];
+    (tiles[0].inputs & tiles[1].inputs == 0 && tiles[0].extent == tiles[1].extent).then_some(())?;
+    let wish = |input, now: i64| Wish::near(if input & tiles[axis].inputs == 0 { now } else { now.saturating_mul(2) });
+    launch.wishing(wish).filter(|it| can_run(it) && it.block == launch.block && it.grid != launch.grid)
 }
 
 /// With inputs that give an axis a second block, where the typical ones cancel, as in `n / stride`.

@@ -1,7 +1,7 @@
 //! Further runs of a launch: other blocks, and other values for its launcher's inputs. Each is made only if the first
 //! run gives a reason.
 
-use super::picks::{SMALL_SIZE, can_run, lengthened, past_cap, rounded, spread, with_odd_warps};
+use super::picks::{SMALL_SIZE, can_run, lengthened, oblong, past_cap, past_clamp, rounded, spread, with_odd_warps};
 use super::{Findings, Plan, first_setup};
 use crate::checks::global::Log;
 use crate::checks::rounds::ShortLoop;
@@ -84,7 +84,9 @@ impl Plan<'_, '_> {
     fn holds_up(&mut self, launch: &Launch, setup: Setup, fault: &Fault, doubt: Doubt) -> bool {
         let with = |kept, size: Option<i64>| {
             launch.wishing(|input, now| {
-                Wish::near(if input & kept == 0 { now.min(LEAST_SIZE) } else { size.unwrap_or(now) })
+                // A pick that was doubled to tell it from the others stays so.
+                let scale = if now == 2 * TYPICAL_SIZE { 2 } else { 1 };
+                Wish::near(if input & kept == 0 { now.min(LEAST_SIZE) } else { size.map_or(now, |size| size * scale) })
             })
         };
         let others = match doubt {
@@ -128,6 +130,17 @@ impl Plan<'_, '_> {
         {
             let last = Setup { block: Block::Last, looks_past_caps: true, ..first_setup(&larger) };
             self.judge(&larger, last, &falls_short);
+        }
+        if !profile.reads_block_size
+            && let Some(longer) = past_clamp(launch)
+        {
+            self.judge(&longer, first_setup(&longer), &falls_short);
+        }
+        for other in (0..2).filter(|_| profile.uses_sized_buffer).filter_map(|axis| oblong(launch, axis)) {
+            let of_grid = other.inputs_of(other.grid);
+            let leaves =
+                |fault: &Fault| matches!(fault, Fault::Overrun(it) if it.inputs & !of_grid == 0 && !it.is_ragged);
+            self.judge(&other, Setup { block: Block::Last, ..first_setup(&other) }, &leaves);
         }
         // A remainder by more than the block has threads gives each its own element.
         if first.leads.moduli != 0 {

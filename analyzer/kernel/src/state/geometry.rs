@@ -4,7 +4,7 @@ use crate::fault::Coordinates;
 use crate::launch::{Launch, Number};
 use crate::values::{Lanes, Taint, Value, WARP, identity};
 use cuda_lint_ir::Builtin;
-use cuda_lint_numbers::{Inputs, Quotient, Rounding};
+use cuda_lint_numbers::{Formula, Inputs, Quotient, Rounding};
 use cuda_lint_sema::Type;
 
 /// The product of two smaller numbers fits in 32 bits.
@@ -55,6 +55,8 @@ pub struct Geometry<'a> {
     pub is_as_launched: bool,
     /// The inputs that the launch shows to vary: those that it cuts into tiles, or from which it works out a block.
     pub extents: Inputs,
+    /// The size that a flat block is clamped from, if that has cut it short.
+    pub row: Option<i64>,
     thread_index: [Lanes; 3],
     shape_taint: Taint,
     /// Of `blockIdx`, without what a block of our choice rests on, and of `gridDim`.
@@ -105,6 +107,9 @@ impl<'a> Geometry<'a> {
             tiles,
             is_as_launched,
             extents,
+            row: clamped_row(launch)
+                .and_then(|row| launch.values.of(&row))
+                .filter(|row| is_as_launched && *row > threads as i64),
             thread_index,
             shape_taint,
             grid_taints,
@@ -186,6 +191,15 @@ impl<'a> Geometry<'a> {
 
 fn is_large(launch: &Launch, number: Number) -> bool {
     launch.most(number).is_none_or(|most| most >= LARGE)
+}
+
+/// The number that a flat block's size is the lesser of, with a constant, if the grid does not make up for that.
+pub fn clamped_row(launch: &Launch) -> Option<Formula> {
+    let row = launch.formulas.system.clamped(launch.formula(launch.block[0])?)?;
+    let is_flat = launch.block[1..].iter().all(|size| *size == Some(Number::sure(1)));
+    let is_apart =
+        launch.grid.iter().all(Option::is_some) && launch.inputs_of(launch.grid) & launch.inputs_of(launch.block) == 0;
+    (is_flat && is_apart).then_some(row)
 }
 
 pub fn tile(launch: &Launch, blocks: Option<Number>) -> Option<Tile> {

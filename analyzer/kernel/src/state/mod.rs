@@ -13,7 +13,7 @@ mod unknowns;
 
 pub use contents::Cell;
 pub use garbage::Source;
-pub use geometry::{Block, Geometry, Setup, Tile, tile};
+pub use geometry::{Block, Geometry, Setup, Tile, clamped_row, tile};
 pub use memory::{Memory, Object};
 pub use paths::Paths;
 pub use unknowns::Unknowns;

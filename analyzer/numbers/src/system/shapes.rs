@@ -89,8 +89,21 @@ impl System {
         alone.find_map(|(product, _)| match &self.nodes[product[0].0 as usize].0 {
             Node::Binary(BinaryOp::Div, dividend, divisor) => Some((dividend, divisor)),
             Node::Either(sides) => sides.iter().find_map(|(_, side)| self.division(side, depth - 1)),
+            // No grid is empty.
+            Node::Max(a, b) if [a, b].iter().any(|it| it.as_constant() == Some(1)) => {
+                [a, b].into_iter().find_map(|side| self.division(side, depth - 1))
+            }
             _ => None,
         })
+    }
+
+    /// If the formula is the lesser of a constant and something else, that.
+    pub fn clamped(&self, formula: &Formula) -> Option<Formula> {
+        let Node::Min(a, b) = self.node(&formula.0)? else { return None };
+        [(a, b), (b, a)]
+            .into_iter()
+            .find(|(_, limit)| limit.as_constant().is_some())
+            .map(|(own, _)| Formula(own.clone()))
     }
 
     /// If the formula is the lesser of `size` and a limit, that limit.

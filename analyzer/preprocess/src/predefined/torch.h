@@ -66,6 +66,9 @@
 #define THO_DISPATCH_CASE(...) AT_DISPATCH_CASE(__VA_ARGS__)
 #define THO_PRIVATE_CASE_TYPE_USING_HINT(...) AT_PRIVATE_CASE_TYPE_USING_HINT(__VA_ARGS__)
 
+#define C10_LIKELY(x) (x)
+#define C10_UNLIKELY(x) (x)
+#define C10_CUDA_ERROR_HANDLED(x) (x)
 #define TORCH_CHECK_EQ(a, b) TORCH_CHECK((a) == (b))
 #define TORCH_CHECK_NE(a, b) TORCH_CHECK((a) != (b))
 #define TORCH_CHECK_LT(a, b) TORCH_CHECK((a) < (b))
