@@ -151,13 +151,14 @@ fn run_all<'p>(
         analysis.stats.functions += 1;
         launched.extend(judge.launches.iter().map(|launch| program.function(launch.kernel).span));
         let is_called = !function.is_lambda() && called.contains(&function.name);
-        let found = checker.check(judge.launches.drain(..).collect(), is_called);
+        let found = checker.check(judge.launches.drain(..).collect(), id, is_called);
         found.into_iter().for_each(|finding| judge.mistakes.add(finding));
     }
 
     for kernel in kernels.iter().filter(|kernel| !launched.contains(&kernel.function.name_span)) {
-        let launch = Launch::unknown(program.declared(kernel), kernel.params.len());
-        let found = checker.check([Launch { is_hip: analyzer.is_hip(), ..launch }].into(), false);
+        let id = program.declared(kernel);
+        let launch = Launch::unknown(id, kernel.params.len());
+        let found = checker.check([Launch { is_hip: analyzer.is_hip(), ..launch }].into(), id, false);
         found.into_iter().for_each(|finding| judge.mistakes.add(finding));
     }
     judge.methods.findings(&called_by_class).into_iter().for_each(|finding| judge.mistakes.add(finding));

@@ -92,6 +92,18 @@ impl<'a, 'p> Analyzer<'a, 'p> {
         body.instrs().filter_map(name).filter(|name| *name != program.function(function).name).collect()
     }
 
+    /// Whether a function in any file calls one of this one's name.
+    pub fn is_called(&self, function: FunctionId) -> bool {
+        let (summaries, program) = (&self.functions.summaries, self.functions.program);
+        let name = program.function(function).name;
+        let calls = |user: &crate::summary::Definition| {
+            let instance = summaries.at_home(*user).and_then(|(program, id)| program.function(id).instance().cloned());
+            instance.and_then(|it| it.function.body.as_ref()).is_some_and(|body| body.callees().contains(&name))
+        };
+        crate::invariants::mentioning(summaries, program.unit.project(), name)
+            .is_none_or(|users| users.iter().any(calls))
+    }
+
     /// Whether any file uses the function as a value.
     pub fn is_address_taken(&self, function: FunctionId) -> bool {
         crate::addresses::is_taken(self.functions.program, &self.functions.summaries, function)

@@ -1,15 +1,14 @@
 //! Signs that the host knows its grid to end elsewhere than its extent, and pads the buffers or does the rest itself.
 
 use crate::functions::Functions;
-use crate::invariants::{mentioning, stores_constants};
+use crate::invariants::{mentioning, stored_constants};
 use crate::ownership::MAX_USERS;
 use crate::path::Path;
 use crate::summary;
 use cuda_lint_ir::{BinaryOp, Block, Callee, FunctionId, Instr, LocalIndex, Op, Operand, Program, Source};
 use cuda_lint_numbers::{Definition, Poly};
 use cuda_lint_preprocess::{FileId, Symbol, View};
-use cuda_lint_sema::has_initial_value;
-use cuda_lint_syntax::ast::{Init, Item, Variable};
+use cuda_lint_syntax::ast::{Expr, ExprKind, Init, Item, Variable};
 
 /// A helper that rounds is this many calls deep at most.
 const MAX_HELPERS: usize = 2;
@@ -29,8 +28,8 @@ pub(crate) fn note_product(path: &mut Path, factors: [&Poly; 2]) {
     }
 }
 
-/// Whether a member cannot have just any value: it only ever gets constants, or a function that sets it rounds a
-/// number to whole blocks or takes its remainder by one.
+/// Whether a member cannot have just any value: it only ever gets constants of whole blocks, or a function that sets
+/// it rounds a number to whole blocks or takes its remainder by one.
 pub(crate) fn is_constrained(functions: &Functions, (member, home): (Symbol, FileId)) -> bool {
     let (summaries, project) = (&functions.summaries, functions.program.unit.project());
     let Some(mut users) = mentioning(summaries, project, member) else { return false };
@@ -45,10 +44,16 @@ pub(crate) fn is_constrained(functions: &Functions, (member, home): (Symbol, Fil
     writers.clone().any(is_rounding) || {
         let items = project.parsed(home, View::Host).map_or(&[][..], |it| &it.outline.items);
         let Some(declared) = declaration(items, member) else { return false };
-        let initial = (!matches!(declared.init, Init::None)).then(|| !has_initial_value(declared));
-        let stores = writers.map(|it| stores_constants(summaries, it, member).unwrap_or(vec![false]));
-        let mut all = stores.flatten().chain(initial).peekable();
-        all.peek().is_some() && all.all(|is_constant| is_constant)
+        let initial = match &declared.init {
+            Init::None => Some(Vec::new()),
+            Init::Value(Expr { kind: ExprKind::Int { value, .. }, .. }) => {
+                Some(Vec::from_iter(Some(*value as i64).filter(|it| *it != 0)))
+            }
+            _ => None,
+        };
+        let all =
+            writers.map(|it| stored_constants(summaries, it, member)).chain([initial]).collect::<Option<Vec<_>>>();
+        all.map(|all| all.concat()).is_some_and(|all| !all.is_empty() && all.into_iter().all(is_tile))
     }
 }
 

@@ -25,7 +25,7 @@ pub struct Launch {
     pub is_hip: bool,
     /// The unknowns of the host's run that the grid is made from.
     pub of_grid: Vec<Sym>,
-    /// The members and globals that hold its grid's inputs and its buffers, each with the file that declares it.
+    /// The members and globals that hold its shape's inputs and its buffers, each with the file that declares it.
     pub members: Vec<(Symbol, FileId)>,
     /// The host works out how many items the grid takes, as it does to pad a buffer or to do the rest itself.
     pub knows_its_end: bool,

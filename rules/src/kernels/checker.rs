@@ -8,7 +8,7 @@ use crate::hardening::unbounded_launch;
 use crate::interest::Interest;
 use crate::{Diagnostic, Rule, witness};
 use cuda_lint_host::Analyzer;
-use cuda_lint_ir::Program;
+use cuda_lint_ir::{FunctionId, Program};
 use cuda_lint_kernel::{Cause, Fault, Found, Input, Launch, OverflowKind, RaceKind};
 use cuda_lint_preprocess::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -72,6 +72,7 @@ struct Turn {
     run: usize,
     /// Its sizes were picked for an entry that the file also calls, and that need never be given them.
     awaits_caller: bool,
+    entry: FunctionId,
 }
 
 pub(crate) struct KernelChecker<'a, 'p> {
@@ -98,7 +99,7 @@ impl<'a, 'p> KernelChecker<'a, 'p> {
     }
 
     /// The findings in one run's launches that no earlier launch gave. Vague ones wait for [`Self::finish`].
-    pub fn check(&mut self, launches: Rc<[Launch]>, is_entry_called: bool) -> Vec<Diagnostic> {
+    pub fn check(&mut self, launches: Rc<[Launch]>, entry: FunctionId, is_entry_called: bool) -> Vec<Diagnostic> {
         let mut found = Vec::new();
         self.run += 1;
         for (index, launch) in launches.iter().enumerate() {
@@ -106,6 +107,7 @@ impl<'a, 'p> KernelChecker<'a, 'p> {
                 launches: launches.clone(),
                 index,
                 run: self.run,
+                entry,
                 awaits_caller: is_entry_called && has_picks(launch),
             };
             let site = self.site_of(launch);
@@ -208,6 +210,13 @@ impl<'a, 'p> KernelChecker<'a, 'p> {
             faults.retain(|it| {
                 !(needs_ragged_end(&it.fault) && (is_round || (launch.knows_its_end && !has_size(&it.fault))))
             });
+            // A clamp is often a mere safeguard, behind a test in a caller or a constructor, or before a launch for the rest.
+            let is_row_vetted = || {
+                !launch.members.is_empty()
+                    || later.iter().any(|it| it.launcher == launch.launcher)
+                    || self.analyzer.is_called(turn.entry)
+            };
+            faults.retain(|it| !(matches!(it.fault, Fault::Shortfall(it) if it.is_of_block) && is_row_vetted()));
             faults.sort_by_key(|it| rank(&it.fault));
             for it in faults {
                 let launch = &launch.with(&it.choices.inputs);

@@ -13,8 +13,11 @@ pub(crate) fn check(event: &Event, context: &Context) -> Option<Report> {
             // Between device buffers, unwritten memory is only moved, as in a bandwidth test.
             let leaves_device =
                 transfer.destination.pointer().is_some_and(|to| match context.object(to.object).space {
-                    // In a loop, it may be such a test too.
-                    Space::Unknown => transfer.destination.side == Side::Host && !context.is_in_loop(),
+                    // So may a download of bare bytes, or one in a loop.
+                    Space::Unknown => {
+                        let is_typed = context.unit().size_of(to.pointee).is_some_and(|size| size > 1);
+                        transfer.destination.side == Side::Host && is_typed && !context.is_in_loop()
+                    }
                     space => space != Space::Device,
                 });
             let source = transfer.source.as_ref().filter(|_| leaves_device)?;

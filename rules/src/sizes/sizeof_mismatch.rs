@@ -90,6 +90,8 @@ fn copy(event: &Event, context: &Context) -> Option<Report> {
         && buffers.iter().all(|other| other.ty == buffer.ty)
         && is_number(buffer.ty)
         && is_number(of.ty)
+        // Halves are often packed in words.
+        && !(is_half(buffer.ty) && unit.is_integer(of.ty))
         && (count.stride(), count.constant_part()) == (1, 0)
         && context.is_plain_size(&count);
     if fills || !(is_own_count || is_of_pointer || is_bare_count) {

@@ -4,7 +4,7 @@ use crate::finding::{Blame, Finding, source};
 use crate::judge::Checker;
 use crate::{Applicability, Diagnostic, Fix, Report, Rule, edits};
 use cuda_lint_host::{
-    Call, Context, Event, HeldStream, Issue, IssueKind, ObjectId, On, Opening, Signature, Site, Slice, Slices,
+    Call, Context, Event, HeldStream, Issue, IssueKind, ObjectId, On, Opening, Pointer, Signature, Site, Slice, Slices,
     is_stream,
 };
 use cuda_lint_ir::{Body, Callee, Exit, Op, Program};
@@ -66,8 +66,12 @@ fn is_default(issue: &Issue) -> bool {
     matches!(issue.on, On::Omitted | On::Zero)
 }
 
+fn pointers(issue: &Issue) -> impl Iterator<Item = &Pointer> {
+    issue.buffers.iter().filter_map(|buffer| buffer.value.as_pointer())
+}
+
 fn objects(issue: &Issue) -> impl Iterator<Item = ObjectId> {
-    issue.buffers.iter().filter_map(|buffer| Some(buffer.value.as_pointer()?.object))
+    pointers(issue).map(|it| it.object)
 }
 
 impl Checker for Streams {
@@ -116,7 +120,10 @@ impl Streams {
         }
         let shares = |other: &&Rc<Issue>| {
             let is_only_read = |id| other.sources.contains(&id) && issue.sources.contains(&id);
-            objects(other).any(|id| objects(issue).any(|own| own == id) && !is_only_read(id))
+            // Whoever writes 0 may mean to give that stream another part of the buffer.
+            let may_be_part = issue.on == On::Zero || other.on == On::Zero;
+            let meet = |a: &Pointer, b: &Pointer| a.object == b.object && (!may_be_part || a.offset == b.offset);
+            pointers(other).any(|theirs| pointers(issue).any(|own| meet(own, theirs)) && !is_only_read(theirs.object))
         };
         let found = match issue.on {
             _ if matches!(issue.kind, IssueKind::Record | IssueKind::Upload) => None,

@@ -607,5 +607,7 @@ fn shared_bins_need_clearing_and_atomics() {
     run("bins[threadIdx.x] = 0;", "atomicAdd(&bins[in[i]], 1)", ["", ""]);
     run("bins[threadIdx.x] = 0;", "bins[in[i]]++", ["//~ shared-memory-race", ""]);
     run("bins[threadIdx.x] = 0;", "bins[out[i]] += 2", ["", ""]);
+    run("atomicExch(&bins[threadIdx.x], 0);", "atomicAdd(&bins[in[i]], 1)", ["", ""]);
+    run("bins[threadIdx.x] = 0;", "bins[in[threadIdx.x]] += out[i]", ["", ""]);
     run("", "atomicAdd(&bins[in[i]], 1)", ["", "//~ uninitialized-shared-read"]);
 }

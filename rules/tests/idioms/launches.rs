@@ -397,5 +397,22 @@ fn a_size_that_is_fixed_padded_or_vetted_is_not_any_size() {
     run(given, "CHECK_DIVISIBLE(w, 16); CHECK_DIVISIBLE(h, 16);", "");
     run("int w, h; Image(int a, int b) : w((a + 15) / 16 * 16), h((b + 15) / 16 * 16) {}", "", "");
     run("const int w = 512, h = 512;", "", "");
+    run("int w = 1000, h = 1000;", "", "//~ kernel-out-of-bounds");
+    run(given, "log_size(w, h);", "//~ kernel-out-of-bounds");
     run("int w, h; Image(bool big) : w(512), h(512) { if (big) w = 1024; }", "", "");
+}
+
+#[test]
+fn a_clamped_block_is_fine_if_a_caller_or_a_loop_sees_to_longer_rows() {
+    let run = |body: &str, mark: &str, caller: &str| {
+        check(&format!(
+            "__global__ void twice(float *x, int d) {{ float *row = x + blockIdx.x * d; {body} }}
+            void rows(float *x, int n, int d) {{ twice<<<n, std::min(d, 256)>>>(x, d); }} {mark}
+            {caller}"
+        ))
+    };
+    let once = "if (threadIdx.x < d) row[threadIdx.x] *= 2;";
+    run(once, "//~ launch-config", "");
+    run(once, "", "void all(float *x, int n, int d) { if (d <= 256) rows(x, n, d); }");
+    run("for (int left = d; left > 0; left -= 256, row += 256) if (threadIdx.x < left) row[threadIdx.x] *= 2;", "", "");
 }

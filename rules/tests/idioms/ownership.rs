@@ -666,12 +666,38 @@ fn a_method_may_replace_what_every_constructor_makes() {
     class("p = nullptr; if (m) cudaMalloc(&p, m * sizeof(float));", "", "");
     class("resize(m);", "", "");
     class("cudaMalloc(&p, m * sizeof(float));", "Buffer() : p(nullptr) {}", "");
-    class("cudaMalloc(&p, m * sizeof(float));", "void clear() { cudaFree(p); p = nullptr; }", "");
+    let make = "cudaMalloc(&p, m * sizeof(float));";
+    class(make, "void clear() { cudaFree(p); p = nullptr; }", "");
+    class(make, "Buffer() = default;", "");
+    class(make, "float *release() { float *old = p; p = nullptr; return old; }", "");
+    class(make, "}; struct Grower : Buffer { void grow(int m) { cudaFree(p); resize(m); }", "");
+    check(
+        "struct Lazy {
+            float *p;
+            size_t have, want;
+            void fit() { if (have != want) { cudaMalloc(&p, want); have = want; } }
+            void move(int to) { if (to != have) { cudaDeviceReset(); cudaMalloc(&p, 64); have = to; } }
+        };",
+    );
     check(
         "struct Cache {
             float *p;
             int n;
             void fit(int m) { if (m != n) { cudaMalloc(&p, m * sizeof(float)); n = m; } } //~ leak
         };",
+    );
+}
+
+#[test]
+fn a_member_of_a_class_that_is_out_of_sight_keeps_what_it_is_given() {
+    check("template <typename T> Image<T>::Image(int width) { cudaMalloc(&view.pixels, width * sizeof(T)); }");
+}
+
+#[test]
+fn a_free_through_a_copy_may_be_meant() {
+    check(
+        "struct View { float *p; ~View() {} void release() { cudaFree(p); } };
+        void drop(View copy) { copy.release(); }
+        void finish(View &view) { drop(view); }",
     );
 }

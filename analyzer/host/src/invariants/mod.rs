@@ -176,7 +176,7 @@ fn meet(so_far: Invariant, stored: &Stored) -> Option<Invariant> {
         }
         (Invariant::Number { is_bytes, mut sizes }, Stored::Number { is_bytes: also, sizes: others, .. }) => {
             sizes.retain(|pointer| others.contains(pointer));
-            meet(Invariant::Unset, &Stored::Number { is_bytes: is_bytes && also, is_constant: false, sizes })
+            meet(Invariant::Unset, &Stored::Number { is_bytes: is_bytes && also, constant: None, sizes })
         }
         _ => None,
     }
@@ -251,11 +251,11 @@ fn with_lists(summaries: &Summaries, project: &Project, file: FileId) -> Arc<Vec
     })
 }
 
-/// For each store of a function to a member of this name, whether it is of a constant. None if it cannot be run.
-pub(crate) fn stores_constants(summaries: &Summaries, writer: Definition, name: Symbol) -> Option<Vec<bool>> {
-    let stores = stores_of(summaries, writer)?;
-    let is_constant = |store: &stores::Store| matches!(store.stored, Stored::Number { is_constant: true, .. });
-    Some(stores.get(&name).into_iter().flatten().map(is_constant).collect())
+/// The constants other than 0 that a function stores to members of this name. None if it may store anything else.
+pub(crate) fn stored_constants(summaries: &Summaries, writer: Definition, name: Symbol) -> Option<Vec<i64>> {
+    let constant =
+        |store: &stores::Store| if let Stored::Number { constant, .. } = store.stored { constant } else { None };
+    stores_of(summaries, writer)?.get(&name)?.iter().map(constant).collect()
 }
 
 fn stores_of(summaries: &Summaries, writer: Definition) -> Option<Arc<Stores>> {

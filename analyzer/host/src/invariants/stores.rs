@@ -30,7 +30,7 @@ pub(super) enum Stored {
     /// A number, with whether it counts bytes, and the pointer members whose new size it gives.
     Number {
         is_bytes: bool,
-        is_constant: bool,
+        constant: Option<i64>,
         sizes: Vec<Member>,
     },
     Other,
@@ -161,7 +161,7 @@ impl Collector {
             let stored = match number {
                 Some(number) => Stored::Number {
                     is_bytes: number.measure.is_bytes(),
-                    is_constant: number.poly.as_constant().is_some(),
+                    constant: number.poly.as_constant(),
                     sizes: sizes.cloned().unwrap_or_default(),
                 },
                 None => Stored::Other,

@@ -3,8 +3,10 @@
 use super::flows::{Act, Flows, Place, Root};
 use super::{Acquired, Class, Earlier, Overwritten, Regrown};
 use crate::functions::Functions;
-use cuda_lint_ir::{Block, BlockId, Body, Callee, Exit, FunctionId, Instr, Op, Operand, Program, Source, UnseenKind};
-use cuda_lint_models::Role;
+use cuda_lint_ir::{
+    BinaryOp, Block, BlockId, Body, Callee, Exit, FunctionId, Instr, Op, Operand, Program, Source, UnseenKind,
+};
+use cuda_lint_models::{Effect, Role};
 use cuda_lint_preprocess::{Span, Symbol, View};
 use cuda_lint_sema::TypeKind;
 
@@ -44,7 +46,7 @@ pub(crate) fn regrown(functions: &Functions, function: FunctionId) -> Option<Reg
                         return Some(Regrown { acquired, buffer, earlier });
                     }
                 }
-                Callee::Model(it) if !it.model.releases() => {}
+                Callee::Model(it) if !it.model.releases() && it.model.effect != Effect::Reset => {}
                 Callee::Function(callee) if functions.summary(*callee).is_check() => {}
                 Callee::Function(callee) if !functions.summary(*callee).may_wait => {}
                 Callee::Unseen(it) if it.is_standard || matches!(it.kind, UnseenKind::Operator) => {}
@@ -59,21 +61,21 @@ pub(crate) fn regrown(functions: &Functions, function: FunctionId) -> Option<Reg
 /// Where the method's class has surely filled the member before.
 fn first_made(functions: &Functions, method: FunctionId, buffer: Lasting, again: Span) -> Option<Span> {
     let (program, unit) = (functions.program, functions.program.unit);
-    let class = program.function(method).owner.filter(|_| buffer.global.is_none())?;
+    let body = program.body(method, View::Host).filter(|_| buffer.global.is_none())?;
+    let class = program.function(method).owner.filter(|_| always_runs(&body, again))?;
     let name = unit.record(class).definition.destructors().next()?.name.last().name;
     let destructor = program.declared(&unit.generic_instance(*unit.own_functions(class, name).first()?));
-    Class::of(functions, destructor)?.made_by_constructors(buffer.name?, again)
+    Class::of(functions, destructor)?.made_by_constructors(buffer.name?)
 }
 
-/// Whether the function makes something itself, and only before its first branch or after checks that end the path.
-pub(super) fn acquires_surely(body: &Body) -> bool {
-    let acquires = |instr: &Instr| matches!(&instr.op, Op::Call(call) if matches!(&call.callee, Callee::Model(it) if it.model.acquires()));
-    let Some(last) = body.blocks.iter().rposition(|block| block.instrs.iter().any(acquires)) else { return false };
-    let is_skipped = |(id, block): (BlockId, &Block)| {
-        id < last && (matches!(block.exit, Exit::Return(..)) || block.exit.targets().into_iter().any(|to| to > last))
-    };
-    let has_acquiring_arm = |id: BlockId| body.is_arm(id) && body.blocks[id].instrs.iter().any(acquires);
-    !body.blocks.iter().enumerate().any(is_skipped) && !(0..=last).any(has_acquiring_arm)
+/// Whether the body has a call at this place, which no path that returns can pass by.
+pub(super) fn always_runs(body: &Body, call: Span) -> bool {
+    let has_call = |block: &Block| block.instrs.iter().any(|it| it.span == call && matches!(it.op, Op::Call(_)));
+    body.blocks.iter().position(has_call).is_some_and(|at| {
+        let skips =
+            |block: &Block| matches!(block.exit, Exit::Return(..)) || block.exit.targets().iter().any(|to| *to > at);
+        !body.blocks[..at].iter().any(skips)
+    })
 }
 
 /// Whether the old buffer is released or copied, or each new one is put in a container, through helpers too.
@@ -168,7 +170,13 @@ impl Reader<'_, '_, '_> {
         self.body.blocks[..guarded].iter().enumerate().find_map(|(id, block)| {
             let Exit::Branch { test, span, then, otherwise } = &block.exit else { return None };
             let is_open = |side: &Operand| side.as_int().is_none() && self.program.unit.is_integer(side.ty);
-            (is_open(&test.left) && is_open(&test.right) && block.header_of.is_none()).then_some(())?;
+            // Two numbers that the object keeps may differ only once.
+            let is_given = |side: &Operand| {
+                let made = block.maker(side, block.instrs.len()).map(|it| &it.1.op);
+                matches!(made, Some(Op::Load { place: Operand { source: Source::Local(index), .. }, .. }) if *index < self.body.parameters)
+            };
+            let may_recur = !matches!(test.op, BinaryOp::Eq | BinaryOp::Ne) || is_given(&test.left) || is_given(&test.right);
+            (may_recur && is_open(&test.left) && is_open(&test.right) && block.header_of.is_none()).then_some(())?;
             (self.leads(*then, guarded) != self.leads(*otherwise, guarded)).then_some(())?;
             let mut sides =
                 [test.left, test.right].into_iter().filter_map(|it| self.source(block, &it, block.instrs.len()));

@@ -15,7 +15,7 @@ pub(crate) use pools::{Pool, pool};
 
 use crate::functions::Functions;
 use crate::invariants::mentioning;
-use crate::summary::Definition;
+use crate::summary::{Definition, Parameters};
 use cuda_lint_ir::{FunctionId, Op};
 use cuda_lint_models::Allocator;
 use cuda_lint_preprocess::{Span, Symbol, View};
@@ -220,27 +220,33 @@ impl<'f, 'a, 'p> Class<'f, 'a, 'p> {
             && !holders.iter().any(|it| ends(it) || it.fields.last().is_some_and(|it| self.is_released_elsewhere(*it)))
     }
 
-    /// Where a constructor fills the member, if all do and only the destructor releases it.
-    fn made_by_constructors(&self, member: Symbol, other_than: Span) -> Option<Span> {
-        let (program, is_member) = (self.functions.program, |it: &Place| {
-            it.root == Root::This && matches!(it.fields[..], [only] if only.0 == member)
-        });
-        let fills = |method: &Method| {
-            let mut made = method.acts.list.iter().filter_map(|act| match act {
-                Act::Copy(Place { root: Root::Made(acquired), .. }, to) if is_member(to) => Some(*acquired),
-                _ => None,
-            });
-            made.next().filter(|first| first.span != other_than && made.next().is_none()).map(|it| it.call)
+    /// Where a constructor fills the member, if each surely does and nothing but the destructor gives it up.
+    fn made_by_constructors(&self, member: Symbol) -> Option<Span> {
+        let (program, unit) = (self.functions.program, self.functions.program.unit);
+        let is_member = |it: &Place| it.root == Root::This && matches!(it.fields[..], [only] if only.0 == member);
+        let field = *releases(&self.end).find(|it| is_member(it))?.fields.first()?;
+        let gives_up = |method: &Method| {
+            let takes =
+                |act: &Act| matches!(act, Act::Release(it, _) | Act::HandOn(it, _) | Act::Copy(it, _) if is_member(it));
+            let changes = || self.functions.summary(method.id).changes.meets(Parameters::THIS);
+            method.acts.list.iter().any(takes) || (method.acts.result.iter().any(is_member) && changes())
         };
-        let gives_up =
-            |act: &Act| matches!(act, Act::Release(it, _) | Act::HandOn(it, _) | Act::Copy(it, _) if is_member(it));
-        let is_owned =
-            releases(&self.end).any(is_member) && !self.methods.iter().flat_map(|it| &it.acts.list).any(gives_up);
-        let constructors = self.methods.iter().filter(|it| program.function(it.id).is_constructor(program.unit));
-        let is_certain =
-            |it: &&Method| program.body(it.id, View::Host).is_some_and(|body| growth::acquires_surely(&body));
-        let all: Vec<_> = constructors.map(|it| Some(it).filter(is_certain).and_then(fills)).collect::<Option<_>>()?;
-        all.first().copied().filter(|_| is_owned)
+        let fills = |method: &Method| {
+            let body = program.body(method.id, View::Host)?;
+            method.acts.list.iter().find_map(|act| match act {
+                Act::Copy(Place { root: Root::Made(acquired), .. }, to) if is_member(to) => {
+                    growth::always_runs(&body, acquired.span).then_some(acquired.call)
+                }
+                _ => None,
+            })
+        };
+        let constructors = self.methods.iter().filter(|it| program.function(it.id).is_constructor(unit));
+        let made = Vec::from_iter(constructors.filter_map(fills));
+        let declared = unit.constructors(self.record)?.iter().filter(|it| !it.function.traits.deleted).count();
+        let is_sure =
+            made.len() == declared && !self.methods.iter().any(gives_up) && !self.is_released_elsewhere(field);
+        let is_sure = is_sure && !self.outsider(member, field, |acts| releases(acts).any(|it| it.ends_in(field)));
+        made.first().copied().filter(|_| is_sure)
     }
 
     /// Such an object lasts as long as the program.
@@ -273,6 +279,10 @@ impl<'f, 'a, 'p> Class<'f, 'a, 'p> {
 
     /// Whether a function outside the class mentions the name and releases the field.
     fn outsider_releases(&self, name: Symbol, field: Field) -> bool {
+        self.outsider(name, field, |acts| last_release(acts, field).is_some())
+    }
+
+    fn outsider(&self, name: Symbol, field: Field, releases: impl Fn(&Acts) -> bool) -> bool {
         let (summaries, unit) = (&self.functions.summaries, self.functions.program.unit);
         let (sources, class) = (unit.project().sources(), unit.record(self.record).definition);
         let home = field.1.map_or(class.name_span.file, |declared| declared.file);
@@ -286,8 +296,7 @@ impl<'f, 'a, 'p> Class<'f, 'a, 'p> {
             let Some((program, id)) = summaries.at_home(user) else { return false };
             let owner = program.function(id).owner.map(|it| program.unit.record(it).definition.name_span);
             let functions = Functions::new(program, summaries.homes, summaries.shared);
-            owner != Some(class.name_span)
-                && Flows::new(&functions).of(id).is_none_or(|acts| last_release(&acts, field).is_some())
+            owner != Some(class.name_span) && Flows::new(&functions).of(id).is_none_or(|acts| releases(&acts))
         })
     }
 }

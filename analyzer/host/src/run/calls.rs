@@ -9,7 +9,7 @@ use crate::site::Call;
 use crate::value::{Pointer, Value};
 use cuda_lint_ir::{self as ir, BinaryOp, Body, Callee, Passing, UnseenKind};
 use cuda_lint_models::{Allocator, Effect};
-use cuda_lint_numbers::{Definition, Fact};
+use cuda_lint_numbers::{Definition, Fact, Poly};
 use cuda_lint_preprocess::{Span, View, symbol};
 use cuda_lint_sema::{Type, TypeKind};
 use std::rc::Rc;
@@ -45,8 +45,8 @@ pub(super) fn call<'p>(frame: &mut Frame<'_, '_, 'p>, call: &ir::Call<'p>, ty: T
         },
         Callee::Model(modelled) => {
             let is_opaque = modelled.model.effect == Effect::Plain && !call.is_discarded;
-            let made = (is_opaque && frame.side.view() == View::Host).then(|| function_of(frame.path, &args, ty));
-            or_else(library::call(frame.path, frame.side, modelled, args, ty, span), made.flatten())
+            let made = function_of(frame.path, frame.side, &args, ty, is_opaque);
+            or_else(library::call(frame.path, frame.side, modelled, args, ty, span), made)
         }
         Callee::Unseen(callee) => {
             match callee.kind {
@@ -59,9 +59,9 @@ pub(super) fn call<'p>(frame: &mut Frame<'_, '_, 'p>, call: &ir::Call<'p>, ty: T
                 instructions::is_constant(frame, &written.operand).then(|| unseen::make_read_only(frame.path, arg));
             }
             let is_opaque = matches!(callee.kind, UnseenKind::Function | UnseenKind::OneOf(_)) && !call.is_discarded;
-            let made = (is_opaque && frame.side.view() == View::Host).then(|| function_of(frame.path, &args, ty));
+            let made = function_of(frame.path, frame.side, &args, ty, is_opaque);
             let result = unseen::callee(frame.path, frame.side, callee, this.as_ref(), &args, ty, call.is_discarded);
-            or_else(result, made.flatten())
+            or_else(result, made)
         }
     }
 }
@@ -98,8 +98,7 @@ pub(crate) fn invoke<'p>(path: &mut Path<'_, 'p>, side: &mut dyn Side<'p>, call:
         if !has_body {
             miss(path, side, &call.args, call.span, Cause::UnseenCallee(function.name));
         }
-        let is_opaque = known.is_none() && call.this.is_none() && side.view() == View::Host;
-        let made = is_opaque.then(|| function_of(path, &call.args, ty)).flatten();
+        let made = function_of(path, side, &call.args, ty, known.is_none() && call.this.is_none());
         unseen::apply_summary(path, side, call);
         return known.unwrap_or_else(|| or_else(unknown_result(path, ty), made));
     };
@@ -241,16 +240,19 @@ pub(super) fn complete_object(path: &mut Path, part: &Value, class: Type) -> Opt
 
 /// What a function that is not run makes of numbers alone. A test of it, such as `popcount(n) == 1`, may refuse any of
 /// their values, so it is an unknown that is made from them.
-pub(super) fn function_of(path: &mut Path, args: &[Passed], ty: Type) -> Option<Value> {
-    let unit = path.unit;
-    (unit.is_integer(ty) || ty == Type::UNKNOWN).then_some(())?;
-    args.iter().all(|arg| unit.is_integer(arg.ty)).then_some(())?;
-    let number = |arg: &Passed| Some(arg.read(path).as_int()?.poly.clone());
-    let numbers: Vec<_> = args.iter().map(number).collect::<Option<_>>()?;
+fn function_of(path: &mut Path, side: &dyn Side, args: &[Passed], ty: Type, is_opaque: bool) -> Option<Value> {
+    (is_opaque && side.view() == View::Host && (path.unit.is_integer(ty) || ty == Type::UNKNOWN)).then_some(())?;
+    let numbers = numbers(path, args)?;
     let mut unknowns = numbers.iter().filter(|it| it.as_constant().is_none()).peekable();
     unknowns.peek()?;
     let lost = path.world.lost_number();
     Some(Value::int(unknowns.fold(lost, |all, it| path.world.numbers.binary(BinaryOp::BitXor, it, &all))))
+}
+
+/// The arguments, if all are integers.
+pub(super) fn numbers(path: &mut Path, args: &[Passed]) -> Option<Vec<Poly>> {
+    args.iter().all(|arg| path.unit.is_integer(arg.ty)).then_some(())?;
+    args.iter().map(|arg| Some(arg.read(path).as_int()?.poly.clone())).collect()
 }
 
 /// What a call returns that was not run. A status is success.

@@ -153,18 +153,8 @@ pub(super) fn callee<'p>(
     is_discarded: bool,
 ) -> Value {
     let Unseen { name, is_standard, .. } = *callee;
-    // A function or macro that is given only numbers, and gives nothing back, may be there to refuse some.
-    if matches!(callee.kind, UnseenKind::Function)
-        && is_discarded
-        && !is_standard
-        && side.view() == View::Host
-        && args.iter().all(|arg| path.unit.is_integer(arg.ty))
-    {
-        for arg in args {
-            let value = arg.read(path);
-            let number = value.as_int().filter(|it| it.poly.as_constant().is_none());
-            number.into_iter().for_each(|it| path.state.facts.push(Fact::Checked(it.poly.clone())));
-        }
+    if matches!(callee.kind, UnseenKind::Function) && is_discarded && !is_standard && side.view() == View::Host {
+        may_refuse(path, args);
     }
     match (&callee.kind, this, args) {
         (UnseenKind::OneOf(candidates), ..) => {
@@ -210,6 +200,18 @@ pub(super) fn callee<'p>(
     }
 }
 
+/// A function or macro that gets nothing but numbers and a constant, as `CHECK_DIVISIBLE(n, 16)` does, may be there to
+/// refuse some.
+fn may_refuse(path: &mut Path, args: &[Passed]) {
+    let numbers = calls::numbers(path, args).unwrap_or_default();
+    if numbers.iter().any(|it| it.as_constant().is_some_and(|it| it > 1)) {
+        numbers
+            .into_iter()
+            .filter(|it| it.as_constant().is_none())
+            .for_each(|it| path.state.facts.push(Fact::Checked(it)));
+    }
+}
+
 /// A call of a function that is not run.
 pub(super) fn apply_summary<'p>(path: &mut Path<'_, 'p>, side: &mut dyn Side<'p>, call: &Invocation) {
     let (function, summary) = (path.functions.program.function(call.function), path.functions.summary(call.function));
@@ -225,14 +227,14 @@ pub(super) fn apply_summary<'p>(path: &mut Path<'_, 'p>, side: &mut dyn Side<'p>
         let is_incidental = summary.waits_for_itself(path.unit, call.args.iter().map(|arg| arg.ty));
         side.emit(path, if is_incidental { Event::MayHaveWaited } else { Event::Waited });
     }
-    let is_declared_check = function.instance().is_some_and(|it| it.function.body.is_none() && it.result == Type::VOID)
-        && call.args.iter().all(|arg| path.unit.is_integer(arg.ty));
-    let may_refuse = (summary.may_stop && !summary.uses_gpu) || is_declared_check;
+    if function.instance().is_some_and(|it| it.function.body.is_none() && it.result == Type::VOID) {
+        may_refuse(path, &call.args);
+    }
     let this = call.this.iter().map(|this| (Parameters::THIS, this, function.traits.is_const));
     let args =
         call.args.iter().enumerate().map(|(index, arg)| (Parameters::one(index), arg, function.takes_constant(index)));
     for (parameter, arg, is_constant) in this.chain(args) {
-        if let Some(number) = arg.peek(path).as_int().filter(|_| may_refuse) {
+        if let Some(number) = arg.peek(path).as_int().filter(|_| summary.may_stop && !summary.uses_gpu) {
             path.state.facts.push(Fact::Checked(number.poly.clone()));
         }
         match summary.changes.meets(parameter) || (parameter == Parameters::THIS && function.is_constructor(path.unit))

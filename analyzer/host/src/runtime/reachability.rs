@@ -223,7 +223,11 @@ fn report_dangling<'p>(path: &mut Path<'_, 'p>, host: &mut Host<'_, '_, 'p>, res
     {
         host.emit(path, Event::Dangling { object: id, is_result: true });
     }
-    let is_shared = |id: &ObjectId| path.freed(*id).is_some() && path.usage(*id).shallow_copy().is_some();
+    let is_shared = |id: &ObjectId| {
+        let by_destructor =
+            path.freed(*id).is_some_and(|it| it.site.calls().any(|call| call.callee.name.starts_with('~')));
+        by_destructor && path.usage(*id).shallow_copy().is_some()
+    };
     for object in Vec::from_iter(path.state.objects().filter(is_shared)) {
         if is_held_outside(path, host, object) {
             host.emit(path, Event::Dangling { object, is_result: false });

@@ -2,7 +2,6 @@
 
 use crate::invariants::members;
 use crate::memory::{ObjectId, cells};
-
 use crate::path::Path;
 use crate::run::Passed;
 use crate::thread::Sizes;
@@ -54,7 +53,8 @@ pub(super) fn describe(
     };
     let args = args.iter().map(&mut input).collect();
     let of_block = block.map(|size| Some(it.numbers[usize::from(size?.formula?)].clone()));
-    let found = it.of_grid.iter().filter_map(|sym| path.world.found(*sym));
+    let of_block_size = sizes.block.iter().flatten().flat_map(|size| path.world.numbers.parts(size));
+    let found = it.of_grid.iter().copied().chain(of_block_size).filter_map(|sym| path.world.found(sym));
     let found = found.chain(it.buffers.iter().filter_map(|id| path.object(*id).found.as_ref()));
     let members = found.filter_map(|found| members::holder(path, found)).collect();
     let (system, values, inputs) = it.builder.finish();

@@ -24,6 +24,8 @@ const MAX_STEPS: usize = 50_000;
 const LIGHT_CALLS: u32 = 4;
 /// How many accesses of one kind are kept for each object.
 const MAX_ACCESSES: usize = 6;
+/// A stencil leaves out no more of its first elements.
+const MAX_EDGE: i64 = 8;
 
 #[derive(Clone, PartialEq)]
 pub(crate) struct Sizes {
@@ -113,6 +115,24 @@ impl Thread {
         })
     }
 
+    /// Whether a test keeps more than an edge of the first threads from here, so that an access starts further on.
+    fn skips_first_threads(&self, path: &Path) -> bool {
+        let (numbers, facts) = (&path.world.numbers, &path.state.facts);
+        facts.since(&self.start).any(|fact| {
+            let Fact::Within(core, low, high) = fact else { return false };
+            let mut own = core
+                .terms()
+                .iter()
+                .filter(|(product, _)| product.iter().any(|it| numbers.is_per_thread(&(*it).into())));
+            let (least, most) = numbers.range(&numbers.first(core), &self.start);
+            match own.next() {
+                Some((_, 1..)) => least < low.saturating_sub(MAX_EDGE),
+                Some(_) => most > high.saturating_add(MAX_EDGE),
+                None => false,
+            }
+        })
+    }
+
     fn is_of_host(&self, path: &Path, id: ObjectId) -> bool {
         // Shared memory and constants are nothing that the host can race with.
         let object = path.object(id);
@@ -138,7 +158,9 @@ impl Thread {
             // Threads that count up from the start of a buffer are taken to cover it.
             total => total.filter(|_| start.as_constant() == Some(0)).map(|total| total.poly.clone()),
         };
-        let placed = certain && (!numbers.counts_rounds(&place.offset) || numbers.is_per_thread(&place.offset));
+        let placed = certain
+            && !self.skips_first_threads(path)
+            && (!numbers.counts_rounds(&place.offset) || numbers.is_per_thread(&place.offset));
         let bound = place
             .offset
             .divided_exactly(&size.into())

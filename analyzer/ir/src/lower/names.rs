@@ -166,6 +166,11 @@ pub(super) fn member(b: &mut Builder, object: &Term, name: Symbol) -> Term {
         _ if name == "maxThreadsPerBlock" && b.unit.spell(object.ty()) == "cudaDeviceProp" => {
             Term::int(1024, Type::INT, object.span())
         }
+        // What an undeclared name or an unseen call stands for may well outlast the statement.
+        _ if object.ty() == Type::UNKNOWN && !object.is_lvalue() && b.view == cuda_lint_preprocess::View::Host => {
+            super::conversions::escape(b, object);
+            Term::unknown_place(Type::UNKNOWN, object.span())
+        }
         _ => Term::place(b.compute(Op::UnseenMember(object.operand, name), Type::UNKNOWN, object.span())),
     }
 }

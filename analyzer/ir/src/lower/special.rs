@@ -9,7 +9,6 @@ use crate::body::*;
 use crate::program::Special;
 use cuda_lint_preprocess::{Span, Symbol, symbol};
 use cuda_lint_sema::{Callable, Entity, Instance, RecordId, Selection, Type, TypeKind};
-
 use std::rc::Rc;
 
 /// The constructors and destructors of a longer array are not run.

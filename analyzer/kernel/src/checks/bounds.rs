@@ -46,7 +46,7 @@ impl Bounds {
             None => false,
             Some(_) if rests_on.is_empty() && !size.guessed => true,
             // No size makes room before the start.
-            Some(_) if offset < 0 && is_tiled(state, place.taint) && state.geometry.is_witnessed(rests_on) => true,
+            Some(_) if offset < 0 && address.is_empty() && state.geometry.is_witnessed(rests_on) => true,
             Some(_) if size.guessed && lacks_last_slot(state, access, size) => true,
             Some(_) => size.guessed && offset >= 0 && overruns_any_size(state, access, size, rests_on),
         };
@@ -153,9 +153,4 @@ fn is_unguarded(state: &State, Access { place, .. }: &Access, rests_on: Taint) -
     rests_on & Taint::UNCERTAIN == Taint::GRID
         && geometry.is_flat()
         && geometry.is_global_index(place, 0, state.room(place.ty))
-}
-
-/// Whether an address rests on no input, or it and the tests before it on nothing but the extents of the grid.
-fn is_tiled(state: &State, address: Taint) -> bool {
-    !address.intersects(Taint::UNCERTAIN) || (state.paths.control() | address).inputs() & !state.geometry.extents == 0
 }

@@ -18,8 +18,10 @@ pub struct Coverage {
     is_guarded: bool,
     /// `threadIdx.x` has been tested against the size that the block is clamped from.
     row: Option<Shortfall>,
-    /// Something else has, or a loop runs up to it.
+    /// Something else has been tested against what that is made from.
     has_more_of_row: bool,
+    /// Global memory has been written since.
+    pub has_stored: bool,
 }
 
 impl Coverage {
@@ -34,15 +36,15 @@ impl Coverage {
         }
     }
 
-    /// Any comparison with a bound that all threads share.
-    pub fn row_guard(&mut self, state: &State, [index, bound]: [&Value; 2], ends_loop: bool, span: Span) {
-        let (geometry, needed) = (&state.geometry, bound.lanes.at(0));
-        let inputs = bound.taint.inputs();
-        if geometry.row != Some(needed) || inputs == 0 || inputs != geometry.shape_taint().inputs() {
-            return;
-        }
-        let is_own = index.is_exact() && index.lanes == Lanes::counting(geometry.threads);
-        self.has_more_of_row |= ends_loop || !is_own || index.taint.intersects(Taint::BLOCK);
+    /// Any comparison of something that rests on an input.
+    pub fn row_guard(&mut self, state: &State, [index, bound]: [&Value; 2], span: Span) {
+        let (geometry, inputs) = (&state.geometry, state.geometry.shape_taint().inputs());
+        let Some(needed) = geometry.row.filter(|_| bound.taint.inputs() & inputs != 0) else { return };
+        let is_own = index.is_exact()
+            && index.lanes == Lanes::counting(geometry.threads)
+            && !index.taint.intersects(Taint::BLOCK);
+        self.has_more_of_row |= !is_own || !bound.is_exact() || bound.lanes != Lanes::Same(needed);
+        self.has_stored &= self.row.is_some();
         if geometry.is_witnessed(index.taint | bound.taint | state.paths.control()) {
             let (covered, evidence) = (geometry.threads as i64, state.callers.visible(span));
             self.row.get_or_insert(Shortfall {
@@ -58,7 +60,7 @@ impl Coverage {
     }
 
     pub fn short_row(&self) -> Option<Shortfall> {
-        self.row.filter(|_| !self.has_more_of_row)
+        self.row.filter(|_| self.has_stored && !self.has_more_of_row)
     }
 
     /// A collective that is made for another number of threads than a flat block has. A caller that gives the block's

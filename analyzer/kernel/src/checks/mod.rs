@@ -42,6 +42,8 @@ pub struct Checks {
     pub tiles: tiles::Tiles,
     pub trace: trace::Trace,
     pub unset: unset::Unset,
+    /// The kernel has a loop or an assertion, so one test of an index need not tell how far its work goes.
+    pub is_winding: bool,
     pub shared_accesses: u32,
     /// How many accesses have been compared with their object's size.
     pub sized_accesses: u32,
@@ -90,6 +92,7 @@ impl Checks {
             self.unset.sum_up(state, access);
             self.copies.access(state, access, &self.trace);
         } else if space.is_global() {
+            self.coverage.has_stored |= access.action != Action::Read;
             self.overflow.access(state, access.place, access.span);
             self.tiles.access(state, access);
             self.subscripts.access(state, access, &self.tiles);
@@ -110,7 +113,8 @@ impl Checks {
     /// `may_stride` if the kernel may loop over what its grid leaves out.
     pub fn finish(&mut self, state: &State, may_stride: bool) -> (Vec<Suspect>, Vec<Candidate>) {
         let races = races::search(state, &self.trace, self.guesses.is_contradicted);
-        let shortfall = self.coverage.found.or(self.tiles.shortfall(state)).or(self.coverage.short_row());
+        let shortfall = self.coverage.found.or(self.tiles.shortfall(state, self.is_winding));
+        let shortfall = shortfall.or(self.coverage.short_row().filter(|_| !self.is_winding));
         let shortfall = shortfall.filter(|_| !may_stride);
         let on_picks =
             (self.subscripts.overrun(&self.tiles).into_iter().chain(self.tiles.overruns()).map(Fault::Overrun))

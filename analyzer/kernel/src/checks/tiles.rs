@@ -38,6 +38,8 @@ struct Axis {
     crossed: Option<(Tile, (i64, i64, Span))>,
     /// Likewise for a product of the extent and other inputs.
     multiple: Option<(Tile, (i64, i64, Span))>,
+    /// How often an index has been tested.
+    tests: u32,
     /// A loop goes on until it meets the extent.
     strides: bool,
 }
@@ -91,6 +93,7 @@ impl Tiles {
     pub fn guard(&mut self, state: &State, op: BinaryOp, [index, bound]: [&Value; 2], ends_loop: bool, span: Span) {
         for (axis, tile) in tiles(state, index.taint - bound.taint).filter(|_| index.lanes.is_each()) {
             let own = &mut self.axes[axis];
+            own.tests += 1;
             let is_constant = bound.is_exact() && !bound.taint.intersects(Taint::UNCERTAIN - Taint::SHAPE);
             // The extent may be the length of a range, whose start the index has had added.
             let of_start = tile.inputs & !bound.taint.inputs();
@@ -260,11 +263,11 @@ impl Tiles {
     }
 
     /// The blocks lie side by side, so none has more to do than was seen of this one, and it ends before the extent.
-    pub fn shortfall(&self, state: &State) -> Option<Shortfall> {
+    pub fn shortfall(&self, state: &State, is_winding: bool) -> Option<Shortfall> {
         tiles(state, Taint::BLOCK).find_map(|(axis, tile)| {
             let (own, block) = (&self.axes[axis], state.geometry.block_index[axis]);
             let crossed = own.crossed.filter(|_| self.crossed().any(|it| it == axis));
-            let crossed = crossed.or(own.multiple.filter(|_| own.guarded.is_none()));
+            let crossed = crossed.or(own.multiple.filter(|_| own.tests == 1 && !is_winding));
             let (tile, guarded) = crossed.map_or((tile, own.guarded), |(other, guarded)| (other, Some(guarded)));
             let (first, covered, evidence) = guarded.filter(|_| !own.strides && block > 0)?;
             (first == block * (covered - first) && covered < tile.extent).then_some(Shortfall {
@@ -292,6 +295,7 @@ fn multiple_of(state: &State, tile: Tile, axis: usize, [index, bound]: [&Value; 
     (bound.is_exact()
         && is_product
         && is_only_axis
+        && !geometry.launch.formulas.is_in_loop
         && index.taint.inputs() & !tile.inputs == 0
         && geometry.is_global_index(index, axis, 1)
         && geometry.is_witnessed(bound.taint | index.taint))

@@ -267,8 +267,8 @@ impl Trace {
     }
 
     /// A plain update of the element that each thread's data picks, by more threads than there are elements. As many
-    /// are enough if the data has few values, as a histogram's has.
-    pub fn update(&mut self, state: &State, &Access { object, place, span, .. }: &Access) {
+    /// are enough if they count bytes, which nobody would do for a permutation.
+    pub fn update(&mut self, state: &State, &Access { object, place, stored, span, .. }: &Access) {
         let (array, active, control) = (&state.memory[object], state.paths.active(), state.paths.control());
         let Some(size) = array.size.filter(|it| !it.guessed && place.form == Form::Partial && !place.lanes.is_each())
         else {
@@ -277,7 +277,11 @@ impl Trace {
         let spare = active.count() as i64 - size.value / state.room(place.ty);
         if let Some((first, last)) =
             active.first().zip(active.last()).filter(|(a, b)| !state.geometry.share_a_warp(*a, *b))
-            && (spare > 0 || (spare == 0 && place.taint.contains(Taint::FEW)))
+            && (spare > 0
+                || (spare == 0
+                    && place.taint.contains(Taint::FEW)
+                    && stored.is_some_and(|it| it.form == Form::Partial)))
+            && control.inputs() & !state.geometry.extents == 0
             && !self.is_locked
             && state.geometry.is_as_launched
             && state.geometry.is_witnessed(place.taint | control)

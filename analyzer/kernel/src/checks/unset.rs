@@ -44,7 +44,7 @@ impl Unset {
         let is_known =
             place.is_exact() && geometry.is_witnessed(place.taint | control) && !is_foreign(place.taint | control);
         let is_hidden = access.object.space == Space::DynamicShared && trace.may_be_ordered;
-        // Wherever an atomic falls, it builds on what was there.
+        // Wherever an atomic sum falls, it builds on what was there.
         if !trace.is_tracked(access.object) || is_hidden || (!is_known && access.action == Action::Write) {
             *bytes = None;
         }

@@ -41,6 +41,7 @@ pub fn branch(
     let tests_lock = (a.taint | b.taint).contains(Taint::LOCK) && (a.is_exact() || b.is_exact());
     let ends_loop = innermost.is_some_and(|it| it.shape.test.contains(&id));
     inspect_guard(run, op, [&a, &b], ends_loop, span);
+    run.checks.is_winding |= innermost.is_some() || graph.fails[then] || graph.fails[otherwise];
     run.checks.trace.is_locked |= tests_lock && innermost.is_some();
     let is_bound = innermost.is_some_and(|it| it.shape.is_counted && it.shape.bound == Some(id));
     let margin =
@@ -137,9 +138,7 @@ fn inspect_guard(run: &mut Run, op: BinaryOp, [a, b]: [&Value; 2], ends_loop: bo
     let is_swapped = b.lanes.is_each() && !a.lanes.is_each();
     let (index, bound, op) = if is_swapped { (b, a, mirrored(op)) } else { (a, b, op) };
     checks.tiles.guard(state, op, [index, bound], ends_loop, span);
-    if bound.is_exact() && !bound.lanes.is_each() {
-        checks.coverage.row_guard(state, [index, bound], ends_loop, span);
-    }
+    checks.coverage.row_guard(state, [index, bound], span);
     if !index.is_exact() || !bound.is_exact() || index.target != bound.target || bound.lanes.is_each() {
         return;
     }

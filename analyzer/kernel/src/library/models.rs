@@ -116,6 +116,8 @@ fn on_device(run: &mut Run, effect: DeviceEffect, model: &Model, call: &Call, ar
             Value::exact(Lanes::counting(run.state.geometry.threads), Type::UNSIGNED, run.state.geometry.shape_taint())
         }
         (DeviceEffect::Lock, [pointer, ..]) => {
+            // An exchange may be what first sets an element.
+            pointer.target.filter(|it| it.space.is_shared()).inspect(|it| run.checks.trace.lose_track(Some(*it)));
             run.atomic(&run.state.pointee(pointer.clone()), None, true, span).tainted(Taint::LOCK)
         }
         (DeviceEffect::Store, [pointer, value]) => {

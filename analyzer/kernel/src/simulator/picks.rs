@@ -76,7 +76,7 @@ fn within_limits(launch: &Launch) -> Option<Launch> {
 fn widened(launch: &Launch) -> Option<Launch> {
     let tiles = launch.grid.iter().filter_map(|blocks| tile(launch, *blocks));
     let is_single =
-        |tile: &Tile| tile.extent <= tile.size || (tile.rounding == Rounding::Down && tile.extent < 2 * tile.size);
+        |tile: &Tile| tile.extent <= tile.size || (tile.rounding == Rounding::Down && tile.extent / 2 < tile.size);
     let size = tiles.filter(is_single).map(|tile| tile.size).max().filter(|size| *size > 256)?;
     let of_block = launch.inputs_of(launch.block);
     // All grow alike, since sizes that the caller must keep equal are equal only so.
@@ -120,7 +120,8 @@ pub(super) fn past_cap(launch: &Launch, axis: usize) -> Option<Launch> {
 pub(super) fn past_clamp(launch: &Launch) -> Option<Launch> {
     let (formulas, row) = (&launch.formulas, clamped_row(launch)?);
     let limit = launch.most(launch.block[0]?).filter(|_| !formulas.is_in_loop && !formulas.has_unseen_tests)?;
-    let values = formulas.system.raise(&row, &launch.values, 2 * limit).filter(|it| it.of(&row) > Some(limit))?;
+    let values =
+        formulas.system.raise(&row, &launch.values, limit.saturating_mul(2)).filter(|it| it.of(&row) > Some(limit))?;
     Some(launch.with(&values)).filter(can_run)
 }
 
