@@ -398,7 +398,7 @@ fn a_size_that_is_fixed_padded_or_vetted_is_not_any_size() {
     run("int w, h; Image(int a, int b) : w((a + 15) / 16 * 16), h((b + 15) / 16 * 16) {}", "", "");
     run("const int w = 512, h = 512;", "", "");
     run("int w = 1000, h = 1000;", "", "//~ kernel-out-of-bounds");
-    run(given, "log_size(w, h);", "//~ kernel-out-of-bounds");
+    run(given, "check_tiles(w, h);", "");
     run("int w, h; Image(bool big) : w(512), h(512) { if (big) w = 1024; }", "", "");
 }
 

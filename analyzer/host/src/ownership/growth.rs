@@ -62,7 +62,9 @@ pub(crate) fn regrown(functions: &Functions, function: FunctionId) -> Option<Reg
 fn first_made(functions: &Functions, method: FunctionId, buffer: Lasting, again: Span) -> Option<Span> {
     let (program, unit) = (functions.program, functions.program.unit);
     let body = program.body(method, View::Host).filter(|_| buffer.global.is_none())?;
-    let class = program.function(method).owner.filter(|_| always_runs(&body, again))?;
+    // An assignment tests for itself first. Any other test may be of a flag that says the member is empty.
+    let class = program.function(method).owner;
+    let class = class.filter(|_| program.function(method).name == "operator=" || always_runs(&body, again))?;
     let name = unit.record(class).definition.destructors().next()?.name.last().name;
     let destructor = program.declared(&unit.generic_instance(*unit.own_functions(class, name).first()?));
     Class::of(functions, destructor)?.made_by_constructors(buffer.name?)

@@ -200,15 +200,10 @@ pub(super) fn callee<'p>(
     }
 }
 
-/// A function or macro that gets nothing but numbers and a constant, as `CHECK_DIVISIBLE(n, 16)` does, may be there to
-/// refuse some.
+/// A function or macro that is given only numbers, and gives nothing back, may be there to refuse some.
 fn may_refuse(path: &mut Path, args: &[Passed]) {
-    let numbers = calls::numbers(path, args).unwrap_or_default();
-    if numbers.iter().any(|it| it.as_constant().is_some_and(|it| it > 1)) {
-        numbers
-            .into_iter()
-            .filter(|it| it.as_constant().is_none())
-            .for_each(|it| path.state.facts.push(Fact::Checked(it)));
+    for number in calls::numbers(path, args).into_iter().flatten().filter(|it| it.as_constant().is_none()) {
+        path.state.facts.push(Fact::Checked(number));
     }
 }
 
