@@ -174,10 +174,13 @@ impl Reader<'_, '_, '_> {
             let is_open = |side: &Operand| side.as_int().is_none() && self.program.unit.is_integer(side.ty);
             // Two numbers that the object keeps may differ only once.
             let is_given = |side: &Operand| {
-                let made = block.maker(side, block.instrs.len()).map(|it| &it.1.op);
-                matches!(made, Some(Op::Load { place: Operand { source: Source::Local(index), .. }, .. }) if *index < self.body.parameters)
+                let Some((_, Instr { op: Op::Load { place, .. }, .. })) = block.maker(side, block.instrs.len()) else {
+                    return false;
+                };
+                matches!(place.source, Source::Local(index) if index < self.body.parameters)
             };
-            let may_recur = !matches!(test.op, BinaryOp::Eq | BinaryOp::Ne) || is_given(&test.left) || is_given(&test.right);
+            let may_recur =
+                !matches!(test.op, BinaryOp::Eq | BinaryOp::Ne) || is_given(&test.left) || is_given(&test.right);
             (may_recur && is_open(&test.left) && is_open(&test.right) && block.header_of.is_none()).then_some(())?;
             (self.leads(*then, guarded) != self.leads(*otherwise, guarded)).then_some(())?;
             let mut sides =

@@ -187,7 +187,6 @@ impl<'f, 'a, 'p> Class<'f, 'a, 'p> {
         let mut holders = vec![member.clone()];
         for method in &self.methods {
             let fills = |to: &Place| method.acts.list.contains(&Act::Copy(Place::made(acquired), to.clone()));
-
             let is_own = |place: &Place| place.root == Root::Made(acquired);
             if may_list && (releases(&method.acts).any(is_own) || (takes_back && method.acts.result.iter().any(is_own)))
             {
@@ -243,9 +242,10 @@ impl<'f, 'a, 'p> Class<'f, 'a, 'p> {
         let constructors = self.methods.iter().filter(|it| program.function(it.id).is_constructor(unit));
         let made = Vec::from_iter(constructors.filter_map(fills));
         let declared = unit.constructors(self.record)?.iter().filter(|it| !it.function.traits.deleted).count();
-        let is_sure =
-            made.len() == declared && !self.methods.iter().any(gives_up) && !self.is_released_elsewhere(field);
-        let is_sure = is_sure && !self.outsider(member, field, |acts| releases(acts).any(|it| it.ends_in(field)));
+        let is_sure = made.len() == declared
+            && !self.methods.iter().any(gives_up)
+            && !self.is_released_elsewhere(field)
+            && !self.outsider(member, field, |acts| releases(acts).any(|it| it.ends_in(field)));
         made.first().copied().filter(|_| is_sure)
     }
 

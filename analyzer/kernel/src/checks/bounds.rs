@@ -141,7 +141,6 @@ fn overruns_any_size(state: &State, access: &Access, size: Number, rests_on: Tai
     {
         return true;
     }
-
     // The guard lets exactly one thread too many through.
     let is_off_by_one = rests_on.contains(Taint::PICK) && last == size && is_argument(size / width);
     size % width == 0 && first < size && (is_off_by_one || is_unguarded(state, access, rests_on))
