@@ -13,6 +13,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::borrow::Cow;
 
+/// Objects, each with an offset.
+type Places = SmallVec<[(ObjectId, Poly); 2]>;
+
 /// What tells globals of one name apart: the namespace, the file of one that is private to it, and any inner scope.
 pub(crate) type Linkage = (Symbol, Option<FileId>, Option<Scope>);
 
@@ -39,7 +42,7 @@ pub(crate) struct World<'a, 'p> {
     /// False for the runs from which invariants are worked out.
     pub uses_invariants: bool,
     /// The pointer that stands for a choice among objects, so that all its uses meet.
-    pub(super) stand_ins: FxHashMap<(Junction, SmallVec<[(ObjectId, Poly); 2]>), Pointer>,
+    pub(super) stand_ins: FxHashMap<(Junction, Places), Pointer>,
     objects: Vec<Object>,
     /// The sources of bytes from outside that were copied, and are no less inputs in the copy.
     copied_inputs: SmallVec<[u32; 4]>,
