@@ -211,7 +211,7 @@ impl<'p> Context<'_, 'p> {
     /// Likewise since it had passed this many.
     pub fn is_in_doubt_since(&self, tests: usize) -> bool {
         let (numbers, facts) = (&self.path.world.numbers, &self.path.state.facts);
-        facts.iter().take(facts.len().saturating_sub(tests)).any(|fact| match fact {
+        facts.after(tests).any(|fact| match fact {
             Fact::Within(core, ..) | Fact::Differs(core, _) => {
                 core.syms().any(|sym| matches!(numbers.definition(sym), Definition::Lost | Definition::Address))
             }

@@ -75,7 +75,12 @@ impl Facts {
 
     /// Those added after `earlier`, the latest first.
     pub fn since(&self, earlier: &Facts) -> impl Iterator<Item = &Fact> {
-        self.iter().take(self.len().saturating_sub(earlier.len()))
+        self.after(earlier.len())
+    }
+
+    /// Those that were added once there were this many.
+    pub fn after(&self, count: usize) -> impl Iterator<Item = &Fact> {
+        self.iter().take(self.len().saturating_sub(count))
     }
 
     pub fn is_same(&self, other: &Facts) -> bool {

@@ -207,7 +207,6 @@ fn for_each<'p>(b: &mut Builder<'_, 'p>, variable: &'p Variable, bindings: &[Sym
     let (first, count) = bounds(b, expr);
     // An iterator of a class is its own counter.
     let is_class = b.unit.as_record(first.ty()).is_some();
-
     let mut keep = |value: Term| {
         let (local, place) = b.scratch(value.ty(), span);
         objects::initialize(b, &place, value);
